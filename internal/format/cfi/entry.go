@@ -1,0 +1,144 @@
+package cfi
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/stackloom/stackloom/internal/format/cursor"
+)
+
+// Pointer encodings, DW_EH_PE_*.
+const (
+	peSigned4      = 0x0b
+	pePCRelative   = 0x10
+	peDataRelative = 0x30
+	peOmit         = 0xff
+)
+
+// readPointer reads from a cursor over a section that is loaded at base.
+func readPointer(c *cursor.Cursor, encoding uint8, base uint64, wordSize int) uint64 {
+	if encoding == peOmit {
+		return 0
+	}
+	var v uint64
+	switch encoding & 0x70 {
+	case pePCRelative:
+		v = base + uint64(c.Pos())
+	case peDataRelative:
+		v = base
+	}
+	switch encoding & 0x0f {
+	case 0x00:
+		v += c.Uint(wordSize)
+	case 0x01:
+		v += c.ULEB()
+	case 0x02:
+		v += uint64(c.U16())
+	case 0x03:
+		v += uint64(c.U32())
+	case 0x04, 0x0c:
+		v += c.U64()
+	case 0x09:
+		v += uint64(c.SLEB())
+	case 0x0a:
+		v += uint64(int16(c.U16()))
+	case peSigned4:
+		v += uint64(int32(c.U32()))
+	default:
+		c.Fail()
+	}
+	return v
+}
+
+// common is a CIE: what a group of descriptions shares.
+type common struct {
+	offset        uint64
+	valid         bool
+	codeAlign     uint64
+	dataAlign     int64
+	returnColumn  uint64
+	encoding      uint8
+	addressSize   int
+	hasAugmentLen bool
+	signal        bool
+	initial       cursor.Cursor
+}
+
+// description is an FDE: the unwind program of one function.
+type description struct {
+	common
+	start, end uint64
+	program    cursor.Cursor
+}
+
+// open reads the header of an entry. For an FDE it returns the offset of its CIE.
+func (t *Table) open(offset uint64) (body cursor.Cursor, cie uint64, isCIE bool) {
+	c := cursor.At(t.Data, offset)
+	length, offsetSize := c.InitialLength()
+	body = c.Sub(length)
+	if t.isEH {
+		at, back := uint64(body.Pos()), uint64(body.U32())
+		return body, at - back, back == 0
+	}
+	cie = body.Uint(offsetSize)
+	return body, cie, cie == ^uint64(0)>>(64-8*offsetSize)
+}
+
+func (t *Table) parse(offset uint64, d *description) error {
+	c, cie, isCIE := t.open(offset)
+	if isCIE || c.Failed() {
+		return cmp.Or(c.Err(t.name), ErrNoEntry)
+	}
+	if !d.valid || d.offset != cie {
+		if err := t.parseCommon(cie, &d.common); err != nil {
+			return err
+		}
+	}
+	d.start = t.wrap(readPointer(&c, d.encoding, t.Address, d.addressSize))
+	d.end = d.start + readPointer(&c, d.encoding&0x0f, 0, d.addressSize)
+	if d.hasAugmentLen {
+		c.Skip(c.ULEB())
+	}
+	d.program = c
+	return c.Err(t.name)
+}
+
+func (t *Table) parseCommon(offset uint64, cie *common) error {
+	c, _, isCIE := t.open(offset)
+	*cie = common{offset: offset, addressSize: t.wordSize}
+	version, augmentation := c.U8(), c.CString()
+	if !isCIE || version == 0 || version > 5 {
+		return fmt.Errorf("%s+%#x: not a CIE", t.name, offset)
+	}
+	if version >= 4 {
+		cie.addressSize = int(c.U8())
+		c.Skip(1) // segment size
+	}
+	cie.codeAlign, cie.dataAlign = c.ULEB(), c.SLEB()
+	if version == 1 {
+		cie.returnColumn = uint64(c.U8())
+	} else {
+		cie.returnColumn = c.ULEB()
+	}
+	var data cursor.Cursor
+	for _, letter := range augmentation {
+		switch letter {
+		case 'z':
+			cie.hasAugmentLen, data = true, c.Sub(c.ULEB())
+		case 'R':
+			cie.encoding = data.U8()
+		case 'L':
+			data.Skip(1)
+		case 'P':
+			readPointer(&data, data.U8(), 0, cie.addressSize)
+		case 'S':
+			cie.signal = true
+		default:
+			if !cie.hasAugmentLen {
+				return fmt.Errorf("%s+%#x: augmentation %q: %w", t.name, offset, augmentation, ErrUnsupported)
+			}
+		}
+	}
+	cie.initial, cie.valid = c, !c.Failed()
+	return c.Err(t.name)
+}

@@ -1,0 +1,107 @@
+// Package cfi reads DWARF call frame information, from .eh_frame or .debug_frame, in place.
+package cfi
+
+import (
+	"encoding/binary"
+	"errors"
+	"sort"
+	"sync"
+
+	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/internal/interval"
+)
+
+// Errors that callers tell apart.
+var (
+	ErrNoEntry     = errors.New("no frame description covers the address")
+	ErrUnsupported = errors.New("unsupported call frame information")
+)
+
+// A Section is bytes together with the address they are loaded at.
+type Section struct {
+	Data    []byte
+	Address uint64
+}
+
+// A Table is one section of frame descriptions. Goroutines may share it.
+type Table struct {
+	Section
+	name     string
+	isEH     bool
+	wordSize int
+	search   Section // the sorted pairs of .eh_frame_hdr, with the address they are relative to
+	lowest   uint64  // descriptions below this belong to discarded code
+
+	scanOnce sync.Once
+	scanned  interval.Index[int] // offsets of descriptions, for tables without search pairs
+}
+
+// NewDebugFrame returns the table of a .debug_frame section.
+func NewDebugFrame(data []byte, wordSize int, lowestCode uint64) *Table {
+	return &Table{Section: Section{Data: data}, name: ".debug_frame", wordSize: wordSize, lowest: lowestCode}
+}
+
+// NewEHFrame returns the table of an .eh_frame section. The header may be empty.
+func NewEHFrame(frame, header Section, wordSize int) *Table {
+	t := &Table{Section: frame, name: ".eh_frame", isEH: true, wordSize: wordSize}
+	_, pairs := parseHeader(header, wordSize)
+	t.search = Section{pairs, header.Address}
+	return t
+}
+
+// FrameAddress returns where an .eh_frame_hdr says that .eh_frame is.
+func FrameAddress(header Section, wordSize int) uint64 {
+	address, _ := parseHeader(header, wordSize)
+	return address
+}
+
+func parseHeader(header Section, wordSize int) (frame uint64, pairs []byte) {
+	c := cursor.New(header.Data)
+	version, frameEncoding, countEncoding, pairEncoding := c.U8(), c.U8(), c.U8(), c.U8()
+	frame = readPointer(&c, frameEncoding, header.Address, wordSize)
+	count := readPointer(&c, countEncoding, header.Address, wordSize)
+	if version != 1 || pairEncoding != peDataRelative|peSigned4 {
+		return frame, nil
+	}
+	return frame, c.Array(count, 8)
+}
+
+// find returns the offset of the one description that may cover pc.
+func (t *Table) find(pc uint64) (uint64, bool) {
+	if pairs := t.search.Data; len(pairs) > 0 {
+		field := func(at int) uint64 {
+			return t.wrap(t.search.Address + uint64(int32(binary.LittleEndian.Uint32(pairs[at:]))))
+		}
+		after := sort.Search(len(pairs)/8, func(i int) bool { return field(8*i) > pc })
+		if after == 0 {
+			return 0, false
+		}
+		return field(8*after-4) - t.Address, true
+	}
+	t.scanOnce.Do(t.scan)
+	if entry := t.scanned.Last(pc); entry != nil {
+		return uint64(entry.Value), true
+	}
+	return 0, false
+}
+
+func (t *Table) wrap(address uint64) uint64 {
+	if t.wordSize == 4 {
+		return uint64(uint32(address))
+	}
+	return address
+}
+
+func (t *Table) scan() {
+	var entries []interval.Entry[int]
+	var d description // carries the last CIE along, as neighbours share theirs
+	for c := cursor.New(t.Data); c.More(); {
+		offset := c.Pos()
+		length, _ := c.InitialLength()
+		c.Skip(length)
+		if length > 0 && t.parse(uint64(offset), &d) == nil && d.start >= t.lowest && d.start < d.end {
+			entries = append(entries, interval.Entry[int]{Start: d.start, End: d.end, Value: offset})
+		}
+	}
+	t.scanned = interval.NewIndex(entries)
+}

@@ -1,0 +1,183 @@
+package dwarf
+
+import (
+	"debug/dwarf"
+	"sync"
+
+	"github.com/stackloom/stackloom/internal/format/cursor"
+)
+
+// A slot is where an entry keeps one of the few attributes that we use.
+type slot uint8
+
+const (
+	slotIgnored slot = iota
+	slotSibling
+	slotName
+	slotLinkageName
+	slotLowPC
+	slotHighPC
+	slotRanges
+	slotOrigin // abstract origin or specification
+	slotCallFile
+	slotCallLine
+	slotCallColumn
+	slotStmtList
+	slotCompDir
+	slotStrOffsetsBase
+	slotAddrBase
+	slotRnglistsBase
+	slotCount
+)
+
+const attrMIPSLinkageName = 0x2007
+
+func slotOf(attribute dwarf.Attr) slot {
+	switch attribute {
+	case dwarf.AttrSibling:
+		return slotSibling
+	case dwarf.AttrName:
+		return slotName
+	case dwarf.AttrLinkageName, attrMIPSLinkageName:
+		return slotLinkageName
+	case dwarf.AttrLowpc:
+		return slotLowPC
+	case dwarf.AttrHighpc:
+		return slotHighPC
+	case dwarf.AttrRanges:
+		return slotRanges
+	case dwarf.AttrAbstractOrigin, dwarf.AttrSpecification:
+		return slotOrigin
+	case dwarf.AttrCallFile:
+		return slotCallFile
+	case dwarf.AttrCallLine:
+		return slotCallLine
+	case dwarf.AttrCallColumn:
+		return slotCallColumn
+	case dwarf.AttrStmtList:
+		return slotStmtList
+	case dwarf.AttrCompDir:
+		return slotCompDir
+	case dwarf.AttrStrOffsetsBase:
+		return slotStrOffsetsBase
+	case dwarf.AttrAddrBase:
+		return slotAddrBase
+	case dwarf.AttrRnglistsBase:
+		return slotRnglistsBase
+	}
+	return slotIgnored
+}
+
+// A field is an attribute that has to be decoded, after a run of fixed-size ones that do not.
+type field struct {
+	skip     uint32
+	form     form
+	slot     slot
+	size     int8
+	implicit uint32
+}
+
+// An abbrev is the shape of an entry.
+type abbrev struct {
+	tag         dwarf.Tag
+	hasChildren bool
+	slots       uint32 // a bit for each slot that the entry fills
+	size        int32  // of all attributes, or variableSize
+	siblingAt   int32  // where a four-byte sibling lies in an entry of fixed size, or -1
+	tail        uint32 // bytes to skip after the last field
+	first, end  uint32 // in abbrevTable.fields
+}
+
+func (a *abbrev) has(s slot) bool { return a.slots&(1<<s) != 0 }
+
+func (a *abbrev) hasCode() bool { return a.slots&(1<<slotHighPC|1<<slotRanges) != 0 }
+
+type abbrevTable struct {
+	dense  []abbrev // code i+1; compilers count up from 1
+	sparse map[uint64]*abbrev
+	fields []field
+}
+
+type abbrevKey struct {
+	offset uint64
+	encoding
+}
+
+func (t *abbrevTable) find(code uint64) *abbrev {
+	if code-1 < uint64(len(t.dense)) {
+		return &t.dense[code-1]
+	}
+	return t.sparse[code]
+}
+
+// abbrevTable returns the table at an offset, which many units may share.
+func (d *Data) abbrevTable(key abbrevKey) (*abbrevTable, error) {
+	d.mu.Lock()
+	load := d.abbrevs[key]
+	if load == nil {
+		load = sync.OnceValues(func() (*abbrevTable, error) { return parseAbbrevs(d.Abbrev, key) })
+		d.abbrevs[key] = load
+	}
+	d.mu.Unlock()
+	return load()
+}
+
+// Tables are built in pooled scratch space and then copied at their exact size.
+var abbrevScratch = sync.Pool{New: func() any { return new(abbrevTable) }}
+
+func parseAbbrevs(section []byte, key abbrevKey) (*abbrevTable, error) {
+	scratch, _ := abbrevScratch.Get().(*abbrevTable)
+	defer abbrevScratch.Put(scratch)
+	scratch.dense, scratch.fields = scratch.dense[:0], scratch.fields[:0]
+	t := &abbrevTable{}
+	c := cursor.At(section, key.offset)
+	for c.More() {
+		code := c.ULEB()
+		if code == 0 {
+			break
+		}
+		a := scratch.parseOne(&c, key.encoding)
+		if code == uint64(len(scratch.dense))+1 {
+			scratch.dense = append(scratch.dense, a)
+			continue
+		}
+		if t.sparse == nil {
+			t.sparse = map[uint64]*abbrev{}
+		}
+		t.sparse[code] = new(a)
+	}
+	t.dense, t.fields = append(t.dense, scratch.dense...), append(t.fields, scratch.fields...)
+	return t, c.Err(".debug_abbrev")
+}
+
+func (t *abbrevTable) parseOne(c *cursor.Cursor, e encoding) abbrev {
+	a := abbrev{tag: dwarf.Tag(c.ULEB()), hasChildren: c.U8() != 0, siblingAt: -1, first: uint32(len(t.fields))}
+	variable := false
+	for {
+		attribute, f := dwarf.Attr(c.ULEB()), form(c.ULEB())
+		if attribute == 0 && f == 0 {
+			break
+		}
+		next := field{skip: a.tail, form: f, slot: slotOf(attribute), size: int8(e.size(f))}
+		if f == formImplicitConst {
+			next.implicit = uint32(c.SLEB())
+		}
+		if next.slot == slotSibling && f == formRef4 {
+			a.siblingAt = a.size
+		}
+		variable = variable || next.size == variableSize
+		a.size += int32(next.size)
+		if next.slot == slotIgnored && next.size != variableSize {
+			a.tail += uint32(next.size)
+			continue
+		}
+		a.slots |= 1 << next.slot
+		a.tail = 0
+		t.fields = append(t.fields, next)
+	}
+	if variable || a.size < 0 {
+		a.size, a.siblingAt = variableSize, -1
+	}
+	a.end = uint32(len(t.fields))
+	return a
+}

@@ -1,0 +1,169 @@
+package dwarf
+
+import (
+	"debug/dwarf"
+	"encoding/binary"
+	"sync"
+
+	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/internal/format/debuginfo"
+	"github.com/stackloom/stackloom/internal/interval"
+)
+
+// A function is a subprogram that has code.
+type function struct {
+	offset uint64 // of its entry
+
+	once   sync.Once
+	calls  []inlineCall
+	ranges interval.Index[int32] // indices into calls; the range that starts last is the innermost
+	err    error
+}
+
+// An inlineCall is one place where a function's body was inlined.
+type inlineCall struct {
+	offset             uint64 // of its entry
+	parent             int32  // the call that contains it, or noCall
+	file, line, column uint32
+}
+
+const noCall = -1
+
+// skipEntry moves past the attributes of an entry. With overChildren it also
+// jumps over the children if the entry says where they end, and reports whether it did.
+func (u *unit) skipEntry(c *cursor.Cursor, a *abbrev, scratch *entry, overChildren bool) bool {
+	overChildren = overChildren && a.has(slotSibling)
+	switch {
+	case a.size == variableSize, overChildren && a.siblingAt < 0:
+		u.readEntry(c, a, scratch)
+		return overChildren && u.skipToSibling(c, scratch.values[slotSibling])
+	case overChildren:
+		if attributes := c.Bytes(uint64(a.size)); attributes != nil {
+			return u.skipToSibling(c, value{formRef4, uint64(binary.LittleEndian.Uint32(attributes[a.siblingAt:]))})
+		}
+	default:
+		c.Skip(uint64(a.size))
+	}
+	return false
+}
+
+func (u *unit) skipToSibling(c *cursor.Cursor, sibling value) bool {
+	target := u.offset + sibling.n
+	if sibling.form == formRefAddr || target <= uint64(c.Pos()) || target > uint64(len(u.info)) {
+		return false
+	}
+	c.Skip(target - uint64(c.Pos()))
+	return true
+}
+
+// listFunctions indexes the unit's functions. Types and bodies make up most of a
+// unit, so a shallow pass jumps over them; it misses only the methods of local
+// classes and nested functions, which a second, full pass finds when needed.
+func (u *unit) listFunctions(shallow bool) (interval.Index[*function], error) {
+	var entries []interval.Entry[*function]
+	var e entry
+	var slab []function
+	c := cursor.At(u.info, u.children)
+	for c.More() {
+		offset := uint64(c.Pos())
+		a := u.next(&c)
+		switch {
+		case a == nil:
+		case a.tag == dwarf.TagSubprogram && a.hasCode():
+			if len(slab) == 0 {
+				slab = make([]function, 16)
+			}
+			f := &slab[0]
+			f.offset, slab = offset, slab[1:]
+			u.readEntry(&c, a, &e)
+			u.eachRange(&e, func(start, end uint64) {
+				entries = append(entries, interval.Entry[*function]{Start: start, End: end, Value: f})
+			})
+			if shallow && a.has(slotSibling) {
+				u.skipToSibling(&c, e.values[slotSibling])
+			}
+		default:
+			u.skipEntry(&c, a, &e, shallow && a.tag != dwarf.TagNamespace && a.tag != dwarf.TagModule)
+		}
+	}
+	return interval.NewIndex(entries), c.Err(".debug_info")
+}
+
+func (u *unit) functionAt(address uint64) (*interval.Entry[*function], error) {
+	functions, err := u.functions()
+	if found := functions.Last(address); found != nil || err != nil {
+		return found, err
+	}
+	functions, err = u.nestedFunctions()
+	return functions.Last(address), err
+}
+
+func (u *unit) readInlines(f *function) {
+	const foreign = -2 // inside a nested function, whose inlines are its own
+	var e entry
+	c, err := u.entryAt(f.offset, &e)
+	if f.err = err; err != nil || !e.hasChildren {
+		return
+	}
+	var ranges []interval.Entry[int32]
+	// For each open list of children, the call that they belong to.
+	owners := append(make([]int32, 0, 64), noCall)
+	for len(owners) > 0 && c.More() {
+		offset, owner := uint64(c.Pos()), owners[len(owners)-1]
+		a := u.next(&c)
+		switch {
+		case a == nil:
+			owners = owners[:len(owners)-1]
+			continue
+		case a.tag == dwarf.TagInlinedSubroutine && owner != foreign:
+			u.readEntry(&c, a, &e)
+			f.calls = append(f.calls, inlineCall{offset, owner,
+				uint32(e.number(slotCallFile)), uint32(e.number(slotCallLine)), uint32(e.number(slotCallColumn))})
+			owner = int32(len(f.calls) - 1)
+			u.eachRange(&e, func(start, end uint64) {
+				ranges = append(ranges, interval.Entry[int32]{Start: start, End: end, Value: owner})
+			})
+		case u.skipEntry(&c, a, &e, a.tag == dwarf.TagSubprogram || a.tag == dwarf.TagCallSite):
+			continue
+		case a.tag == dwarf.TagSubprogram:
+			owner = foreign
+		}
+		if a.hasChildren {
+			owners = append(owners, owner)
+		}
+	}
+	f.ranges, f.err = interval.NewIndex(ranges), c.Err(".debug_info")
+}
+
+func (u *unit) lookup(dst []debuginfo.Frame, address uint64) ([]debuginfo.Frame, uint64, error) {
+	lines, err := u.lines()
+	if err != nil {
+		return dst, 0, err
+	}
+	var frame debuginfo.Frame
+	row, hasLine := lines.find(address)
+	if hasLine {
+		frame = debuginfo.Frame{File: lines.path(row.file), Line: row.line, Column: row.column, Discriminator: row.discriminator}
+	}
+	found, err := u.functionAt(address)
+	if found == nil {
+		if hasLine && err == nil {
+			dst = append(dst, frame)
+		}
+		return dst, 0, err
+	}
+	f := found.Value
+	if f.once.Do(func() { u.readInlines(f) }); f.err != nil {
+		return dst, 0, f.err
+	}
+	if innermost := f.ranges.Last(address); innermost != nil {
+		for i := innermost.Value; i != noCall; i = f.calls[i].parent {
+			call := &f.calls[i]
+			frame.Name = u.nameAt(call.offset)
+			dst = append(dst, frame)
+			frame = debuginfo.Frame{File: lines.path(call.file), Line: call.line, Column: call.column}
+		}
+	}
+	frame.Name = u.nameAt(f.offset)
+	return append(dst, frame), found.Start, nil
+}

@@ -1,0 +1,228 @@
+package dwarf
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/internal/interval"
+)
+
+const longestInitialLength = 12
+
+// Unit types, DW_UT_*.
+const (
+	unitType      = 2
+	unitSkeleton  = 4
+	unitSplit     = 5
+	unitSplitType = 6
+)
+
+var errBadReference = errors.New(".debug_info: reference to no entry")
+
+// An entry is the attributes of one DIE. Only the slots that its abbrev has are set.
+type entry struct {
+	*abbrev
+	values [slotCount]value
+}
+
+// number returns a constant or offset, or 0 if the entry lacks it.
+func (e *entry) number(s slot) uint64 {
+	if !e.has(s) {
+		return 0
+	}
+	return e.values[s].n
+}
+
+// A unit is a compilation unit. Its fields are immutable once open has returned.
+type unit struct {
+	data   *Data
+	offset uint64
+	open   func() error
+
+	encoding
+	info     []byte // .debug_info up to the unit's end
+	abbrevs  *abbrevTable
+	root     entry
+	children uint64 // offset of the root's first child
+	base     uint64 // address that range lists start from
+
+	functions       func() (interval.Index[*function], error)
+	nestedFunctions func() (interval.Index[*function], error)
+	lines           func() (*lineTable, error)
+}
+
+func newUnit(d *Data, offset uint64) *unit {
+	u := &unit{data: d, offset: offset}
+	u.open = sync.OnceValue(u.readHeader)
+	u.functions = sync.OnceValues(func() (interval.Index[*function], error) { return u.listFunctions(true) })
+	u.nestedFunctions = sync.OnceValues(func() (interval.Index[*function], error) { return u.listFunctions(false) })
+	u.lines = sync.OnceValues(u.readLines)
+	return u
+}
+
+func (u *unit) readHeader() (err error) {
+	u.data.await(u.offset + longestInitialLength)
+	section := cursor.At(u.data.Info, u.offset)
+	length, offsetSize := section.InitialLength()
+	c := section.Sub(length)
+	u.data.await(uint64(section.Pos()))
+	u.info, u.offsetSize, u.version = u.data.Info[:section.Pos()], offsetSize, c.U16()
+
+	var abbrevOffset uint64
+	if u.version < 5 {
+		abbrevOffset, u.addressSize = c.Uint(offsetSize), int(c.U8())
+	} else {
+		kind := c.U8()
+		u.addressSize, abbrevOffset = int(c.U8()), c.Uint(offsetSize)
+		switch kind {
+		case unitSkeleton, unitSplit:
+			c.Skip(8)
+		case unitType, unitSplitType:
+			c.Skip(8 + uint64(offsetSize))
+		}
+	}
+	if err := c.Err(".debug_info"); err != nil {
+		return err
+	}
+	if u.version < 2 || u.version > 5 || u.addressSize != 4 && u.addressSize != 8 {
+		return fmt.Errorf(".debug_info+%#x: unsupported version %d or address size %d", u.offset, u.version, u.addressSize)
+	}
+	if u.abbrevs, err = u.data.abbrevTable(abbrevKey{abbrevOffset, u.encoding}); err != nil {
+		return err
+	}
+	if c, err = u.entryAt(uint64(c.Pos()), &u.root); err != nil {
+		return err
+	}
+	u.children = uint64(c.Pos())
+	if u.root.has(slotLowPC) {
+		u.base = u.address(u.root.values[slotLowPC])
+	}
+	return nil
+}
+
+// next reads an entry's code. It returns nil at the end of a list of children, and fails c on an unknown code.
+func (u *unit) next(c *cursor.Cursor) *abbrev {
+	code := c.ULEB()
+	if code == 0 {
+		return nil
+	}
+	a := u.abbrevs.find(code)
+	if a == nil {
+		c.Fail()
+	}
+	return a
+}
+
+func (u *unit) readEntry(c *cursor.Cursor, a *abbrev, e *entry) {
+	e.abbrev = a
+	for _, f := range u.abbrevs.fields[a.first:a.end] {
+		c.Skip(uint64(f.skip))
+		v := value{form: f.form}
+		switch f.size {
+		case 4:
+			v.n = uint64(c.U32())
+		case 1:
+			v.n = uint64(c.U8())
+		case 8:
+			v.n = c.U64()
+		case 2:
+			v.n = uint64(c.U16())
+		case 0:
+			v.n = uint64(f.implicit)
+		default:
+			v = u.read(c, f.form)
+		}
+		e.values[f.slot%slotCount] = v
+	}
+	c.Skip(uint64(a.tail))
+}
+
+// entryAt reads the entry at an offset of .debug_info and returns a cursor just past it.
+func (u *unit) entryAt(offset uint64, e *entry) (cursor.Cursor, error) {
+	c := cursor.At(u.info, offset)
+	a := u.next(&c)
+	if a == nil {
+		return c, fmt.Errorf("%w at %#x", errBadReference, offset)
+	}
+	u.readEntry(&c, a, e)
+	return c, c.Err(".debug_info")
+}
+
+func (u *unit) address(v value) uint64 {
+	if !v.form.isAddressIndex() {
+		return v.n
+	}
+	return u.indexedAddress(v.n)
+}
+
+func (u *unit) indexedAddress(index uint64) uint64 {
+	c := cursor.At(u.data.Addr, u.root.number(slotAddrBase)+index*uint64(u.addressSize))
+	return c.Uint(u.addressSize)
+}
+
+// text returns a string attribute that was read from the section inline.
+func (u *unit) text(v value, inline []byte) []byte {
+	switch {
+	case v.form == formStrp:
+		return cursor.StringAt(u.data.Str, v.n)
+	case v.form == formString:
+		return cursor.StringAt(inline, v.n)
+	case v.form == formLineStrp:
+		return cursor.StringAt(u.data.LineStr, v.n)
+	case v.form.isStringIndex():
+		c := cursor.At(u.data.StrOffsets, u.root.number(slotStrOffsetsBase)+v.n*uint64(u.offsetSize))
+		if offset := c.Uint(u.offsetSize); !c.Failed() {
+			return cursor.StringAt(u.data.Str, offset)
+		}
+	}
+	return nil
+}
+
+// textOf returns a string attribute of an entry, or nil.
+func (u *unit) textOf(e *entry, s slot) []byte {
+	if !e.has(s) {
+		return nil
+	}
+	return u.text(e.values[s], u.info)
+}
+
+// follow returns the unit and the .debug_info offset that a reference names; nil if they are not at hand.
+func (u *unit) follow(reference value) (*unit, uint64) {
+	switch reference.form {
+	case formRef1, formRef2, formRef4, formRef8, formRefUdata:
+		return u, u.offset + reference.n
+	case formRefAddr:
+		if reference.n >= u.offset && reference.n < uint64(len(u.info)) {
+			return u, reference.n
+		}
+		if other, err := u.data.unitAround(reference.n); err == nil {
+			return other, reference.n
+		}
+	}
+	return nil, 0
+}
+
+// nameAt returns the name of the function whose entry is at offset. A linkage name
+// anywhere along its origins and specifications beats a plain one.
+func (u *unit) nameAt(offset uint64) (name []byte) {
+	const maxHops = 16 // real chains have three; a damaged file may loop
+	var e entry
+	for hops := 0; u != nil && hops < maxHops; hops++ {
+		if _, err := u.entryAt(offset, &e); err != nil {
+			break
+		}
+		if linkageName := u.textOf(&e, slotLinkageName); len(linkageName) > 0 {
+			return linkageName
+		}
+		if name == nil {
+			name = u.textOf(&e, slotName)
+		}
+		if !e.has(slotOrigin) {
+			break
+		}
+		u, offset = u.follow(e.values[slotOrigin])
+	}
+	return name
+}

@@ -1,0 +1,111 @@
+package elf
+
+import (
+	"bytes"
+	"debug/elf"
+	"encoding/binary"
+	"fmt"
+	"strings"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/internal/inflate"
+)
+
+// MaxSectionSize limits what a compressed section may expand to.
+const MaxSectionSize = 32 << 30
+
+// Packed is the contents of a section, which may be compressed.
+type Packed struct {
+	Stored []byte
+	Size   int // after unpacking
+
+	name   string
+	method elf.CompressionType
+}
+
+// DebugSection returns the section with a name such as .debug_info, under its old GNU name too.
+func (f *File) DebugSection(name string) *Section {
+	if s := f.Section(name); s != nil {
+		return s
+	}
+	return f.Section(".z" + name[1:])
+}
+
+// Packed returns the contents of s, which are empty if s is nil.
+func (f *File) Packed(s *Section) (Packed, error) {
+	if s == nil {
+		return Packed{}, nil
+	}
+	raw, ok := cursor.Slice(f.Data, s.Offset, s.Size)
+	if !ok {
+		return Packed{}, fmt.Errorf("%s: lies beyond the end of the file", s.Name)
+	}
+	p, size, c := Packed{name: s.Name}, uint64(0), cursor.New(raw)
+	switch {
+	case s.Flags&elf.SHF_COMPRESSED != 0:
+		p.method = elf.CompressionType(c.Uint(f.WordSize) & 0xffffffff)
+		size = c.Uint(f.WordSize)
+		c.Skip(uint64(f.WordSize)) // alignment
+		if p.method != elf.COMPRESS_ZLIB && p.method != elf.COMPRESS_ZSTD {
+			return Packed{}, fmt.Errorf("%s: unknown compression %d", s.Name, p.method)
+		}
+	case strings.HasPrefix(s.Name, ".zdebug") && len(raw) >= 12 && bytes.HasPrefix(raw, []byte("ZLIB")):
+		p.method, size = elf.COMPRESS_ZLIB, binary.BigEndian.Uint64(c.Bytes(12)[4:])
+	default:
+		return Packed{Stored: raw, Size: len(raw)}, nil
+	}
+	p.Stored, p.Size = c.Rest(), int(size)
+	if size > MaxSectionSize || uint64(p.Size) != size || size > uint64(len(p.Stored)+64)*inflate.MaxRatio {
+		return Packed{}, fmt.Errorf("%s: %d compressed bytes claim to hold %d, which is over the limit", s.Name, len(raw), size)
+	}
+	return p, c.Err(s.Name)
+}
+
+// IsCompressed reports whether the contents need Unpack.
+func (p Packed) IsCompressed() bool { return p.method != 0 }
+
+// BufferSize is the length that Unpack needs.
+func (p Packed) BufferSize() int { return p.Size + inflate.Slack }
+
+// Unpack decompresses into buffer. It calls progress with the number of bytes
+// ready, and gives up if that returns an error.
+func (p Packed) Unpack(buffer []byte, progress func(done int) error) (err error) {
+	if p.method == elf.COMPRESS_ZLIB {
+		err = inflate.Zlib(buffer, p.Stored, progress)
+	} else {
+		err = p.unpackZstd(buffer)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", p.name, err)
+	}
+	return nil
+}
+
+func (p Packed) unpackZstd(buffer []byte) error {
+	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecodeAllCapLimit(true))
+	if err != nil {
+		return err
+	}
+	defer decoder.Close()
+	out, err := decoder.DecodeAll(p.Stored, buffer[:0])
+	if err == nil && len(out) != p.Size {
+		return fmt.Errorf("holds %d bytes instead of %d", len(out), p.Size)
+	}
+	copy(buffer, out) // does nothing unless the decoder moved to a buffer of its own
+	return err
+}
+
+// Contents returns the bytes of a small section, decompressed on the heap if need be.
+func (f *File) Contents(s *Section) ([]byte, error) {
+	p, err := f.Packed(s)
+	if err != nil || !p.IsCompressed() {
+		return p.Stored, err
+	}
+	buffer := make([]byte, p.BufferSize())
+	if err := p.Unpack(buffer, func(int) error { return nil }); err != nil {
+		return nil, err
+	}
+	return buffer[:p.Size], nil
+}

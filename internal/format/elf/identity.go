@@ -1,0 +1,62 @@
+package elf
+
+import (
+	"bytes"
+	"debug/elf"
+
+	"github.com/stackloom/stackloom/internal/format/cursor"
+)
+
+// BuildID returns a copy of the GNU build id, or nil.
+func (f *File) BuildID() []byte {
+	for i := range f.Sections {
+		if s := &f.Sections[i]; s.Type == elf.SHT_NOTE {
+			if id := BuildIDInNotes(f.Raw(s)); id != nil {
+				return id
+			}
+		}
+	}
+	for _, s := range f.Segments {
+		if notes, ok := cursor.Slice(f.Data, s.Offset, s.FileSize); ok && s.Type == elf.PT_NOTE {
+			if id := BuildIDInNotes(notes); id != nil {
+				return id
+			}
+		}
+	}
+	return nil
+}
+
+// BuildIDInNotes returns a copy of the GNU build id among a run of notes, or nil.
+func BuildIDInNotes(notes []byte) []byte {
+	const typeBuildID = 3
+	for c := cursor.New(notes); c.More(); {
+		nameSize, size, kind := uint64(c.U32()), uint64(c.U32()), c.U32()
+		name, id := c.Bytes(roundUp(nameSize, 4)), c.Bytes(size)
+		if kind == typeBuildID && string(name) == "GNU\x00" && len(id) > 0 {
+			return bytes.Clone(id)
+		}
+		c.Skip(-size % 4)
+	}
+	return nil
+}
+
+// SameBuildID compares a file's id with a recorded one. Recorders keep at most
+// 20 bytes, and old ones pad shorter ids with zeros without noting the length.
+func SameBuildID(actual, recorded []byte) bool {
+	const kept = 20
+	if len(recorded) <= kept {
+		actual = actual[:min(len(actual), kept)]
+	}
+	return len(actual) > 0 && bytes.Equal(bytes.TrimRight(actual, "\x00"), bytes.TrimRight(recorded, "\x00"))
+}
+
+// DebugLink returns the name and CRC-32 of the separate debug file; "" without one.
+func (f *File) DebugLink() (name string, crc uint32) {
+	c := cursor.New(f.Raw(f.Section(".gnu_debuglink")))
+	name = string(c.CString())
+	c.Skip(-uint64(c.Pos()) % 4)
+	if crc = c.U32(); c.Failed() {
+		return "", 0
+	}
+	return name, crc
+}

@@ -1,0 +1,34 @@
+package elf
+
+import (
+	"debug/elf"
+	"iter"
+
+	"github.com/stackloom/stackloom/internal/format/cursor"
+)
+
+type relocation struct {
+	offset, addend uint64
+	symbol, kind   uint32
+}
+
+func (s *Section) isRelocations() bool { return s.Type == elf.SHT_RELA || s.Type == elf.SHT_REL }
+
+func (f *File) relocations(s *Section) iter.Seq[relocation] {
+	return func(yield func(relocation) bool) {
+		for c := cursor.New(f.Raw(s)); c.More(); {
+			r := relocation{offset: c.Uint(f.WordSize)}
+			if info := c.Uint(f.WordSize); f.WordSize == 8 {
+				r.symbol, r.kind = elf.R_SYM64(info), elf.R_TYPE64(info)
+			} else {
+				r.symbol, r.kind = elf.R_SYM32(uint32(info)), elf.R_TYPE32(uint32(info))
+			}
+			if s.Type == elf.SHT_RELA {
+				r.addend = c.Uint(f.WordSize)
+			}
+			if c.Failed() || !yield(r) {
+				return
+			}
+		}
+	}
+}

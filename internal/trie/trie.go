@@ -1,0 +1,77 @@
+// Package trie interns paths, such as stacks from their root, so that each is one number.
+package trie
+
+// Root is the empty path.
+const Root = 0
+
+// A Node is a path: its last step and the rest. A parent always has a lower number than its children.
+type Node struct{ Parent, Step uint32 }
+
+// A Trie is a set of paths. The zero value holds only Root.
+//
+// Most nodes are on the tail of a single path, and were added right after their
+// parent. Those are found by position; only the forks need the hash table.
+type Trie struct {
+	nodes []Node
+	forks []fork
+	used  int
+}
+
+type fork struct {
+	Node
+	child uint32
+}
+
+// Nodes returns all nodes by number.
+func (t *Trie) Nodes() []Node {
+	if t.nodes == nil {
+		return []Node{{}}
+	}
+	return t.nodes
+}
+
+// Child returns the path that extends parent by one step.
+func (t *Trie) Child(parent, step uint32) uint32 {
+	node, next := Node{parent, step}, int(parent)+1
+	if next < len(t.nodes) && t.nodes[next] == node {
+		return uint32(next)
+	}
+	if t.nodes == nil {
+		t.nodes, t.forks = make([]Node, 1, 1024), make([]fork, 256)
+	}
+	child := uint32(len(t.nodes))
+	if next != len(t.nodes) {
+		slot := t.slot(node)
+		if slot.child != Root {
+			return slot.child
+		}
+		*slot = fork{node, child}
+		if t.used++; 3*t.used > 2*len(t.forks) {
+			t.grow()
+		}
+	}
+	if len(t.nodes) == cap(t.nodes) { // append grows too timidly for a table that reaches millions
+		t.nodes = append(make([]Node, 0, 2*len(t.nodes)), t.nodes...)
+	}
+	t.nodes = append(t.nodes, node)
+	return child
+}
+
+func (t *Trie) slot(node Node) *fork {
+	mask := uint64(len(t.forks) - 1)
+	for i := (uint64(node.Parent)<<24 ^ uint64(node.Step)) * 0x9e3779b97f4a7c15 >> 32; ; i++ {
+		if slot := &t.forks[i&mask]; slot.Node == node || slot.child == Root {
+			return slot
+		}
+	}
+}
+
+func (t *Trie) grow() {
+	old := t.forks
+	t.forks = make([]fork, 2*len(old))
+	for _, f := range old {
+		if f.child != Root {
+			*t.slot(f.Node) = f
+		}
+	}
+}
