@@ -1,0 +1,262 @@
+package export
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/stackloom/stackloom/internal/radix"
+	"github.com/stackloom/stackloom/profile"
+)
+
+// Fields of the message Profile in profile.proto. Those of the nested messages are given by position.
+const (
+	fieldSampleType        = 1
+	fieldSample            = 2
+	fieldMapping           = 3
+	fieldLocation          = 4
+	fieldFunction          = 5
+	fieldString            = 6
+	fieldDuration          = 10
+	fieldDefaultSampleType = 14
+)
+
+// Pprof writes gzipped profile.proto. Its sample types are "samples" and one for
+// each event; the measure picks the default. Samples carry the labels "thread",
+// "pid" and "tid", and a stack that did not reach its root ends in a frame [incomplete].
+func Pprof(w io.Writer, p *profile.Profile, measure profile.Measure) error {
+	e := &pprofEncoder{Profile: p, strings: []string{""}, stringIDs: map[string]uint64{"": 0}}
+	header := e.header(measure)
+	e.addFunctions()
+	e.mergeSamples()
+	parts := []func([]byte) []byte{func(out []byte) []byte { return append(out, header...) }}
+	split := func(n, run int, encode func(m message, i int) message) {
+		for from := 0; from < n; from += run {
+			parts = append(parts, func(out []byte) []byte {
+				for i := from; i < min(n, from+run); i++ {
+					out = encode(out, i)
+				}
+				return out
+			})
+		}
+	}
+	split(len(e.merged), 4096, e.sample)
+	split(len(p.Frames)+1, 8192, e.location)
+	split(len(e.functions), 16384, func(m message, i int) message {
+		f := e.functions[i]
+		return m.numbers(fieldFunction, uint64(i+1), f.name, f.systemName, f.file)
+	})
+	split(len(e.strings), 2048, func(m message, i int) message {
+		return m.text(fieldString, strings.ToValidUTF8(e.strings[i], "\ufffd"))
+	})
+	return writeGzip(w, parts)
+}
+
+type pprofEncoder struct {
+	*profile.Profile
+	strings   []string
+	stringIDs map[string]uint64
+
+	mappings    []pprofMapping // by module
+	labels      []message      // by thread
+	functions   []pprofFunction
+	functionIDs [][]uint32 // by frame, for each of its lines; last for the frame [incomplete]
+	merged      []mergedSample
+}
+
+type pprofMapping struct{ id, toAddress uint64 }
+
+type pprofFunction struct{ name, systemName, file uint64 }
+
+// A mergedSample is all samples of one thread and event with the same stack.
+type mergedSample struct {
+	stack         profile.StackID
+	thread        profile.ThreadID
+	event         profile.EventID
+	incomplete    bool
+	count, weight uint64
+}
+
+func (e *pprofEncoder) intern(s string) uint64 {
+	id, ok := e.stringIDs[s]
+	if !ok {
+		id = e.add(s)
+		e.stringIDs[s] = id
+	}
+	return id
+}
+
+func (e *pprofEncoder) add(s string) uint64 {
+	e.strings = append(e.strings, s)
+	return uint64(len(e.strings) - 1)
+}
+
+func (e *pprofEncoder) header(measure profile.Measure) (m message) {
+	preferred := e.intern("samples")
+	m = m.numbers(fieldSampleType, preferred, e.intern("count"))
+	for id, event := range e.Events {
+		m = m.numbers(fieldSampleType, e.intern(event.Name), e.intern(event.Unit))
+		if profile.EventID(id) == measure.Event && !measure.Count {
+			preferred = e.intern(event.Name)
+		}
+	}
+	m = m.number(fieldDefaultSampleType, preferred)
+	first, last := int64(math.MaxInt64), int64(0)
+	for i := range e.Samples {
+		first, last = min(first, e.Samples[i].Time), max(last, e.Samples[i].Time)
+	}
+	m = m.number(fieldDuration, uint64(max(last-first, 0)))
+	for _, t := range e.Threads {
+		const fieldLabel = 3
+		e.labels = append(e.labels, message(nil).numbers(fieldLabel, e.intern("thread"), e.intern(t.Name)).
+			numbers(fieldLabel, e.intern("pid"), 0, uint64(t.PID), e.intern("pid")).
+			numbers(fieldLabel, e.intern("tid"), 0, uint64(t.TID), e.intern("tid")))
+	}
+	return e.addMappings(m)
+}
+
+// addMappings lists a program first, as pprof takes the first mapping for the main one.
+func (e *pprofEncoder) addMappings(m message) message {
+	limits := make([][2]uint64, len(e.Modules))
+	for id, module := range e.Modules {
+		limits[id] = [2]uint64{module.Offset, module.Offset + min(module.Size, math.MaxUint64-module.Offset)}
+	}
+	for _, f := range e.Frames { // a module may have had more mappings than the first
+		if f.Module != profile.NoModule {
+			limits[f.Module] = [2]uint64{min(limits[f.Module][0], f.Offset), max(limits[f.Module][1], f.Offset+1)}
+		}
+	}
+	e.mappings = make([]pprofMapping, len(e.Modules))
+	count := uint64(0)
+	for _, wantProgram := range []bool{true, false} {
+		for id, module := range e.Modules {
+			isProgram := module.Kind == profile.Native && !strings.Contains(module.Name, ".so") && !strings.HasPrefix(module.Name, "[")
+			if isProgram == wantProgram {
+				count++
+				toAddress := module.Base - module.Offset
+				e.mappings[id] = pprofMapping{count, toAddress}
+				// The flags say that all is named. Otherwise pprof would try whatever file has that path now.
+				m = m.numbers(fieldMapping, count, limits[id][0]+toAddress, limits[id][1]+toAddress, limits[id][0],
+					e.intern(module.Path), e.intern(hex.EncodeToString(module.ID)), 1, 1, 1, 1)
+			}
+		}
+	}
+	return m
+}
+
+// addFunctions makes one function for each name in each file, as pprof keeps the file there.
+func (e *pprofEncoder) addFunctions() {
+	type variant struct {
+		file string
+		id   uint32
+	}
+	add := func(f pprofFunction) uint32 {
+		e.functions = append(e.functions, f)
+		return uint32(len(e.functions))
+	}
+	variants := make([][]variant, len(e.Functions))
+	idOf := func(line profile.Line) uint32 {
+		known := variants[line.Function]
+		for _, v := range known {
+			if v.file == line.File {
+				return v.id
+			}
+		}
+		var f pprofFunction
+		if function := &e.Functions[line.Function]; len(known) > 0 {
+			f = e.functions[known[0].id-1]
+		} else if f.name = e.add(function.Name); function.SystemName == function.Name {
+			f.systemName = f.name
+		} else {
+			f.systemName = e.add(function.SystemName)
+		}
+		f.file = e.intern(line.File)
+		variants[line.Function] = append(known, variant{line.File, add(f)})
+		return uint32(len(e.functions))
+	}
+	placeholders := map[profile.ModuleID]uint32{}
+	var ids []uint32
+	for _, frame := range e.Frames {
+		start := len(ids)
+		for _, line := range frame.Lines {
+			ids = append(ids, idOf(line))
+		}
+		if len(frame.Lines) == 0 {
+			if placeholders[frame.Module] == 0 {
+				placeholders[frame.Module] = add(pprofFunction{name: e.intern(e.Placeholder(frame.Module))})
+			}
+			ids = append(ids, placeholders[frame.Module])
+		}
+		e.functionIDs = append(e.functionIDs, ids[start:])
+	}
+	e.functionIDs = append(e.functionIDs, []uint32{add(pprofFunction{name: e.intern(profile.IncompleteName)})})
+}
+
+func (e *pprofEncoder) mergeSamples() {
+	// Sorting by stack also makes neighbours share their callers, which compresses well.
+	all := make([]mergedSample, len(e.Samples))
+	for i, s := range e.Samples {
+		all[i] = mergedSample{s.Stack, s.Thread, s.Event, s.Stop.Incomplete(), 1, s.Weight}
+		if s.Flags&profile.Derived != 0 {
+			all[i].count = 0
+		}
+	}
+	radix.Sort(all, func(s *mergedSample) uint64 { return uint64(s.stack)<<32 | uint64(s.thread) })
+	e.merged = all[:0]
+	for _, s := range all {
+		if n := len(e.merged); n > 0 {
+			if last := &e.merged[n-1]; last.stack == s.stack && last.thread == s.thread && last.event == s.event && last.incomplete == s.incomplete {
+				last.count, last.weight = last.count+s.count, last.weight+s.weight
+				continue
+			}
+		}
+		e.merged = append(e.merged, s)
+	}
+}
+
+func (e *pprofEncoder) sample(m message, i int) message {
+	const fieldLocations, fieldValues = 1, 2
+	s := &e.merged[i]
+	m, whole := m.open(fieldSample)
+	m, list := m.open(fieldLocations)
+	for frame := range e.Stacks.Frames(s.stack) {
+		m = binary.AppendUvarint(m, uint64(frame)+1)
+	}
+	if s.incomplete {
+		m = binary.AppendUvarint(m, uint64(len(e.Frames))+1)
+	}
+	m, list = m.close(list).open(fieldValues)
+	m = binary.AppendUvarint(m, s.count)
+	for event := range e.Events {
+		if profile.EventID(event) == s.event {
+			m = binary.AppendUvarint(m, s.weight)
+		} else {
+			m = append(m, 0)
+		}
+	}
+	return append(m.close(list), e.labels[s.thread]...).close(whole)
+}
+
+func (e *pprofEncoder) location(m message, i int) message {
+	const fieldID, fieldMappingID, fieldAddress, fieldLine = 1, 2, 3, 4
+	frame := profile.Frame{Module: profile.NoModule}
+	if i < len(e.Frames) {
+		frame = e.Frames[i]
+	}
+	var mapping pprofMapping
+	if frame.Module != profile.NoModule {
+		mapping = e.mappings[frame.Module]
+	}
+	m, mark := m.open(fieldLocation)
+	m = m.number(fieldID, uint64(i+1)).number(fieldMappingID, mapping.id).number(fieldAddress, frame.Offset+mapping.toAddress)
+	for n, function := range e.functionIDs[i] {
+		var line profile.Line
+		if n < len(frame.Lines) {
+			line = frame.Lines[n]
+		}
+		m = m.numbers(fieldLine, uint64(function), uint64(line.Line), uint64(line.Column))
+	}
+	return m.close(mark)
+}

@@ -1,0 +1,102 @@
+// Package host knows the machine that the analysis runs on, and judges whether
+// its files are those that a recording saw.
+package host
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/internal/workers"
+
+	"github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/recording"
+)
+
+// PerfCache returns the folder in which perf record keeps copies of binaries by build id.
+func PerfCache() string {
+	home, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv("PERF_BUILDID_DIR"), filepath.Join(home, ".debug"))
+}
+
+// BuildIDOf returns the build id of the file at path, and whether it is an ELF file at all.
+func BuildIDOf(path string) (id []byte, isELF bool) {
+	region, err := mem.MapPath(path)
+	if err != nil {
+		return nil, false
+	}
+	defer region.Close()
+	err = workers.Guard(func() error {
+		file, err := elf.Parse(region.Data)
+		if err == nil {
+			id = file.BuildID()
+		}
+		return err
+	})
+	return id, err == nil
+}
+
+// BuildIDInNotes returns the build id in a file of notes under /sys, or nil.
+func BuildIDInNotes(path string) []byte {
+	notes, _ := os.ReadFile(path)
+	return elf.BuildIDInNotes(notes)
+}
+
+type identity struct {
+	name, release string
+	boot          time.Time // when the monotonic clock was zero
+	uptime        time.Duration
+}
+
+var machine = sync.OnceValue(readIdentity)
+
+// A Recording is the facts that place a recording on a machine and in time.
+type Recording struct {
+	host, release string
+	written       time.Time
+	lastSample    int64
+}
+
+// Of takes the facts that info has now.
+func Of(info *recording.Info) Recording {
+	return Recording{info.Host, info.Release, info.Written, info.LastSample}
+}
+
+// Release returns the version of the recorded kernel, or "" if it is not known.
+func (r Recording) Release() string { return r.release }
+
+// SameKernel reports whether the recording names the kernel that is running.
+func (r Recording) SameKernel() bool { return r.release != "" && r.release == machine().release }
+
+// OtherKernel reports whether it is known to be of another one. For a cut recording neither holds.
+func (r Recording) OtherKernel() bool {
+	return machine().release == "" || r.release != "" && !r.SameKernel()
+}
+
+// Elsewhere reports whether the recording is known to come from another machine or kernel.
+func (r Recording) Elsewhere() bool {
+	return r.OtherKernel() || r.host != "" && r.host != machine().name
+}
+
+// ThisBoot reports whether the recording can have been made since this machine started.
+func (r Recording) ThisBoot(at int64) bool {
+	return !r.Elsewhere() && time.Duration(at) <= time.Since(machine().boot)+r.drift() && (r.written.IsZero() || r.written.After(machine().boot))
+}
+
+// drift bounds how far perf's clock and the system's may have moved apart.
+func (r Recording) drift() time.Duration { return 50*time.Millisecond + machine().uptime/2000 }
+
+// notAfter returns a moment by which a time on the recording's clock had surely come.
+func (r Recording) notAfter(at int64, margin time.Duration) time.Time {
+	bound := r.written
+	if bound.IsZero() {
+		bound = time.Now()
+	}
+	if estimate := machine().boot.Add(time.Duration(at) + margin); at > 0 && r.ThisBoot(at) && estimate.Before(bound) {
+		return estimate
+	}
+	return bound
+}

@@ -1,0 +1,91 @@
+package host
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/stackloom/stackloom/internal/mem"
+)
+
+func readIdentity() identity {
+	var names unix.Utsname
+	var now unix.Timespec
+	if unix.Uname(&names) != nil || unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) != nil {
+		return identity{}
+	}
+	uptime := time.Duration(now.Nano())
+	return identity{unix.ByteSliceToString(names.Nodename[:]), unix.ByteSliceToString(names.Release[:]), time.Now().Add(-uptime), uptime}
+}
+
+// getVersion is FS_IOC_GETVERSION, which reads an inode's generation.
+const getVersion = unix.FS_IOC_GETFLAGS&^0xff00 | 'v'<<8
+
+func readFileFacts(path string, recordedInode uint64) (fileFacts, bool) {
+	file, _, err := mem.Open(path)
+	if err != nil {
+		return fileFacts{}, false
+	}
+	defer file.Close()
+	var stat unix.Stat_t
+	if unix.Fstat(int(file.Fd()), &stat) != nil {
+		return fileFacts{}, false
+	}
+	facts := fileFacts{
+		device: uint64(unix.Major(stat.Dev))<<32 | uint64(unix.Minor(stat.Dev)), inode: stat.Ino,
+		modified: time.Unix(stat.Mtim.Unix()), changed: time.Unix(stat.Ctim.Unix()),
+	}
+	if generation, err := unix.IoctlGetUint32(int(file.Fd()), getVersion); err == nil {
+		facts.generation = uint64(generation)
+	}
+	// On an overlay, stat may give other numbers than mappings do. Mapping the file shows what perf was told.
+	if facts.inode != recordedInode {
+		if region, err := mem.Map(file, 0, 1); err == nil {
+			defer region.Close()
+			if m, ok := ownMapping(func(m procMapping) bool { return m.start == region.Address() }); ok {
+				facts.device, facts.inode = m.device, m.inode
+			}
+		}
+	}
+	return facts, true
+}
+
+type procMapping struct {
+	start, end, device, inode uint64
+	name                      string
+}
+
+func ownMapping(wanted func(procMapping) bool) (procMapping, bool) {
+	maps, _ := os.ReadFile("/proc/self/maps")
+	for line := range strings.Lines(string(maps)) {
+		var m procMapping
+		var permissions, offset string
+		var major, minor uint64
+		_, _ = fmt.Sscanf(line, "%x-%x %s %s %x:%x %d %s", &m.start, &m.end, &permissions, &offset, &major, &minor, &m.inode, &m.name)
+		if m.device = major<<32 | minor; wanted(m) {
+			return m, true
+		}
+	}
+	return procMapping{}, false
+}
+
+// VDSO returns a copy of the running kernel's vDSO, or nil.
+func VDSO() []byte {
+	m, ok := ownMapping(func(m procMapping) bool { return m.name == "[vdso]" })
+	if !ok {
+		return nil
+	}
+	memory, err := os.Open("/proc/self/mem")
+	if err != nil {
+		return nil
+	}
+	defer memory.Close()
+	image := make([]byte, m.end-m.start)
+	if _, err := memory.ReadAt(image, int64(m.start)); err != nil {
+		return nil
+	}
+	return image
+}

@@ -1,0 +1,92 @@
+// Package input opens a recording and tells its kind from its content.
+package input
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/recording/perfdata"
+)
+
+const sniffSize = 128
+
+// OpenPath opens a file, a folder written by perf, or a pipe.
+func OpenPath(ctx context.Context, path string) (recording.Reader, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, withoutPath(err)
+	case info.IsDir():
+		return asReader(perfdata.OpenDirectory(path))
+	case !info.Mode().IsRegular() && info.Mode()&fs.ModeNamedPipe == 0:
+		return nil, errors.New("a device or socket, not a recording")
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // or a FIFO without a writer blocks for ever
+	if err != nil {
+		return nil, withoutPath(err)
+	}
+	var source io.Reader = file
+	if !info.Mode().IsRegular() {
+		source = &namedPipe{file: file, deadline: time.Now().Add(2 * time.Second)}
+	}
+	reader, err := Open(ctx, source)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return withFile{reader, file}, nil
+}
+
+// Open reads a recording from source, which the caller closes. Cancelling ctx interrupts a read that blocks.
+func Open(ctx context.Context, source io.Reader) (recording.Reader, error) {
+	start := make([]byte, sniffSize)
+	var n int
+	var err error
+	if file, ok := source.(*os.File); ok && isRegular(file) {
+		n, err = file.ReadAt(start, 0)
+	} else {
+		source = &interruptible{ctx, source}
+		n, err = io.ReadFull(source, start)
+		source = io.MultiReader(bytes.NewReader(start[:n]), source)
+	}
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, withoutPath(err)
+	}
+	if bytes.HasPrefix(start, []byte(perfdata.Magic)) {
+		return asReader(perfdata.NewReader(source))
+	}
+	return nil, refuse(start[:n])
+}
+
+func asReader[R recording.Reader](reader R, err error) (recording.Reader, error) {
+	if err != nil {
+		return nil, err
+	}
+	return reader, nil
+}
+
+func isRegular(file *os.File) bool {
+	info, err := file.Stat()
+	return err == nil && info.Mode().IsRegular()
+}
+
+// withoutPath drops the path from an error, as callers put the input's name before it.
+func withoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+type withFile struct {
+	recording.Reader
+	file *os.File
+}
+
+func (w withFile) Close() error { return errors.Join(w.Reader.Close(), w.file.Close()) }

@@ -1,0 +1,203 @@
+// Package kernel names kernel addresses. It picks a symbol list that belongs to the
+// recorded kernel, and allows for the addresses being chosen anew at each boot.
+package kernel
+
+import (
+	"cmp"
+	"encoding/hex"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/host"
+	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/kallsyms"
+	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/symbol"
+)
+
+// Path is what perf calls the kernel proper. In a mapping, the name of a reference symbol follows it.
+const Path = "[kernel.kallsyms]"
+
+const (
+	runningList  = "/proc/kallsyms"
+	remedyList   = "copy /proc/kallsyms as root on the recorded machine, and pass it with --kallsyms"
+	remedyHidden = "run as root, or lower kernel.kptr_restrict"
+)
+
+// Lists reads each symbol list once. Goroutines may share it.
+type Lists struct {
+	chosen string // by the user
+	loaded sync.Map
+}
+
+// NewLists returns lists that come from the chosen file or, if that is "", from this machine.
+func NewLists(chosen string) *Lists { return &Lists{chosen: chosen} }
+
+func (l *Lists) load(path string) (*kallsyms.Map, error) {
+	stored, _ := l.loaded.LoadOrStore(path, sync.OnceValues(func() (*kallsyms.Map, error) { return read(path) }))
+	load, _ := stored.(func() (*kallsyms.Map, error))
+	return load()
+}
+
+func read(path string) (*kallsyms.Map, error) {
+	file, info, err := mem.Open(path)
+	if err != nil {
+		return nil, &symbol.Problem{Reason: err.Error(), Remedy: remedyList}
+	}
+	defer file.Close()
+	text, err := mem.Map(file, 0, info.Size())
+	if err == nil && info.Size() == 0 { // as files under /proc claim
+		text.Data, err = io.ReadAll(file)
+	}
+	if err != nil {
+		return nil, &symbol.Problem{Reason: err.Error(), Remedy: remedyList}
+	}
+	defer text.Close()
+	switch symbols := kallsyms.Parse(text.Data); {
+	case symbols.Hidden():
+		return nil, &symbol.Problem{Reason: "all addresses in " + path + " are zero", Remedy: remedyHidden}
+	case symbols.Len() == 0:
+		return nil, &symbol.Problem{Reason: path + " lists no kernel symbols", Remedy: remedyList}
+	default:
+		return symbols, nil
+	}
+}
+
+// A Kernel is the one that a recording saw.
+type Kernel struct {
+	Lists     *Lists
+	Recording host.Recording
+	ID        []byte
+	Core      *recording.Mapping // of the kernel proper
+}
+
+// Table returns the names for a mapping of the kernel or of one of its modules, which has the given build id.
+func (k Kernel) Table(m *recording.Mapping, id []byte) (symbol.Table, error) {
+	if m.Function != "" {
+		return single{Name: m.Function, Start: m.Start}, nil
+	}
+	if k.Core == nil {
+		k.Core = &recording.Mapping{}
+	}
+	paths, failure := k.candidates()
+	for _, path := range paths {
+		t, err := k.tableFrom(path, m, id)
+		if err == nil {
+			return t, nil
+		}
+		if path == runningList {
+			return nil, err
+		}
+		failure = cmp.Or(failure, err)
+	}
+	return nil, failure
+}
+
+// candidates returns the lists to try, and why the running kernel's is not among them.
+func (k Kernel) candidates() (paths []string, excluded error) {
+	if k.Lists.chosen != "" {
+		return []string{k.Lists.chosen}, nil
+	}
+	// perf's own copy comes first: the kernel needs tens of milliseconds to print its list.
+	if copied := filepath.Join(host.PerfCache(), Path, hex.EncodeToString(k.ID), "kallsyms"); len(k.ID) > 0 {
+		if _, err := os.Stat(copied); err == nil {
+			paths = append(paths, copied)
+		}
+	}
+	running := host.BuildIDInNotes("/sys/kernel/notes")
+	if k.Recording.OtherKernel() || len(k.ID) > 0 && running != nil && !elf.SameBuildID(running, k.ID) {
+		reason := strings.TrimSpace("the recording is of another kernel " + k.Recording.Release())
+		return paths, &symbol.Problem{Reason: reason, Remedy: remedyList, Mismatch: true}
+	}
+	return append(paths, runningList), nil
+}
+
+func (k Kernel) tableFrom(path string, m *recording.Mapping, id []byte) (symbol.Table, error) {
+	symbols, err := k.Lists.load(path)
+	if err != nil {
+		return nil, err
+	}
+	shift, err := k.shift(path, symbols)
+	if err != nil {
+		return nil, err
+	}
+	if m == k.Core {
+		return table{symbols: symbols, shift: shift}, nil
+	}
+	name := moduleName(m.Path)
+	start, listed := symbols.ModuleStart(name)
+	if !listed {
+		return nil, &symbol.Problem{Reason: path + " does not list the module", Remedy: "load the module, or " + remedyList}
+	}
+	loaded := host.BuildIDInNotes(filepath.Join("/sys/module", name, "notes/.note.gnu.build-id"))
+	if path != k.Lists.chosen && len(id) > 0 && loaded != nil && !elf.SameBuildID(loaded, id) {
+		return nil, &symbol.Problem{Reason: "another build of the module is loaded now", Remedy: remedyList, Mismatch: true}
+	}
+	const pageMask = 4<<10 - 1 // a module's code starts on a page of its own
+	return table{symbols, start&^pageMask - m.Start&^pageMask, name}, nil
+}
+
+// shift returns what to add to a recorded address of the kernel proper to get one of the list.
+func (k Kernel) shift(path string, symbols *kallsyms.Map) (uint64, error) {
+	reference, recorded := strings.TrimPrefix(k.Core.Path, Path), k.Core.Offset
+	listed, known := symbols.Landmark(reference)
+	if !known || recorded == 0 {
+		if path == k.Lists.chosen || path == runningList && k.Recording.SameKernel() && k.Recording.ThisBoot(0) {
+			return 0, nil
+		}
+		return 0, &symbol.Problem{Reason: "the recording does not say where the kernel was loaded", Remedy: remedyList}
+	}
+	shift := listed - recorded
+	fits, measurable := k.endsAlike(symbols, shift)
+	knownByID, knownByRelease := len(k.ID) > 0 && path != k.Lists.chosen, k.Recording.SameKernel() || path == k.Lists.chosen
+	if !fits && !knownByID && (measurable || !knownByRelease) {
+		return 0, &symbol.Problem{Reason: path + " is of another kernel than the recording", Remedy: remedyList, Mismatch: true}
+	}
+	return shift, nil
+}
+
+// endsAlike compares the size of the kernel in the recording with that in a list.
+// Recent versions of perf map it up to _edata or _etext; old ones up to the modules.
+func (k Kernel) endsAlike(symbols *kallsyms.Map, shift uint64) (fits, measurable bool) {
+	const plausibleSize = 256 << 20
+	for _, name := range []string{"_etext", "_edata"} {
+		if end, ok := symbols.Landmark(name); ok && k.Core.Size < plausibleSize {
+			fits, measurable = fits || end == k.Core.Start+k.Core.Size+shift, true
+		}
+	}
+	return fits, measurable
+}
+
+// moduleName turns /lib/modules/…/snd-pcm.ko.xz or [snd_pcm] into snd_pcm.
+func moduleName(path string) string {
+	name, _, _ := strings.Cut(strings.Trim(symbol.BaseName(path), "[]"), ".ko")
+	return strings.ReplaceAll(name, "-", "_")
+}
+
+// single names a mapping that is one function.
+type single symbol.Entry
+
+func (s single) Lookup(uint64) (symbol.Entry, bool) { return symbol.Entry(s), true }
+
+type table struct {
+	symbols *kallsyms.Map
+	shift   uint64
+	module  string
+}
+
+func (t table) Lookup(address uint64) (symbol.Entry, bool) {
+	found, ok := t.symbols.Lookup(address + t.shift)
+	// Padding is never run. This is a function interrupted at its first byte, and taken for a caller.
+	if strings.HasPrefix(found.Name, "__pfx_") || strings.HasPrefix(found.Name, "__cfi_") {
+		if next, _ := t.symbols.Lookup(address + t.shift + 1); next.Offset == 0 {
+			found = next
+		}
+	}
+	// A symbol of a module is only in its place if the list is of the same boot.
+	sameOwner := found.Module == t.module || t.module == "" && t.shift == 0
+	return symbol.Entry{Name: found.Name, Start: address - found.Offset}, ok && sameOwner
+}

@@ -1,0 +1,79 @@
+package pipeline
+
+import (
+	"slices"
+
+	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+// A chain of frame pointers does not say why it ends, nor what it skipped.
+// This file works both out from the unwind information of the frames in it.
+
+// linkages returns the linkage of each frame, or nil if no sample has a chain.
+func (p *pipeline) linkages() ([]unwind.Linkage, error) {
+	if !slices.ContainsFunc(p.profile.Samples, func(s profile.Sample) bool { return s.Flags&profile.Chained != 0 }) {
+		return nil, nil
+	}
+	frames := p.collector.frames
+	linkages := make([]unwind.Linkage, len(frames))
+	return linkages, workers.Ranges(len(frames), 1024, func(from, to int) error {
+		for i, f := range frames[from:to] {
+			if f.module != nil && f.module.kind == profile.Native {
+				linkages[from+i] = f.module.unwind.Linkage(f.offset)
+			}
+		}
+		return nil
+	})
+}
+
+// startupFunctions start a program or a thread. C libraries keep no frame pointer
+// in them, so a chain that has got this far has all that there is to know.
+var startupFunctions = []string{
+	"_start", "__libc_start_call_main", "__libc_start_main", "__libc_start_main_impl", "libc_start_main_stage2", "__libc_init",
+	"start_thread", "__start_thread", "clone", "__clone", "clone3", "__clone3", "_dl_start", "_dl_start_user", "main",
+}
+
+func judgeChains(p *profile.Profile, linkages []unwind.Linkage) {
+	if linkages == nil {
+		return
+	}
+	isStartup := make([]bool, len(p.Frames))
+	for id, frame := range p.Frames {
+		isStartup[id] = linkages[id] == unwind.LinkageRoot ||
+			len(frame.Lines) > 0 && slices.Contains(startupFunctions, p.Functions[frame.Lines[len(frame.Lines)-1].Function].SystemName)
+	}
+	type judgement struct {
+		depth             uint8
+		rooted, cut, skip bool
+	}
+	judgements := make([]judgement, p.Stacks.Len())
+	for stack := 1; stack < len(judgements); stack++ {
+		callers, frame := p.Stacks.Pop(profile.StackID(stack))
+		j := judgements[callers]
+		// In a stripped C library the caller of main has no name.
+		j.rooted = j.rooted || j.depth < 2 && isStartup[frame]
+		if callers == 0 {
+			j.cut = linkages[frame] != unwind.LinkageUnknown
+		} else if linkages[frame] == unwind.LinkageOmitted && !isStartup[frame] {
+			j.skip = true
+		}
+		j.depth = min(j.depth+1, 2)
+		judgements[stack] = j
+	}
+	for i := range p.Samples {
+		s, j := &p.Samples[i], judgements[p.Samples[i].Stack]
+		switch {
+		case s.Flags&profile.Chained == 0:
+			continue
+		case j.rooted:
+			s.Stop = unwind.Complete
+		case j.cut && s.Stop != unwind.MaxFrames:
+			s.Stop = unwind.NoFramePointer
+		}
+		if j.skip {
+			s.Flags |= profile.SkipsCaller
+		}
+	}
+}

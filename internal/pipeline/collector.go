@@ -1,0 +1,83 @@
+package pipeline
+
+import (
+	"slices"
+
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/symbol"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+const noFrame = ^profile.FrameID(0)
+
+// A collector adds unwound samples to the profile. It owns the profile's samples and stacks.
+type collector struct {
+	profile *profile.Profile
+	frames  []frame
+	strays  map[uint64]profile.FrameID // frames in no module
+
+	// The previous sample's stack, outermost first. The next one mostly begins alike.
+	previous []step
+}
+
+// A frame is a site whose name has been asked for.
+type frame struct {
+	module *module
+	offset uint64
+	query  *symbol.Query
+}
+
+type step struct {
+	frame profile.FrameID
+	stack profile.StackID
+}
+
+func (c *collector) collect(j *job) {
+	w := j.worker
+	for len(w.frameOf) < len(j.sites) {
+		w.frameOf = append(w.frameOf, noFrame)
+	}
+	samples := c.profile.Samples
+	if cap(samples)-len(samples) < len(j.samples) {
+		samples = slices.Grow(samples, max(len(j.samples), len(samples)))
+	}
+	start := 0
+	for i := range j.samples {
+		sample := &j.samples[i]
+		depth := 0
+		for _, site := range slices.Backward(j.frames[start:sample.end]) {
+			id := w.frameOf[site]
+			if id == noFrame {
+				id = c.intern(j.sites[site])
+				w.frameOf[site] = id
+			}
+			if depth == len(c.previous) || c.previous[depth].frame != id {
+				c.previous = append(c.previous[:depth], step{id, c.profile.Stacks.Push(sample.Stack, id)})
+			}
+			sample.Stack = c.previous[depth].stack
+			depth++
+		}
+		samples, start = append(samples, sample.Sample), sample.end
+	}
+	c.profile.Samples = samples
+}
+
+func (c *collector) intern(site unwind.Site) profile.FrameID {
+	f, known := frame{offset: site.Offset}, &c.strays
+	if site.Module != nil {
+		f.module, _ = site.Module.Files().(*module)
+		known = &f.module.frames
+	}
+	if id, ok := (*known)[site.Offset]; ok {
+		return id
+	}
+	if *known == nil {
+		*known = map[uint64]profile.FrameID{}
+	}
+	if f.module != nil {
+		f.query = f.module.symbols().Query(site.Offset)
+	}
+	id := profile.FrameID(len(c.frames))
+	(*known)[site.Offset], c.frames = id, append(c.frames, f)
+	return id
+}

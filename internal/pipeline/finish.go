@@ -1,0 +1,131 @@
+package pipeline
+
+import (
+	"slices"
+	"time"
+
+	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/symbol"
+)
+
+// finish waits for the names and completes the profile's tables.
+func (p *pipeline) finish() error {
+	linkages, err := p.linkages() // needs the files, which the resolver releases
+	if err != nil {
+		return err
+	}
+	p.awaitNames()
+	if err := p.nameFrames(); err != nil {
+		return err
+	}
+	judgeChains(p.profile, linkages)
+	p.sortEvents()
+	return nil
+}
+
+func (p *pipeline) awaitNames() {
+	finished := make(chan struct{})
+	go func() {
+		defer close(finished)
+		p.resolver.Finish()
+	}()
+	for tick := time.Tick(100 * time.Millisecond); ; {
+		select {
+		case <-finished:
+			return
+		case <-tick:
+			p.report(1)
+		}
+	}
+}
+
+// sortEvents puts the events in the order in which they were asked for, so that the first is the main one.
+func (p *pipeline) sortEvents() {
+	if slices.IsSorted(p.eventRanks) {
+		return
+	}
+	order := make([]int, len(p.eventRanks))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return p.eventRanks[a] - p.eventRanks[b] })
+	events, newID := slices.Clone(p.profile.Events), make([]profile.EventID, len(order))
+	for id, old := range order {
+		p.profile.Events[id], newID[old] = events[old], profile.EventID(id)
+	}
+	for i := range p.profile.Samples {
+		p.profile.Samples[i].Event = newID[p.profile.Samples[i].Event]
+	}
+}
+
+// moduleIDs lists the modules in the order of their first frames. Copies of one file become one module.
+func (p *pipeline) moduleIDs() map[*module]profile.ModuleID {
+	type identity struct{ path, id, reason string }
+	ids, merged := map[*module]profile.ModuleID{nil: profile.NoModule}, map[identity]profile.ModuleID{}
+	var last *module
+	for _, f := range p.collector.frames {
+		if f.module == last {
+			continue
+		}
+		last = f.module
+		if _, seen := ids[last]; seen {
+			continue
+		}
+		info, m := last.symbols().Info(), last.mapping
+		key := identity{info.Path, string(info.ID), info.Reason}
+		if _, seen := merged[key]; !seen {
+			merged[key] = profile.ModuleID(len(p.profile.Modules))
+			entry := profile.Module{ModuleInfo: info, Kind: last.kind, Base: m.Start, Size: m.Size, Offset: m.Offset}
+			if last.kind != profile.Native {
+				entry.Offset = entry.Base
+			}
+			p.profile.Modules = append(p.profile.Modules, entry)
+		}
+		ids[last] = merged[key]
+	}
+	return ids
+}
+
+// nameFrames fills the profile's frames, demangling each distinct name once.
+func (p *pipeline) nameFrames() error {
+	moduleIDs := p.moduleIDs()
+	frames := make([]profile.Frame, len(p.collector.frames))
+	var functions []profile.Function
+	var slab []profile.Line
+	ids := map[*symbol.Function]profile.FunctionID{}
+	for i, f := range p.collector.frames {
+		result := symbol.Result{Status: symbol.NotLoaded, Address: f.offset}
+		if f.query != nil {
+			result = f.query.Wait()
+		}
+		frames[i] = profile.Frame{Module: moduleIDs[f.module], Status: result.Status, Offset: f.offset, Address: result.Address, Start: result.Start}
+		if result.Status != symbol.OK {
+			continue
+		}
+		if p.NoInline {
+			result.Frames = result.Frames[len(result.Frames)-1:]
+		}
+		if cap(slab)-len(slab) < len(result.Frames) {
+			slab = make([]profile.Line, 0, max(len(result.Frames), 4096))
+		}
+		for _, inline := range result.Frames {
+			id, ok := ids[inline.Function]
+			if !ok {
+				id, ids[inline.Function] = profile.FunctionID(len(functions)), profile.FunctionID(len(functions))
+				functions = append(functions, profile.Function{SystemName: inline.Function.Name, Module: frames[i].Module})
+			}
+			slab = append(slab, profile.Line{Function: id, Line: inline.Line, Column: inline.Column, File: inline.File})
+		}
+		frames[i].Lines, slab = slices.Clip(slab), slab[len(slab):]
+	}
+	p.profile.Frames, p.profile.Functions = frames, functions
+	return workers.Ranges(len(functions), 64, func(from, to int) error {
+		for i := from; i < to; i++ {
+			if functions[i].Name = symbol.Demangle(functions[i].SystemName); functions[i].Name == "" {
+				functions[i].Name = p.profile.Placeholder(functions[i].Module)
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,107 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/stackloom/stackloom/internal/process"
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+// Labels of threads and events. A positive one is the id in the profile plus one.
+const (
+	unseen   = 0
+	excluded = -1
+)
+
+// A sequencer walks one recording. It owns the profile's threads, events and losses.
+type sequencer struct {
+	*pipeline
+	reader recording.Reader
+	table  *process.Table
+	events []int // labels, by the recording's own index
+}
+
+func newSequencer(p *pipeline, reader recording.Reader) *sequencer {
+	source := &moduleSource{moduleTable: p.modules, info: reader.Info(), generated: map[int32]*unwind.Module{}}
+	return &sequencer{pipeline: p, reader: reader, table: process.NewTable(source.moduleOf)}
+}
+
+func (s *sequencer) run(ctx context.Context, submit func(*job)) error {
+	for ctx.Err() == nil {
+		j := <-s.free
+		if err := s.reader.Next(&j.batch); err != nil {
+			s.free <- j
+			if errors.Is(err, io.EOF) {
+				return nil
+			}
+			return err
+		}
+		j.samples = j.samples[:0]
+		for i := range j.batch.Records {
+			switch r := &j.batch.Records[i]; change := r.Change.(type) {
+			case nil:
+				s.addSample(j, r)
+			case *recording.Lost:
+				s.profile.Lost += change.Count
+			case recording.Throttle:
+				s.profile.Throttled++
+			default:
+				s.table.Apply(r)
+			}
+		}
+		submit(j)
+	}
+	return ctx.Err()
+}
+
+func (s *sequencer) addSample(j *job, r *recording.Record) {
+	event := s.eventLabel(r.Event)
+	if event == excluded || !s.Filter.AdmitsTime(r.Time) {
+		return
+	}
+	thread := s.table.Thread(r.PID, r.TID)
+	if thread.Label == unseen {
+		thread.Label = excluded
+		if t := (profile.Thread{PID: thread.PID, TID: thread.TID, Name: thread.Name}); s.Filter.AdmitsThread(t) {
+			s.profile.Threads = append(s.profile.Threads, t)
+			thread.Label = len(s.profile.Threads)
+		}
+	}
+	if thread.Label == excluded {
+		return
+	}
+	sample := profile.Sample{Time: r.Time, Weight: r.Weight, Thread: profile.ThreadID(thread.Label - 1), CPU: int16(r.CPU), Event: profile.EventID(event - 1)}
+	if r.Derived && s.Filter.Event == "" {
+		sample.Flags = profile.Derived
+	}
+	totals := &s.profile.Events[sample.Event]
+	totals.Samples++
+	totals.Weight += r.Weight
+	j.samples = append(j.samples, pending{Sample: sample, record: r, user: thread.Space(), kernel: s.table.Kernel})
+}
+
+func (s *sequencer) eventLabel(index int) int {
+	for len(s.events) <= index {
+		s.events = append(s.events, unseen)
+	}
+	if s.events[index] != unseen {
+		return s.events[index]
+	}
+	event, events := s.reader.Info().Events[index], &s.profile.Events
+	known := slices.IndexFunc(*events, func(e profile.Event) bool { return e.Name == event.Name })
+	switch {
+	case !s.Filter.AdmitsEvent(event.Name):
+		s.events[index], s.skipped = excluded, append(s.skipped, event.Name)
+	case known >= 0:
+		s.events[index] = known + 1
+	default:
+		*events = append(*events, profile.Event{Name: event.Name, Unit: event.Unit, StackCopy: event.StackCopy})
+		s.events[index], s.eventRanks = len(*events), append(s.eventRanks, event.Rank)
+	}
+	return s.events[index]
+}

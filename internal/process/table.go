@@ -1,0 +1,119 @@
+// Package process follows threads and their address spaces through a recording.
+package process
+
+import (
+	"math"
+
+	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+const (
+	defaultName = "unknown"
+	idleName    = "swapper"
+)
+
+// A Thread is a thread under one name. Renaming it makes a new Thread.
+type Thread struct {
+	PID, TID int32
+	Name     string
+	// Label is the caller's to use. It starts as 0.
+	Label int
+
+	process *process
+}
+
+type process struct{ space unwind.AddressSpace }
+
+// Space returns the thread's address space as it is now. Later changes do not affect the result.
+func (t *Thread) Space() unwind.AddressSpace { return t.process.space }
+
+// A Table is the state of the recorded machine. It has to be given the records in time order.
+//
+// Nothing is dropped when a thread exits: samples of its last moments follow the
+// exit record, and other threads go on without the main one.
+type Table struct {
+	Kernel unwind.AddressSpace
+
+	module    func(*recording.Record, *recording.Mapping) *unwind.Module
+	threads   map[int32]*Thread
+	processes map[int32]*process
+}
+
+// NewTable returns an empty table. It calls module for each mapping of code.
+func NewTable(module func(*recording.Record, *recording.Mapping) *unwind.Module) *Table {
+	return &Table{module: module, threads: map[int32]*Thread{}, processes: map[int32]*process{}}
+}
+
+// Thread returns the thread that has a tid now.
+func (t *Table) Thread(pid, tid int32) *Thread {
+	if thread := t.threads[tid]; thread != nil && thread.PID == pid && thread.process == t.processes[pid] {
+		return thread
+	}
+	if pid == 0 {
+		return t.start(pid, tid, idleName)
+	}
+	return t.start(pid, tid, defaultName)
+}
+
+func (t *Table) start(pid, tid int32, name string) *Thread {
+	thread := &Thread{PID: pid, TID: tid, Name: name, process: t.process(pid)}
+	t.threads[tid] = thread
+	return thread
+}
+
+func (t *Table) process(pid int32) *process {
+	p := t.processes[pid]
+	if p == nil {
+		p = &process{}
+		t.processes[pid] = p
+	}
+	return p
+}
+
+// Apply makes a record's change.
+func (t *Table) Apply(r *recording.Record) {
+	switch change := r.Change.(type) {
+	case *recording.Mapping:
+		t.addMapping(r, change)
+	case *recording.Comm:
+		if change.Exec {
+			t.process(r.PID).space = unwind.AddressSpace{}
+		}
+		if t.Thread(r.PID, r.TID).Name != change.Name {
+			t.start(r.PID, r.TID, change.Name)
+		}
+	case *recording.Fork:
+		t.fork(r.PID, r.TID, change)
+	}
+}
+
+func (t *Table) fork(pid, tid int32, fork *recording.Fork) {
+	if fork.Listed {
+		return // its name and mappings are listed too, perhaps before this record
+	}
+	parent := t.Thread(fork.ParentPID, fork.ParentTID)
+	if pid != fork.ParentPID {
+		t.processes[pid] = &process{parent.Space()}
+	}
+	t.start(pid, tid, parent.Name)
+}
+
+func (t *Table) addMapping(r *recording.Record, m *recording.Mapping) {
+	if m.Size == 0 {
+		return
+	}
+	mapping := unwind.Mapping{Start: m.Start, End: m.Start + min(m.Size, math.MaxUint64-m.Start), Offset: m.Offset}
+	if m.Code {
+		mapping.Module = t.module(r, m)
+	}
+	if m.Kernel || mapping.Module != nil && mapping.Module.Files().Generated() {
+		mapping.Offset = m.Start // there is no file, and names go by address
+	}
+	if m.Kernel {
+		t.Kernel = t.Kernel.With(mapping)
+		return
+	}
+	p := t.process(r.PID)
+	p.space = p.space.With(mapping)
+}

@@ -1,0 +1,111 @@
+package report
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"io"
+
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+type document struct {
+	Samples   int            `json:"samples"`
+	Lost      uint64         `json:"lost"`
+	Throttled uint64         `json:"throttled"`
+	Events    []event        `json:"events"`
+	Stacks    map[string]int `json:"stacks"`
+	Findings  []finding      `json:"findings"`
+	Modules   []module       `json:"modules"`
+	Functions []function     `json:"functions"` // of the first event
+}
+
+type event struct {
+	Name      string     `json:"name"`
+	Unit      string     `json:"unit"`
+	Samples   int        `json:"samples"`
+	Weight    uint64     `json:"weight"`
+	Functions []function `json:"functions,omitempty"` // of each further event
+}
+
+type finding struct {
+	Samples int    `json:"samples"`
+	Cause   string `json:"cause"`
+	Remedy  string `json:"remedy"`
+}
+
+type module struct {
+	Path       string   `json:"path"`
+	ID         string   `json:"id"`
+	Status     string   `json:"status"`
+	Reason     string   `json:"reason"`
+	Remedy     string   `json:"remedy,omitempty"`
+	Unverified bool     `json:"unverified,omitempty"`
+	Files      []string `json:"files,omitempty"`
+}
+
+type label struct {
+	Name   string `json:"name"`
+	Module string `json:"module"`
+	File   string `json:"file,omitempty"`
+	Line   uint32 `json:"line,omitempty"`
+}
+
+type function struct {
+	label
+	Self    uint64 `json:"self"`
+	Total   uint64 `json:"total"`
+	Callers []call `json:"callers,omitempty"`
+	Callees []call `json:"callees,omitempty"`
+}
+
+type call struct {
+	label
+	Weight uint64 `json:"weight"`
+}
+
+// JSON writes all rows and all findings.
+func JSON(w io.Writer, p *profile.Profile, options Options) error {
+	q := p.Quality()
+	d := document{
+		Samples: q.Samples, Lost: p.Lost, Throttled: p.Throttled, Stacks: map[string]int{unwind.Complete.String(): 0},
+		Events: []event{}, Findings: []finding{}, Modules: []module{}, Functions: []function{},
+	}
+	for stop, count := range q.Stops {
+		if count > 0 {
+			d.Stacks[unwind.Stop(stop).String()] = count
+		}
+	}
+	for _, f := range q.Findings {
+		d.Findings = append(d.Findings, finding(f))
+	}
+	for _, m := range p.Modules {
+		if m.Unverified && m.Reason == "" {
+			m.Reason = "unverified: the recording has no build id for it"
+		}
+		d.Modules = append(d.Modules, module{m.Path, hex.EncodeToString(m.ID), m.Status.String(), m.Reason, m.Remedy, m.Unverified, m.Files})
+	}
+	tree := options.tree(p)
+	for id, e := range p.Events {
+		d.Events = append(d.Events, event{Name: e.Name, Unit: e.Unit, Samples: e.Samples, Weight: e.Weight})
+		list := &d.Events[id].Functions
+		if id == 0 {
+			list = &d.Functions
+		}
+		costs, _ := options.costs(p, tree, id)
+		for _, cost := range costs {
+			*list = append(*list, function{label(cost.Label), cost.Self, cost.Total, calls(cost.Callers), calls(cost.Callees)})
+		}
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(d)
+}
+
+func calls(list []profile.Call) []call {
+	out := make([]call, len(list))
+	for i, c := range list {
+		out[i] = call{label(c.Other.Label), c.Weight}
+	}
+	return out
+}

@@ -1,0 +1,145 @@
+// Package report presents the hottest code and the quality of a profile, as text and as JSON.
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/stackloom/stackloom/internal/text"
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+// Options adjusts a report.
+type Options struct {
+	Count bool // weigh samples as 1, not by their period
+	Lines bool // rows are source lines, not functions
+	Top   int  // rows of text for each event; 0 is all
+	Width int  // of the terminal, to which long names are cut; 0 cuts nothing
+}
+
+const (
+	detailedRows = 5 // whose callers and callees are shown
+	callsShown   = 4
+	maxFindings  = 25
+)
+
+func (o Options) tree(p *profile.Profile) *profile.CallTree {
+	if o.Lines {
+		return p.CallTree(profile.ByLine)
+	}
+	return p.CallTree(profile.ByFunction)
+}
+
+func (o Options) costs(p *profile.Profile, tree *profile.CallTree, event int) (costs []*profile.Cost, total uint64) {
+	if total = p.Events[event].Weight; o.Count {
+		total = uint64(p.Events[event].Samples)
+	}
+	for _, cost := range p.Costs(tree, profile.Measure{Event: profile.EventID(event), Count: o.Count}) {
+		if cost.Label != (profile.Label{Name: profile.IncompleteName}) {
+			costs = append(costs, cost)
+		}
+	}
+	return costs, total
+}
+
+// Text writes a table for each event, and then the quality summary.
+func Text(w io.Writer, p *profile.Profile, options Options) error {
+	out := bufio.NewWriter(w)
+	tree := options.tree(p)
+	for id, event := range p.Events {
+		weight := text.Plural(event.Weight, "event")
+		if event.Unit == "nanoseconds" {
+			weight = time.Duration(event.Weight).Round(100 * time.Microsecond).String()
+		}
+		fmt.Fprintf(out, "%s: %s, %s\n\n", text.Printable(event.Name), text.Plural(event.Samples, "sample"), weight)
+		costs, total := options.costs(p, tree, id)
+		if options.Top > 0 {
+			costs = costs[:min(len(costs), options.Top)]
+		}
+		t := table{out, options, total}
+		t.rows(costs)
+		t.calls(costs[:min(len(costs), detailedRows)])
+	}
+	fmt.Fprint(out, Summary(p.Quality()))
+	return out.Flush()
+}
+
+type table struct {
+	out io.Writer
+	Options
+	total uint64
+}
+
+func (t table) percent(weight uint64) string {
+	return fmt.Sprintf("%6.2f%%", 100*float64(weight)/float64(t.total))
+}
+
+// row ends a line with a label, whose name is cut to fit.
+func (t table) row(start string, label profile.Label) {
+	name, suffix := []rune(text.Printable(label.Name)), ""
+	if label.File != "" {
+		suffix = fmt.Sprintf("  %s:%d", text.Printable(label.File), label.Line)
+	}
+	if room := max(t.Width-len([]rune(start+suffix)), 20); t.Width > 0 && len(name) > room {
+		name = append(name[:room-1], '…')
+	}
+	fmt.Fprintf(t.out, "%s%s%s\n", start, string(name), suffix)
+}
+
+func (t table) rows(costs []*profile.Cost) {
+	const widestModule = 28
+	width := len("module")
+	for _, cost := range costs {
+		width = max(width, min(len([]rune(text.Printable(cost.Module))), widestModule))
+	}
+	fmt.Fprintf(t.out, "%7s %7s  %-*s  function\n", "self", "total", width, "module")
+	for _, cost := range costs {
+		t.row(fmt.Sprintf("%s %s  %-*s  ", t.percent(cost.Self), t.percent(cost.Total), width, text.Printable(cost.Module)), cost.Label)
+	}
+	fmt.Fprintln(t.out)
+}
+
+func (t table) calls(costs []*profile.Cost) {
+	list := func(relation string, calls []profile.Call) {
+		for _, call := range calls[:min(len(calls), callsShown)] {
+			t.row(fmt.Sprintf("  %-9s %s  ", relation, t.percent(call.Weight)), call.Other.Label)
+			relation = ""
+		}
+		if len(calls) > callsShown {
+			fmt.Fprintf(t.out, "%21sand %d more\n", "", len(calls)-callsShown)
+		}
+	}
+	for _, cost := range costs {
+		if len(cost.Callers)+len(cost.Callees) > 0 {
+			t.row("", cost.Label)
+			list("called by", cost.Callers)
+			list("calls", cost.Callees)
+			fmt.Fprintln(t.out)
+		}
+	}
+}
+
+// Summary returns the share of complete stacks and what is amiss, as lines of text.
+func Summary(q profile.Quality) string {
+	var out strings.Builder
+	if q.Samples == 0 {
+		out.WriteString("Quality: there are no samples.\n")
+	} else {
+		fmt.Fprintf(&out, "Quality: %s of %s are complete", text.Share(q.Stops[unwind.Complete], q.Samples), text.Plural(q.Samples, "stack"))
+		if joined := q.Stops[unwind.Joined]; joined > 0 {
+			fmt.Fprintf(&out, ", and %s more were cut but joined", text.Share(joined, q.Samples))
+		}
+		out.WriteString(".\n")
+	}
+	for _, finding := range q.Findings[:min(len(q.Findings), maxFindings)] {
+		fmt.Fprintf(&out, "  - %s\n", text.Printable(finding.String()))
+	}
+	if more := len(q.Findings) - maxFindings; more > 0 {
+		fmt.Fprintf(&out, "  - and %d more, which stackloom report --json lists\n", more)
+	}
+	return out.String()
+}

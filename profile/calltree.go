@@ -1,0 +1,116 @@
+package profile
+
+import (
+	"slices"
+
+	"github.com/stackloom/stackloom/internal/trie"
+)
+
+// A Label is what a node of a CallTree stands for.
+type Label struct {
+	Name   string
+	Module string // file name; empty where there is none
+	File   string
+	Line   uint32
+}
+
+// A NodeID is a node of a CallTree. 0 is the root, and a parent has a lower id than its children.
+type NodeID uint32
+
+// A CallTree merges stacks whose frames have the same labels, with inlined functions
+// as nodes of their own. A stack that did not reach its root hangs under IncompleteName.
+type CallTree struct {
+	Labels []Label
+
+	tree    trie.Trie
+	samples []NodeID
+}
+
+// CallTree builds the tree of all samples. Frames are merged when reduce gives them equal labels.
+func (p *Profile) CallTree(reduce func(Label) Label) *CallTree {
+	t := &CallTree{samples: make([]NodeID, len(p.Samples))}
+	ids := map[Label]uint32{}
+	intern := func(label Label) uint32 {
+		label = reduce(label)
+		id, ok := ids[label]
+		if !ok {
+			id, ids[label] = uint32(len(t.Labels)), uint32(len(t.Labels))
+			t.Labels = append(t.Labels, label)
+		}
+		return id
+	}
+	steps := make([][]uint32, len(p.Frames)) // outermost first
+	var slab []uint32
+	for i := range p.Frames {
+		frame, start := &p.Frames[i], len(slab)
+		for _, line := range slices.Backward(frame.Lines) {
+			slab = append(slab, intern(Label{p.Functions[line.Function].Name, p.ModuleName(frame.Module), line.File, line.Line}))
+		}
+		if len(frame.Lines) == 0 {
+			slab = append(slab, intern(Label{Name: p.Placeholder(frame.Module), Module: p.ModuleName(frame.Module)}))
+		}
+		steps[i] = slab[start:]
+	}
+
+	// Each stack is converted once, from the nearest caller that has been.
+	whole, cut := make([]uint32, p.Stacks.Len()), make([]uint32, p.Stacks.Len())
+	stacks := p.Stacks.tree.Nodes()
+	var path []uint32
+	for i := range p.Samples {
+		known := whole
+		if p.Samples[i].Stop.Incomplete() {
+			if known = cut; cut[0] == trie.Root {
+				cut[0] = t.tree.Child(trie.Root, intern(Label{Name: IncompleteName}))
+			}
+		}
+		stack := uint32(p.Samples[i].Stack)
+		for path = path[:0]; stack != trie.Root && known[stack] == trie.Root; stack = stacks[stack].Parent {
+			path = append(path, stack)
+		}
+		node := known[stack]
+		for _, stack := range slices.Backward(path) {
+			for _, step := range steps[stacks[stack].Step] {
+				node = t.tree.Child(node, step)
+			}
+			known[stack] = node
+		}
+		t.samples[i] = NodeID(node)
+	}
+	return t
+}
+
+// ByFunction is the reduction that keeps function and module.
+func ByFunction(l Label) Label { return Label{Name: l.Name, Module: l.Module} }
+
+// ByLine is the reduction that keeps everything.
+func ByLine(l Label) Label { return l }
+
+// Len returns the number of nodes, with the root.
+func (t *CallTree) Len() int { return len(t.tree.Nodes()) }
+
+// NodeOf returns the innermost node of the profile's ith sample.
+func (t *CallTree) NodeOf(sample int) NodeID { return t.samples[sample] }
+
+// Node returns the parent of a node other than the root, and its index in Labels.
+func (t *CallTree) Node(id NodeID) (parent NodeID, label int) {
+	node := t.tree.Nodes()[id]
+	return NodeID(node.Parent), int(node.Step)
+}
+
+// Children returns a function that lists a node's children. The caller may reorder each list.
+func (t *CallTree) Children() func(NodeID) []NodeID {
+	nodes := t.tree.Nodes()
+	starts := make([]uint32, len(nodes)+2)
+	for _, node := range nodes[1:] {
+		starts[node.Parent+2]++
+	}
+	for i := 2; i < len(starts); i++ {
+		starts[i] += starts[i-1]
+	}
+	children := make([]NodeID, len(nodes)-1)
+	for id, node := range nodes[1:] {
+		children[starts[node.Parent+1]] = NodeID(id + 1)
+		starts[node.Parent+1]++
+	}
+	return func(id NodeID) []NodeID { return children[starts[id]:starts[id+1]] }
+}

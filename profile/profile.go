@@ -1,0 +1,189 @@
+// Package profile is the result of an analysis: samples, their stacks, and the names of their frames.
+//
+// Bulk data is flat and refers to the other tables by index. A Profile needs no
+// closing, and goroutines may share it as long as none changes it.
+package profile
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/stackloom/stackloom/internal/trie"
+	"github.com/stackloom/stackloom/symbol"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+// Indices into the tables of a Profile.
+type (
+	EventID    uint16
+	ThreadID   uint32
+	ModuleID   int32
+	FunctionID uint32
+	FrameID    uint32
+	StackID    uint32 // 0 is the empty stack
+)
+
+// NoModule is the module of an address that lay in none.
+const NoModule ModuleID = -1
+
+// A Profile is one or more analysed recordings.
+type Profile struct {
+	Events    []Event
+	Threads   []Thread
+	Modules   []Module
+	Functions []Function
+	Frames    []Frame
+	Stacks    Stacks
+	Samples   []Sample // in time order within each recording
+
+	Lost      uint64 // records that the recorder dropped
+	Throttled uint64 // times that the kernel paused sampling
+	Warnings  []string
+}
+
+// An Event is something that was sampled, such as cycles.
+type Event struct {
+	Name      string
+	Unit      string // of Weight: "nanoseconds" or "count"
+	Samples   int
+	Weight    uint64
+	StackCopy int // bytes of stack that the recorder copied with each sample
+}
+
+// A Thread is a thread under one name. One that was renamed has an entry for each name.
+type Thread struct {
+	PID, TID int32
+	Name     string
+}
+
+// A Kind is where a module's code comes from.
+type Kind uint8
+
+// The kinds of module.
+const (
+	Native Kind = iota
+	Kernel
+	Generated // by a just-in-time compiler
+)
+
+// A Module is a binary that frames lie in.
+type Module struct {
+	symbol.ModuleInfo
+	Kind Kind
+	// Where it was first seen: Size bytes at Base, from Offset in the file.
+	Base, Size, Offset uint64
+}
+
+// A Function is a name in a module.
+type Function struct {
+	Name       string // demangled
+	SystemName string
+	Module     ModuleID
+}
+
+// A Frame is a distinct code address. A caller's points into its call instruction.
+type Frame struct {
+	Module ModuleID
+	Status symbol.Status
+	Offset uint64 // in the module's file; for the kernel, generated code or no module, the address
+	// Address and Start, the beginning of the function, are in the binary's own addresses.
+	Address, Start uint64
+	// Lines is the inline chain, innermost first. It is empty if the frame has no name.
+	Lines []Line
+}
+
+// A Line is a position in a function. File and Line are empty without debug information.
+type Line struct {
+	Function     FunctionID
+	Line, Column uint32
+	File         string
+}
+
+// A Sample is one observation of a thread.
+type Sample struct {
+	Time   int64  // nanoseconds on the recording's clock
+	Weight uint64 // the event's period
+	Stack  StackID
+	Thread ThreadID
+	CPU    int16 // -1 if not recorded
+	Event  EventID
+	Stop   unwind.Stop
+	Flags  Flags
+}
+
+// Flags are further facts about a sample.
+type Flags uint8
+
+// The flags of a sample.
+const (
+	// Derived marks a counter that was read along with another event's sample. It was no record of its own.
+	Derived Flags = 1 << iota
+	// Chained marks a stack that was collected while recording, not unwound here.
+	Chained
+	// SkipsCaller marks a chain that passes through a function without a frame pointer, whose caller it lacks.
+	SkipsCaller
+	// ShortCopy marks a sample for which the kernel copied less stack than was asked for.
+	ShortCopy
+)
+
+// Stacks holds all stacks as a tree, in which a stack is a frame and the stack of its callers.
+type Stacks struct{ tree trie.Trie }
+
+// Push returns the stack in which callers has called frame.
+func (s *Stacks) Push(callers StackID, frame FrameID) StackID {
+	return StackID(s.tree.Child(uint32(callers), uint32(frame)))
+}
+
+// Len returns one more than the highest StackID.
+func (s *Stacks) Len() int { return len(s.tree.Nodes()) }
+
+// Pop splits a stack that is not empty. The callers always have a lower id than the stack.
+func (s *Stacks) Pop(stack StackID) (callers StackID, innermost FrameID) {
+	node := s.tree.Nodes()[stack]
+	return StackID(node.Parent), FrameID(node.Step)
+}
+
+// Frames yields the frames of a stack, innermost first.
+func (s *Stacks) Frames(stack StackID) iter.Seq[FrameID] {
+	return func(yield func(FrameID) bool) {
+		nodes := s.tree.Nodes()
+		for at := uint32(stack); at != trie.Root && yield(FrameID(nodes[at].Step)); at = nodes[at].Parent {
+		}
+	}
+}
+
+// Names that stand in for what is not known.
+const (
+	IncompleteName = "[incomplete]" // the outermost frame of a stack that did not reach its root
+	UnknownName    = "[unknown]"
+)
+
+// Placeholder returns what to show for a frame of a module that has no name.
+func (p *Profile) Placeholder(module ModuleID) string {
+	if module == NoModule {
+		return UnknownName
+	}
+	return "[" + strings.Trim(p.Modules[module].Name, "[]") + "]"
+}
+
+// ModuleName returns the file name of a module, or "" for NoModule.
+func (p *Profile) ModuleName(module ModuleID) string {
+	if module == NoModule {
+		return ""
+	}
+	return p.Modules[module].Name
+}
+
+// Names returns the names of a stack, innermost first, with inlined functions and placeholders.
+func (p *Profile) Names(stack StackID) (names []string) {
+	for id := range p.Stacks.Frames(stack) {
+		frame := &p.Frames[id]
+		for _, line := range frame.Lines {
+			names = append(names, p.Functions[line.Function].Name)
+		}
+		if len(frame.Lines) == 0 {
+			names = append(names, p.Placeholder(frame.Module))
+		}
+	}
+	return names
+}

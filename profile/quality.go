@@ -1,0 +1,233 @@
+package profile
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/stackloom/stackloom/internal/text"
+	"github.com/stackloom/stackloom/symbol"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+// Quality says how far a profile can be trusted.
+type Quality struct {
+	Samples  int // records, so without derived samples
+	Stops    [unwind.StopCount]int
+	Findings []Finding // about the recording, then about stacks, then about names
+}
+
+// A Finding is something amiss. Its text may hold names from the input.
+type Finding struct {
+	Samples int // that are affected, if they can be counted
+	Cause   string
+	Remedy  string // empty if there is none
+}
+
+func (f Finding) String() string {
+	if f.Remedy == "" {
+		return f.Cause
+	}
+	return f.Cause + ": " + f.Remedy
+}
+
+// A cause groups incomplete stacks that have one explanation.
+type cause struct {
+	stop   unwind.Stop
+	module ModuleID // of the outermost frame, where it matters
+	copied int      // size of the stack copy; 0 if the kernel could not fill it
+}
+
+// Quality examines all samples.
+func (p *Profile) Quality() Quality {
+	var q Quality
+	through := make([]int32, p.Stacks.Len()) // samples that end in each stack
+	outermost := p.Stacks.Outermost()
+	causes, skipping := map[cause]int{}, 0
+	for i := range p.Samples {
+		s := &p.Samples[i]
+		if s.Flags&Derived != 0 {
+			continue
+		}
+		q.Samples++
+		q.Stops[s.Stop]++
+		through[s.Stack]++
+		if s.Flags&SkipsCaller != 0 {
+			skipping++
+		}
+		if s.Stop != unwind.Complete && s.Stop != unwind.Joined {
+			causes[p.causeOf(s, outermost)]++
+		}
+	}
+
+	for _, warning := range p.Warnings {
+		q.Findings = append(q.Findings, Finding{Cause: warning})
+	}
+	if p.Lost > 0 {
+		q.Findings = append(q.Findings, Finding{Cause: "the recorder lost " + text.Plural(p.Lost, "record"), Remedy: "record with a larger buffer (-m 64M) or a lower rate (-F)"})
+	}
+	if p.Throttled > 0 {
+		q.Findings = append(q.Findings, Finding{Cause: "the kernel throttled sampling " + text.Plural(p.Throttled, "time"), Remedy: "record at a lower rate (-F)"})
+	}
+	for _, c := range slices.SortedFunc(maps.Keys(causes), func(a, b cause) int {
+		return cmp.Or(causes[b]-causes[a], int(a.stop)-int(b.stop), int(a.module-b.module), a.copied-b.copied)
+	}) {
+		what, remedy := p.explain(c)
+		q.Findings = append(q.Findings, Finding{causes[c], text.Share(causes[c], q.Samples) + " of stacks " + what, remedy})
+	}
+	if skipping > 0 {
+		q.Findings = append(q.Findings, Finding{skipping,
+			text.Share(skipping, q.Samples) + " of stacks lack the caller of a function that had no frame pointer", remedyDWARF})
+	}
+	q.Findings = append(q.Findings, p.moduleFindings(through, q.Samples)...)
+	return q
+}
+
+// Outermost returns the outermost frame of each stack, by StackID.
+func (s *Stacks) Outermost() []FrameID {
+	nodes := s.tree.Nodes()
+	frames := make([]FrameID, len(nodes))
+	for id, node := range nodes {
+		if frames[id] = frames[node.Parent]; node.Parent == 0 {
+			frames[id] = FrameID(node.Step)
+		}
+	}
+	return frames
+}
+
+func (p *Profile) causeOf(s *Sample, outermost []FrameID) cause {
+	c := cause{stop: s.Stop, module: NoModule}
+	switch s.Stop {
+	case unwind.StackTruncated:
+		if s.Flags&ShortCopy == 0 {
+			c.copied = p.Events[s.Event].StackCopy
+		}
+	case unwind.NoUnwindInfo, unwind.BadELF, unwind.Unsupported, unwind.NoFramePointer:
+		if s.Stack != 0 {
+			c.module = p.Frames[outermost[s.Stack]].Module
+		}
+	case unwind.MapMissing:
+		if s.Flags&Chained != 0 {
+			c.stop = unwind.NoFramePointer
+		}
+	}
+	return c
+}
+
+const (
+	remedyDWARF  = "record with --call-graph dwarf"
+	maxStackCopy = 65528
+)
+
+func (p *Profile) explain(c cause) (what, remedy string) {
+	var module Module
+	where := "code"
+	if c.module != NoModule {
+		module = p.Modules[c.module]
+		where = module.Name
+	}
+	switch c.stop {
+	case unwind.StackTruncated:
+		return explainTruncation(c.copied)
+	case unwind.NoUnwindInfo:
+		switch {
+		case module.Kind == Generated:
+			return "end in generated code that keeps no frame pointer", "tell the runtime to keep it (Java: -XX:+PreserveFramePointer)"
+		case len(module.Files) == 0 && c.module != NoModule:
+			return "end in " + where + ", whose file is not at hand", module.Remedy
+		}
+		return "end in " + where + " where it has no unwind information", "build it with -fasynchronous-unwind-tables, or supply its debug file with --symbols"
+	case unwind.BadELF:
+		return "end in " + where + ", whose unwind information is damaged", "supply a sound copy with --symbols"
+	case unwind.Unsupported:
+		return "end in " + where + " of an architecture or with unwind information that is not supported", "record with --call-graph fp"
+	case unwind.NoFramePointer:
+		return "end in " + where + " that keeps no frame pointer", remedyDWARF + ", or build with -fno-omit-frame-pointer"
+	case unwind.MapMissing:
+		return "lead to an address in no known code (a process in exec, or mappings that were lost)", "if they are many, record with a larger buffer (-m 64M)"
+	case unwind.MemoryUnreadable, unwind.StackBelowSP:
+		return "go on in memory that was not copied (a signal stack or a coroutine)", "record with --call-graph fp to follow them"
+	case unwind.MaxFrames:
+		return "are deeper than the limit", fmt.Sprintf("raise kernel.perf_event_max_stack, or record with --call-graph dwarf (up to %d frames)", unwind.MaxDepth)
+	case unwind.RepeatedFrame:
+		return "end where the unwind information makes no progress", "record with --call-graph fp"
+	case unwind.NoRegisters:
+		return "lack the registers to start from", "record without --user-regs"
+	case unwind.NoCallGraph:
+		return "were recorded without callers", remedyDWARF
+	}
+	return "are in damaged records", "record again"
+}
+
+func explainTruncation(copied int) (what, remedy string) {
+	if copied == 0 {
+		return "end at a page of the stack that the kernel could not copy", "record with --call-graph fp if they matter"
+	}
+	what = fmt.Sprintf("were cut at %d KB", (copied+512)/1024)
+	if copied < 1024 {
+		what = fmt.Sprintf("were cut at %d bytes", copied)
+	}
+	// The registers count towards the record's size, so the kernel gives a little less than the most.
+	if copied >= maxStackCopy-1024 {
+		return what + ", the most that perf copies", "build with -fno-omit-frame-pointer and record with --call-graph fp"
+	}
+	return what, fmt.Sprintf("%s,%d", remedyDWARF, min(max(4*copied, 8192), maxStackCopy))
+}
+
+// moduleFindings reports the modules with unnamed frames, and those whose files are unverified.
+func (p *Profile) moduleFindings(through []int32, samples int) (findings []Finding) {
+	unnamed := p.samplesWithUnnamedFrames(through)
+	for id, m := range p.Modules {
+		switch {
+		case unnamed[id] > 0:
+			what := fmt.Sprintf("%s of stacks have unnamed frames in %s (%s)", text.Share(unnamed[id], samples), m.Path, cmp.Or(m.Reason, "no symbol covers them"))
+			findings = append(findings, Finding{unnamed[id], what, cmp.Or(m.Remedy, "supply fuller debug information with --symbols")})
+		case m.Status == symbol.ModuleLoaded && m.Degraded:
+			findings = append(findings, Finding{Cause: m.Path + " is named only in part (" + m.Reason + ")", Remedy: m.Remedy})
+		}
+		if m.Unverified {
+			findings = append(findings, Finding{Cause: m.Files[0] + " is unverified: the recording has no build id for " + m.Name + ", and only the segments were compared",
+				Remedy: "record with --buildid-mmap"})
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return b.Samples - a.Samples })
+	if n := unnamed[len(p.Modules)]; n > 0 {
+		findings = append(findings, Finding{n, text.Share(n, samples) + " of stacks have a frame outside all recorded mappings", ""})
+	}
+	return findings
+}
+
+// samplesWithUnnamedFrames counts by module, with NoModule last. It turns through into the counts of whole subtrees.
+func (p *Profile) samplesWithUnnamedFrames(through []int32) []int {
+	nodes := p.Stacks.tree.Nodes()
+	for id := len(nodes) - 1; id > 0; id-- {
+		through[nodes[id].Parent] += through[id]
+	}
+	const named = -1
+	slots := make([]int32, len(p.Frames))
+	for id, frame := range p.Frames {
+		switch slots[id] = int32(frame.Module); {
+		case len(frame.Lines) > 0:
+			slots[id] = named
+		case frame.Module == NoModule:
+			slots[id] = int32(len(p.Modules))
+		}
+	}
+	counts := make([]int, len(p.Modules)+1)
+	counted := make([]uint32, len(nodes)) // the nearest node above or at each one that added to a count
+	for id := 1; id < len(nodes); id++ {
+		slot, above := slots[nodes[id].Step], counted[nodes[id].Parent]
+		if counted[id] = above; slot == named {
+			continue
+		}
+		for above != 0 && slots[nodes[above].Step] != slot {
+			above = counted[nodes[above].Parent]
+		}
+		if above == 0 {
+			counts[slot] += int(through[id])
+			counted[id] = uint32(id)
+		}
+	}
+	return counts
+}

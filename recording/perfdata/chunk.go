@@ -1,0 +1,153 @@
+package perfdata
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/stackloom/stackloom/internal/mem"
+)
+
+const (
+	mappedChunkSize = 4 << 20 // each costs a system call that interrupts every core
+	bufferSize      = 1 << 20
+	// maxResident bounds what waits in memory to be put in order. Without round markers that is the whole input.
+	maxResident = 32 << 20
+)
+
+// A chunk is a stretch of the input, kept for as long as queued records lie in it.
+type chunk struct {
+	data   []byte
+	refs   int
+	buffer []byte      // from the pool; nil if data is mapped
+	file   *mem.Region // what data is mapped from
+	at     int         // where in file
+}
+
+// A chunkPool tracks the memory of chunks. Only retired chunks cross to other goroutines.
+type chunkPool struct {
+	resident []*chunk // oldest first
+	retired  []chunk  // out of the queue, but perhaps still in a batch
+	free     chan []byte
+	spill    spillFile
+}
+
+func (p *chunkPool) newBuffer(size int) []byte {
+	if p.free == nil {
+		p.free = make(chan []byte, maxResident/bufferSize)
+	}
+	if size <= bufferSize {
+		select {
+		case buffer := <-p.free:
+			return buffer
+		default:
+		}
+	}
+	return make([]byte, max(size, bufferSize))
+}
+
+// add registers a new chunk with one reference, and moves the oldest out of memory if too much is waiting.
+func (p *chunkPool) add(c *chunk) error {
+	c.refs = 1
+	kept, size := p.resident[:0], 0
+	for _, other := range p.resident {
+		if other.refs > 0 {
+			kept, size = append(kept, other), size+len(other.data)
+		}
+	}
+	p.resident = append(kept, c)
+	if size <= maxResident {
+		return nil
+	}
+	oldest := p.resident[0]
+	p.resident = p.resident[1:]
+	if oldest.buffer == nil {
+		oldest.evict()
+		return nil
+	}
+	region, err := p.spill.store(oldest.data)
+	if err != nil {
+		return fmt.Errorf("keeping records that wait to be put in order: %w", err)
+	}
+	*oldest = chunk{data: region.Data, refs: oldest.refs, file: region} // batches may still use the buffer: leave it to the collector
+	return nil
+}
+
+func (c *chunk) evict() { c.file.Evict(c.at, c.at+len(c.data)) }
+
+func (p *chunkPool) drop(c *chunk) {
+	if c.refs--; c.refs == 0 {
+		p.retired = append(p.retired, *c)
+	}
+}
+
+// takeRetired returns a function that frees the chunks retired since the last call.
+func (p *chunkPool) takeRetired() func() {
+	if len(p.retired) == 0 {
+		return nil
+	}
+	retired, free := p.retired, p.free
+	p.retired = nil
+	return func() {
+		for _, c := range retired {
+			if c.buffer == nil {
+				c.evict()
+				continue
+			}
+			select {
+			case free <- c.buffer:
+			default:
+			}
+		}
+	}
+}
+
+func (p *chunkPool) close() error { return p.spill.close() }
+
+// A spillFile is private temporary storage for a stream.
+type spillFile struct {
+	file    *os.File
+	size    int64
+	regions []*mem.Region
+}
+
+func (s *spillFile) create() (_ *os.File, err error) {
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "stackloom-*"); err != nil {
+			return nil, err
+		}
+		// It holds process memory, so it should not outlive a kill. Windows allows this only after closing.
+		_ = os.Remove(s.file.Name())
+	}
+	return s.file, nil
+}
+
+func (s *spillFile) store(data []byte) (*mem.Region, error) {
+	file, err := s.create()
+	if err != nil {
+		return nil, err
+	}
+	at := (s.size + mem.Granularity - 1) &^ (mem.Granularity - 1)
+	if _, err := file.WriteAt(data, at); err != nil {
+		return nil, err
+	}
+	s.size = at + int64(len(data))
+	region, err := mem.Map(file, at, int64(len(data)))
+	s.regions = append(s.regions, region)
+	return region, err
+}
+
+func (s *spillFile) close() error {
+	for _, region := range s.regions {
+		region.Close()
+	}
+	file := s.file
+	if s.file = nil; file == nil {
+		return nil
+	}
+	err := file.Close()
+	if removeErr := os.Remove(file.Name()); !errors.Is(removeErr, os.ErrNotExist) {
+		err = errors.Join(err, removeErr)
+	}
+	return err
+}

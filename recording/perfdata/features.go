@@ -1,0 +1,84 @@
+package perfdata
+
+import (
+	"bytes"
+
+	"github.com/stackloom/stackloom/cpu"
+	"github.com/stackloom/stackloom/internal/format/cursor"
+)
+
+// The header features that we use, HEADER_* in perf.
+const (
+	featureBuildID    = 2
+	featureHostname   = 3
+	featureOSRelease  = 4
+	featureArch       = 6
+	featureEventDesc  = 12
+	featureSampleTime = 21
+)
+
+func (r *Reader) readFeatures(file []byte, tableAt uint64, bitmap []byte) {
+	table := cursor.At(file, tableAt)
+	for feature := range uint64(8 * len(bitmap)) {
+		if bitmap[feature/8]>>(feature%8)&1 == 0 {
+			continue
+		}
+		if data, ok := cursor.Slice(file, table.U64(), table.U64()); ok && !table.Failed() {
+			r.readFeature(feature, data)
+		} else {
+			r.warn("the description at the end of the file is cut short; build ids or event names may be missing")
+		}
+	}
+}
+
+func readString(c *cursor.Cursor) string {
+	return string(cursor.UntilNUL(c.Bytes(uint64(c.U32()))))
+}
+
+func (r *Reader) readFeature(feature uint64, data []byte) {
+	c := cursor.New(data)
+	switch feature {
+	case featureBuildID:
+		for c.Len() >= headerSize {
+			record := c.Bytes(uint64(max(parseHeader(c.Rest()).size, headerSize)))
+			r.readBuildID(record)
+		}
+	case featureHostname:
+		r.info.Host = readString(&c)
+	case featureOSRelease:
+		r.info.Release = readString(&c)
+	case featureArch:
+		r.info.Arch = cpu.ParseArch(readString(&c))
+	case featureEventDesc:
+		count, attrSize := c.U32(), uint64(c.U32())
+		for i := 0; i < int(count) && i < len(r.events.all) && c.More(); i++ {
+			c.Skip(attrSize)
+			ids := uint64(c.U32())
+			r.events.all[i].setName(readString(&c))
+			c.Array(ids, 8)
+		}
+	case featureSampleTime:
+		c.Skip(8)
+		r.info.LastSample = int64(c.U64())
+	}
+}
+
+func (r *Reader) readBuildID(record []byte) {
+	const maxSize = 20
+	c := cursor.At(record, headerSize+4)
+	field, path := c.Bytes(maxSize+4), string(cursor.UntilNUL(c.Rest()))
+	if c.Failed() || parseHeader(record).isGuest() {
+		return
+	}
+	id := field[:maxSize]
+	if parseHeader(record).misc&miscBuildIDSize != 0 {
+		id = id[:min(field[maxSize], maxSize)]
+	}
+	if len(bytes.Trim(id, "\x00")) == 0 {
+		return
+	}
+	// With two builds at one path nothing says which mapping had which, so neither id is kept.
+	if _, seen := r.buildIDs.LoadOrStore(path, bytes.Clone(id)); seen && !bytes.Equal(r.info.BuildID(path), id) {
+		r.buildIDs.Store(path, []byte(nil))
+	}
+}

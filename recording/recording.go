@@ -1,0 +1,131 @@
+// Package recording defines the one stream of records that every kind of input is read into.
+package recording
+
+import (
+	"time"
+
+	"github.com/stackloom/stackloom/cpu"
+)
+
+// A Reader yields the records of a recording in time order. It belongs to one
+// goroutine, but its batches may be used and released on others.
+type Reader interface {
+	// Info describes the recording. A stream may add to it while it is being read.
+	Info() *Info
+	// Next refills batch. It returns io.EOF, with an empty batch, after the last record.
+	Next(batch *Batch) error
+	// Close releases the input, and with it every batch.
+	Close() error
+}
+
+// A Batch is a run of records, whose stacks are still undecoded and borrowed from the input.
+type Batch struct {
+	Records []Record
+	// Release, if set, gives memory back. Call it for each batch, in order, after its last use.
+	Release func()
+	// Progress is the share of the input read so far, or 0 if its length is unknown.
+	Progress float64
+}
+
+// Info is what a recording says about itself.
+type Info struct {
+	Arch          cpu.Arch
+	Host, Release string // the machine's name and kernel version; empty if not recorded
+	Events        []Event
+	// BuildID returns the id that the recorder noted for a path, or nil. Any goroutine may call it.
+	BuildID func(path string) []byte
+	// LastSample is the time of the last sample, if the recording states it.
+	LastSample int64
+	// Written is when the recording's file was last changed; zero for a stream.
+	Written time.Time
+	// Warnings says what was damaged or missing.
+	Warnings []string
+}
+
+// An Event is something that was sampled, such as cycles.
+type Event struct {
+	Name      string
+	Unit      string // of weights: "nanoseconds" or "count"
+	Rank      int    // its place among the events that the recorder was asked for
+	StackCopy int    // bytes of stack asked for with each sample
+}
+
+// A Record is a sample, or a change in what samples mean.
+type Record struct {
+	Time     int64 // nanoseconds on the recording's clock
+	PID, TID int32
+	Change   Change // nil for a sample
+
+	Event   int // index into Info.Events
+	CPU     int32
+	Derived bool // a counter that was read along with another event's sample, whose stack it shares
+	Weight  uint64
+	Payload []byte
+	Decoder StackDecoder
+}
+
+// A StackDecoder turns a sample's payload into its stack. Goroutines may share it.
+type StackDecoder interface {
+	// DecodeStack reuses the slices of stack, and reports whether the payload was whole.
+	DecodeStack(payload []byte, stack *Stack) bool
+}
+
+// A Stack is what a sample holds of where its thread was.
+type Stack struct {
+	// Addresses, innermost first. Without a call graph, one of them holds just the sampled address.
+	Kernel, User, Guest []uint64
+	Arch                cpu.Arch
+	// HasCallers is false if the recording did not ask for user call chains or stack copies.
+	HasCallers bool
+	Limited    bool // the chain is as long as the recorder allowed
+
+	// If HasRegs is set, the user part is to be unwound from Regs and Copy instead.
+	HasRegs   bool
+	Regs      cpu.Regs
+	Copy      []byte
+	ShortCopy bool // the kernel copied less than it had room for
+}
+
+// A Change is one of the types below.
+type Change interface{ isChange() }
+
+// A Mapping puts part of a file, or anonymous memory, into the process or the kernel.
+type Mapping struct {
+	Start, Size, Offset uint64
+	Path                string
+	Code                bool
+	Kernel              bool
+	// Listed is set if the mapping existed before recording began, so that it may be a part of what the loader made.
+	Listed bool
+	// Function names the whole mapping, for code that the kernel generated.
+	Function string
+
+	// The file is identified either by the build id that the kernel read, or by its inode.
+	BuildID                   []byte
+	Device, Inode, Generation uint64
+}
+
+// A Fork starts a thread, and a process too if the pids differ.
+type Fork struct {
+	ParentPID, ParentTID int32
+	// Listed is set if the thread existed before recording began. Its mappings are then listed too, not inherited.
+	Listed bool
+}
+
+// A Comm names the thread.
+type Comm struct {
+	Name string
+	Exec bool // the process is replaced by another program
+}
+
+// Lost counts records that were dropped because the recorder fell behind.
+type Lost struct{ Count uint64 }
+
+// A Throttle is the kernel pausing an event that fires too often.
+type Throttle struct{}
+
+func (*Mapping) isChange() {}
+func (*Fork) isChange()    {}
+func (*Comm) isChange()    {}
+func (*Lost) isChange()    {}
+func (Throttle) isChange() {}

@@ -1,0 +1,79 @@
+// Package stackloom turns a sampling recording into named stacks.
+//
+// Analyze is the whole job in one call. The packages below this one hold its
+// stages, for programs that need only one of them, and export writes the result.
+package stackloom
+
+import (
+	"context"
+	"io"
+
+	"github.com/stackloom/stackloom/internal/input"
+	"github.com/stackloom/stackloom/internal/pipeline"
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/symbol"
+)
+
+// A Source is one or more recordings. The kind of each is told from its content.
+type Source struct{ inputs []pipeline.Input }
+
+// File is the recording at a path.
+func File(path string) Source {
+	open := func(ctx context.Context) (recording.Reader, error) { return input.OpenPath(ctx, path) }
+	return Source{[]pipeline.Input{{Name: path, Open: open}}}
+}
+
+// Stream is the recording that r delivers. The name is for messages. The caller closes r.
+func Stream(name string, r io.Reader) Source {
+	open := func(ctx context.Context) (recording.Reader, error) { return input.Open(ctx, r) }
+	return Source{[]pipeline.Input{{Name: name, Open: open}}}
+}
+
+// Merge is several recordings, analysed into one profile.
+func Merge(sources ...Source) (merged Source) {
+	for _, source := range sources {
+		merged.inputs = append(merged.inputs, source.inputs...)
+	}
+	return merged
+}
+
+// Options adjusts an analysis. The zero value suits a recording made on this machine.
+type Options struct {
+	// Symbols lists folders, or single files, with binaries and debug files. They are searched first.
+	Symbols []string
+	// Sysroot is a copy of the recorded machine's file system.
+	Sysroot string
+	// Kallsyms is a copy of the recorded kernel's /proc/kallsyms.
+	Kallsyms string
+
+	Filter   profile.Filter
+	NoInline bool // leave inlined functions out of the frames
+
+	// Progress, if set, is called often, on the goroutine that called Analyze.
+	Progress func(Progress)
+}
+
+// Progress is how far an analysis has come.
+type Progress struct {
+	Samples int
+	Read    float64 // share of the input; it stays 0 for a stream, until the end
+	Symbols symbol.Counters
+}
+
+// Analyze reads, unwinds and names all samples of a source.
+//
+// Missing or wrong binaries and a damaged end of the recording are not errors:
+// the profile's Quality says what is affected. Cancelling ctx ends the work promptly.
+func Analyze(ctx context.Context, source Source, options Options) (*profile.Profile, error) {
+	config := pipeline.Config{
+		Symbols:  symbol.Options{Paths: options.Symbols, Sysroot: options.Sysroot},
+		Kallsyms: options.Kallsyms, Filter: options.Filter, NoInline: options.NoInline,
+	}
+	if options.Progress != nil {
+		config.Progress = func(samples int, read float64, symbols symbol.Counters) {
+			options.Progress(Progress{samples, read, symbols})
+		}
+	}
+	return pipeline.Run(ctx, source.inputs, config)
+}

@@ -1,0 +1,154 @@
+package symbol
+
+import (
+	"github.com/stackloom/stackloom/internal/format/debuginfo"
+	"github.com/stackloom/stackloom/internal/radix"
+	"github.com/stackloom/stackloom/internal/workers"
+)
+
+const batchSize = 128
+
+// Query asks for a file offset and returns at once. Equal queries share one handle.
+func (m *Module) Query(offset uint64) *Query {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	q := m.queries[offset]
+	if q != nil {
+		return q
+	}
+	if len(m.slab) == 0 {
+		m.slab = make([]Query, min(len(m.queries)+1, 1024))
+	}
+	q, m.slab = &m.slab[0], m.slab[1:]
+	q.module, q.offset = m, offset
+	m.queries[offset], m.queue = q, append(m.queue, q)
+	m.resolver.symbolsDiscovered.Add(1)
+	m.dispatch()
+	return q
+}
+
+// pendingOffsets returns the queued offsets from the nth on. While the module is loading, the queue only grows.
+func (m *Module) pendingOffsets(n int) (offsets []uint64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, q := range m.queue[min(n, len(m.queue)):] {
+		offsets = append(offsets, q.offset)
+	}
+	return offsets
+}
+
+// dispatch starts workers for the queue, or fails it if there will be none. The lock must be held.
+func (m *Module) dispatch() {
+	if m.info.Status == ModulePending {
+		return
+	}
+	if m.running == 0 {
+		// Neighbours share units and functions, so workers then seldom wait for each other.
+		radix.Sort(m.queue, func(q **Query) uint64 { return (*q).offset })
+	}
+	served := m.source != nil && m.resolver.ctx.Err() == nil
+	for served && m.running < workers.Count() && len(m.queue) > m.running*batchSize {
+		if served = m.resolver.start(m.work); served {
+			m.running++
+		}
+	}
+	if served {
+		return
+	}
+	status := NotLoaded
+	if m.info.Status == ModuleMismatch {
+		status = Mismatch
+	}
+	for _, q := range m.queue {
+		m.resolver.settle(q, Result{Status: status, Address: q.offset})
+	}
+	m.queue = nil
+	m.changed.Broadcast()
+}
+
+func (m *Module) work() {
+	var b batch
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for len(m.queue) > 0 && m.source != nil {
+		queries, from := m.queue[:min(len(m.queue), batchSize)], m.source
+		m.queue = m.queue[len(queries):]
+		m.mu.Unlock()
+		b.resolve(m, from, queries)
+		m.mu.Lock()
+		for i, q := range queries {
+			m.resolver.settle(q, b.results[i])
+		}
+		if m.info.Lines += b.lines; b.err != nil && (m.damagedAt == 0 || b.errAt < m.damagedAt-1) {
+			m.damagedAt, m.info.Degraded = b.errAt+1, true
+			m.info.Reason, m.info.Remedy = "its debug information is damaged: "+b.err.Error(), remedySupply
+		}
+		m.changed.Broadcast()
+	}
+	m.running--
+}
+
+// A batch is the reusable state of one worker.
+type batch struct {
+	raw     []debuginfo.Frame
+	results [batchSize]Result
+	ends    [batchSize]int // of each result's frames in raw
+	lines   int
+	err     error
+	errAt   uint64
+}
+
+func (b *batch) fail(offset uint64, err error) {
+	if err != nil && (b.err == nil || offset < b.errAt) {
+		b.err, b.errAt = err, offset
+	}
+}
+
+func (b *batch) resolve(m *Module, from source, queries []*Query) {
+	b.raw, b.lines, b.err = b.raw[:0], 0, nil
+	for i, q := range queries {
+		r := &b.results[i]
+		*r = Result{Status: NotFound, Address: q.offset}
+		b.fail(q.offset, workers.Guard(func() (err error) {
+			b.raw, r.Address, r.Start, err = from.lookup(b.raw, q.offset)
+			return err
+		}))
+		b.ends[i] = len(b.raw)
+	}
+	frames := make([]Frame, len(b.raw))
+	if err := workers.Guard(func() error { m.intern(frames, b.raw); return nil }); err != nil {
+		b.fail(queries[0].offset, err)
+		return
+	}
+	start := 0
+	for i, end := range b.ends[:len(queries)] {
+		if r := &b.results[i]; end > start {
+			if r.Frames = frames[start:end:end]; frames[end-1].Function.Name != "" {
+				r.Status = OK
+			}
+			if frames[start].Line != 0 {
+				b.lines++
+			}
+		}
+		start = end
+	}
+}
+
+var unnamed = &Function{}
+
+// intern copies names out of the mapped files, each once.
+func (m *Module) intern(frames []Frame, raw []debuginfo.Frame) {
+	m.namesMu.Lock()
+	defer m.namesMu.Unlock()
+	for i, f := range raw {
+		function := unnamed
+		if len(f.Name) > 0 {
+			if function = m.names[string(f.Name)]; function == nil {
+				function = &Function{string(f.Name)}
+				m.names[function.Name] = function
+				m.resolver.stringBytes.Add(int64(len(f.Name)))
+			}
+		}
+		frames[i] = Frame{function, f.File, f.Line, f.Column, f.Discriminator}
+	}
+}

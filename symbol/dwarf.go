@@ -1,0 +1,140 @@
+package symbol
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/stackloom/stackloom/internal/format/dwarf"
+	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/internal/workers"
+)
+
+type lazyDWARF struct {
+	once sync.Once
+	data *dwarf.Data
+	err  error
+}
+
+// loadDWARF returns the file's debug information once it is decompressed and its checksums hold.
+func (b *binary) loadDWARF(pending func(n int) []uint64) (*dwarf.Data, error) {
+	b.dwarf.once.Do(func() {
+		b.dwarf.err = workers.Guard(func() (err error) {
+			b.dwarf.data, err = b.readDWARF(pending)
+			return err
+		})
+	})
+	return b.dwarf.data, b.dwarf.err
+}
+
+// readDWARF decompresses the sections side by side. .debug_info takes far the
+// longest, so the units that are wanted are parsed as they come out.
+func (b *binary) readDWARF(pending func(n int) []uint64) (*dwarf.Data, error) {
+	sections := dwarf.Sections{LowestCode: b.LowestCodeAddress()}
+	info := b.startSection(".debug_info", &sections.Info)
+	defer info.wait()
+	others := []*section{
+		b.startSection(".debug_line", &sections.Line), b.startSection(".debug_str", &sections.Str),
+		b.startSection(".debug_abbrev", &sections.Abbrev), b.startSection(".debug_aranges", &sections.Aranges),
+		b.startSection(".debug_rnglists", &sections.Rnglists), b.startSection(".debug_ranges", &sections.Ranges),
+		b.startSection(".debug_line_str", &sections.LineStr), b.startSection(".debug_addr", &sections.Addr),
+		b.startSection(".debug_str_offsets", &sections.StrOffsets),
+	}
+	var err error
+	for _, other := range others {
+		err = cmp.Or(err, other.wait())
+	}
+	if err != nil {
+		return nil, err
+	}
+	sections.AwaitInfo = func(end uint64) { info.await(end) }
+	data := dwarf.New(sections)
+	prepareUnits(data, info, pending)
+	if err := info.wait(); err != nil {
+		return nil, err
+	}
+	data.AwaitInfo = nil
+	return data, nil
+}
+
+func prepareUnits(data *dwarf.Data, info *section, pending func(n int) []uint64) {
+	var wanted []uint64 // sorted
+	seen, asked := map[uint64]bool{}, 0
+	for ready, more := info.await(1); more; ready, more = info.await(ready + 1) {
+		for _, address := range pending(asked) {
+			if unit, ok := data.UnitOf(address); ok && !seen[unit] {
+				seen[unit], wanted = true, append(wanted, unit)
+			}
+			asked++
+		}
+		slices.Sort(wanted)
+		// Once all is decompressed, the queries themselves go on faster, on all cores.
+		for ; len(wanted) > 0 && wanted[0] < ready && more; _, more = info.await(0) {
+			data.Prepare(wanted[0])
+			wanted = wanted[1:]
+		}
+	}
+}
+
+// A section is contents that may still be on their way.
+type section struct {
+	mu      sync.Mutex
+	changed sync.Cond
+	ready   uint64
+	ended   bool
+	err     error
+}
+
+// startSection points into at the named section, and starts decompressing it if need be.
+func (b *binary) startSection(name string, into *[]byte) *section {
+	packed, err := b.Packed(b.DebugSection(name))
+	if err != nil || !packed.IsCompressed() {
+		*into = packed.Stored
+		return &section{ended: true, err: err}
+	}
+	buffer, err := mem.Alloc(packed.BufferSize())
+	if err != nil {
+		return &section{ended: true, err: err}
+	}
+	b.store.keep(buffer)
+	*into = buffer.Data[:packed.Size]
+	s := &section{}
+	s.changed.L = &s.mu
+	go func() {
+		const step = 512 << 10
+		reported := 0
+		err := workers.Guard(func() error {
+			return packed.Unpack(buffer.Data, func(done int) error {
+				if done-reported >= step {
+					reported = done
+					s.update(func() { s.ready = uint64(done) })
+				}
+				return b.store.ctx.Err()
+			})
+		})
+		s.update(func() { s.ended, s.err = true, err })
+	}()
+	return s
+}
+
+func (s *section) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+	s.changed.Broadcast()
+}
+
+// await blocks until end bytes are ready or no more will come.
+func (s *section) await(end uint64) (ready uint64, more bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for !s.ended && s.ready < end {
+		s.changed.Wait()
+	}
+	return s.ready, !s.ended
+}
+
+func (s *section) wait() error {
+	s.await(^uint64(0))
+	return s.err
+}

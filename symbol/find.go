@@ -1,0 +1,164 @@
+package symbol
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"sync"
+
+	"github.com/stackloom/stackloom/internal/format/elf"
+)
+
+const (
+	remedySupply = "pass the folder that holds the build that ran with --symbols, or a copy of its file system with --sysroot"
+	remedyDebug  = "install its debug package, or pass the folder with its debug file with --symbols"
+)
+
+// files is what was found for a module. Either binary may be nil, and they may be the same.
+type files struct {
+	image, debug *binary
+	id           []byte
+	bias         uint64 // from offsets to addresses, if there is no image
+	unverified   bool
+	problem      error // what limits the names
+}
+
+func (f *files) paths() (paths []string) {
+	if f.image != nil {
+		paths = append(paths, f.image.path)
+	}
+	if f.debug != nil && f.debug != f.image {
+		paths = append(paths, f.debug.path)
+	}
+	return paths
+}
+
+// address turns a file offset into an address of the binary.
+func (f *files) address(offset uint64) (uint64, bool) {
+	if f.image == nil {
+		return offset + f.bias, true
+	}
+	return f.image.Address(offset)
+}
+
+// A finder looks for files and verifies them before anything is parsed.
+type finder struct {
+	Options
+	store
+	catalogue func() []catalogued
+}
+
+func newFinder(ctx context.Context, options Options) *finder {
+	f := &finder{Options: options, store: store{ctx: ctx, opened: map[string]func() (*binary, error){}}}
+	f.Paths = append([]string(nil), options.Paths...)
+	f.catalogue = sync.OnceValue(f.buildCatalogue)
+	return f
+}
+
+func (f *finder) find(spec *Spec) (*files, error) {
+	found, imageErr := f.findImage(spec)
+	if imageErr != nil {
+		found = &files{id: spec.ID}
+	}
+	if found.image != nil && found.image.hasDWARF() {
+		found.debug = found.image
+		return found, nil
+	}
+	found.debug, found.problem = f.findDebug(spec, found)
+	if found.image != nil {
+		return found, nil
+	}
+	fits := false
+	if found.debug != nil {
+		found.bias, fits = found.debug.CodeBias(spec.Offset, spec.Size)
+	}
+	if !fits {
+		return nil, imageErr
+	}
+	found.problem = &Problem{Reason: "only its debug file was found, which names frames but cannot unwind them", Remedy: remedySupply}
+	return found, nil
+}
+
+// findImage goes on past wrong files. If none is right, it reports the most telling failure.
+func (f *finder) findImage(spec *Spec) (*files, error) {
+	failure := &Problem{Reason: "the file is missing", Remedy: remedySupply}
+	try := func(b *binary, recorded bool) *files {
+		reason := mismatch(spec, b)
+		if reason == "" && recorded {
+			reason = spec.Stale
+		}
+		if reason == "" {
+			return &files{image: b, id: b.id, unverified: len(spec.ID) == 0 && !(recorded && spec.Confirmed)}
+		}
+		if !recorded {
+			reason = b.path + ": " + reason
+		}
+		if !failure.Mismatch {
+			failure = &Problem{Reason: reason, Remedy: remedySupply, Mismatch: true}
+		}
+		return nil
+	}
+	for c := range f.imageCandidates(spec) {
+		switch b, err := f.open(c.path); {
+		case err == nil && b.HasCode():
+			if found := try(b, c.recorded); found != nil {
+				return found, nil
+			}
+		case c.recorded && err != nil && !errors.Is(err, fs.ErrNotExist) && !failure.Mismatch:
+			failure.Reason = "the file cannot be used: " + cause(err)
+		}
+	}
+	if spec.Memory != nil {
+		if b, err := f.parse("this machine's "+spec.Path, spec.Memory()); err == nil {
+			if found := try(b, true); found != nil {
+				return found, nil
+			}
+		}
+	}
+	return nil, failure
+}
+
+// cause leaves out the path, which the module already shows.
+func cause(err error) string {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err.Error()
+	}
+	return err.Error()
+}
+
+// mismatch says why b cannot be the module's image, or returns "".
+func mismatch(spec *Spec, b *binary) string {
+	switch {
+	case len(spec.ID) > 0 && b.id == nil:
+		return fmt.Sprintf("the file has no build id, but the one that ran had %x", spec.ID)
+	case len(spec.ID) > 0 && !elf.SameBuildID(b.id, spec.ID):
+		return fmt.Sprintf("the file has build id %x, but the one that ran had %x", b.id, spec.ID)
+	case spec.Layout == ExactLayout && !b.Fits(spec.Offset, spec.Size), spec.Layout == PartOfLayout && !b.Covers(spec.Offset, spec.Size):
+		return "the file's segments do not fit the mapping that was recorded"
+	}
+	return ""
+}
+
+// findDebug returns a file with DWARF or, failing that, one with a symbol table.
+func (f *finder) findDebug(spec *Spec, found *files) (debug *binary, problem error) {
+	var imagePath, link string
+	var crc uint32
+	if found.image != nil {
+		imagePath = found.image.path
+		link, crc = found.image.DebugLink()
+	}
+	for c := range f.debugCandidates(spec, found.id, imagePath, link) {
+		switch b, err := f.open(c.path); {
+		case err != nil || b == found.image:
+		case len(found.id) > 0 && !elf.SameBuildID(b.id, found.id), len(found.id) == 0 && (link == "" || crc32.ChecksumIEEE(b.Data) != crc):
+			problem = &Problem{Reason: "its debug file " + b.path + " belongs to another build", Remedy: remedyDebug}
+		case b.hasDWARF():
+			return b, nil
+		case debug == nil && b.Symtab().Len() > 1:
+			debug = b
+		}
+	}
+	return debug, problem
+}

@@ -1,0 +1,203 @@
+package symbol
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/stackloom/stackloom/internal/format/debuginfo"
+	"github.com/stackloom/stackloom/internal/workers"
+)
+
+// A ModuleStatus is the state of a module.
+type ModuleStatus uint8
+
+// A module moves once from ModulePending to one of the others.
+const (
+	ModulePending ModuleStatus = iota
+	ModuleLoaded
+	ModuleFailed   // its files are missing, unreadable or malformed, or name nothing
+	ModuleMismatch // only files of another build were found
+)
+
+func (s ModuleStatus) String() string {
+	return [...]string{"pending", "loaded", "failed", "mismatch"}[s]
+}
+
+// ModuleInfo is what is known of a module.
+type ModuleInfo struct {
+	Name, Path string
+	ID         []byte
+	Status     ModuleStatus
+	// Reason says why the module failed or, if it is loaded, why it may not name everything.
+	Reason, Remedy string
+	// Unverified is set if nothing but the layout shows that the files are those that ran.
+	Unverified bool
+	// Degraded is set if the module is loaded, but debug information that was meant for it is wrong or damaged.
+	Degraded bool
+	Files    []string // that are used
+	// Distinct functions and positions with a line among the answers so far.
+	Functions, Lines int
+}
+
+// A source is the names of a loaded module.
+type source interface {
+	// lookup appends the frames at a file offset. With an error it may still give what it could.
+	lookup(dst []debuginfo.Frame, offset uint64) (frames []debuginfo.Frame, address, start uint64, err error)
+}
+
+// A Module is a registered binary. Goroutines may share it.
+type Module struct {
+	resolver *Resolver
+	spec     Spec
+
+	located     chan struct{} // closed once files is set, which is long before the names are
+	locatedOnce sync.Once
+	files       *files
+
+	mu      sync.Mutex
+	changed sync.Cond
+	info    ModuleInfo
+	source  source
+	queries map[uint64]*Query
+	slab    []Query
+	queue   []*Query
+	running int
+	// damagedAt is one more than the lowest offset whose look-up failed, so that the reason does not depend on timing.
+	damagedAt uint64
+
+	namesMu sync.Mutex
+	names   map[string]*Function
+}
+
+func newModule(r *Resolver, spec Spec) *Module {
+	m := &Module{
+		resolver: r, spec: spec, located: make(chan struct{}),
+		info:    ModuleInfo{Name: BaseName(spec.Path), Path: spec.Path, ID: spec.ID},
+		queries: map[uint64]*Query{}, names: map[string]*Function{},
+	}
+	m.changed.L = &m.mu
+	return m
+}
+
+// Info returns at once with the module's present state.
+func (m *Module) Info() ModuleInfo {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.namesMu.Lock()
+	defer m.namesMu.Unlock()
+	m.info.Functions = len(m.names)
+	return m.info
+}
+
+// Wait blocks until the module is no longer pending.
+func (m *Module) Wait() ModuleInfo {
+	m.mu.Lock()
+	for m.info.Status == ModulePending {
+		m.changed.Wait()
+	}
+	m.mu.Unlock()
+	return m.Info()
+}
+
+// Image returns the verified binary, or nil. It waits only until the files are
+// found. The bytes are valid until the resolver finishes.
+func (m *Module) Image() []byte {
+	if <-m.located; m.files == nil || m.files.image == nil {
+		return nil
+	}
+	return m.files.image.Data
+}
+
+// DebugFiles is like Image, for the separate debug files.
+func (m *Module) DebugFiles() [][]byte {
+	if <-m.located; m.files == nil || m.files.debug == nil || m.files.debug == m.files.image {
+		return nil
+	}
+	return [][]byte{m.files.debug.Data}
+}
+
+func (m *Module) setFiles(found *files) {
+	m.locatedOnce.Do(func() {
+		m.files = found
+		close(m.located)
+	})
+}
+
+func (m *Module) load() {
+	var loaded source
+	info := m.Info()
+	err := workers.Guard(func() (err error) {
+		loaded, err = m.open(&info)
+		return err
+	})
+	m.setFiles(nil)
+	var problem *Problem
+	if errors.As(err, &problem) {
+		info.Reason, info.Remedy = problem.Reason, problem.Remedy
+	} else if err != nil {
+		info.Reason, info.Remedy = err.Error(), remedySupply
+	}
+	switch {
+	case loaded != nil:
+		info.Status, info.Degraded = ModuleLoaded, err != nil && !errors.Is(err, errStripped)
+	case problem != nil && problem.Mismatch:
+		info.Status = ModuleMismatch
+	default:
+		info.Status = ModuleFailed
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.conclude(info, loaded)
+}
+
+// open may return both names and the problem that limits them.
+func (m *Module) open(info *ModuleInfo) (source, error) {
+	if m.spec.Open != nil {
+		m.setFiles(nil)
+		table, err := m.spec.Open()
+		if table == nil {
+			return nil, err
+		}
+		return tableSource{table}, err
+	}
+	found, err := m.resolver.finder.find(&m.spec)
+	if err != nil {
+		return nil, err
+	}
+	m.setFiles(found)
+	info.ID, info.Files, info.Unverified = found.id, found.paths(), found.unverified
+	return openELF(found, m.pendingOffsets)
+}
+
+// conclude ends the pending state, once. The lock must be held.
+func (m *Module) conclude(info ModuleInfo, loaded source) {
+	if m.info.Status == ModulePending {
+		if m.info, m.source = info, loaded; loaded != nil {
+			m.resolver.modulesLoaded.Add(1)
+		} else {
+			m.resolver.modulesFailed.Add(1)
+		}
+	}
+	m.dispatch()
+	m.changed.Broadcast()
+}
+
+func (m *Module) abort() {
+	m.setFiles(nil)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	info := m.info
+	info.Status, info.Reason = ModuleFailed, "cancelled"
+	m.conclude(info, nil)
+	m.source = nil
+}
+
+type tableSource struct{ Table }
+
+func (t tableSource) lookup(dst []debuginfo.Frame, offset uint64) ([]debuginfo.Frame, uint64, uint64, error) {
+	entry, ok := t.Lookup(offset)
+	if ok {
+		dst = append(dst, debuginfo.Frame{Name: []byte(entry.Name)})
+	}
+	return dst, offset, entry.Start, nil
+}

@@ -1,0 +1,71 @@
+package symbol
+
+import "sync/atomic"
+
+// A Status is the state of a query.
+type Status uint8
+
+// A query moves once from Pending to one of the others.
+const (
+	Pending   Status = iota
+	OK               // a function covers the address
+	NotFound         // the module is loaded, but has no function there
+	Mismatch         // the files at hand belong to another build
+	NotLoaded        // the module failed, or no module holds the address
+)
+
+func (s Status) String() string {
+	return [...]string{"pending", "ok", "not_found", "mismatch", "not_loaded"}[s]
+}
+
+// A Result is what is known of an address. Unknown fields are empty.
+type Result struct {
+	Status Status
+	// Address and Start, the beginning of the function, are in the binary's own
+	// addresses. Without the binary, Address is the offset that was asked for.
+	Address, Start uint64
+	// Frames is the inline chain, innermost first. The last is the function that holds the code.
+	Frames []Frame
+}
+
+// A Frame is a position in a function.
+type Frame struct {
+	Function                    *Function // the same for equal names in one module
+	File                        string
+	Line, Column, Discriminator uint32
+}
+
+// A Function is a name as the linker knows it; see Demangle.
+type Function struct{ Name string }
+
+// A Query is the handle of one address. Goroutines may share it.
+type Query struct {
+	module *Module
+	offset uint64
+	done   atomic.Bool
+	result Result
+}
+
+// Module returns the module that holds the address, or nil.
+func (q *Query) Module() *Module { return q.module }
+
+// Result returns at once, with the status Pending if there is no answer yet.
+func (q *Query) Result() Result {
+	if !q.done.Load() {
+		return Result{}
+	}
+	return q.result
+}
+
+// Wait blocks until there is an answer. It waits for the query's own module only.
+func (q *Query) Wait() Result {
+	if !q.done.Load() {
+		m := q.module
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		for !q.done.Load() {
+			m.changed.Wait()
+		}
+	}
+	return q.result
+}

@@ -1,0 +1,56 @@
+package symbol
+
+import "strings"
+
+// A Spec describes a module as it was mapped.
+type Spec struct {
+	Path string
+	ID   []byte // the build id, if known
+
+	// The mapping: Size bytes at Base, from Offset in the file. Size may be 0 if nothing was mapped.
+	Base, Size, Offset uint64
+	// Layout says how far a file's segments have to agree with Offset and Size.
+	Layout Layout
+
+	// Confirmed is set if the file at Path is known to be the one that ran.
+	// Stale is set if it is known not to be, and says how.
+	Confirmed bool
+	Stale     string
+
+	// Memory, if set, supplies a candidate for an image that is no file, such as the vDSO.
+	Memory func() []byte
+	// Open, if set, supplies the names, and no files are sought.
+	Open func() (Table, error)
+}
+
+// A Layout is a demand on the segments of a file.
+type Layout uint8
+
+// The demands, from none to the strictest.
+const (
+	AnyLayout    Layout = iota
+	PartOfLayout        // the mapping may be any part of the code
+	ExactLayout         // the mapping is as the loader made it
+)
+
+// A Table names the offsets of a module that has no binary, such as the kernel. Goroutines share it.
+type Table interface {
+	Lookup(offset uint64) (Entry, bool)
+}
+
+// An Entry is the answer of a Table.
+type Entry struct {
+	Name  string
+	Start uint64 // the offset at which the function begins
+}
+
+// A Problem is why a module has no names, or not all, and what the user can do about it.
+type Problem struct {
+	Reason, Remedy string
+	Mismatch       bool // a file was found, but of another build
+}
+
+func (p *Problem) Error() string { return p.Reason }
+
+// BaseName returns the last component of a path from any system.
+func BaseName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }

@@ -1,0 +1,77 @@
+package symbol
+
+import (
+	"context"
+	"sync"
+
+	"github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/mem"
+)
+
+// A binary is an opened file. All modules that use it share what is parsed from it.
+type binary struct {
+	*elf.File
+	store *store
+	path  string
+	id    []byte
+
+	symbols func() *elf.SymbolIndex
+	imports func() *elf.Imports
+	dwarf   lazyDWARF
+}
+
+func (b *binary) hasDWARF() bool { return b.DebugSection(".debug_info") != nil }
+
+// A store opens each path once and owns the memory of what it opened.
+type store struct {
+	ctx context.Context
+
+	mu      sync.Mutex
+	opened  map[string]func() (*binary, error)
+	regions []*mem.Region
+}
+
+func (s *store) open(path string) (*binary, error) {
+	s.mu.Lock()
+	open := s.opened[path]
+	if open == nil {
+		open = sync.OnceValues(func() (*binary, error) {
+			region, err := mem.MapPath(path)
+			if err != nil {
+				return nil, err
+			}
+			s.keep(region)
+			return s.parse(path, region.Data)
+		})
+		s.opened[path] = open
+	}
+	s.mu.Unlock()
+	return open()
+}
+
+func (s *store) parse(path string, data []byte) (*binary, error) {
+	file, err := elf.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	return &binary{
+		File: file, store: s, path: path, id: file.BuildID(),
+		symbols: sync.OnceValue(func() *elf.SymbolIndex { return file.BestSymbols().Index() }),
+		imports: sync.OnceValue(file.Imports),
+	}, nil
+}
+
+func (s *store) keep(region *mem.Region) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.regions = append(s.regions, region)
+}
+
+func (s *store) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, region := range s.regions {
+		region.Close()
+	}
+	s.regions, s.opened = nil, nil
+}

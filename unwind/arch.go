@@ -1,0 +1,84 @@
+package unwind
+
+import (
+	"bytes"
+
+	"github.com/stackloom/stackloom/cpu"
+	"github.com/stackloom/stackloom/internal/format/cfi"
+	elffile "github.com/stackloom/stackloom/internal/format/elf"
+)
+
+// An arch is all that differs between processors.
+type arch struct {
+	cpu.Arch
+	cpu.Layout
+	callBack uint64 // how far to move a return address to be inside its call
+	wordMask uint64
+
+	trampolines []trampoline
+	// stubDepth returns the bytes that a PLT stub has pushed by the time it reaches address.
+	stubDepth func(stub elffile.Stub, address uint64) int32
+	// inspect returns the rule for code that no table describes, from the function's
+	// instructions before the address (nil if its start is unknown) and those from it on.
+	inspect    func(a *arch, before, after []byte) rule
+	endsInCall func(code []byte) bool
+}
+
+func archOf(a cpu.Arch) *arch {
+	if a == cpu.AMD64 {
+		return amd64
+	}
+	return nil
+}
+
+// A trampoline is the code that a signal handler returns to. The kernel's frame
+// is fixed, so it is known by its bytes; some C libraries describe it wrongly or not at all.
+type trampoline struct {
+	code   []byte
+	starts []uint64 // offsets of its instructions
+	row    *cfi.Row
+}
+
+// signalContext describes registers saved one after another from sp + offset.
+func signalContext(layout cpu.Layout, offset int32, columns ...uint8) *cfi.Row {
+	row := &cfi.Row{CFA: cfi.Rule{Kind: cfi.Register, Register: layout.SP}, ReturnColumn: layout.PC, Signal: true}
+	for i, column := range columns {
+		if column != cpu.NoRegister {
+			row.Registers[column] = cfi.Rule{Kind: cfi.Offset, Offset: offset + int32(i*layout.WordSize)}
+		}
+	}
+	return row
+}
+
+// signalRow returns the row of the trampoline that code starts with, or nil.
+func (a *arch) signalRow(code []byte) *cfi.Row {
+	for _, t := range a.trampolines {
+		if bytes.HasPrefix(code, t.code) {
+			return t.row
+		}
+	}
+	return nil
+}
+
+// signalRowAround is signalRow for an address at any instruction of the trampoline.
+func (a *arch) signalRowAround(file *elffile.File, address uint64) *cfi.Row {
+	for _, t := range a.trampolines {
+		for _, start := range t.starts {
+			if bytes.HasPrefix(file.BytesAt(address-start), t.code) {
+				return t.row
+			}
+		}
+	}
+	return nil
+}
+
+// leafRow describes code that has only pushed some bytes since it was called.
+func (a *arch) leafRow(pushed int32) *cfi.Row {
+	row := &cfi.Row{CFA: cfi.Rule{Kind: cfi.Register, Register: a.SP, Offset: pushed}, ReturnColumn: a.LR}
+	if a.LR == cpu.NoRegister {
+		row.CFA.Offset += int32(a.WordSize)
+		row.ReturnColumn = a.PC
+		row.Registers[a.PC] = cfi.Rule{Kind: cfi.Offset, Offset: -int32(a.WordSize)}
+	}
+	return row
+}

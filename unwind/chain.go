@@ -1,0 +1,78 @@
+package unwind
+
+import (
+	"github.com/stackloom/stackloom/cpu"
+	"github.com/stackloom/stackloom/internal/workers"
+)
+
+// A Chain is addresses that were collected while recording, innermost first.
+type Chain struct {
+	Addresses []uint64
+	Space     AddressSpace
+	Arch      cpu.Arch
+	Adjusted  bool // the callers point into their calls already
+	// KeepUnmapped is for chains that can be trusted beyond code that is not listed, as the kernel's own can.
+	KeepUnmapped bool
+}
+
+// Place appends a frame for each address of a chain. It ends at the first caller
+// that lies in no code, and then returns MapMissing. The frames have no SP.
+func (u *Unwinder) Place(dst []Frame, chain *Chain) ([]Frame, Stop) {
+	back := uint64(1)
+	if a := archOf(chain.Arch); a != nil {
+		back = a.callBack
+	}
+	if chain.Adjusted {
+		back = 0
+	}
+	u.recent.use(chain.Space)
+	for i, address := range chain.Addresses {
+		if i > 0 {
+			if address == 0 {
+				break
+			}
+			address -= back
+		}
+		if code := u.recent.find(address); code != nil {
+			dst = append(dst, Frame{PC: address, Site: u.table.intern(code.module, address+code.toOffset).id})
+		} else if i == 0 || chain.KeepUnmapped {
+			dst = append(dst, Frame{PC: address, Site: u.table.intern(nil, address).id})
+		} else {
+			return dst, MapMissing
+		}
+	}
+	return dst, Complete
+}
+
+// A Linkage is how code at one site takes part in the chain of frame pointers.
+type Linkage uint8
+
+// The kinds of linkage.
+const (
+	LinkageUnknown Linkage = iota
+	LinkageKept            // the chain leads to its caller
+	LinkageOmitted         // the chain skips its caller, or ends
+	LinkageRoot            // it has no caller
+)
+
+// Linkage says what a chain of frame pointers can be trusted for at a file offset.
+func (m *Module) Linkage(offset uint64) (linkage Linkage) {
+	_ = workers.Guard(func() error { // a file that cannot be read leaves it unknown
+		im, address, stop := m.locate(offset)
+		if stop != proceed || archOf(im.arch) == nil {
+			return nil
+		}
+		a := archOf(im.arch)
+		// Only .eh_frame is asked: Go describes frames by sp in .debug_frame, and keeps the pointer too.
+		switch r := tableRule(im.ehFrame, address, a); {
+		case r.kind == ruleStop && r.stop == Complete:
+			linkage = LinkageRoot
+		case r.kind == ruleFromFP:
+			linkage = LinkageKept
+		case r.kind == ruleFromSP:
+			linkage = LinkageOmitted
+		}
+		return nil
+	})
+	return linkage
+}

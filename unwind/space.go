@@ -1,0 +1,70 @@
+package unwind
+
+import "github.com/stackloom/stackloom/internal/interval"
+
+// A Mapping is a range of a process's memory.
+type Mapping struct {
+	Start, End uint64
+	Offset     uint64  // of Start in the module's file
+	Module     *Module // nil if the range holds no code, as a stack does
+}
+
+// An AddressSpace is the mappings of a process at one moment. It is an immutable
+// value that is cheap to copy and to derive from; the zero value is empty.
+type AddressSpace struct{ ranges interval.Map[backing] }
+
+// backing does not change when a range is cut, as an offset would.
+type backing struct {
+	toOffset uint64 // added to an address, gives the file offset
+	module   *Module
+}
+
+// With returns an address space in which m replaces whatever it overlaps.
+func (s AddressSpace) With(m Mapping) AddressSpace {
+	return AddressSpace{s.ranges.With(m.Start, m.End, backing{m.Offset - m.Start, m.Module})}
+}
+
+// Find returns what remains of the mapping that holds address.
+func (s AddressSpace) Find(address uint64) (Mapping, bool) {
+	e := s.ranges.Find(address)
+	if e == nil {
+		return Mapping{}, false
+	}
+	return Mapping{e.Start, e.End, e.Start + e.Value.toOffset, e.Value.module}, true
+}
+
+// recentCode remembers the last few executable mappings hit in one address
+// space. A stack passes through only a handful, so this spares most tree walks.
+type recentCode struct {
+	space AddressSpace
+	slots [8]codeRange
+	next  int
+}
+
+type codeRange struct {
+	start, size uint64
+	backing
+}
+
+func (r *recentCode) use(space AddressSpace) {
+	if space != r.space {
+		*r = recentCode{space: space}
+	}
+}
+
+// find returns nil if address is not in code. The result is valid until the next call.
+func (r *recentCode) find(address uint64) *codeRange {
+	for i := range r.slots {
+		if slot := &r.slots[i]; address-slot.start < slot.size {
+			return slot
+		}
+	}
+	e := r.space.ranges.Find(address)
+	if e == nil || e.Value.module == nil {
+		return nil
+	}
+	slot := &r.slots[r.next%len(r.slots)]
+	*slot = codeRange{e.Start, e.End - e.Start, e.Value}
+	r.next++
+	return slot
+}

@@ -1,0 +1,44 @@
+package unwind
+
+// A Stop says why a stack ends where it does.
+type Stop uint8
+
+// The reasons. Only Complete and Joined stacks reach their root.
+const (
+	Complete         Stop = iota // the outermost frame has no caller
+	Joined                       // cut, then completed from other samples of the thread
+	StackTruncated               // a read went past the end of the stack copy
+	StackBelowSP                 // a read fell just below the stack pointer
+	MemoryUnreadable             // a read went elsewhere, such as another stack
+	MapMissing                   // an address lies in no executable mapping
+	NoUnwindInfo                 // nothing describes the frame, or its file is missing
+	Unsupported                  // the architecture or the description is beyond us
+	BadELF                       // the file or its unwind tables are damaged
+	RepeatedFrame                // a step changed neither pc nor sp
+	MaxFrames                    // the frame limit was reached
+	NoFramePointer               // a recorded chain ends in code that keeps no frame pointer
+	NoRegisters                  // the sample lacks the stack pointer or the program counter
+	NoCallGraph                  // the recording holds no stacks
+	BadSample                    // the sample's record is damaged
+
+	StopCount = iota // the number of reasons
+
+	proceed Stop = 0xff // not a stop: the step succeeded
+)
+
+var stopNames = [StopCount]string{
+	"complete", "joined", "stack_truncated", "stack_below_sp", "memory_unreadable", "map_missing",
+	"no_unwind_info", "unsupported", "bad_elf", "repeated_frame", "max_frames", "no_frame_pointer",
+	"no_registers", "no_call_graph", "bad_sample",
+}
+
+// String returns the name that reports use, such as "stack_truncated".
+func (s Stop) String() string {
+	if int(s) >= len(stopNames) {
+		return "invalid"
+	}
+	return stopNames[s]
+}
+
+// Incomplete reports whether a stack was sought and callers are missing from it.
+func (s Stop) Incomplete() bool { return s != Complete && s != Joined && s != NoCallGraph }

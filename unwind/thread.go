@@ -1,0 +1,206 @@
+package unwind
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/stackloom/stackloom/cpu"
+	"github.com/stackloom/stackloom/internal/format/cfi"
+	"github.com/stackloom/stackloom/internal/format/cursor"
+)
+
+const (
+	assumedStackSize = 8 << 20   // when the stack's mapping is unknown
+	belowSPWindow    = 128 << 10 // how far under the stack pointer still counts as the stack
+)
+
+// A thread is the state of one unwind.
+type thread struct {
+	arch       *arch
+	pc, sp, fp uint64
+	exact      bool // pc is not a return address
+
+	stack      []byte
+	stackStart uint64
+	space      AddressSpace
+	failedAt   uint64
+
+	regs     cpu.Regs // as they were before the deferred steps
+	deferred []deferredStep
+}
+
+// A deferredStep is a simple step whose saved registers have not been loaded.
+type deferredStep struct {
+	plan    *plan
+	cfa, sp uint64
+}
+
+func (t *thread) start(s *Snapshot) Stop {
+	if t.arch = archOf(s.Regs.Arch); t.arch == nil {
+		return Unsupported
+	}
+	pc, hasPC := s.Regs.Get(t.arch.PC)
+	sp, hasSP := s.Regs.Get(t.arch.SP)
+	if !hasPC || !hasSP {
+		return NoRegisters
+	}
+	t.regs, t.deferred, t.failedAt = s.Regs, t.deferred[:0], 0
+	t.pc, t.sp, t.fp, t.exact = pc, sp, t.framePointer(), true
+	t.stack, t.stackStart, t.space = s.Stack, sp, s.Space
+	return proceed
+}
+
+func (t *thread) framePointer() uint64 {
+	if fp, known := t.regs.Get(t.arch.FP); known {
+		return fp
+	}
+	return 0
+}
+
+// load reads a word.
+func (t *thread) load(address uint64) (uint64, bool) {
+	if at := address - t.stackStart; at < uint64(len(t.stack)) && uint64(len(t.stack))-at >= 8 {
+		return binary.LittleEndian.Uint64(t.stack[at:]) & t.arch.wordMask, true
+	}
+	return t.Load(address, t.arch.WordSize)
+}
+
+// Load implements cfi.Frame.
+func (t *thread) Load(address uint64, size int) (uint64, bool) {
+	c := cursor.At(t.stack, address-t.stackStart)
+	value := c.Uint(size)
+	if c.Failed() {
+		t.failedAt = address
+	}
+	return value, !c.Failed()
+}
+
+// Register implements cfi.Frame.
+func (t *thread) Register(column uint64) (uint64, bool) {
+	return t.regs.Get(uint8(min(column, cpu.NoRegister)))
+}
+
+// unreadable says what a failed read means.
+func (t *thread) unreadable(address uint64) Stop {
+	t.failedAt = address
+	if address < t.stackStart {
+		if t.stackStart-address <= belowSPWindow {
+			return StackBelowSP
+		}
+		return MemoryUnreadable
+	}
+	size := uint64(assumedStackSize)
+	if stack, known := t.space.Find(t.stackStart); known {
+		size = stack.End - t.stackStart
+	}
+	if address-t.stackStart < size {
+		return StackTruncated
+	}
+	return MemoryUnreadable
+}
+
+func (t *thread) stepSimple(r *rule) Stop {
+	cfa := t.sp
+	if r.kind == ruleFromFP {
+		cfa = t.fp
+	}
+	cfa += uint64(r.cfaOffset)
+	pc, ok := t.load(cfa + uint64(r.returnOffset))
+	if !ok {
+		return t.unreadable(cfa + uint64(r.returnOffset))
+	}
+	// Compilers do not describe the pops of an epilogue: a slot below sp is already back in its register.
+	if slot := cfa + uint64(r.fpOffset); r.fpOffset != 0 && slot >= t.sp {
+		t.fp, _ = t.load(slot)
+	}
+	if cfa == t.sp && pc == t.pc {
+		return RepeatedFrame
+	}
+	t.deferred = append(t.deferred, deferredStep{r.plan, cfa, t.sp})
+	t.pc, t.sp, t.exact = pc, cfa, false
+	return proceed
+}
+
+// catchUp brings regs up to the current frame.
+func (t *thread) catchUp() {
+	for _, step := range t.deferred {
+		for _, saved := range step.plan.saved {
+			t.restore(&t.regs, step.plan, saved, step.cfa, step.sp)
+		}
+	}
+	t.deferred = t.deferred[:0]
+	t.regs.Put(t.arch.PC, t.pc)
+	t.regs.Put(t.arch.SP, t.sp)
+	t.regs.Put(t.arch.FP, t.fp)
+}
+
+// forgetSaved is for stepping over a frame that may have changed any register.
+func (t *thread) forgetSaved() { t.regs.Known, t.deferred = 0, t.deferred[:0] }
+
+// restore sets one register of the caller, or marks it unknown.
+func (t *thread) restore(caller *cpu.Regs, p *plan, r recovery, cfa, sp uint64) Stop {
+	value, stop := t.evaluate(p, r.Rule, cfa)
+	if stop == proceed && (r.Kind == cfi.Offset || r.Kind == cfi.Expression) {
+		if value < sp && sp-value <= belowSPWindow && r.column != p.returnColumn {
+			return proceed // popped already, as in stepSimple
+		}
+		address, ok := value, false
+		if value, ok = t.load(address); !ok {
+			stop = t.unreadable(address)
+		}
+	}
+	if caller.Put(r.column, value); stop != proceed {
+		caller.Known &^= 1 << r.column
+	}
+	return stop
+}
+
+// evaluate returns a rule's value, or for a stored one its address.
+func (t *thread) evaluate(p *plan, r cfi.Rule, cfa uint64) (uint64, Stop) {
+	switch r.Kind {
+	case cfi.Offset, cfi.ValOffset:
+		return cfa + uint64(r.Offset), proceed
+	case cfi.Register:
+		if value, known := t.regs.Get(r.Register); known {
+			return value + uint64(r.Offset), proceed
+		}
+	case cfi.Expression, cfi.ValExpression:
+		t.failedAt = 0
+		value, err := cfi.Evaluate(p.table.Expression(r), cfa, t.arch.WordSize, t)
+		switch {
+		case err == nil:
+			return value, proceed
+		case !errors.Is(err, cfi.ErrUnknownValue):
+			return 0, Unsupported
+		case t.failedAt != 0:
+			return 0, t.unreadable(t.failedAt)
+		}
+	}
+	return 0, NoUnwindInfo
+}
+
+func (t *thread) stepGeneral(p *plan) Stop {
+	t.catchUp()
+	cfa, stop := t.evaluate(p, p.cfa, 0)
+	if stop != proceed {
+		return stop
+	}
+	caller := t.regs
+	caller.Put(t.arch.SP, cfa)
+	for _, saved := range p.saved {
+		if stop := t.restore(&caller, p, saved, cfa, t.sp); stop != proceed && (saved.column == p.returnColumn || saved.column == t.arch.SP) {
+			return stop
+		}
+	}
+	pc, known := caller.Get(p.returnColumn)
+	sp := caller.Values[t.arch.SP]
+	switch {
+	case !known:
+		return NoUnwindInfo
+	case pc == t.pc && sp == t.sp:
+		return RepeatedFrame
+	}
+	t.regs, t.failedAt = caller, 0
+	t.pc, t.sp, t.fp, t.exact = pc, sp, t.framePointer(), p.signal
+	return proceed
+}
