@@ -134,11 +134,12 @@ func (r *Regs) Set(name string, value uint64) bool {
 // Unpack replaces the registers with those of a perf sample: one 64-bit word for each bit of mask.
 func (r *Regs) Unpack(arch Arch, mask uint64, packed []byte) {
 	d := arch.describe()
-	r.Arch, r.Known = arch, 0
-	width := ^uint64(0) >> (64 - 8*d.WordSize)
+	width, known := ^uint64(0)>>(64-8*d.WordSize), uint64(0)
 	for ; mask != 0 && len(packed) >= 8; mask, packed = mask&(mask-1), packed[8:] {
-		if slot := bits.TrailingZeros64(mask); slot < len(d.fromPerf) {
-			r.Put(d.fromPerf[slot], binary.LittleEndian.Uint64(packed)&width)
+		if slot := bits.TrailingZeros64(mask); slot < len(d.fromPerf) && int(d.fromPerf[slot]) < len(r.Values) {
+			r.Values[d.fromPerf[slot]] = binary.LittleEndian.Uint64(packed) & width
+			known |= 1 << (d.fromPerf[slot] & 63)
 		}
 	}
+	r.Arch, r.Known = arch, known
 }

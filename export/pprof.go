@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"strings"
+	"sync"
 
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/profile"
@@ -29,8 +30,10 @@ const (
 func Pprof(w io.Writer, p *profile.Profile, measure profile.Measure) error {
 	e := &pprofEncoder{Profile: p, strings: []string{""}, stringIDs: map[string]uint64{"": 0}}
 	header := e.header(measure)
+	var grouping sync.WaitGroup
+	grouping.Go(e.groupSamples)
 	e.addFunctions()
-	e.mergeSamples()
+	grouping.Wait()
 	parts := []func([]byte) []byte{func(out []byte) []byte { return append(out, header...) }}
 	split := func(n, run int, encode func(m message, i int) message) {
 		for from := 0; from < n; from += run {
@@ -42,7 +45,7 @@ func Pprof(w io.Writer, p *profile.Profile, measure profile.Measure) error {
 			})
 		}
 	}
-	split(len(e.merged), 4096, e.sample)
+	split(p.Stacks.Len(), 8192, e.samplesOf)
 	split(len(p.Frames)+1, 8192, e.location)
 	split(len(e.functions), 16384, func(m message, i int) message {
 		f := e.functions[i]
@@ -63,21 +66,13 @@ type pprofEncoder struct {
 	labels      []message      // by thread
 	functions   []pprofFunction
 	functionIDs [][]uint32 // by frame, for each of its lines; last for the frame [incomplete]
-	merged      []mergedSample
+	byStack     []uint32   // indices of the samples
+	ends        []uint32   // of each stack's part of byStack
 }
 
 type pprofMapping struct{ id, toAddress uint64 }
 
 type pprofFunction struct{ name, systemName, file uint64 }
-
-// A mergedSample is all samples of one thread and event with the same stack.
-type mergedSample struct {
-	stack         profile.StackID
-	thread        profile.ThreadID
-	event         profile.EventID
-	incomplete    bool
-	count, weight uint64
-}
 
 func (e *pprofEncoder) intern(s string) uint64 {
 	id, ok := e.stringIDs[s]
@@ -194,49 +189,73 @@ func (e *pprofEncoder) addFunctions() {
 	e.functionIDs = append(e.functionIDs, []uint32{add(pprofFunction{name: e.intern(profile.IncompleteName)})})
 }
 
-func (e *pprofEncoder) mergeSamples() {
-	// Sorting by stack also makes neighbours share their callers, which compresses well.
-	all := make([]mergedSample, len(e.Samples))
-	for i, s := range e.Samples {
-		all[i] = mergedSample{s.Stack, s.Thread, s.Event, s.Stop.Incomplete(), 1, s.Weight}
-		if s.Flags&profile.Derived != 0 {
-			all[i].count = 0
-		}
+// groupSamples groups the samples by stack, which also makes neighbours share their callers and compress well.
+func (e *pprofEncoder) groupSamples() {
+	e.ends = make([]uint32, e.Stacks.Len())
+	for i := range e.Samples {
+		e.ends[e.Samples[i].Stack]++
 	}
-	radix.Sort(all, func(s *mergedSample) uint64 { return uint64(s.stack)<<32 | uint64(s.thread) })
-	e.merged = all[:0]
-	for _, s := range all {
-		if n := len(e.merged); n > 0 {
-			if last := &e.merged[n-1]; last.stack == s.stack && last.thread == s.thread && last.event == s.event && last.incomplete == s.incomplete {
-				last.count, last.weight = last.count+s.count, last.weight+s.weight
-				continue
-			}
-		}
-		e.merged = append(e.merged, s)
+	sum := uint32(0)
+	for stack, count := range e.ends {
+		e.ends[stack], sum = sum, sum+count
+	}
+	e.byStack = make([]uint32, len(e.Samples))
+	for i := range e.Samples {
+		end := &e.ends[e.Samples[i].Stack]
+		e.byStack[*end] = uint32(i)
+		*end++
 	}
 }
 
-func (e *pprofEncoder) sample(m message, i int) message {
+// samplesOf encodes the samples that have a stack, merging those of one thread and event.
+func (e *pprofEncoder) samplesOf(m message, stack int) message {
+	group := e.byStack[:e.ends[stack]]
+	if stack > 0 {
+		group = group[e.ends[stack-1]:]
+	}
+	key := func(i uint32) uint64 {
+		s := &e.Samples[i]
+		key := uint64(s.Thread)<<32 | uint64(s.Event)<<1
+		if s.Stop.Incomplete() {
+			key |= 1
+		}
+		return key
+	}
+	radix.Sort(group, func(i *uint32) uint64 { return key(*i) })
+	for len(group) > 0 {
+		first := group[0]
+		var count, weight uint64
+		for ; len(group) > 0 && key(group[0]) == key(first); group = group[1:] {
+			s := &e.Samples[group[0]]
+			if weight += s.Weight; s.Flags&profile.Derived == 0 {
+				count++
+			}
+		}
+		m = e.sample(m, &e.Samples[first], count, weight)
+	}
+	return m
+}
+
+func (e *pprofEncoder) sample(m message, s *profile.Sample, count, weight uint64) message {
 	const fieldLocations, fieldValues = 1, 2
-	s := &e.merged[i]
 	m, whole := m.open(fieldSample)
 	m, list := m.open(fieldLocations)
-	for frame := range e.Stacks.Frames(s.stack) {
+	for frame := range e.Stacks.Frames(s.Stack) {
 		m = binary.AppendUvarint(m, uint64(frame)+1)
 	}
-	if s.incomplete {
+	if s.Stop.Incomplete() {
 		m = binary.AppendUvarint(m, uint64(len(e.Frames))+1)
 	}
 	m, list = m.close(list).open(fieldValues)
-	m = binary.AppendUvarint(m, s.count)
+	m = binary.AppendUvarint(m, count)
 	for event := range e.Events {
-		if profile.EventID(event) == s.event {
-			m = binary.AppendUvarint(m, s.weight)
+		if profile.EventID(event) == s.Event {
+			m = binary.AppendUvarint(m, weight)
 		} else {
 			m = append(m, 0)
 		}
 	}
-	return append(m.close(list), e.labels[s.thread]...).close(whole)
+	return append(m.close(list), e.labels[s.Thread]...).close(whole)
 }
 
 func (e *pprofEncoder) location(m message, i int) message {

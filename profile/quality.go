@@ -103,7 +103,7 @@ func (p *Profile) causeOf(s *Sample, outermost []FrameID) cause {
 		if s.Flags&ShortCopy == 0 {
 			c.copied = p.Events[s.Event].StackCopy
 		}
-	case unwind.NoUnwindInfo, unwind.BadELF, unwind.Unsupported, unwind.NoFramePointer:
+	case unwind.NoUnwindInfo, unwind.BadELF, unwind.Unsupported:
 		if s.Stack != 0 {
 			c.module = p.Frames[outermost[s.Stack]].Module
 		}
@@ -143,11 +143,13 @@ func (p *Profile) explain(c cause) (what, remedy string) {
 	case unwind.Unsupported:
 		return "end in " + where + " of an architecture or with unwind information that is not supported", "record with --call-graph fp"
 	case unwind.NoFramePointer:
-		return "end in " + where + " that keeps no frame pointer", remedyDWARF + ", or build with -fno-omit-frame-pointer"
+		return "end in code that keeps no frame pointer", remedyDWARF + ", or build with -fno-omit-frame-pointer"
 	case unwind.MapMissing:
-		return "lead to an address in no known code (a process in exec, or mappings that were lost)", "if they are many, record with a larger buffer (-m 64M)"
+		return "lead to an address in no known code (exec was under way, or mappings were lost)", "if they are many, record with a larger buffer (-m 64M)"
 	case unwind.MemoryUnreadable, unwind.StackBelowSP:
 		return "go on in memory that was not copied (a signal stack or a coroutine)", "record with --call-graph fp to follow them"
+	case unwind.StackSwitch:
+		return "end where Go left the goroutine's stack (cgo, the scheduler or the collector)", "with --call-graph fp, chains go on across most such switches"
 	case unwind.MaxFrames:
 		return "are deeper than the limit", fmt.Sprintf("raise kernel.perf_event_max_stack, or record with --call-graph dwarf (up to %d frames)", unwind.MaxDepth)
 	case unwind.RepeatedFrame:
@@ -193,7 +195,7 @@ func (p *Profile) moduleFindings(through []int32, samples int) (findings []Findi
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return b.Samples - a.Samples })
 	if n := unnamed[len(p.Modules)]; n > 0 {
-		findings = append(findings, Finding{n, text.Share(n, samples) + " of stacks have a frame outside all recorded mappings", ""})
+		findings = append(findings, Finding{n, text.Share(n, samples) + " of stacks have a frame outside all recorded mappings, as those of a process in exec do", ""})
 	}
 	return findings
 }

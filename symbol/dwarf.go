@@ -83,6 +83,7 @@ type section struct {
 	ready   uint64
 	ended   bool
 	err     error
+	helper  *workers.Task
 }
 
 // startSection points into at the named section, and starts decompressing it if need be.
@@ -100,6 +101,9 @@ func (b *binary) startSection(name string, into *[]byte) *section {
 	*into = buffer.Data[:packed.Size]
 	s := &section{}
 	s.changed.L = &s.mu
+	if packed.Size > 2*prefaultStep {
+		s.helper = workers.Go(func() error { s.prefault(buffer); return nil })
+	}
 	go func() {
 		const step = 512 << 10
 		reported := 0
@@ -115,6 +119,16 @@ func (b *binary) startSection(name string, into *[]byte) *section {
 		s.update(func() { s.ended, s.err = true, err })
 	}()
 	return s
+}
+
+const prefaultStep = 8 << 20
+
+// prefault has the kernel clear pages ahead of the decompressor, which cannot use a second core itself.
+func (s *section) prefault(buffer *mem.Region) {
+	for at, more := prefaultStep, true; more && at < len(buffer.Data); at += prefaultStep {
+		buffer.Prefault(at, at+prefaultStep)
+		_, more = s.await(uint64(max(at-3*prefaultStep, 0)))
+	}
 }
 
 func (s *section) update(change func()) {
@@ -135,6 +149,8 @@ func (s *section) await(end uint64) (ready uint64, more bool) {
 }
 
 func (s *section) wait() error {
-	s.await(^uint64(0))
+	if s.await(^uint64(0)); s.helper != nil {
+		return cmp.Or(s.err, s.helper.Wait())
+	}
 	return s.err
 }

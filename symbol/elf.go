@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/stackloom/stackloom/internal/format/gopclntab"
+
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/format/dwarf"
 	"github.com/stackloom/stackloom/internal/format/elf"
@@ -14,23 +16,27 @@ var errStripped = &Problem{Reason: "the file is stripped, and no debug file was 
 // An elfSource names the code of an ELF module.
 type elfSource struct {
 	*files
-	dwarf *dwarf.Data // nil without any
+	goTable *gopclntab.Table
+	dwarf   func() (*dwarf.Data, error) // nil without any
 }
 
 // openELF reads the debug information. Meanwhile, pending says which offsets are wanted from the nth on.
 func openELF(found *files, pending func(n int) []uint64) (source, error) {
 	s, problem := &elfSource{files: found}, found.problem
 	if found.debug != nil && found.debug.hasDWARF() {
-		var err error
-		s.dwarf, err = found.debug.loadDWARF(func(n int) []uint64 {
-			offsets := pending(n)
-			for i, offset := range offsets {
-				offsets[i], _ = found.address(offset)
-			}
-			return offsets
-		})
-		if err != nil {
-			problem = &Problem{Reason: found.debug.path + ": " + err.Error(), Remedy: remedyDebug}
+		s.dwarf = func() (*dwarf.Data, error) {
+			return found.debug.loadDWARF(func(n int) []uint64 { return found.addresses(pending(n)) })
+		}
+	}
+	// Go's own table says all that its DWARF does and is not compressed, so the DWARF can wait for a frame of C.
+	if found.image != nil {
+		if s.goTable = found.image.goTable(); s.goTable != nil {
+			return s, problem
+		}
+	}
+	if s.dwarf != nil {
+		if _, err := s.dwarf(); err != nil {
+			s.dwarf, problem = nil, &Problem{Reason: found.debug.path + ": " + err.Error(), Remedy: remedyDebug}
 		}
 	}
 	if s.dwarf != nil || found.debug != nil && found.debug.Symtab().Len() > 1 || found.image != nil && found.image.Symtab().Len() > 1 {
@@ -50,6 +56,12 @@ func (s *elfSource) lookup(dst []debuginfo.Frame, offset uint64) (_ []debuginfo.
 	if !ok {
 		return dst, offset, 0, nil
 	}
+	if s.goTable != nil {
+		if f, ok := s.goTable.Find(address); ok {
+			dst, err = f.Frames(dst, address)
+			return dst, address, f.Start, err
+		}
+	}
 	if s.image != nil {
 		if stub, ok := s.image.StubAt(address); ok {
 			return append(dst, debuginfo.Frame{Name: s.stubName(stub)}), address, stub.Start, nil
@@ -57,7 +69,10 @@ func (s *elfSource) lookup(dst []debuginfo.Frame, offset uint64) (_ []debuginfo.
 	}
 	first := len(dst)
 	if s.dwarf != nil {
-		dst, start, err = s.dwarf.Lookup(dst, address)
+		var data *dwarf.Data
+		if data, err = s.dwarf(); err == nil {
+			dst, start, err = data.Lookup(dst, address)
+		}
 	}
 	// The symbol table names the outermost frame, as it tells the parts and clones of a function apart.
 	symbol, ok := cmp.Or(s.image, s.debug).symbols().Find(address)

@@ -43,6 +43,14 @@ func (f *files) address(offset uint64) (uint64, bool) {
 	return f.image.Address(offset)
 }
 
+// addresses converts offsets in place.
+func (f *files) addresses(offsets []uint64) []uint64 {
+	for i, offset := range offsets {
+		offsets[i], _ = f.address(offset)
+	}
+	return offsets
+}
+
 // A finder looks for files and verifies them before anything is parsed.
 type finder struct {
 	Options

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/stackloom/stackloom/internal/format/gopclntab"
+
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/mem"
 )
@@ -17,6 +19,7 @@ type binary struct {
 
 	symbols func() *elf.SymbolIndex
 	imports func() *elf.Imports
+	goTable func() *gopclntab.Table
 	dwarf   lazyDWARF
 }
 
@@ -58,6 +61,7 @@ func (s *store) parse(path string, data []byte) (*binary, error) {
 		File: file, store: s, path: path, id: file.BuildID(),
 		symbols: sync.OnceValue(func() *elf.SymbolIndex { return file.BestSymbols().Index() }),
 		imports: sync.OnceValue(file.Imports),
+		goTable: sync.OnceValue(func() *gopclntab.Table { return gopclntab.Open(file) }),
 	}, nil
 }
 

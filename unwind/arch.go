@@ -12,15 +12,16 @@ import (
 type arch struct {
 	cpu.Arch
 	cpu.Layout
-	callBack uint64 // how far to move a return address to be inside its call
-	wordMask uint64
+	callBack   uint64 // how far to move a return address to be inside its call
+	wordMask   uint64
+	goPushSize int32 // stack that Go's signal handler takes to save the link register
 
 	trampolines []trampoline
 	// stubDepth returns the bytes that a PLT stub has pushed by the time it reaches address.
 	stubDepth func(stub elffile.Stub, address uint64) int32
-	// inspect returns the rule for code that no table describes, from the function's
+	// inspect describes code that no table describes, from the function's
 	// instructions before the address (nil if its start is unknown) and those from it on.
-	inspect    func(a *arch, before, after []byte) rule
+	inspect    func(a *arch, before, after []byte) description
 	endsInCall func(code []byte) bool
 }
 
@@ -73,8 +74,8 @@ func (a *arch) signalRowAround(file *elffile.File, address uint64) *cfi.Row {
 }
 
 // leafRow describes code that has only pushed some bytes since it was called.
-func (a *arch) leafRow(pushed int32) *cfi.Row {
-	row := &cfi.Row{CFA: cfi.Rule{Kind: cfi.Register, Register: a.SP, Offset: pushed}, ReturnColumn: a.LR}
+func (a *arch) leafRow(pushed int32) cfi.Row {
+	row := cfi.Row{CFA: cfi.Rule{Kind: cfi.Register, Register: a.SP, Offset: pushed}, ReturnColumn: a.LR}
 	if a.LR == cpu.NoRegister {
 		row.CFA.Offset += int32(a.WordSize)
 		row.ReturnColumn = a.PC

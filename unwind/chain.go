@@ -2,6 +2,7 @@ package unwind
 
 import (
 	"github.com/stackloom/stackloom/cpu"
+	"github.com/stackloom/stackloom/internal/format/cfi"
 	"github.com/stackloom/stackloom/internal/workers"
 )
 
@@ -52,6 +53,7 @@ const (
 	LinkageUnknown Linkage = iota
 	LinkageKept            // the chain leads to its caller
 	LinkageOmitted         // the chain skips its caller, or ends
+	LinkageSwitch          // it may have moved to another stack
 	LinkageRoot            // it has no caller
 )
 
@@ -63,8 +65,13 @@ func (m *Module) Linkage(offset uint64) (linkage Linkage) {
 			return nil
 		}
 		a := archOf(im.arch)
-		// Only .eh_frame is asked: Go describes frames by sp in .debug_frame, and keeps the pointer too.
-		switch r := tableRule(im.ehFrame, address, a); {
+		if f, isGo := im.goFunction(address); isGo {
+			linkage = goLinkage(f, address)
+			return nil
+		}
+		// Only .eh_frame is asked: old Go describes frames by sp in .debug_frame, and keeps the pointer too.
+		var row cfi.Row
+		switch r := fromTable(im.ehFrame, address, &row).compile(a.Layout); {
 		case r.kind == ruleStop && r.stop == Complete:
 			linkage = LinkageRoot
 		case r.kind == ruleFromFP:

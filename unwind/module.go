@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/stackloom/stackloom/internal/format/gopclntab"
+
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
 	elffile "github.com/stackloom/stackloom/internal/format/elf"
@@ -63,6 +65,7 @@ type image struct {
 	arch       cpu.Arch
 	ehFrame    *cfi.Table
 	debugFrame func() *cfi.Table
+	goTable    func() *gopclntab.Table
 	symbols    func() *elffile.SymbolIndex
 }
 
@@ -79,6 +82,7 @@ func openImage(data []byte) (*image, error) {
 	return &image{
 		File: file, arch: machines[file.Machine], ehFrame: ehFrame(file),
 		symbols: sync.OnceValue(func() *elffile.SymbolIndex { return file.BestSymbols().Index() }),
+		goTable: sync.OnceValue(func() *gopclntab.Table { return gopclntab.Open(file) }),
 		debugFrame: sync.OnceValue(func() *cfi.Table {
 			data, _ := file.Contents(file.DebugSection(".debug_frame")) // a damaged one leaves the other tables
 			return cfi.NewDebugFrame(data, file.WordSize, file.LowestCodeAddress())
@@ -119,74 +123,80 @@ func (m *Module) locate(offset uint64) (*image, uint64, Stop) {
 	return nil, 0, NoUnwindInfo
 }
 
-// rule works out how to step from a file offset. A file that vanishes meanwhile spoils only its own frames.
-func (m *Module) rule(offset uint64, a *arch) (r rule) {
-	if err := workers.Guard(func() error { r = m.findRule(offset, a); return nil }); err != nil {
-		return stopRule(BadELF)
+// describe finds out about the frame at a file offset, using row for storage.
+// A file that vanishes meanwhile spoils only its own frames.
+func (m *Module) describe(offset uint64, a *arch, row *cfi.Row) (d description) {
+	if err := workers.Guard(func() error { d = m.describeUnguarded(offset, a, row); return nil }); err != nil {
+		return stopsWith(BadELF)
 	}
-	return r
+	return d
 }
 
-func (m *Module) findRule(offset uint64, a *arch) rule {
+func (m *Module) describeUnguarded(offset uint64, a *arch, row *cfi.Row) description {
 	im, address, stop := m.locate(offset)
 	switch {
 	case stop == NoUnwindInfo && m.files.Generated():
-		return rule{kind: ruleFramePointer}
+		return description{rule: rule{kind: ruleFramePointer}}
 	case stop != proceed:
-		return stopRule(stop)
+		return stopsWith(stop)
 	case im.arch != a.Arch:
-		return stopRule(Unsupported)
+		return stopsWith(Unsupported)
 	}
-	r := m.describedRule(im, address, a)
-	if r.kind == ruleUnresolved {
-		r = m.undescribedRule(im, address, a)
+	d := m.fromTables(im, address, a, row)
+	// Looking at the code costs a page fault, and a trampoline is never deep inside a function.
+	const longestTrampoline = 16
+	if d.row != nil && !d.row.Signal && address-d.row.Start >= longestTrampoline && d.row.End-address > a.callBack {
+		return d
 	}
-	r.beforeSignalReturn = a.signalRow(im.BytesAt(address+a.callBack)) != nil
-	return r
+	if signal := a.signalRowAround(im.File, address); signal != nil {
+		d = description{row: signal}
+	} else if !d.found() {
+		d = m.fromCode(im, address, a)
+	}
+	d.beforeSignalReturn = a.signalRow(im.BytesAt(address+a.callBack)) != nil
+	return d
 }
 
-// describedRule returns the zero rule if no table covers address.
-func (m *Module) describedRule(im *image, address uint64, a *arch) rule {
-	if row := a.signalRowAround(im.File, address); row != nil {
-		return compile(row, nil, a.Layout)
+func (m *Module) fromTables(im *image, address uint64, a *arch, row *cfi.Row) description {
+	if f, isGo := im.goFunction(address); isGo {
+		return describeGo(f, address, a, row)
 	}
 	// Where both exist .debug_frame is the more exact, as .eh_frame need only be right at calls.
-	r := tableRule(im.debugFrame(), address, a)
-	if r.kind == ruleUnresolved || r.kind == ruleStop && r.stop != Complete {
-		if fromEH := tableRule(im.ehFrame, address, a); fromEH.kind != ruleUnresolved {
-			r = fromEH
+	d := fromTable(im.debugFrame(), address, row)
+	if d.row == nil {
+		if fromEH := fromTable(im.ehFrame, address, row); fromEH.found() {
+			d = fromEH
 		}
 	}
-	if r.kind != ruleUnresolved {
-		return r
+	if d.found() {
+		return d
 	}
 	for _, debug := range m.debugFiles() {
 		for _, table := range [...]*cfi.Table{debug.debugFrame(), debug.ehFrame} {
-			if r = tableRule(table, address, a); r.kind != ruleUnresolved {
-				return r
+			if d = fromTable(table, address, row); d.found() {
+				return d
 			}
 		}
 	}
-	return r
+	return d
 }
 
-func tableRule(table *cfi.Table, address uint64, a *arch) rule {
-	var row cfi.Row
-	switch err := table.Row(address, &row); {
+func fromTable(table *cfi.Table, address uint64, row *cfi.Row) description {
+	switch err := table.Row(address, row); {
 	case err == nil:
-		return compile(&row, table, a.Layout)
+		return description{row: row, table: table}
 	case errors.Is(err, cfi.ErrNoEntry):
-		return rule{}
+		return description{}
 	case errors.Is(err, cfi.ErrUnsupported):
-		return stopRule(Unsupported)
+		return stopsWith(Unsupported)
 	}
-	return stopRule(BadELF)
+	return stopsWith(BadELF)
 }
 
-// undescribedRule reads what it can from the code itself.
-func (m *Module) undescribedRule(im *image, address uint64, a *arch) rule {
+// fromCode reads what it can from the instructions themselves.
+func (m *Module) fromCode(im *image, address uint64, a *arch) description {
 	if stub, ok := im.StubAt(address); ok {
-		return compile(a.leafRow(a.stubDepth(stub, address)), nil, a.Layout)
+		return description{row: new(a.leafRow(a.stubDepth(stub, address)))}
 	}
 	symbol, named := im.symbols().Find(address)
 	if !named {
@@ -199,7 +209,7 @@ func (m *Module) undescribedRule(im *image, address uint64, a *arch) rule {
 	// The dynamic loader's entry code is assembly without unwind information, and runs past its symbol.
 	const entryCodeSize = 64
 	if im.Entry != 0 && (named && symbol.Address == im.Entry || symbol.Size == 0 && address-im.Entry < entryCodeSize) {
-		return stopRule(Complete)
+		return stopsWith(Complete)
 	}
 	var before []byte // the function's code up to address
 	if code := im.BytesAt(symbol.Address); named && address-symbol.Address <= uint64(len(code)) {

@@ -1,8 +1,6 @@
 package unwind
 
 import (
-	"math"
-
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
 )
@@ -22,7 +20,6 @@ const (
 
 // A rule is how to step from one site. Nearly all steps need only its few numbers.
 type rule struct {
-	plan         *plan
 	cfaOffset    int32
 	returnOffset int16
 	fpOffset     int16 // 0 if the frame pointer is unchanged
@@ -33,9 +30,58 @@ type rule struct {
 	beforeSignalReturn bool
 }
 
-// A plan is a row of call frame information without its unchanged registers.
+// A description is what is known of the frame at one site: a row, or else a kind of rule that needs none.
+type description struct {
+	row   *cfi.Row
+	table *cfi.Table // holds the row's expressions
+	rule             // without a row
+}
+
+func stopsWith(stop Stop) description { return description{rule: rule{kind: ruleStop, stop: stop}} }
+
+func (d description) found() bool { return d.row != nil || d.kind != ruleUnresolved }
+
+// compile boils a description down to a rule.
+func (d description) compile(layout cpu.Layout) rule {
+	r, row := d.rule, d.row
+	if row == nil {
+		return r
+	}
+	returnRule := row.Registers[row.ReturnColumn]
+	switch {
+	case returnRule.Kind == cfi.Undefined:
+		r.kind, r.stop = ruleStop, Complete
+	case row.Signal, row.CFA.Kind != cfi.Register, returnRule.Kind != cfi.Offset, !savesAtOffsets(row, layout):
+		r.kind = ruleGeneral
+	case row.CFA.Register == layout.SP:
+		r.kind = ruleFromSP
+	case row.CFA.Register == layout.FP:
+		r.kind = ruleFromFP
+	default:
+		r.kind = ruleGeneral
+	}
+	r.cfaOffset, r.returnOffset, r.fpOffset = row.CFA.Offset, int16(returnRule.Offset), int16(row.Registers[layout.FP].Offset)
+	return r
+}
+
+// savesAtOffsets reports whether every register can be restored later from the CFA alone.
+func savesAtOffsets(row *cfi.Row, layout cpu.Layout) bool {
+	for column, r := range &row.Registers {
+		switch {
+		case r.Kind == cfi.SameValue:
+		case column == int(layout.SP):
+			return false
+		case r.Kind == cfi.Undefined && column != int(layout.FP):
+		case r.Kind != cfi.Offset || r.Offset == 0 || r.Offset != int32(int16(r.Offset)):
+			return false
+		}
+	}
+	return true
+}
+
+// A plan is a row without its unchanged registers. Few sites ever need one.
 type plan struct {
-	table        *cfi.Table // holds the expressions
+	table        *cfi.Table
 	cfa          cfi.Rule
 	saved        []recovery
 	returnColumn uint8
@@ -48,36 +94,15 @@ type recovery struct {
 	column uint8
 }
 
-func stopRule(stop Stop) rule { return rule{kind: ruleStop, stop: stop} }
-
-// compile boils a row down to a rule. The table supplies the row's expressions.
-func compile(row *cfi.Row, table *cfi.Table, layout cpu.Layout) rule {
-	returnRule := row.Registers[row.ReturnColumn]
-	if returnRule.Kind == cfi.Undefined {
-		return stopRule(Complete)
+func (d description) plan() *plan {
+	if d.row == nil { // the file has become unreadable since its rule was made
+		return &plan{}
 	}
-	var saved [cfi.Columns]recovery
-	count, simple := 0, !row.Signal && row.CFA.Kind == cfi.Register && returnRule.Kind == cfi.Offset
-	for column, r := range &row.Registers {
-		if r.Kind == cfi.SameValue {
-			continue
-		}
-		saved[count] = recovery{r, uint8(column)}
-		count++
-		simple = simple && column != int(layout.SP) &&
-			(r.Kind == cfi.Offset && r.Offset != 0 && r.Offset >= math.MinInt16 && r.Offset <= math.MaxInt16 ||
-				r.Kind == cfi.Undefined && column != int(layout.FP))
-	}
-	r := rule{kind: ruleGeneral, plan: &plan{
-		cfa: row.CFA, saved: append([]recovery(nil), saved[:count]...),
-		returnColumn: row.ReturnColumn, signal: row.Signal, table: table,
-	}}
-	if simple && (row.CFA.Register == layout.SP || row.CFA.Register == layout.FP) {
-		r.kind, r.cfaOffset = ruleFromSP, row.CFA.Offset
-		r.returnOffset, r.fpOffset = int16(returnRule.Offset), int16(row.Registers[layout.FP].Offset)
-		if row.CFA.Register == layout.FP {
-			r.kind = ruleFromFP
+	p := &plan{table: d.table, cfa: d.row.CFA, returnColumn: d.row.ReturnColumn, signal: d.row.Signal}
+	for column, r := range &d.row.Registers {
+		if r.Kind != cfi.SameValue {
+			p.saved = append(p.saved, recovery{r, uint8(column)})
 		}
 	}
-	return r
+	return p
 }

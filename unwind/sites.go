@@ -1,5 +1,11 @@
 package unwind
 
+import (
+	"slices"
+
+	"github.com/stackloom/stackloom/internal/format/cfi"
+)
+
 // A Site is a place in a module's code. It is the same in every process that maps the module.
 type Site struct {
 	Module *Module // nil for an address outside all code
@@ -21,6 +27,8 @@ type siteEntry struct {
 type siteTable struct {
 	entries []siteEntry
 	sites   []Site
+	plans   map[SiteID]*plan
+	row     cfi.Row // scratch
 }
 
 // noModule is the key of addresses outside all code.
@@ -56,9 +64,27 @@ func (t *siteTable) intern(module *Module, offset uint64) *siteEntry {
 func (t *siteTable) grow() {
 	old := t.entries
 	t.entries = make([]siteEntry, max(2*len(old), 1024))
+	t.sites = slices.Grow(t.sites, len(t.entries)/2-len(t.sites))
 	for i := range old {
 		if e := &old[i]; e.module != 0 {
 			*t.slot(e.module, e.offset) = *e
 		}
 	}
+}
+
+// resolve returns the entry of a site with its rule.
+func (t *siteTable) resolve(module *Module, offset uint64, a *arch) *siteEntry {
+	e := t.intern(module, offset)
+	if e.kind == ruleUnresolved {
+		e.rule = module.describe(offset, a, &t.row).compile(a.Layout)
+	}
+	return e
+}
+
+// plan returns how to restore all registers at a site whose description has a row.
+func (t *siteTable) plan(id SiteID, a *arch) *plan {
+	if t.plans[id] == nil {
+		t.plans[id] = t.sites[id].Module.describe(t.sites[id].Offset, a, &t.row).plan()
+	}
+	return t.plans[id]
 }

@@ -43,8 +43,11 @@ type recentCode struct {
 
 type codeRange struct {
 	start, size uint64
+	moduleID    uint32
 	backing
 }
+
+var noCode codeRange
 
 func (r *recentCode) use(space AddressSpace) {
 	if space != r.space {
@@ -64,7 +67,7 @@ func (r *recentCode) find(address uint64) *codeRange {
 		return nil
 	}
 	slot := &r.slots[r.next%len(r.slots)]
-	*slot = codeRange{e.Start, e.End - e.Start, e.Value}
+	*slot = codeRange{e.Start, e.End - e.Start, e.Value.module.id, e.Value}
 	r.next++
 	return slot
 }

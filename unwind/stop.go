@@ -10,6 +10,7 @@ const (
 	StackTruncated               // a read went past the end of the stack copy
 	StackBelowSP                 // a read fell just below the stack pointer
 	MemoryUnreadable             // a read went elsewhere, such as another stack
+	StackSwitch                  // the callers are on another stack, as when Go calls C
 	MapMissing                   // an address lies in no executable mapping
 	NoUnwindInfo                 // nothing describes the frame, or its file is missing
 	Unsupported                  // the architecture or the description is beyond us
@@ -27,7 +28,7 @@ const (
 )
 
 var stopNames = [StopCount]string{
-	"complete", "joined", "stack_truncated", "stack_below_sp", "memory_unreadable", "map_missing",
+	"complete", "joined", "stack_truncated", "stack_below_sp", "memory_unreadable", "stack_switch", "map_missing",
 	"no_unwind_info", "unsupported", "bad_elf", "repeated_frame", "max_frames", "no_frame_pointer",
 	"no_registers", "no_call_graph", "bad_sample",
 }

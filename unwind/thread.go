@@ -25,17 +25,12 @@ type thread struct {
 	space      AddressSpace
 	failedAt   uint64
 
-	regs     cpu.Regs // as they were before the deferred steps
-	deferred []deferredStep
+	// Simple steps leave regs behind: it is as it was in the frame with the index regsAt.
+	regs   cpu.Regs
+	regsAt int
 }
 
-// A deferredStep is a simple step whose saved registers have not been loaded.
-type deferredStep struct {
-	plan    *plan
-	cfa, sp uint64
-}
-
-func (t *thread) start(s *Snapshot) Stop {
+func (t *thread) start(s *Snapshot, firstFrame int) Stop {
 	if t.arch = archOf(s.Regs.Arch); t.arch == nil {
 		return Unsupported
 	}
@@ -44,7 +39,7 @@ func (t *thread) start(s *Snapshot) Stop {
 	if !hasPC || !hasSP {
 		return NoRegisters
 	}
-	t.regs, t.deferred, t.failedAt = s.Regs, t.deferred[:0], 0
+	t.regs, t.regsAt, t.failedAt = s.Regs, firstFrame, 0
 	t.pc, t.sp, t.fp, t.exact = pc, sp, t.framePointer(), true
 	t.stack, t.stackStart, t.space = s.Stack, sp, s.Space
 	return proceed
@@ -99,50 +94,25 @@ func (t *thread) unreadable(address uint64) Stop {
 	return MemoryUnreadable
 }
 
-func (t *thread) stepSimple(r *rule) Stop {
-	cfa := t.sp
-	if r.kind == ruleFromFP {
-		cfa = t.fp
-	}
-	cfa += uint64(r.cfaOffset)
-	pc, ok := t.load(cfa + uint64(r.returnOffset))
-	if !ok {
-		return t.unreadable(cfa + uint64(r.returnOffset))
-	}
-	// Compilers do not describe the pops of an epilogue: a slot below sp is already back in its register.
-	if slot := cfa + uint64(r.fpOffset); r.fpOffset != 0 && slot >= t.sp {
-		t.fp, _ = t.load(slot)
-	}
-	if cfa == t.sp && pc == t.pc {
-		return RepeatedFrame
-	}
-	t.deferred = append(t.deferred, deferredStep{r.plan, cfa, t.sp})
-	t.pc, t.sp, t.exact = pc, cfa, false
-	return proceed
-}
-
-// catchUp brings regs up to the current frame.
-func (t *thread) catchUp() {
-	for _, step := range t.deferred {
-		for _, saved := range step.plan.saved {
-			t.restore(&t.regs, step.plan, saved, step.cfa, step.sp)
+// catchUp brings regs up to the last of the frames, by loading what the simple steps passed over.
+func (t *thread) catchUp(frames []Frame, table *siteTable) {
+	for ; t.regsAt < len(frames)-1; t.regsAt++ {
+		p := table.plan(frames[t.regsAt].Site, t.arch)
+		for _, saved := range p.saved {
+			t.restore(&t.regs, p, saved, frames[t.regsAt+1].SP, frames[t.regsAt].SP)
 		}
 	}
-	t.deferred = t.deferred[:0]
 	t.regs.Put(t.arch.PC, t.pc)
 	t.regs.Put(t.arch.SP, t.sp)
 	t.regs.Put(t.arch.FP, t.fp)
 }
-
-// forgetSaved is for stepping over a frame that may have changed any register.
-func (t *thread) forgetSaved() { t.regs.Known, t.deferred = 0, t.deferred[:0] }
 
 // restore sets one register of the caller, or marks it unknown.
 func (t *thread) restore(caller *cpu.Regs, p *plan, r recovery, cfa, sp uint64) Stop {
 	value, stop := t.evaluate(p, r.Rule, cfa)
 	if stop == proceed && (r.Kind == cfi.Offset || r.Kind == cfi.Expression) {
 		if value < sp && sp-value <= belowSPWindow && r.column != p.returnColumn {
-			return proceed // popped already, as in stepSimple
+			return proceed // popped already, as in a simple step
 		}
 		address, ok := value, false
 		if value, ok = t.load(address); !ok {
@@ -180,7 +150,6 @@ func (t *thread) evaluate(p *plan, r cfi.Rule, cfa uint64) (uint64, Stop) {
 }
 
 func (t *thread) stepGeneral(p *plan) Stop {
-	t.catchUp()
 	cfa, stop := t.evaluate(p, p.cfa, 0)
 	if stop != proceed {
 		return stop

@@ -45,7 +45,7 @@ type Unwinder struct {
 
 // New returns an Unwinder.
 func New() *Unwinder {
-	u := &Unwinder{}
+	u := &Unwinder{table: siteTable{plans: map[SiteID]*plan{}}}
 	u.table.grow()
 	return u
 }
@@ -58,60 +58,35 @@ func (u *Unwinder) Sites() []Site { return u.table.sites }
 // Unsupported for want of registers. It does not allocate once its sites are known.
 func (u *Unwinder) Unwind(dst []Frame, s *Snapshot) ([]Frame, Result) {
 	t := &u.thread
-	if stop := t.start(s); stop != proceed {
+	if stop := t.start(s, len(dst)); stop != proceed {
 		return dst, Result{Stop: stop}
 	}
 	u.recent.use(s.Space)
-	first := len(dst)
+	limit := len(dst) + MaxDepth
 	guessed := -2 // index of a frame that only a guess led to
-	code := &codeRange{}
 	for {
-		address := t.pc
-		if !t.exact {
-			address -= t.arch.callBack
-		}
-		if address-code.start >= code.size {
-			if code = u.recent.find(address); code == nil {
-				if !t.exact {
-					if guessed == len(dst)-1 {
-						return dst[:guessed], Result{Stop: NoUnwindInfo}
-					}
-					return dst, Result{MapMissing, t.pc}
-				}
-				// A call through a bad pointer leaves the return address in place.
-				dst, code = append(dst, Frame{address, t.sp, u.table.intern(nil, address).id}), &codeRange{}
-				if !u.guess() {
-					return dst, Result{MapMissing, address}
-				}
-				continue
-			}
-		}
-		site := u.table.slot(code.module.id, address+code.toOffset)
-		if site.kind == ruleUnresolved {
-			site = u.table.intern(code.module, address+code.toOffset)
-			site.rule = code.module.rule(site.offset, t.arch)
-		}
-		if site.beforeSignalReturn && !t.exact {
-			t.exact = true
-			continue
-		}
-		if len(dst)-first == MaxDepth {
-			return dst, Result{Stop: MaxFrames}
-		}
-		dst = append(dst, Frame{address, t.sp, site.id})
-
+		var site *siteEntry
 		var stop Stop
-		if site.kind <= ruleFromFP {
-			stop = t.stepSimple(&site.rule)
-		} else {
+		dst, site, stop = u.stepQuickly(dst, limit)
+		switch {
+		case stop != proceed:
+		case site != nil:
 			wasGuess := false
-			if stop, wasGuess = u.stepSlowly(&site.rule); wasGuess {
+			if stop, wasGuess = u.stepSlowly(dst, site); wasGuess {
 				guessed = len(dst)
 			}
+		case t.pc == 0 && !t.exact:
+			stop = Complete
+		case t.exact: // a call through a bad pointer leaves the return address in place
+			dst = append(dst, Frame{t.pc, t.sp, u.table.intern(nil, t.pc).id})
+			if u.guess(dst) {
+				continue
+			}
+			fallthrough
+		default:
+			stop, t.failedAt = MapMissing, t.pc
 		}
 		switch {
-		case stop == proceed && t.pc == 0 && !t.exact:
-			return dst, Result{Stop: Complete}
 		case stop == proceed:
 		case guessed == len(dst)-1 && stop != Complete:
 			return dst[:guessed], Result{Stop: NoUnwindInfo}
@@ -121,25 +96,80 @@ func (u *Unwinder) Unwind(dst []Frame, s *Snapshot) ([]Frame, Result) {
 	}
 }
 
-// stepSlowly takes the steps that are not simple, and reports whether it had to guess.
-func (u *Unwinder) stepSlowly(r *rule) (stop Stop, guessed bool) {
+// stepQuickly appends frames for as long as their steps are simple. Unless the stack
+// ends, it returns the site of the last frame, or nil if the next pc lies in no code.
+func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, Stop) {
 	t := &u.thread
-	switch r.kind {
+	pc, sp, fp, back := t.pc, t.sp, t.fp, t.arch.callBack
+	if t.exact {
+		back = 0
+	}
+	var site *siteEntry
+	for code := &noCode; ; back = t.arch.callBack {
+		address := pc - back
+		if address-code.start >= code.size {
+			if code = u.recent.find(address); code == nil {
+				site = nil
+				break
+			}
+		}
+		if site = u.table.slot(code.moduleID, address+code.toOffset); site.kind == ruleUnresolved {
+			site = u.table.resolve(code.module, address+code.toOffset, t.arch)
+		}
+		if site.beforeSignalReturn && back != 0 {
+			address, back = pc, 0
+			site = u.table.resolve(code.module, address+code.toOffset, t.arch)
+		}
+		if len(dst) == limit {
+			return dst, nil, MaxFrames
+		}
+		if dst = append(dst, Frame{address, sp, site.id}); site.kind > ruleFromFP {
+			break
+		}
+
+		cfa := sp
+		if site.kind == ruleFromFP {
+			cfa = fp
+		}
+		cfa += uint64(site.cfaOffset)
+		caller, ok := t.load(cfa + uint64(site.returnOffset))
+		switch {
+		case !ok:
+			return dst, nil, t.unreadable(cfa + uint64(site.returnOffset))
+		case cfa == sp && caller == pc:
+			return dst, nil, RepeatedFrame
+		}
+		// Compilers do not describe the pops of an epilogue: a slot below sp is already back in its register.
+		if slot := cfa + uint64(site.fpOffset); site.fpOffset != 0 && slot >= sp {
+			fp, _ = t.load(slot)
+		}
+		pc, sp = caller, cfa
+	}
+	t.pc, t.sp, t.fp, t.exact = pc, sp, fp, back == 0
+	return dst, site, proceed
+}
+
+// stepSlowly takes a step that is not simple from the last of the frames, and reports whether it had to guess.
+func (u *Unwinder) stepSlowly(frames []Frame, site *siteEntry) (stop Stop, guessed bool) {
+	t := &u.thread
+	switch site.kind {
 	case ruleGeneral:
-		return t.stepGeneral(r.plan), false
+		t.catchUp(frames, &u.table)
+		t.regsAt = len(frames)
+		return t.stepGeneral(u.table.plan(site.id, t.arch)), false
 	case ruleStop:
-		return r.stop, false
+		return site.stop, false
 	case ruleLeafOrFramePointer:
-		if t.exact && u.guess() {
+		if t.exact && u.guess(frames) {
 			return proceed, true
 		}
 		fallthrough
 	case ruleFramePointer:
-		if stop = u.followFramePointer(); stop != NoUnwindInfo {
+		if stop = u.followFramePointer(frames); stop != NoUnwindInfo {
 			return stop, false
 		}
 	}
-	if t.exact && u.guess() {
+	if t.exact && u.guess(frames) {
 		return proceed, true
 	}
 	return NoUnwindInfo, false
@@ -152,18 +182,18 @@ func (u *Unwinder) isReturnAddress(address uint64) bool {
 }
 
 // guess steps as if the function had only just been called.
-func (u *Unwinder) guess() bool {
+func (u *Unwinder) guess(frames []Frame) bool {
 	t := &u.thread
 	pc, ok := t.load(t.sp)
 	if !ok || !u.isReturnAddress(pc) {
 		return false
 	}
-	t.pc, t.sp, t.exact = pc, t.sp+uint64(t.arch.WordSize), false
+	t.pc, t.sp, t.exact, t.regsAt = pc, t.sp+uint64(t.arch.WordSize), false, len(frames)
 	return true
 }
 
 // followFramePointer returns NoUnwindInfo if the register does not lead to a plausible caller.
-func (u *Unwinder) followFramePointer() Stop {
+func (u *Unwinder) followFramePointer(frames []Frame) Stop {
 	t := &u.thread
 	word := uint64(t.arch.WordSize)
 	if t.fp < t.sp || t.fp%word != 0 {
@@ -181,7 +211,7 @@ func (u *Unwinder) followFramePointer() Stop {
 	if !u.isReturnAddress(pc) {
 		return NoUnwindInfo
 	}
-	t.forgetSaved()
+	t.regs.Known, t.regsAt = 0, len(frames) // the frame may have changed any register
 	t.pc, t.sp, t.fp, t.exact = pc, t.fp+2*word, fp, false
 	return proceed
 }

@@ -48,7 +48,7 @@ func x86StubPushes(stub elffile.Stub, address uint64) (pushes int32) {
 	return pushes
 }
 
-func inspectX86(a *arch, before, after []byte) rule {
+func inspectX86(a *arch, before, after []byte) description {
 	const pushBP, ret = 0x55, 0xc3
 	moves := [][]byte{{0x48, 0x89, 0xe5}, {0x48, 0x8b, 0xec}} // mov %rsp, %rbp, in both encodings
 	if a.WordSize == 4 {
@@ -58,14 +58,14 @@ func inspectX86(a *arch, before, after []byte) rule {
 	switch {
 	case before != nil && len(before) == 0, len(after) > 0 && (after[0] == ret || after[0] == pushBP && setsUpFrame(after[1:])):
 		// The byte may also be the last of a call, so only a sampled pc takes this for a leaf.
-		return rule{kind: ruleLeafOrFramePointer}
+		return description{rule: rule{kind: ruleLeafOrFramePointer}}
 	case setsUpFrame(after):
-		return compile(a.leafRow(int32(a.WordSize)), nil, a.Layout)
+		return description{row: new(a.leafRow(int32(a.WordSize)))}
 	case before != nil && !bytes.Contains(before, moves[0]) && !bytes.Contains(before, moves[1]):
 		// The register still points at an outer frame: following it would skip callers.
-		return rule{kind: ruleLeafGuess}
+		return description{rule: rule{kind: ruleLeafGuess}}
 	}
-	return rule{kind: ruleFramePointer}
+	return description{rule: rule{kind: ruleFramePointer}}
 }
 
 func endsInX86Call(code []byte) bool {

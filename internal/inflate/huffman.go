@@ -91,12 +91,12 @@ func buildTable(table []uint32, primaryBits int, lengths []uint8, meanings []uin
 		length, reversed := int(lengths[symbol]), int(bits.Reverse16(code))
 		if p := reversed & (1<<primaryBits - 1); p != prefix {
 			indexBits := subtableBits(counts[primaryBits:], length-primaryBits)
-			table[p] = uint32(next<<16 | isLink | indexBits<<8 | primaryBits)
+			table[p] = uint32(next<<16 | isLink | indexBits<<8)
 			subtable, prefix, next = table[next:next+1<<indexBits], p, next+1<<indexBits
 		}
 		rest := length - primaryBits
 		for i := reversed >> primaryBits; i < len(subtable); i += 1 << rest {
-			subtable[i] = meanings[symbol] + uint32(rest<<8|rest)
+			subtable[i] = meanings[symbol] + uint32(length<<8|length)
 		}
 		counts[length]--
 		code += 1 << (16 - length)

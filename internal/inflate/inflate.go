@@ -36,6 +36,8 @@ type decoder struct {
 	dst []byte // with Slack
 	out int
 
+	lastIn, lastOut int // the last positions at which the margins are whole
+
 	literals  [literalTableSize]uint32
 	distances [distanceTableSize]uint32
 }

@@ -1,96 +1,86 @@
 package inflate
 
-import "encoding/binary"
+import "github.com/stackloom/stackloom/internal/mem"
 
 // symbols decodes literals and matches until the block ends or either buffer runs low.
+//
 // It is one function, with its state in locals, so that the state stays in registers.
+// One turn of the loop loads at most 22 bytes of input and writes at most 2 + 258 + 15
+// of output, which the margins cover; a match is checked against the start of the output.
 func (d *decoder) symbols() (end, ok bool) {
-	src, dst := d.src, d.dst
-	in, out, bits, count := d.in, d.out, d.bits, d.count
+	src, dst := mem.NoChecks(d.src), mem.NoChecks(d.dst)
+	d.lastIn, d.lastOut = len(d.src)-inputMargin, len(d.dst)-Slack
+	// Whole entries are subtracted from count. Only its low six bits are meaningful.
+	in, out, bits, count := d.in, d.out, d.bits, uint32(d.count)
+	if in > d.lastIn {
+		return false, true
+	}
+	bits |= src.Load64(in) << (count & 63)
+	in, count = in+int(7&^(count>>3)), count|56
+	entry := d.literals[bits%(1<<literalBits)]
 	ok = true
-	for in <= len(src)-inputMargin && out <= len(dst)-Slack {
-		// A refill gives 56 bits: three literals, or a length and a distance with their extra bits.
-		bits |= binary.LittleEndian.Uint64(src[in:]) << (count & 63)
-		in += int(63-count) >> 3
-		count |= 56
-
-		entry := d.literals[bits%(1<<literalBits)]
+	// A refill gives 56 bits: three literals, or a length and a distance with their extra bits.
+	// The next entry is loaded before each refill and copy, so that these overlap with the load.
+	for in <= d.lastIn && out <= d.lastOut {
 		if entry&isLiteral != 0 {
-			window := (*[4]byte)(dst[out:])
-			window[0] = byte(entry >> 16)
-			bits >>= entry & 63
-			count -= uint(entry & 63)
-			out++
+			dst.Store8(out, byte(entry>>16))
+			out, bits, count = out+1, bits>>(entry&63), count-entry
 			if entry = d.literals[bits%(1<<literalBits)]; entry&isLiteral != 0 {
-				window[1] = byte(entry >> 16)
-				bits >>= entry & 63
-				count -= uint(entry & 63)
-				out++
+				dst.Store8(out, byte(entry>>16))
+				out, bits, count = out+1, bits>>(entry&63), count-entry
 				if entry = d.literals[bits%(1<<literalBits)]; entry&isLiteral != 0 {
-					window[2] = byte(entry >> 16)
-					bits >>= entry & 63
-					count -= uint(entry & 63)
-					out++
+					dst.Store8(out, byte(entry>>16))
+					out, bits, count = out+1, bits>>(entry&63), count-entry
+					entry = d.literals[bits%(1<<literalBits)]
+					bits |= src.Load64(in) << (count & 63)
+					in, count = in+int(7&^(count>>3)), count|56
 					continue
 				}
 			}
-			bits |= binary.LittleEndian.Uint64(src[in:]) << (count & 63)
-			in += int(63-count) >> 3
-			count |= 56
+			bits |= src.Load64(in) << (count & 63)
+			in, count = in+int(7&^(count>>3)), count|56
 		}
 
 		if entry&(isLink|isEnd|isInvalid) != 0 {
-			if entry&isLink != 0 {
-				bits >>= literalBits
-				count -= literalBits
-				entry = d.literals[subtableIndex(entry, bits)%literalTableSize]
+			if entry&isLink == 0 {
+				bits, count = bits>>(entry&63), count-entry
+				end, ok = true, entry&isEnd != 0
+				break
 			}
-			if entry&(isLiteral|isEnd|isInvalid) != 0 {
-				bits >>= entry & 63
-				count -= uint(entry & 63)
-				if entry&isLiteral == 0 {
-					end, ok = true, entry&isEnd != 0
-					break
-				}
-				dst[out] = byte(entry >> 16)
-				out++
-				continue
-			}
+			entry = d.literals[subtableIndex(entry, bits>>literalBits)%literalTableSize]
+			continue
 		}
 		length := value(entry, bits)
-		bits >>= entry & 63
-		count -= uint(entry & 63)
+		bits, count = bits>>(entry&63), count-entry
 
 		entry = d.distances[bits%(1<<distanceBits)]
 		if entry&isLink != 0 {
-			bits >>= distanceBits
-			count -= distanceBits
-			entry = d.distances[subtableIndex(entry, bits)%distanceTableSize]
+			entry = d.distances[subtableIndex(entry, bits>>distanceBits)%distanceTableSize]
 		}
 		distance := value(entry, bits)
-		bits >>= entry & 63
-		count -= uint(entry & 63)
+		bits, count = bits>>(entry&63), count-entry
+		entry = d.literals[bits%(1<<literalBits)] // a load fills all 64 bits, so 16 are left
+		bits |= src.Load64(in) << (count & 63)
+		in, count = in+int(7&^(count>>3)), count|56
+
 		if uint(distance-1) >= uint(out) { // an invalid code has distance 0
 			ok = false
 			break
 		}
-
-		from := out - distance
-		if distance >= 16 {
-			*(*[16]byte)(dst[out:]) = *(*[16]byte)(dst[from:])
-			for done := 16; done < length; done += 16 {
-				*(*[16]byte)(dst[out+done:]) = *(*[16]byte)(dst[from+done:])
-			}
-		} else {
-			// Only the first distance bytes of each word are final; the next word overwrites the others.
-			step := min(distance, 8)
-			for done := 0; done < length; done += step {
-				*(*[8]byte)(dst[out+done:]) = *(*[8]byte)(dst[from+done:])
-			}
-		}
+		at := out
 		out += length
+		if distance >= 16 || distance >= length {
+			for dst.Copy16(at, at-distance); at+16 < out; at += 16 {
+				dst.Copy16(at+16, at+16-distance)
+			}
+			continue
+		}
+		// Only the first distance bytes of each word are final; the next word overwrites the others.
+		for ; at < out; at += min(distance, 8) {
+			dst.Copy8(at, at-distance)
+		}
 	}
-	d.in, d.out, d.bits, d.count = in, out, bits, count
+	d.in, d.out, d.bits, d.count = in, out, bits, uint(count&63)
 	return end, ok
 }
 

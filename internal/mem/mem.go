@@ -99,6 +99,10 @@ func (r *Region) Evict(from, to int) {
 	}
 }
 
+// Prefault makes the pages of an allocated region in [from, to) present, without changing them.
+// from must be a multiple of Granularity.
+func (r *Region) Prefault(from, to int) { prefault(r.Data[from:min(to, len(r.Data))]) }
+
 // String returns b as a string without copying it. The bytes must not change,
 // or be unmapped, while the string is in use.
 func String(b []byte) string {

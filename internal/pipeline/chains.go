@@ -45,8 +45,9 @@ func judgeChains(p *profile.Profile, linkages []unwind.Linkage) {
 			len(frame.Lines) > 0 && slices.Contains(startupFunctions, p.Functions[frame.Lines[len(frame.Lines)-1].Function].SystemName)
 	}
 	type judgement struct {
-		depth             uint8
-		rooted, cut, skip bool
+		depth        uint8
+		outermost    unwind.Linkage
+		rooted, skip bool
 	}
 	judgements := make([]judgement, p.Stacks.Len())
 	for stack := 1; stack < len(judgements); stack++ {
@@ -55,7 +56,7 @@ func judgeChains(p *profile.Profile, linkages []unwind.Linkage) {
 		// In a stripped C library the caller of main has no name.
 		j.rooted = j.rooted || j.depth < 2 && isStartup[frame]
 		if callers == 0 {
-			j.cut = linkages[frame] != unwind.LinkageUnknown
+			j.outermost = linkages[frame]
 		} else if linkages[frame] == unwind.LinkageOmitted && !isStartup[frame] {
 			j.skip = true
 		}
@@ -69,7 +70,10 @@ func judgeChains(p *profile.Profile, linkages []unwind.Linkage) {
 			continue
 		case j.rooted:
 			s.Stop = unwind.Complete
-		case j.cut && s.Stop != unwind.MaxFrames:
+		case s.Stop == unwind.MaxFrames, j.outermost == unwind.LinkageUnknown:
+		case j.outermost == unwind.LinkageSwitch:
+			s.Stop = unwind.StackSwitch
+		default:
 			s.Stop = unwind.NoFramePointer
 		}
 		if j.skip {

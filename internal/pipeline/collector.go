@@ -16,8 +16,8 @@ type collector struct {
 	frames  []frame
 	strays  map[uint64]profile.FrameID // frames in no module
 
-	// The previous sample's stack, outermost first. The next one mostly begins alike.
-	previous []step
+	// The last stack of some threads, outermost first. A thread's next one mostly begins alike.
+	previous [64][]step
 }
 
 // A frame is a site whose name has been asked for.
@@ -39,24 +39,31 @@ func (c *collector) collect(j *job) {
 	}
 	samples := c.profile.Samples
 	if cap(samples)-len(samples) < len(j.samples) {
-		samples = slices.Grow(samples, max(len(j.samples), len(samples)))
+		// Aim for the final size, as far as the share that has been read lets one guess it.
+		factor := min(1.1/max(j.batch.Progress, 0.001), 8)
+		if j.batch.Progress == 0 || factor < 1.5 {
+			factor = 1.5
+		}
+		samples = slices.Grow(samples, len(j.samples)+int((factor-1)*float64(len(samples))))
 	}
 	start := 0
 	for i := range j.samples {
 		sample := &j.samples[i]
-		depth := 0
+		depth, slot := 0, int(sample.Thread)%len(c.previous)
+		previous := c.previous[slot]
 		for _, site := range slices.Backward(j.frames[start:sample.end]) {
 			id := w.frameOf[site]
 			if id == noFrame {
 				id = c.intern(j.sites[site])
 				w.frameOf[site] = id
 			}
-			if depth == len(c.previous) || c.previous[depth].frame != id {
-				c.previous = append(c.previous[:depth], step{id, c.profile.Stacks.Push(sample.Stack, id)})
+			if depth == len(previous) || previous[depth].frame != id {
+				previous = append(previous[:depth], step{id, c.profile.Stacks.Push(sample.Stack, id)})
 			}
-			sample.Stack = c.previous[depth].stack
+			sample.Stack = previous[depth].stack
 			depth++
 		}
+		c.previous[slot] = previous
 		samples, start = append(samples, sample.Sample), sample.end
 	}
 	c.profile.Samples = samples

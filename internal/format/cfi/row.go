@@ -39,7 +39,8 @@ type Row struct {
 	CFA          Rule // Register or ValExpression
 	Registers    [Columns]Rule
 	ReturnColumn uint8
-	Signal       bool // the caller was interrupted, so its pc is not a return address
+	Start, End   uint64 // of the code that the description covers
+	Signal       bool   // the caller was interrupted, so its pc is not a return address
 }
 
 // Row fills row with the rules in force at pc.
@@ -58,7 +59,7 @@ func (t *Table) Row(pc uint64, row *Row) error {
 	if d.returnColumn >= Columns {
 		return fmt.Errorf("%s+%#x: return address in column %d: %w", t.name, offset, d.returnColumn, ErrUnsupported)
 	}
-	*row = Row{ReturnColumn: uint8(d.returnColumn), Signal: d.signal}
+	*row = Row{ReturnColumn: uint8(d.returnColumn), Signal: d.signal, Start: d.start, End: d.end}
 	m := machine{table: t, cie: &d.common, row: row, location: d.start, pc: pc}
 	if err := m.run(d.initial); err != nil {
 		return err

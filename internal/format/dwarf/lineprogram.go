@@ -9,6 +9,27 @@ const (
 	flagEndSequence
 	flagPrologueEnd
 	flagEpilogueBegin
+
+	isaShift     = 8
+	isaMask      = 0xff << isaShift
+	lastingFlags = flagStatement | isaMask // the others hold for one row
+)
+
+// The standard instructions, DW_LNS_*.
+const (
+	opExtended = iota
+	opCopy
+	opAdvancePC
+	opAdvanceLine
+	opSetFile
+	opSetColumn
+	opNegateStatement
+	opSetBasicBlock
+	opConstAddPC
+	opFixedAdvancePC
+	opSetPrologueEnd
+	opSetEpilogueBegin
+	opSetISA
 )
 
 const noLimit = ^uint64(0)
@@ -18,14 +39,14 @@ type lineState struct {
 	address                           uint64
 	pos                               int
 	file, line, column, discriminator uint32
-	isa, flags                        uint8
+	flags                             uint32 // with the instruction set in the second byte
 }
 
 // A lineProgram is the instructions of a line table and the parameters that give them meaning.
 type lineProgram struct {
 	code            []byte // .debug_line up to the program's end
 	instructionSize uint64
-	initialFlags    uint8
+	initialFlags    uint32
 	lineBase        uint32
 	lineRange       uint32
 	reciprocal      uint32 // 2^16 / lineRange, rounded up, which is exact for a byte
@@ -52,86 +73,100 @@ func (p *lineProgram) reset(pos int) lineState {
 
 // advance moves row on by a number of rows, stopping early at the end of a sequence
 // or before a row above limit. It reports whether the program had another row.
+//
+// Line programs are a quarter of what a first analysis reads. The state is kept in
+// locals, and the common instructions with a one-byte operand are decoded in place.
 func (p *lineProgram) advance(row *lineState, rows int, limit uint64) bool {
-	s, moved := *row, false
-	s.discriminator, s.flags = 0, s.flags&flagStatement
-	for c := cursor.At(p.code, uint64(s.pos)); c.More(); {
-		op := c.U8()
-		if op >= p.opcodeBase {
+	code, start := p.code, row.pos
+	pos, address, file, line, column := start, row.address, row.file, row.line, row.column
+	flags, discriminator := row.flags&lastingFlags, uint32(0)
+	for uint(pos) < uint(len(code)) {
+		op := code[pos]
+		pos++
+		switch {
+		case op >= p.opcodeBase:
 			adjusted := uint32(op - p.opcodeBase)
 			steps := adjusted * p.reciprocal >> 16
-			s.address += uint64(steps) * p.instructionSize
-			s.line += p.lineBase + adjusted - steps*p.lineRange
-		} else {
-			switch op { // DW_LNS_*
-			case 1: // copy
-			case 0:
-				if p.extended(&c, &s); s.flags&flagEndSequence == 0 {
-					continue
-				}
-				rows = 1
-			case 2: // advance_pc
-				s.address += c.ULEB() * p.instructionSize
-				continue
-			case 3: // advance_line
-				s.line += uint32(c.SLEB())
-				continue
-			case 4:
-				s.file = uint32(c.ULEB())
-				continue
-			case 5:
-				s.column = uint32(c.ULEB())
-				continue
-			case 6:
-				s.flags ^= flagStatement
-				continue
-			default:
-				p.rare(op, &c, &s)
+			address += uint64(steps) * p.instructionSize
+			line += p.lineBase + adjusted - steps*p.lineRange
+		case op == opSetColumn && pos < len(code) && code[pos] < 0x80:
+			column = uint32(code[pos])
+			pos++
+			continue
+		case op == opNegateStatement:
+			flags ^= flagStatement
+			continue
+		case op == opCopy:
+		case op == opAdvanceLine && pos+1 < len(code) && code[pos]&code[pos+1] < 0x80:
+			low, high := uint32(code[pos]), uint32(code[pos+1])
+			long := low >> 7 // whether the number has a second byte
+			unused := 25 - 7*long
+			line += uint32(int32(low&0x7f|high<<7) << (unused & 31) >> (unused & 31))
+			pos += 1 + int(long)
+			continue
+		case op == opSetFile && pos < len(code) && code[pos] < 0x80:
+			file = uint32(code[pos])
+			pos++
+			continue
+		default:
+			s := lineState{address, pos, file, line, column, discriminator, flags}
+			p.execute(op, &s)
+			address, pos, file, line, column, discriminator, flags = s.address, s.pos, s.file, s.line, s.column, s.discriminator, s.flags
+			if flags&flagEndSequence == 0 {
 				continue
 			}
+			rows = 1
 		}
-		if s.address > limit {
+		if address > limit {
 			break
 		}
-		s.pos = c.Pos()
-		*row, moved = s, true
+		row.address, row.pos, row.file, row.line, row.column, row.discriminator, row.flags = address, pos, file, line, column, discriminator, flags
 		if rows--; rows == 0 {
 			break
 		}
-		s.discriminator, s.flags = 0, s.flags&flagStatement
+		flags, discriminator = flags&lastingFlags, 0
 	}
-	return moved
+	return row.pos != start
 }
 
-func (p *lineProgram) rare(op uint8, c *cursor.Cursor, s *lineState) {
+// execute runs any standard or extended instruction other than those that advance always decodes itself.
+func (p *lineProgram) execute(op uint8, s *lineState) {
+	c := cursor.At(p.code, uint64(s.pos))
 	switch op {
-	case 7:
+	case opExtended:
+		operands := c.Sub(c.ULEB())
+		switch operands.U8() { // DW_LNE_*
+		case 1:
+			s.flags |= flagEndSequence
+		case 2:
+			s.address = operands.Uint(min(operands.Len(), 8))
+		case 4:
+			s.discriminator = uint32(operands.ULEB())
+		}
+	case opAdvancePC:
+		s.address += c.ULEB() * p.instructionSize
+	case opAdvanceLine:
+		s.line += uint32(c.SLEB())
+	case opSetFile:
+		s.file = uint32(c.ULEB())
+	case opSetColumn:
+		s.column = uint32(c.ULEB())
+	case opSetBasicBlock:
 		s.flags |= flagBasicBlock
-	case 8: // const_add_pc
+	case opConstAddPC:
 		s.address += uint64(uint32(255-p.opcodeBase)*p.reciprocal>>16) * p.instructionSize
-	case 9: // fixed_advance_pc
+	case opFixedAdvancePC:
 		s.address += uint64(c.U16())
-	case 10:
+	case opSetPrologueEnd:
 		s.flags |= flagPrologueEnd
-	case 11:
+	case opSetEpilogueBegin:
 		s.flags |= flagEpilogueBegin
-	case 12:
-		s.isa = uint8(c.ULEB())
+	case opSetISA:
+		s.flags = s.flags&^isaMask | uint32(c.ULEB())<<isaShift&isaMask
 	default:
 		for range p.operandCounts[op-1] {
 			c.ULEB()
 		}
 	}
-}
-
-func (p *lineProgram) extended(c *cursor.Cursor, s *lineState) {
-	operands := cursor.New(c.Bytes(c.ULEB()))
-	switch operands.U8() { // DW_LNE_*
-	case 1:
-		s.flags |= flagEndSequence
-	case 2:
-		s.address = operands.Uint(min(operands.Len(), 8))
-	case 4:
-		s.discriminator = uint32(operands.ULEB())
-	}
+	s.pos = c.Pos()
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
 )
@@ -66,11 +68,17 @@ type Import struct {
 	Resolver uint64
 }
 
-// Imports knows what each slot of the global offset table is bound to.
+// Imports knows what each slot of the global offset table is bound to. Goroutines may share it.
 type Imports struct {
-	file   *File
+	file *File
+	// The PLT's own relocations serve nearly all stubs. The others can be a hundred times as many.
+	own    bindings
+	others func() bindings
+}
+
+type bindings struct {
 	bySlot map[uint64]binding
-	lazy   []uint64 // slots, in the order of the PLT's relocations
+	slots  []uint64 // in the order of the relocations
 }
 
 type binding struct {
@@ -81,23 +89,24 @@ type binding struct {
 
 // Imports reads the dynamic relocations.
 func (f *File) Imports() *Imports {
-	x := &Imports{file: f, bySlot: map[uint64]binding{}}
+	return &Imports{f, f.bindings(true), sync.OnceValue(func() bindings { return f.bindings(false) })}
+}
+
+func (f *File) bindings(ofPLT bool) bindings {
+	b := bindings{bySlot: map[uint64]binding{}}
 	got, gotPLT := f.Section(".got"), f.Section(".got.plt")
 	for i := range f.Sections {
 		s := &f.Sections[i]
-		if !s.isRelocations() || s.Flags&elf.SHF_ALLOC == 0 {
+		if !s.isRelocations() || s.Flags&elf.SHF_ALLOC == 0 || ofPLT != strings.HasSuffix(s.Name, ".plt") {
 			continue
 		}
 		for r := range f.relocations(s) {
-			if got.Contains(r.offset) || gotPLT.Contains(r.offset) {
-				x.bySlot[r.offset] = binding{f.sectionAt(s.Link), r.symbol, r.addend}
-			}
-			if s.Name == ".rela.plt" || s.Name == ".rel.plt" {
-				x.lazy = append(x.lazy, r.offset)
+			if ofPLT || got.Contains(r.offset) || gotPLT.Contains(r.offset) {
+				b.bySlot[r.offset], b.slots = binding{f.sectionAt(s.Link), r.symbol, r.addend}, append(b.slots, r.offset)
 			}
 		}
 	}
-	return x
+	return b
 }
 
 // Target returns what a stub jumps to. The table's first entry, which calls the loader, has none.
@@ -111,7 +120,10 @@ func (x *Imports) Target(stub Stub) (Import, bool) {
 	default:
 		slot = x.x86Slot(stub)
 	}
-	b, ok := x.bySlot[slot]
+	b, ok := x.own.bySlot[slot]
+	if !ok {
+		b, ok = x.others().bySlot[slot]
+	}
 	if symbols := x.file.table(b.symbols); b.symbol != 0 && uint64(b.symbol) < uint64(symbols.Len()) {
 		return Import{Name: symbols.At(int(b.symbol)).Name}, true
 	}
@@ -134,8 +146,8 @@ func (x *Imports) x86Slot(stub Stub) uint64 {
 		if x.file.WordSize == 4 {
 			index /= 8
 		}
-		if index < uint64(len(x.lazy)) {
-			return x.lazy[index]
+		if index < uint64(len(x.own.slots)) {
+			return x.own.slots[index]
 		}
 	}
 	code = bytes.TrimPrefix(code, []byte{0xf2})

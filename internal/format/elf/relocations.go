@@ -1,7 +1,9 @@
 package elf
 
 import (
+	"bytes"
 	"debug/elf"
+	"encoding/binary"
 	"iter"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
@@ -31,4 +33,21 @@ func (f *File) relocations(s *Section) iter.Seq[relocation] {
 			}
 		}
 	}
+}
+
+// WithPointers returns a copy of a data section with its pointers into the file
+// itself filled in, as for load address 0. Some linkers leave them to the loader.
+func (f *File) WithPointers(s *Section) []byte {
+	data := bytes.Clone(f.Raw(s))
+	for i := range f.Sections {
+		if f.Sections[i].Type != elf.SHT_RELA || f.WordSize != 8 || data == nil {
+			continue
+		}
+		for r := range f.relocations(&f.Sections[i]) {
+			if word, ok := cursor.Slice(data, r.offset-s.Address, 8); ok && r.symbol == 0 {
+				binary.LittleEndian.PutUint64(word, r.addend)
+			}
+		}
+	}
+	return data
 }

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package mem
+
+func preferHugePages([]byte) {}
+func prefault([]byte)        {}

@@ -1,0 +1,58 @@
+package unwind
+
+import (
+	"github.com/stackloom/stackloom/cpu"
+	"github.com/stackloom/stackloom/internal/format/cfi"
+	"github.com/stackloom/stackloom/internal/format/gopclntab"
+)
+
+func (im *image) goFunction(address uint64) (gopclntab.Function, bool) {
+	if table := im.goTable(); table != nil {
+		return table.Find(address)
+	}
+	return gopclntab.Function{}, false
+}
+
+// describeGo uses the table that Go's runtime unwinds by. Unlike .debug_frame it
+// is never stripped, and it knows where goroutines begin and stacks are switched.
+func describeGo(f gopclntab.Function, address uint64, a *arch, row *cfi.Row) description {
+	size, ok := f.FrameSize(address)
+	switch {
+	case f.IsOutermost():
+		return stopsWith(Complete)
+	case f.SwitchesStack():
+		return stopsWith(StackSwitch)
+	case !ok:
+		return stopsWith(NoUnwindInfo)
+	}
+	*row = a.leafRow(size)
+	row.Start, row.End = f.Start, f.End
+	if a.LR != cpu.NoRegister && size > 0 {
+		row.Registers[a.LR] = cfi.Rule{Kind: cfi.Offset, Offset: -size}
+	}
+	// A signal handler makes it look as if the interrupted instruction had called this function.
+	if row.Signal = string(f.Name()) == "runtime.asyncPreempt"; row.Signal && a.LR != cpu.NoRegister {
+		if size == 0 {
+			return stopsWith(NoUnwindInfo)
+		}
+		row.CFA.Offset += a.goPushSize
+		row.ReturnColumn = a.PC
+		row.Registers[a.PC] = cfi.Rule{Kind: cfi.Offset, Offset: -size - a.goPushSize}
+		row.Registers[a.LR] = cfi.Rule{Kind: cfi.Offset, Offset: -a.goPushSize}
+	}
+	return description{row: row}
+}
+
+// goLinkage relies on Go keeping the frame pointer in every function that has a frame.
+func goLinkage(f gopclntab.Function, address uint64) Linkage {
+	size, _ := f.FrameSize(address)
+	switch {
+	case f.IsOutermost():
+		return LinkageRoot
+	case f.SwitchesStack():
+		return LinkageSwitch
+	case size == 0:
+		return LinkageOmitted
+	}
+	return LinkageKept
+}
