@@ -162,10 +162,10 @@ func (e *pprofEncoder) addFunctions() {
 		var f pprofFunction
 		if function := &e.Functions[line.Function]; len(known) > 0 {
 			f = e.functions[known[0].id-1]
-		} else if f.name = e.add(function.Name); function.SystemName == function.Name {
-			f.systemName = f.name
-		} else {
+		} else if f.name = e.add(function.Name); function.SystemName != function.Name {
 			f.systemName = e.add(function.SystemName)
+		} else if !strings.ContainsAny(function.Name, "<>(") { // pprof would cut such a name if the two were equal
+			f.systemName = f.name
 		}
 		f.file = e.intern(line.File)
 		variants[line.Function] = append(known, variant{line.File, add(f)})

@@ -13,14 +13,19 @@ import (
 	"github.com/stackloom/stackloom/unwind"
 )
 
-// Indices into the tables of a Profile.
 type (
-	EventID    uint16
-	ThreadID   uint32
-	ModuleID   int32
+	// An EventID is an index into Profile.Events.
+	EventID uint16
+	// A ThreadID is an index into Profile.Threads.
+	ThreadID uint32
+	// A ModuleID is an index into Profile.Modules, or NoModule.
+	ModuleID int32
+	// A FunctionID is an index into Profile.Functions.
 	FunctionID uint32
-	FrameID    uint32
-	StackID    uint32 // 0 is the empty stack
+	// A FrameID is an index into Profile.Frames.
+	FrameID uint32
+	// A StackID is a stack in Profile.Stacks. 0 is the empty one.
+	StackID uint32
 )
 
 // NoModule is the module of an address that lay in none.
@@ -147,7 +152,10 @@ func (s *Stacks) Pop(stack StackID) (callers StackID, innermost FrameID) {
 func (s *Stacks) Frames(stack StackID) iter.Seq[FrameID] {
 	return func(yield func(FrameID) bool) {
 		nodes := s.tree.Nodes()
-		for at := uint32(stack); at != trie.Root && yield(FrameID(nodes[at].Step)); at = nodes[at].Parent {
+		for at := uint32(stack); at != trie.Root; at = nodes[at].Parent {
+			if !yield(FrameID(nodes[at].Step)) {
+				return
+			}
 		}
 	}
 }

@@ -32,7 +32,7 @@ func (b *binary) loadDWARF(pending func(n int) []uint64) (*dwarf.Data, error) {
 func (b *binary) readDWARF(pending func(n int) []uint64) (*dwarf.Data, error) {
 	sections := dwarf.Sections{LowestCode: b.LowestCodeAddress()}
 	info := b.startSection(".debug_info", &sections.Info)
-	defer info.wait()
+	defer func() { _ = info.wait() }() // nothing may write to the buffer after a return
 	others := []*section{
 		b.startSection(".debug_line", &sections.Line), b.startSection(".debug_str", &sections.Str),
 		b.startSection(".debug_abbrev", &sections.Abbrev), b.startSection(".debug_aranges", &sections.Aranges),

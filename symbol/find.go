@@ -98,7 +98,7 @@ func (f *finder) findImage(spec *Spec) (*files, error) {
 			reason = spec.Stale
 		}
 		if reason == "" {
-			return &files{image: b, id: b.id, unverified: len(spec.ID) == 0 && !(recorded && spec.Confirmed)}
+			return &files{image: b, id: b.id, unverified: len(spec.ID) == 0 && (!recorded || !spec.Confirmed)}
 		}
 		if !recorded {
 			reason = b.path + ": " + reason

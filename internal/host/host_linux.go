@@ -38,6 +38,12 @@ func readFileFacts(path string, recordedInode uint64) (fileFacts, bool) {
 		device: uint64(unix.Major(stat.Dev))<<32 | uint64(unix.Minor(stat.Dev)), inode: stat.Ino,
 		modified: time.Unix(stat.Mtim.Unix()), changed: time.Unix(stat.Ctim.Unix()),
 	}
+	var birth unix.Statx_t
+	if facts.made = facts.modified; unix.Statx(int(file.Fd()), "", unix.AT_EMPTY_PATH, unix.STATX_BTIME, &birth) != nil || birth.Mask&unix.STATX_BTIME == 0 {
+		facts.made = facts.changed
+	} else if born := time.Unix(birth.Btime.Sec, int64(birth.Btime.Nsec)); born.After(facts.made) {
+		facts.made = born
+	}
 	if generation, err := unix.IoctlGetUint32(int(file.Fd()), getVersion); err == nil {
 		facts.generation = uint64(generation)
 	}

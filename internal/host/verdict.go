@@ -19,7 +19,8 @@ type Verdict struct {
 // fileFacts is what the kernel knows of a file.
 type fileFacts struct {
 	device, inode, generation uint64
-	modified, changed         time.Time
+	// made is when the file got its contents. Its change time will not do, as perf's link in its cache moves that.
+	made, modified, changed time.Time
 }
 
 // Judge compares the file at path with a mapping made at a time on the recording's clock.
@@ -36,7 +37,7 @@ func (r Recording) Judge(path string, m *recording.Mapping, at int64) Verdict {
 	if r.host == "" && !sameInode && file.device != m.Device {
 		return Verdict{} // a cut recording does not name its machine, and nothing suggests this one
 	}
-	v := Verdict{WasThere: file.changed.Before(r.notAfter(max(at, r.lastSample), 0))}
+	v := Verdict{WasThere: file.made.Before(r.notAfter(max(at, r.lastSample), 0))}
 	switch {
 	case !sameInode && v.WasThere:
 		v.Differs = "the process mapped another file than the one at this path (another mount namespace, or replaced while recording)"

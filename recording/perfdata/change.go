@@ -42,7 +42,7 @@ func (r *Reader) decode(records []recording.Record, record []byte, time int64) [
 	}
 	if c.Failed() {
 		r.damaged++
-	} else if out.Change != nil && !(h.isGuest() && h.kind != recordLost) {
+	} else if out.Change != nil && (!h.isGuest() || h.kind == recordLost) {
 		records = append(records, out)
 	}
 	return records

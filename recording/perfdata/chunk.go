@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/stackloom/stackloom/internal/mem"
 )
@@ -49,13 +50,11 @@ func (p *chunkPool) newBuffer(size int) []byte {
 // add registers a new chunk with one reference, and moves the oldest out of memory if too much is waiting.
 func (p *chunkPool) add(c *chunk) error {
 	c.refs = 1
-	kept, size := p.resident[:0], 0
-	for _, other := range p.resident {
-		if other.refs > 0 {
-			kept, size = append(kept, other), size+len(other.data)
-		}
+	p.resident = append(slices.DeleteFunc(p.resident, func(c *chunk) bool { return c.refs == 0 }), c)
+	size := 0
+	for _, other := range p.resident[:len(p.resident)-1] {
+		size += len(other.data)
 	}
-	p.resident = append(kept, c)
 	if size <= maxResident {
 		return nil
 	}
@@ -73,7 +72,8 @@ func (p *chunkPool) add(c *chunk) error {
 	return nil
 }
 
-func (c *chunk) evict() { c.file.Evict(c.at, c.at+len(c.data)) }
+// evict reaches back a little: a fault maps its neighbours too, which may be in a chunk that is already done.
+func (c *chunk) evict() { c.file.Evict(max(c.at-mappedChunkSize, 0), c.at+len(c.data)) }
 
 func (p *chunkPool) drop(c *chunk) {
 	if c.refs--; c.refs == 0 {

@@ -34,8 +34,10 @@ func (s *stream) ensure(n int) error {
 	if len(s.rest) >= n {
 		return nil
 	}
-	if err := s.refill(n); err != nil || len(s.rest) >= n {
-		return err
+	if s.err == nil {
+		if err := s.refill(n); err != nil || len(s.rest) >= n {
+			return err
+		}
 	}
 	switch {
 	case s.err != nil && !isEOF(s.err):
@@ -48,12 +50,9 @@ func (s *stream) ensure(n int) error {
 
 func (s *stream) refill(n int) error {
 	next := &chunk{file: s.file, at: int(s.offset)}
-	switch {
-	case s.file != nil:
+	if s.file != nil {
 		next.data = s.file.Data[next.at:min(s.end, next.at+max(n, mappedChunkSize))]
-	case s.err != nil:
-		return nil
-	default:
+	} else {
 		next.buffer = s.pool.newBuffer(n)
 		kept := copy(next.buffer, s.rest)
 		var read int

@@ -45,19 +45,12 @@ type Row struct {
 
 // Row fills row with the rules in force at pc.
 func (t *Table) Row(pc uint64, row *Row) error {
-	offset, ok := t.find(pc)
-	if !ok {
-		return ErrNoEntry
-	}
 	var d description
-	if err := t.parse(offset, &d); err != nil {
+	if err := t.find(pc, &d); err != nil {
 		return err
 	}
-	if pc < d.start || pc >= d.end {
-		return ErrNoEntry
-	}
 	if d.returnColumn >= Columns {
-		return fmt.Errorf("%s+%#x: return address in column %d: %w", t.name, offset, d.returnColumn, ErrUnsupported)
+		return fmt.Errorf("%s+%#x: return address in column %d: %w", t.name, d.offset, d.returnColumn, ErrUnsupported)
 	}
 	*row = Row{ReturnColumn: uint8(d.returnColumn), Signal: d.signal, Start: d.start, End: d.end}
 	m := machine{table: t, cie: &d.common, row: row, location: d.start, pc: pc}

@@ -66,23 +66,29 @@ func parseHeader(header Section, wordSize int) (frame uint64, pairs []byte) {
 	return frame, c.Array(count, 8)
 }
 
-// find returns the offset of the one description that may cover pc.
-func (t *Table) find(pc uint64) (uint64, bool) {
+// find reads the description that covers pc.
+func (t *Table) find(pc uint64, d *description) error {
 	if pairs := t.search.Data; len(pairs) > 0 {
 		field := func(at int) uint64 {
 			return t.wrap(t.search.Address + uint64(int32(binary.LittleEndian.Uint32(pairs[at:]))))
 		}
 		after := sort.Search(len(pairs)/8, func(i int) bool { return field(8*i) > pc })
 		if after == 0 {
-			return 0, false
+			return ErrNoEntry
 		}
-		return field(8*after-4) - t.Address, true
+		switch err := t.parse(field(8*after-4)-t.Address, d); {
+		case err != nil || pc >= d.start && pc < d.end:
+			return err
+		case d.start != d.end:
+			return ErrNoEntry
+		}
+		// A function without instructions shares its address with the next, and lld lists only one of the two.
 	}
 	t.scanOnce.Do(t.scan)
 	if entry := t.scanned.Last(pc); entry != nil {
-		return uint64(entry.Value), true
+		return t.parse(uint64(entry.Value), d)
 	}
-	return 0, false
+	return ErrNoEntry
 }
 
 func (t *Table) wrap(address uint64) uint64 {
@@ -93,7 +99,7 @@ func (t *Table) wrap(address uint64) uint64 {
 }
 
 func (t *Table) scan() {
-	var entries []interval.Entry[int]
+	entries := make([]interval.Entry[int], 0, len(t.search.Data)/8)
 	var d description // carries the last CIE along, as neighbours share theirs
 	for c := cursor.New(t.Data); c.More(); {
 		offset := c.Pos()

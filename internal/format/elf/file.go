@@ -105,7 +105,7 @@ func (f *File) readSegment(c *cursor.Cursor) (s Segment) {
 func (f *File) readSections(table cursor.Cursor, entrySize, count uint64, namesIndex uint32) []Section {
 	var sections []Section
 	var nameOffsets []uint32
-	for i := uint64(0); i < max(count, 1); i++ {
+	for uint64(len(sections)) < max(count, 1) {
 		c := table.Sub(entrySize)
 		nameOffsets = append(nameOffsets, c.U32())
 		s := Section{
@@ -117,10 +117,10 @@ func (f *File) readSections(table cursor.Cursor, entrySize, count uint64, namesI
 			return nil
 		}
 		// Values too large for the file header are kept in section 0.
-		if i == 0 && count == 0 {
+		if sections == nil && count == 0 {
 			count = s.Size
 		}
-		if i == 0 && namesIndex == uint32(elf.SHN_XINDEX) {
+		if sections == nil && namesIndex == uint32(elf.SHN_XINDEX) {
 			namesIndex = s.Link
 		}
 		sections = append(sections, s)

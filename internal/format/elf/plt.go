@@ -48,9 +48,12 @@ func (f *File) stubBounds(s *Section, offset uint64) (from, to uint64) {
 			return word == 0xd61f0220 || word&0xffdff000 == 0xe59cf000 || word == 0xe5bef008 // br x17; ldr pc, [ip]; ldr pc, [lr]
 		}
 		const longest = 48
-		for from = offset &^ 3; from > 0 && offset-from < longest && !isJump(from-4); from -= 4 {
+		from, to = offset&^3, offset&^3+4
+		for from > 0 && offset-from < longest && !isJump(from-4) {
+			from -= 4
 		}
-		for to = offset&^3 + 4; to < s.Size && to-from < longest && !isJump(to-4); to += 4 {
+		for to < s.Size && to-from < longest && !isJump(to-4) {
+			to += 4
 		}
 		return from, to
 	}

@@ -1,0 +1,185 @@
+//go:build linux && amd64
+
+// Package e2e builds small programs whose stacks are known by construction,
+// records them with perf, and runs the stackloom binary on the recordings.
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stackloom/stackloom/internal/testenv"
+)
+
+var stackloom string
+
+func TestMain(m *testing.M) {
+	folder, err := os.MkdirTemp("", "stackloom-e2e")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(folder)
+	stackloom = filepath.Join(folder, "stackloom")
+	if out, err := exec.Command("go", "build", "-o", stackloom, "../cmd/stackloom").CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("%v: %s", err, out))
+	}
+	m.Run()
+}
+
+// A lab is a folder with the sources of testdata, which is also the home folder of what runs in it.
+type lab struct {
+	*testing.T
+	dir string
+}
+
+func newLab(t *testing.T, tools ...string) *lab {
+	t.Helper()
+	t.Parallel()
+	testenv.Need(t, tools...)
+	l := &lab{t, t.TempDir()}
+	if err := os.CopyFS(l.dir, os.DirFS("testdata")); err != nil {
+		t.Fatal(err)
+	}
+	return l
+}
+
+func (l *lab) path(name string) string { return filepath.Join(l.dir, name) }
+
+func (l *lab) command(script string) *exec.Cmd {
+	command := exec.CommandContext(l.Context(), "bash", "-o", "pipefail", "-ec", script)
+	command.Dir = l.dir
+	command.Env = []string{"HOME=" + l.dir, "GOFLAGS=-buildvcs=false", "GOCACHE=" + goCache(),
+		"PATH=" + filepath.Dir(stackloom) + ":" + os.Getenv("PATH") + ":/usr/lib/llvm-22/bin"}
+	return command
+}
+
+var goCache = sync.OnceValue(func() string {
+	out, _ := exec.Command("go", "env", "GOCACHE").Output()
+	return strings.TrimSpace(string(out))
+})
+
+// sh runs a script that has to succeed, and returns its standard output.
+func (l *lab) sh(format string, args ...any) string {
+	l.Helper()
+	var complaints bytes.Buffer
+	command := l.command(fmt.Sprintf(format, args...))
+	command.Stderr = &complaints
+	out, err := command.Output()
+	if err != nil {
+		l.Fatalf("%s: %v\n%s", command.Args[len(command.Args)-1], err, &complaints)
+	}
+	return string(out)
+}
+
+// needs ends the test unless a script succeeds, as one may not without privileges.
+func (l *lab) needs(script string) {
+	l.Helper()
+	if out, err := l.command(script).CombinedOutput(); err != nil {
+		testenv.Lacks(l, "needs to run %q: %v: %s", script, err, out)
+	}
+}
+
+const perfRecord = "perf record -q -o perf.data --no-bpf-event -e cpu-clock -F 1999 -m 16M --call-graph dwarf"
+
+// newPerfLab is a lab with a compiler, in which perf may record.
+func newPerfLab(t *testing.T, tools ...string) *lab {
+	t.Helper()
+	l := newLab(t, append(tools, "perf", "gcc")...)
+	mayRecord.Do(func() { mayRecord.err = l.command(perfRecord + " -N -o probe.data true").Run() })
+	if mayRecord.err != nil {
+		testenv.Lacks(t, "perf may not record: %v", mayRecord.err)
+	}
+	return l
+}
+
+var mayRecord struct {
+	sync.Once
+	err error
+}
+
+// record writes perf.data. Its arguments are further options and a command.
+func (l *lab) record(args string) {
+	l.Helper()
+	l.sh("%s %s", perfRecord, args)
+}
+
+// stacks is the sample count of each folded stack.
+type stacks map[string]int
+
+func (l *lab) stacks(args string) stacks {
+	l.Helper()
+	return parseFolded(l.sh("stackloom export --weight samples %s", args))
+}
+
+func parseFolded(text string) stacks {
+	s := stacks{}
+	for line := range strings.Lines(text) {
+		at := strings.LastIndexByte(line, ' ')
+		count, _ := strconv.Atoi(strings.TrimSpace(line[at:]))
+		s[line[:at]] += count
+	}
+	return s
+}
+
+// fromStart is how every stack of a main thread begins.
+const fromStart = `^[^;]+;_start;__libc_start_main\w*;(__libc_start_call_main|\[libc.so.6\]);main;`
+
+// expect checks that enough stacks match selector, and that all of those match want too.
+func (l *lab) expect(s stacks, selector, want string) {
+	l.Helper()
+	const enough = 10
+	selected, selects, wanted := 0, regexp.MustCompile(selector), regexp.MustCompile(want)
+	for stack, count := range s {
+		if selects.MatchString(stack) {
+			if selected += count; !wanted.MatchString(stack) {
+				l.Errorf("%d samples have the stack\n%s\nwant\n%s", count, stack, want)
+			}
+		}
+	}
+	if selected < enough {
+		l.Errorf("only %d samples match %s in %v", selected, selector, s)
+	}
+}
+
+// expectInlines checks the stacks of testdata/inlines.c.
+func (l *lab) expectInlines(args string) {
+	l.Helper()
+	l.expect(l.stacks(args), `;spin$`, fromStart+`outer;wrapper;middle;inner;spin$`)
+}
+
+type report struct {
+	Samples int
+	Stacks  map[string]int
+	Modules []module
+}
+
+type module struct {
+	Path, Status, Reason string
+	Unverified           bool
+}
+
+func (l *lab) report(args string) (r report) {
+	l.Helper()
+	if err := json.Unmarshal([]byte(l.sh("stackloom report --json %s", args)), &r); err != nil {
+		l.Fatal(err)
+	}
+	return r
+}
+
+func (r report) module(name string) module {
+	for _, m := range r.Modules {
+		if filepath.Base(m.Path) == name {
+			return m
+		}
+	}
+	return module{}
+}

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stackloom/stackloom"
+	"github.com/stackloom/stackloom/internal/report"
+	"github.com/stackloom/stackloom/internal/text"
+	"github.com/stackloom/stackloom/profile"
+)
+
+const defaultInput = "perf.data"
+
+// An analysis is the flags that all commands on recordings share.
+type analysis struct {
+	*app
+	stackloom.Options
+	inputs         []string
+	output         string
+	timeSpan       string
+	weight         string
+	countSamples   bool
+	summaryInReply bool // the command's own output has the quality summary
+}
+
+func (a *app) newAnalysis(command *cobra.Command) *analysis {
+	s := &analysis{app: a}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVarP(&s.inputs, "input", "i", nil, "recording `FILE`, as in perf; - is standard input (default perf.data)")
+	flags.StringVarP(&s.output, "output", "o", "", "write the result to `FILE`")
+	flags.StringArrayVar(&s.Symbols, "symbols", nil, "look for binaries and debug files in `DIR` first (repeatable)")
+	flags.StringVar(&s.Sysroot, "sysroot", "", "`DIR` is a copy of the recorded machine's file system")
+	flags.StringVar(&s.Kallsyms, "kallsyms", "", "`FILE` is a copy of the recorded kernel's /proc/kallsyms")
+	flags.StringVar(&s.Filter.Event, "event", "", "only samples of the event `NAME`")
+	flags.Int32SliceVar(&s.Filter.PIDs, "pid", nil, "only these processes (`ID,...`)")
+	flags.Int32SliceVar(&s.Filter.TIDs, "tid", nil, "only these threads (`ID,...`)")
+	flags.StringArrayVar(&s.Filter.Comms, "comm", nil, "only threads with these names (`NAME,...`)")
+	flags.StringVar(&s.timeSpan, "time", "", "only `FROM,TO`, in seconds as script prints them; either may be left out")
+	flags.BoolVar(&s.NoInline, "no-inline", false, "leave out inlined functions")
+	flags.StringVar(&s.weight, "weight", "period", "weigh samples by their `period|samples`")
+	flags.Lookup("pid").DefValue, flags.Lookup("tid").DefValue = "", ""
+	return s
+}
+
+func (s *analysis) checkFlags() (err error) {
+	switch strings.ToLower(s.weight) {
+	case "period":
+	case "samples":
+		s.countSamples = true
+	default:
+		return usagef("--weight is period or samples, not %q", s.weight)
+	}
+	for _, list := range s.Filter.Comms { // a name may itself hold a comma
+		s.Filter.Comms = append(s.Filter.Comms, strings.Split(list, ",")...)
+	}
+	if s.timeSpan != "" {
+		if s.Filter.From, s.Filter.To, err = parseTimeSpan(s.timeSpan); err != nil {
+			return err
+		}
+	}
+	for _, path := range append([]string{s.Sysroot, s.Kallsyms}, s.Symbols...) {
+		if _, err := os.Stat(path); path != "" && err != nil {
+			return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+		}
+	}
+	return nil
+}
+
+func parseTimeSpan(span string) (from, to int64, err error) {
+	// Seconds since 1970 do not fit a float with their nanoseconds.
+	parse := func(seconds string) (int64, bool) {
+		whole, fraction, _ := strings.Cut(strings.TrimSpace(seconds), ".")
+		n, err := strconv.ParseUint(whole+(fraction + "000000000")[:9], 10, 63)
+		return int64(n), err == nil && len(fraction) <= 9
+	}
+	first, second, hasComma := strings.Cut(span, ",")
+	from, fromOK := parse(first)
+	to, toOK := parse(second)
+	if !hasComma || !fromOK || !toOK || strings.TrimSpace(second) != "" && to <= from {
+		return 0, 0, usagef("--time wants FROM,TO in seconds, such as 106.4,107.25, not %q", span)
+	}
+	return from, to, nil
+}
+
+func (s *analysis) source(paths []string) (stackloom.Source, error) {
+	var sources []stackloom.Source
+	for i, path := range paths {
+		switch {
+		case path != "-":
+			sources = append(sources, stackloom.File(path))
+		case slices.Index(paths, "-") != i:
+			return stackloom.Source{}, usagef("standard input can be read only once")
+		case terminalWidth(s.stdin) > 0:
+			return stackloom.Source{}, usagef("standard input is a terminal: pipe a recording in, as with perf record -o -")
+		default:
+			sources = append(sources, stackloom.Stream("standard input", s.stdin))
+		}
+	}
+	return stackloom.Merge(sources...), nil
+}
+
+// run analyses the recordings that the command line names, and writes the result.
+func (s *analysis) run(ctx context.Context, args []string, write func(io.Writer, *profile.Profile) error) error {
+	if err := s.checkFlags(); err != nil {
+		return err
+	}
+	paths := slices.Concat(s.inputs, args)
+	if len(paths) == 0 {
+		if _, err := os.Stat(defaultInput); errors.Is(err, fs.ErrNotExist) {
+			return errors.New("perf.data: no such file here; name a recording, or make one with perf record --call-graph dwarf")
+		}
+		paths = []string{defaultInput}
+	}
+	source, err := s.source(paths)
+	if err != nil {
+		return err
+	}
+	out, err := s.openOutput(s.output, paths)
+	if err != nil {
+		return err
+	}
+	defer out.discard()
+
+	var stopProgress func()
+	s.Progress, stopProgress = s.showProgress()
+	p, err := stackloom.Analyze(ctx, source, s.Options)
+	if stopProgress(); err != nil {
+		return err
+	}
+	quality := make(chan profile.Quality, 1)
+	go func() { quality <- p.Quality() }()
+	if err := out.write(func(w io.Writer) error { return write(w, p) }); err != nil {
+		return err
+	}
+	if s.summaryInReply {
+		for _, warning := range p.Warnings {
+			s.warn(warning)
+		}
+	} else if q := <-quality; len(q.Findings) > 0 || q.Samples == 0 {
+		fmt.Fprint(s.stderr, report.Summary(q))
+	}
+	return nil
+}
+
+func (a *app) warn(message string) {
+	fmt.Fprintln(a.stderr, "stackloom: warning:", text.Printable(message))
+}

@@ -1,0 +1,122 @@
+// Package cli is the stackloom command, with one file for each subcommand.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/stackloom/stackloom/internal/mem"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/stackloom/stackloom/internal/text"
+	"github.com/stackloom/stackloom/internal/workers"
+)
+
+// Exit statuses.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// A usageError is a mistake on the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// A failure is an error of a command that was used correctly.
+type failure struct{ error }
+
+// An app is one run of the command.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	litter         litter
+}
+
+// Main runs the process's command line and returns its exit status.
+func Main() int {
+	defer runtime.KeepAlive(mem.PrepareHeap())
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		// Exiting is prompt even in the middle of a blocked write, which cancelling is not.
+		number, _ := (<-interrupts).(syscall.Signal)
+		a.litter.clearForGood()
+		os.Exit(128 + int(number))
+	}()
+	return a.run(context.Background(), os.Args[1:])
+}
+
+// Run runs a command line on the given streams and returns its exit status.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	return (&app{stdin: stdin, stdout: stdout, stderr: stderr}).run(ctx, args)
+}
+
+func (a *app) run(ctx context.Context, args []string) int {
+	root := &cobra.Command{
+		Use:           "stackloom",
+		Short:         "stackloom turns sampling recordings into complete, named stacks.",
+		Example:       "  perf record --call-graph dwarf ./program\n  stackloom report",
+		Version:       version(),
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.AddCommand(a.reportCommand(), a.exportCommand(), a.scriptCommand(), a.demoCommand())
+	root.SetArgs(append([]string{}, args...))
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	if failed, ok := errors.AsType[failure](err); ok {
+		message := failed.Error()
+		if !errors.Is(failed.error, workers.ErrInternal) { // whose trace is worth its lines
+			message = text.Printable(message)
+		}
+		fmt.Fprintln(a.stderr, "stackloom:", message)
+		return exitFailure
+	}
+	fmt.Fprintf(a.stderr, "stackloom: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
+	return exitUsage
+}
+
+// action marks the errors of a command as failures. All that cobra reports itself is bad usage.
+func action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		err := workers.Guard(func() error { return run(command.Context(), args) })
+		if _, isUsage := errors.AsType[usageError](err); err == nil || isUsage {
+			return err
+		}
+		return failure{err}
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// terminalWidth returns 0 if stream is no terminal.
+func terminalWidth(stream any) int {
+	file, ok := stream.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		return 0
+	}
+	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+		return width
+	}
+	return 80
+}

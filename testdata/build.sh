@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Rebuilds the committed fixtures from src/. Needs x86-64 Linux, root, and the tools that .ci/run installs.
+set -euo pipefail
+
+here=$(dirname "$(realpath "$0")")
+bin=$here/bin
+work=/tmp/stackloom-fixtures # recordings hold this path, so it is a fixed and plain one
+mkdir "$work"
+trap 'rm -rf "$work"' EXIT
+cp "$here"/src/* "$work"
+cd "$work"
+PATH=/usr/lib/llvm-22/bin:$PATH
+
+bare=(-O2 -nostdlib -static -fno-stack-protector "-ffile-prefix-map=$work=/src" '-Wl,--build-id' '-Wl,-z,noexecstack')
+
+# answers NAME [OBJECT]: what llvm-symbolizer says of each instruction.
+answers() {
+  llvm-objdump -d --no-show-raw-insn "$bin/$1" | awk '/^ *[0-9a-f]+:/ && !/nop|int3/ { sub(":", "", $1); print "0x" $1 }' |
+    llvm-symbolizer --no-demangle --addresses --obj="${2:-$bin/$1}" >"$bin/$1.answers"
+}
+
+# shapes NAME COMPILER FLAGS...
+shapes() {
+  "$2" "${bare[@]}" -g -fno-exceptions -Wl,-e,entry -Wl,-z,noseparate-code "${@:3}" shapes.cc other.cc -o "$bin/shapes-$1"
+  answers "shapes-$1"
+}
+
+build_symbols() {
+  for version in 2 3 4 5; do shapes "gcc$version" g++ "-gdwarf-$version"; done
+  shapes gcc64 g++ -gdwarf64
+  shapes lto g++ -flto
+  shapes zlib g++ -gz=zlib
+  shapes zlib-gnu g++ -gz=zlib-gnu
+  answers shapes-zlib-gnu "$bin/shapes-gcc5" # the same code; LLVM no longer reads this form
+  shapes zstd g++ -Wl,--compress-debug-sections=zstd
+  shapes clang4 clang++ -gdwarf-4 -fuse-ld=lld
+  shapes clang5 clang++ -gdwarf-5 -fuse-ld=lld -ffunction-sections
+  shapes clang64 clang++ -gdwarf64 -fuse-ld=lld
+  shapes x86 g++ -m32 -fno-pic
+  objcopy --only-keep-debug "$bin/shapes-gcc5" "$bin/shapes.debug"
+  objcopy --strip-all --add-gnu-debuglink="$bin/shapes.debug" "$bin/shapes-gcc5" "$bin/shapes-stripped"
+}
+
+build_unwind() {
+  gcc "${bare[@]}" -Wl,-z,noseparate-code frames.S -o "$bin/frames"
+}
+
+# Stack copies hold a process's memory: record with an empty environment, under a neutral host name.
+build_demo() {
+  gcc "${bare[@]}" -g -Wl,--eh-frame-hdr weave.c -o weave
+  unshare --uts sh -c "hostname example && exec env -i $(command -v perf) record -q -N -e cpu-clock:u -F 250 \
+    --call-graph dwarf,256 -o weave.data ./weave"
+  install -m 644 weave weave.data "$here/../internal/demo"
+  perf script -i weave.data --no-inline >"$bin/weave.perf-script"
+}
+
+for part in ${*:-symbols unwind demo}; do "build_$part"; done
+chmod a-x "$bin"/*
+if strings "$bin"/* "$here"/../internal/demo/weave* | grep -E "$here|HOME=|PATH=|/root|/home/"; then
+  echo "a fixture holds something of this machine" >&2
+  exit 1
+fi

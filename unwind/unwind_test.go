@@ -1,0 +1,167 @@
+package unwind_test
+
+import (
+	"encoding/binary"
+	"slices"
+	"testing"
+
+	"github.com/stackloom/stackloom/cpu"
+	"github.com/stackloom/stackloom/internal/testenv"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+type files struct {
+	image     []byte
+	generated bool
+}
+
+func (f files) Image() []byte        { return f.image }
+func (f files) DebugFiles() [][]byte { return nil }
+func (f files) Generated() bool      { return f.generated }
+
+const (
+	sp          = 0x7ff000
+	jitCode     = 0x900000
+	missingCode = 0xa00000
+	junkCode    = 0xb00000
+)
+
+// A stack is words by their offset from sp.
+type stack map[int]uint64
+
+// snapshot puts testdata/src/frames.S and three other modules into a process.
+func snapshot(p *testenv.Program, pc, rbp uint64, size int, words stack) *unwind.Snapshot {
+	s := &unwind.Snapshot{Regs: cpu.Regs{Arch: cpu.AMD64}, Stack: make([]byte, size)}
+	s.Regs.Set("rip", pc)
+	s.Regs.Set("rsp", sp)
+	s.Regs.Set("rbp", rbp)
+	s.Regs.Set("rbx", 0)
+	for at, word := range words {
+		binary.LittleEndian.PutUint64(s.Stack[at:], word)
+	}
+	s.Space = s.Space.With(unwind.Mapping{Start: p.Start, End: p.Start + p.Size, Offset: p.Offset, Module: unwind.NewModule(files{image: p.Data})})
+	for start, f := range map[uint64]files{jitCode: {generated: true}, missingCode: {}, junkCode: {image: []byte("junk")}} {
+		s.Space = s.Space.With(unwind.Mapping{Start: start, End: start + 0x1000, Module: unwind.NewModule(f)})
+	}
+	return s
+}
+
+func TestUnwind(t *testing.T) {
+	p := testenv.Load(t, testenv.Fixture("frames"))
+	at := p.At
+	leaf, root := at("leaf"), at("root_return")
+	const signalSP, signalPC = 8 + 160, 8 + 168 // in the kernel's frame, above the handler's return address
+	for name, c := range map[string]struct {
+		pc, rbp uint64
+		words   stack
+		want    []uint64
+		result  unwind.Result
+	}{
+		"a register that a callee saved": {pc: leaf, words: stack{0: at("saves_rbx_return"), 8: sp + 0x80, 16: at("by_rbx_return"), 0x88: root},
+			want: []uint64{leaf, at("saves_rbx_return") - 1, at("by_rbx_return") - 1, root - 1}},
+		"a popped register": {pc: at("saves_rbx_popped"), words: stack{0: root}, want: []uint64{at("saves_rbx_popped"), root - 1}},
+		"a realigned frame": {pc: leaf, rbp: sp + 0x40, words: stack{0: at("realigned_return"), 0x38: sp + 0x100, 0x40: sp + 0x200, 0xf8: at("by_rbp_return"), 0x208: root},
+			want: []uint64{leaf, at("realigned_return") - 1, at("by_rbp_return") - 1, root - 1}},
+		"a signal on a first byte": {pc: leaf, words: stack{0: at("sigreturn"), signalSP: sp + 0x400, signalPC: at("saves_rbx"), 0x400: root},
+			want: []uint64{leaf, at("sigreturn"), at("saves_rbx"), root - 1}},
+		"a signal stack": {pc: leaf, words: stack{0: at("sigreturn"), signalSP: 0x5000, signalPC: leaf},
+			want: []uint64{leaf, at("sigreturn"), leaf}, result: unwind.Result{Stop: unwind.MemoryUnreadable, Address: 0x5000}},
+		"a frame pointer without CFI": {pc: leaf, rbp: sp + 24, words: stack{0: at("bare_return"), 32: root}, want: []uint64{leaf, at("bare_return") - 1, root - 1}},
+		"a prologue without CFI":      {pc: at("bare_pushed"), words: stack{8: root}, want: []uint64{at("bare_pushed"), root - 1}},
+		"an entry without CFI":        {pc: at("bare_with_frame"), rbp: sp + 16, words: stack{0: root, 24: at("bare_return")}, want: []uint64{at("bare_with_frame"), root - 1}},
+		"a frameless leaf":            {pc: at("bare_frameless_body"), rbp: sp + 16, words: stack{0: root, 24: at("bare_return")}, want: []uint64{at("bare_frameless_body"), root - 1}},
+		"a stale frame pointer is not followed": {pc: leaf, rbp: sp + 24, words: stack{0: at("bare_frameless_return"), 32: root},
+			want: []uint64{leaf, at("bare_frameless_return") - 1}, result: unwind.Result{Stop: unwind.NoUnwindInfo}},
+		"a guess that leads nowhere": {pc: at("bare_frameless_body"), words: stack{0: at("saves_rbx_return"), 16: 0xdead0000},
+			want: []uint64{at("bare_frameless_body")}, result: unwind.Result{Stop: unwind.NoUnwindInfo}},
+		"a guess that follows no call": {pc: at("bare_frameless_body"), words: stack{0: at("bare_body")},
+			want: []uint64{at("bare_frameless_body")}, result: unwind.Result{Stop: unwind.NoUnwindInfo}},
+		"generated code": {pc: jitCode + 5, rbp: sp + 8, words: stack{8: sp + 32, 16: jitCode + 0x21, 40: at("saves_rbx_return"), 56: root},
+			want: []uint64{jitCode + 5, jitCode + 0x20, at("saves_rbx_return") - 1, root - 1}},
+		"a call through null": {words: stack{0: root}, want: []uint64{0, root - 1}},
+		"an unmapped pc":      {pc: 0x1234, want: []uint64{0x1234}, result: unwind.Result{Stop: unwind.MapMissing, Address: 0x1234}},
+		"an unmapped caller":  {pc: leaf, words: stack{0: 0x1234}, want: []uint64{leaf}, result: unwind.Result{Stop: unwind.MapMissing, Address: 0x1234}},
+		"a zero caller":       {pc: leaf, want: []uint64{leaf}},
+		"a missing file":      {pc: missingCode, rbp: sp, words: stack{0: root, 8: root}, want: []uint64{missingCode}, result: unwind.Result{Stop: unwind.NoUnwindInfo}},
+		"a damaged file":      {pc: junkCode, want: []uint64{junkCode}, result: unwind.Result{Stop: unwind.BadELF}},
+		"no progress":         {pc: at("stuck"), want: []uint64{at("stuck")}, result: unwind.Result{Stop: unwind.RepeatedFrame}},
+	} {
+		s, u := snapshot(p, c.pc, c.rbp, 0x2000, c.words), unwind.New()
+		frames, result := u.Unwind(nil, s)
+		var got []uint64
+		for _, frame := range frames {
+			got = append(got, frame.PC)
+		}
+		if !slices.Equal(got, c.want) || result != c.result {
+			t.Errorf("%s: got %#x, %v; want %#x, %v", name, got, result, c.want, c.result)
+		}
+		if n := testing.AllocsPerRun(10, func() { frames, _ = u.Unwind(frames[:0], s) }); n != 0 {
+			t.Errorf("%s: a warm unwind allocates %v times", name, n)
+		}
+	}
+}
+
+func TestFailedReadsAreClassified(t *testing.T) {
+	p := testenv.Load(t, testenv.Fixture("frames"))
+	for address, want := range map[uint64]unwind.Stop{
+		0x800ff8: unwind.Complete, 0x800ffc: unwind.StackTruncated, 0x801000: unwind.StackTruncated,
+		0x7df000: unwind.StackBelowSP, 0x7deff8: unwind.MemoryUnreadable, sp + 8<<20: unwind.MemoryUnreadable,
+	} {
+		_, got := unwind.New().Unwind(nil, snapshot(p, p.At("by_rbp"), address-8, 0x2000, nil))
+		if got.Stop != want || want != unwind.Complete && got.Address != address {
+			t.Errorf("reading %#x: got %v, want %v", address, got, want)
+		}
+	}
+	s := snapshot(p, p.At("by_rbp"), 0x805000, 0x2000, nil)
+	s.Space = s.Space.With(unwind.Mapping{Start: 0x7f0000, End: 0x805000})
+	if _, got := unwind.New().Unwind(nil, s); got.Stop != unwind.MemoryUnreadable {
+		t.Errorf("beyond the stack's mapping: got %v", got)
+	}
+}
+
+func TestFrameLimitAndMissingRegisters(t *testing.T) {
+	p := testenv.Load(t, testenv.Fixture("frames"))
+	words := stack{}
+	for at := 0; at < 0x2000; at += 8 {
+		words[at] = p.At("leaf") + 1
+	}
+	s := snapshot(p, p.At("leaf"), 0, 0x2000, words)
+	if frames, result := unwind.New().Unwind(nil, s); len(frames) != 512 || result.Stop != unwind.MaxFrames {
+		t.Errorf("got %d frames, %v", len(frames), result)
+	}
+	for arch, want := range map[cpu.Arch]unwind.Stop{cpu.AMD64: unwind.NoRegisters, cpu.Unknown: unwind.Unsupported} {
+		if _, result := unwind.New().Unwind(nil, &unwind.Snapshot{Regs: cpu.Regs{Arch: arch}}); result.Stop != want {
+			t.Errorf("%v: got %v, want %v", arch, result, want)
+		}
+	}
+}
+
+func TestAMappingReplacesWhatItOverlaps(t *testing.T) {
+	a, b := unwind.NewModule(files{}), unwind.NewModule(files{})
+	before := unwind.AddressSpace{}.With(unwind.Mapping{Start: 0x1000, End: 0x5000, Module: a})
+	after := before.With(unwind.Mapping{Start: 0x2000, End: 0x3000, Module: b})
+	for _, want := range []unwind.Mapping{
+		{Start: 0x1000, End: 0x2000, Module: a}, {Start: 0x2000, End: 0x3000, Module: b}, {Start: 0x3000, End: 0x5000, Offset: 0x2000, Module: a},
+	} {
+		if got, _ := after.Find(want.End - 1); got != want {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	}
+	if got, _ := before.Find(0x2000); got.Module != a {
+		t.Error("the older address space changed")
+	}
+}
+
+func FuzzUnwind(f *testing.F) {
+	p := testenv.Load(f, testenv.Fixture("frames"))
+	f.Add(p.Data, binary.LittleEndian.AppendUint64(nil, p.At("realigned_return")), p.At("leaf"), uint64(sp))
+	f.Fuzz(func(t *testing.T, image, stack []byte, pc, rbp uint64) {
+		program := *p
+		program.Data = image
+		s := snapshot(&program, pc, rbp, 0, nil)
+		s.Stack = stack
+		if frames, _ := unwind.New().Unwind(nil, s); frames[0].PC != pc || frames[0].SP != sp || len(frames) > unwind.MaxDepth {
+			t.Errorf("%d frames, the first %+v", len(frames), frames[0])
+		}
+	})
+}
