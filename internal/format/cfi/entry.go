@@ -71,6 +71,8 @@ type description struct {
 	program    cursor.Cursor
 }
 
+func (d *description) covers(pc uint64) bool { return pc >= d.start && pc < d.end }
+
 // open reads the header of an entry. For an FDE it returns the offset of its CIE.
 func (t *Table) open(offset uint64) (body cursor.Cursor, cie uint64, isCIE bool) {
 	c := cursor.At(t.Data, offset)

@@ -76,13 +76,20 @@ func (t *Table) find(pc uint64, d *description) error {
 		if after == 0 {
 			return ErrNoEntry
 		}
-		switch err := t.parse(field(8*after-4)-t.Address, d); {
-		case err != nil || pc >= d.start && pc < d.end:
+		offset := field(8*after-4) - t.Address
+		switch err := t.parse(offset, d); {
+		case err != nil || d.covers(pc):
 			return err
 		case d.start != d.end:
 			return ErrNoEntry
 		}
-		// A function without instructions shares its address with the next, and lld lists only one of the two.
+		// A function without instructions shares its address with the next, and lld lists
+		// only one of the two. The other mostly follows it, which spares a scan.
+		for d.start == d.end && t.parse(uint64(d.program.Pos()+d.program.Len()), d) == nil {
+			if d.covers(pc) {
+				return nil
+			}
+		}
 	}
 	t.scanOnce.Do(t.scan)
 	if entry := t.scanned.Last(pc); entry != nil {
