@@ -49,6 +49,8 @@ type Options struct {
 
 	Filter   profile.Filter
 	NoInline bool // leave inlined functions out of the frames
+	NoJoin   bool // do not complete cut stacks from other samples
+	ShowART  bool // keep the frames of Android's interpreter between Java methods
 
 	// Progress, if set, is called often, on the goroutine that called Analyze.
 	Progress func(Progress)
@@ -68,7 +70,7 @@ type Progress struct {
 func Analyze(ctx context.Context, source Source, options Options) (*profile.Profile, error) {
 	config := pipeline.Config{
 		Symbols:  symbol.Options{Paths: options.Symbols, Sysroot: options.Sysroot},
-		Kallsyms: options.Kallsyms, Filter: options.Filter, NoInline: options.NoInline,
+		Kallsyms: options.Kallsyms, Filter: options.Filter, NoInline: options.NoInline, NoJoin: options.NoJoin, ShowART: options.ShowART,
 	}
 	if options.Progress != nil {
 		config.Progress = func(samples int, read float64, symbols symbol.Counters) {

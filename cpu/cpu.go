@@ -2,6 +2,7 @@
 package cpu
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -44,7 +45,7 @@ var descriptions = [...]description{
 	AMD64: {"x86-64", Layout{8, 7, 6, NoRegister, 16},
 		strings.Fields("rax rdx rcx rbx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip"),
 		slices.Concat([]uint8{0, 3, 2, 1, 4, 5, 6, 7, 16}, slices.Repeat([]uint8{NoRegister}, 7), count(8, 16))},
-	ARM: {"arm", Layout{4, 13, 11, 14, 15},
+	ARM: {"arm", Layout{4, 13, 7, 14, 15}, // Thumb code, which most is, keeps its frame in r7
 		strings.Fields("r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 ip sp lr pc"),
 		// An arm64 kernel reports the pc of a 32-bit process in its own slot, 32.
 		slices.Concat(count(0, 16), slices.Repeat([]uint8{NoRegister}, 16), []uint8{15})},
@@ -52,6 +53,11 @@ var descriptions = [...]description{
 		strings.Fields(`x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15 x16 x17 x18 x19 x20
 			x21 x22 x23 x24 x25 x26 x27 x28 x29 lr sp pc`),
 		count(0, 33)},
+}
+
+var aliases = map[Arch]map[string]string{
+	ARM:   {"fp": "r11", "r12": "ip", "r13": "sp", "r14": "lr", "r15": "pc"},
+	ARM64: {"fp": "x29", "x30": "lr"},
 }
 
 func count(from, to uint8) (numbers []uint8) {
@@ -124,7 +130,8 @@ func (r *Regs) Put(number uint8, value uint64) {
 
 // Set sets a register by a name such as "rsp" or "x29", and reports whether the architecture has it.
 func (r *Regs) Set(name string, value uint64) bool {
-	number := slices.Index(r.Arch.describe().registers, strings.ToLower(name))
+	name = strings.ToLower(name)
+	number := slices.Index(r.Arch.describe().registers, cmp.Or(aliases[r.Arch][name], name))
 	if number >= 0 {
 		r.Put(uint8(number), value)
 	}

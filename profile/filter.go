@@ -15,7 +15,8 @@ type Filter struct {
 
 // AdmitsEvent reports whether the filter selects the event of that name.
 func (f *Filter) AdmitsEvent(name string) bool {
-	rest, found := strings.CutPrefix(strings.ToLower(name), strings.ToLower(f.Event))
+	plain := func(name string) string { return strings.Replace(strings.ToLower(name), "cpu-cycles", "cycles", 1) }
+	rest, found := strings.CutPrefix(plain(name), plain(f.Event))
 	modifiers, separated := strings.CutPrefix(rest, ":")
 	return f.Event == "" || found && (rest == "" || separated && strings.Trim(modifiers, "ukhigpsdweb") == "")
 }

@@ -68,6 +68,7 @@ type Kind uint8
 const (
 	Native Kind = iota
 	Kernel
+	Bytecode  // that Android's interpreter runs
 	Generated // by a just-in-time compiler
 )
 
@@ -112,8 +113,10 @@ type Sample struct {
 	Thread ThreadID
 	CPU    int16 // -1 if not recorded
 	Event  EventID
-	Stop   unwind.Stop
-	Flags  Flags
+	// Inferred is how many of the outermost frames were not seen in this sample, but joined on from others.
+	Inferred uint16
+	Stop     unwind.Stop
+	Flags    Flags
 }
 
 // Flags are further facts about a sample.
@@ -123,10 +126,13 @@ type Flags uint8
 const (
 	// Derived marks a counter that was read along with another event's sample. It was no record of its own.
 	Derived Flags = 1 << iota
-	// Chained marks a stack that was collected while recording, not unwound here.
+	// Chained marks a stack that the recorder collected by frame pointers, and Traced one that it collected otherwise.
 	Chained
+	Traced
 	// SkipsCaller marks a chain that passes through a function without a frame pointer, whose caller it lacks.
 	SkipsCaller
+	// MayLackJIT marks a stack that seems to end for want of information about generated code.
+	MayLackJIT
 	// ShortCopy marks a sample for which the kernel copied less stack than was asked for.
 	ShortCopy
 )

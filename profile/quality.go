@@ -44,7 +44,7 @@ func (p *Profile) Quality() Quality {
 	var q Quality
 	through := make([]int32, p.Stacks.Len()) // samples that end in each stack
 	outermost := p.Stacks.Outermost()
-	causes, skipping := map[cause]int{}, 0
+	causes, skipping, lackingJIT := map[cause]int{}, 0, 0
 	for i := range p.Samples {
 		s := &p.Samples[i]
 		if s.Flags&Derived != 0 {
@@ -55,6 +55,9 @@ func (p *Profile) Quality() Quality {
 		through[s.Stack]++
 		if s.Flags&SkipsCaller != 0 {
 			skipping++
+		}
+		if s.Flags&MayLackJIT != 0 && s.Stop.Incomplete() {
+			lackingJIT++
 		}
 		if s.Stop != unwind.Complete && s.Stop != unwind.Joined {
 			causes[p.causeOf(s, outermost)]++
@@ -79,6 +82,9 @@ func (p *Profile) Quality() Quality {
 	if skipping > 0 {
 		q.Findings = append(q.Findings, Finding{skipping,
 			text.Share(skipping, q.Samples) + " of stacks lack the caller of a function that had no frame pointer", remedyDWARF})
+	}
+	if lackingJIT > 0 {
+		q.Findings = append(q.Findings, Finding{lackingJIT, text.Share(lackingJIT, q.Samples) + " of stacks end in or near generated code, so JIT information may be incomplete", ""})
 	}
 	q.Findings = append(q.Findings, p.moduleFindings(through, q.Samples)...)
 	return q
@@ -154,6 +160,8 @@ func (p *Profile) explain(c cause) (what, remedy string) {
 		return "are deeper than the limit", fmt.Sprintf("raise kernel.perf_event_max_stack, or record with --call-graph dwarf (up to %d frames)", unwind.MaxDepth)
 	case unwind.RepeatedFrame:
 		return "end where the unwind information makes no progress", "record with --call-graph fp"
+	case unwind.CutByRecorder:
+		return "were collected while recording, and stop short of their root", "with perf, record with --call-graph dwarf; with simpleperf, with --no-cut-samples or --post-unwind=yes"
 	case unwind.NoRegisters:
 		return "lack the registers to start from", "record without --user-regs"
 	case unwind.NoCallGraph:

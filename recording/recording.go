@@ -33,7 +33,13 @@ type Info struct {
 	Host, Release string // the machine's name and kernel version; empty if not recorded
 	Events        []Event
 	// BuildID returns the id that the recorder noted for a path, or nil. Any goroutine may call it.
-	BuildID func(path string) []byte
+	BuildID    func(path string) []byte
+	Embedded   Embedded
+	Kallsyms   []byte // the kernel's symbols as text, if the recording holds them
+	Simpleperf bool   // Android's recorder wrote it
+	// PointerAuthMask has the bits of an arm64 return address that hold its signature; 0 if not stated.
+	PointerAuthMask uint64
+	Monotonic       bool // times are those of CLOCK_MONOTONIC
 	// LastSample is the time of the last sample, if the recording states it.
 	LastSample int64
 	// Written is when the recording's file was last changed; zero for a stream.
@@ -59,9 +65,11 @@ type Record struct {
 	Event   int // index into Info.Events
 	CPU     int32
 	Derived bool // a counter that was read along with another event's sample, whose stack it shares
-	Weight  uint64
-	Payload []byte
-	Decoder StackDecoder
+	// Deferred marks what is no sample, but the user part of earlier ones that have its stack's Cookie.
+	Deferred bool
+	Weight   uint64
+	Payload  []byte
+	Decoder  StackDecoder
 }
 
 // A StackDecoder turns a sample's payload into its stack. Goroutines may share it.
@@ -79,12 +87,27 @@ type Stack struct {
 	HasCallers bool
 	Limited    bool // the chain is as long as the recorder allowed
 
-	// If HasRegs is set, the user part is to be unwound from Regs and Copy instead.
+	Source      ChainSource // of User
+	Adjusted    bool        // callers point into their calls already
+	Cookie      uint64      // if not 0, the user part comes in a deferred record
+	DeviceError int         // why Android's unwinder stopped, if it says
+
+	// If HasRegs is set, the user part can be unwound from Regs and Copy.
 	HasRegs   bool
 	Regs      cpu.Regs
 	Copy      []byte
 	ShortCopy bool // the kernel copied less than it had room for
 }
+
+// A ChainSource is how the recorder collected a chain.
+type ChainSource uint8
+
+// The sources of chains.
+const (
+	FramePointers ChainSource = iota
+	Unwound                   // from unwind information, while recording
+	Branches                  // from the processor's record of calls
+)
 
 // A Change is one of the types below.
 type Change interface{ isChange() }
@@ -95,6 +118,7 @@ type Mapping struct {
 	Path                string
 	Code                bool
 	Kernel              bool
+	Generated           bool // by a runtime that describes it in the file at Path, by address
 	// Listed is set if the mapping existed before recording began, so that it may be a part of what the loader made.
 	Listed bool
 	// Function names the whole mapping, for code that the kernel generated.

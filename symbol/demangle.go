@@ -9,9 +9,15 @@ import (
 // maxDemangledLog2 limits a demangled name to a megabyte: back references let a short name expand exponentially.
 const maxDemangledLog2 = 20
 
+// androidLinker is put before every symbol of Android's dynamic linker.
+const androidLinker = "__dl_"
+
 // Demangle returns a C++ or Rust name as its source would write it, without
 // Rust's hash. Other names come back as they are.
 func Demangle(name string) string {
+	if rest, ok := strings.CutPrefix(name, androidLinker+"_Z"); ok {
+		return androidLinker + Demangle("_Z"+rest)
+	}
 	if !strings.HasPrefix(name, "_Z") && !strings.HasPrefix(name, "_R") {
 		return name
 	}
@@ -19,10 +25,17 @@ func Demangle(name string) string {
 	if at := strings.IndexByte(name, '@'); at > 0 { // a PLT stub or a version
 		mangled, suffix = name[:at], name[at:]
 	}
-	mangled, _, _ = strings.Cut(mangled, ".llvm.") // a hash that ThinLTO adds
+	if plain, _, found := strings.Cut(mangled, ".llvm."); found && isRust(plain) { // a second hash, which ThinLTO adds
+		mangled = plain
+	}
 	plain, err := demangle.ToString(mangled, demangle.LLVMStyle, demangle.MaxLength(maxDemangledLog2))
 	if err != nil {
 		return name
 	}
 	return plain + suffix
+}
+
+func isRust(name string) bool {
+	const hashSize = len("17h0123456789abcdefE")
+	return name[1] == 'R' || len(name) > hashSize && strings.HasPrefix(name[len(name)-hashSize:], "17h")
 }

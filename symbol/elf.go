@@ -62,7 +62,7 @@ func (s *elfSource) lookup(dst []debuginfo.Frame, offset uint64) (_ []debuginfo.
 			return dst, address, f.Start, err
 		}
 	}
-	if s.image != nil {
+	if s.image != nil && !s.biased {
 		if stub, ok := s.image.StubAt(address); ok {
 			return append(dst, debuginfo.Frame{Name: s.stubName(stub)}), address, stub.Start, nil
 		}

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
+	"slices"
+	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/stackloom/stackloom/internal/format/elf"
 )
@@ -20,16 +23,19 @@ const (
 type files struct {
 	image, debug *binary
 	id           []byte
-	bias         uint64 // from offsets to addresses, if there is no image
-	unverified   bool
-	problem      error // what limits the names
+	at           uint64 // where the image starts in its archive
+	// Without segments to go by, offsets are turned into addresses by adding bias.
+	biased     bool
+	bias       uint64
+	unverified bool
+	problem    error // what limits the names
 }
 
 func (f *files) paths() (paths []string) {
 	if f.image != nil {
 		paths = append(paths, f.image.path)
 	}
-	if f.debug != nil && f.debug != f.image {
+	if f.debug != nil && !slices.Contains(paths, f.debug.path) {
 		paths = append(paths, f.debug.path)
 	}
 	return paths
@@ -37,10 +43,10 @@ func (f *files) paths() (paths []string) {
 
 // address turns a file offset into an address of the binary.
 func (f *files) address(offset uint64) (uint64, bool) {
-	if f.image == nil {
+	if f.biased {
 		return offset + f.bias, true
 	}
-	return f.image.Address(offset)
+	return f.image.Address(offset - f.at)
 }
 
 // addresses converts offsets in place.
@@ -59,7 +65,7 @@ type finder struct {
 }
 
 func newFinder(ctx context.Context, options Options) *finder {
-	f := &finder{Options: options, store: store{ctx: ctx, opened: map[string]func() (*binary, error){}}}
+	f := &finder{Options: options, store: store{ctx: ctx}}
 	f.Paths = append([]string(nil), options.Paths...)
 	f.catalogue = sync.OnceValue(f.buildCatalogue)
 	return f
@@ -76,13 +82,18 @@ func (f *finder) find(spec *Spec) (*files, error) {
 	}
 	found.debug, found.problem = f.findDebug(spec, found)
 	if found.image != nil {
+		if found.debug == nil {
+			var err error
+			if found.debug, err = found.image.miniDebugInfo(); err != nil {
+				found.problem = &Problem{Reason: "its .gnu_debugdata is damaged: " + err.Error(), Remedy: remedyDebug}
+			}
+		}
 		return found, nil
 	}
-	fits := false
 	if found.debug != nil {
-		found.bias, fits = found.debug.CodeBias(spec.Offset, spec.Size)
+		found.bias, found.biased = found.debug.CodeBias(spec.Offset, spec.Size)
 	}
-	if !fits {
+	if !found.biased {
 		return nil, imageErr
 	}
 	found.problem = &Problem{Reason: "only its debug file was found, which names frames but cannot unwind them", Remedy: remedySupply}
@@ -92,13 +103,13 @@ func (f *finder) find(spec *Spec) (*files, error) {
 // findImage goes on past wrong files. If none is right, it reports the most telling failure.
 func (f *finder) findImage(spec *Spec) (*files, error) {
 	failure := &Problem{Reason: "the file is missing", Remedy: remedySupply}
-	try := func(b *binary, recorded bool) *files {
-		reason := mismatch(spec, b)
+	try := func(b *binary, at uint64, recorded bool) *files {
+		reason := mismatch(spec, b, at)
 		if reason == "" && recorded {
 			reason = spec.Stale
 		}
 		if reason == "" {
-			return &files{image: b, id: b.id, unverified: len(spec.ID) == 0 && (!recorded || !spec.Confirmed)}
+			return &files{image: b, id: b.id, at: at, biased: spec.Absolute, unverified: len(spec.ID) == 0 && (!recorded || !spec.Confirmed)}
 		}
 		if !recorded {
 			reason = b.path + ": " + reason
@@ -109,18 +120,23 @@ func (f *finder) findImage(spec *Spec) (*files, error) {
 		return nil
 	}
 	for c := range f.imageCandidates(spec) {
-		switch b, err := f.open(c.path); {
-		case err == nil && b.HasCode():
-			if found := try(b, c.recorded); found != nil {
+		b, err := f.open(c.path)
+		at := uint64(0)
+		if errors.Is(err, elf.ErrNotELF) && IsArchive(spec.Path) {
+			b, at, err = f.openInArchive(c.path, spec.Offset, spec.Size)
+		}
+		switch {
+		case err == nil && (b.HasCode() || spec.Absolute):
+			if found := try(b, at, c.recorded); found != nil {
 				return found, nil
 			}
-		case c.recorded && err != nil && !errors.Is(err, fs.ErrNotExist) && !failure.Mismatch:
-			failure.Reason = "the file cannot be used: " + cause(err)
+		case err != nil && !errors.Is(err, fs.ErrNotExist) && !failure.Mismatch && strings.HasSuffix(c.path, BaseName(spec.Path)) && !errors.Is(err, syscall.ENOTDIR):
+			failure.Reason = c.path + " cannot be used: " + cause(err)
 		}
 	}
 	if spec.Memory != nil {
-		if b, err := f.parse("this machine's "+spec.Path, spec.Memory()); err == nil {
-			if found := try(b, true); found != nil {
+		if b, err := f.parse(spec.Path, spec.Memory()); err == nil {
+			if found := try(b, spec.MemoryAt, true); found != nil {
 				return found, nil
 			}
 		}
@@ -128,7 +144,7 @@ func (f *finder) findImage(spec *Spec) (*files, error) {
 	return nil, failure
 }
 
-// cause leaves out the path, which the module already shows.
+// cause leaves out the path.
 func cause(err error) string {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err.Error()
@@ -137,13 +153,13 @@ func cause(err error) string {
 }
 
 // mismatch says why b cannot be the module's image, or returns "".
-func mismatch(spec *Spec, b *binary) string {
+func mismatch(spec *Spec, b *binary, at uint64) string {
 	switch {
 	case len(spec.ID) > 0 && b.id == nil:
 		return fmt.Sprintf("the file has no build id, but the one that ran had %x", spec.ID)
 	case len(spec.ID) > 0 && !elf.SameBuildID(b.id, spec.ID):
 		return fmt.Sprintf("the file has build id %x, but the one that ran had %x", b.id, spec.ID)
-	case spec.Layout == ExactLayout && !b.Fits(spec.Offset, spec.Size), spec.Layout == PartOfLayout && !b.Covers(spec.Offset, spec.Size):
+	case spec.Layout == ExactLayout && !b.Fits(spec.Offset-at, spec.Size), spec.Layout == PartOfLayout && !b.Covers(spec.Offset-at, spec.Size):
 		return "the file's segments do not fit the mapping that was recorded"
 	}
 	return ""

@@ -99,13 +99,13 @@ func (m *Module) Wait() ModuleInfo {
 	return m.Info()
 }
 
-// Image returns the verified binary, or nil. It waits only until the files are
-// found. The bytes are valid until the resolver finishes.
-func (m *Module) Image() []byte {
+// Image returns the verified binary, or nil, and where it starts if the module is an archive.
+// It waits only until the files are found. The bytes are valid until the resolver finishes.
+func (m *Module) Image() (data []byte, at uint64) {
 	if <-m.located; m.files == nil || m.files.image == nil {
-		return nil
+		return nil, 0
 	}
-	return m.files.image.Data
+	return m.files.image.Data, m.files.at
 }
 
 // DebugFiles is like Image, for the separate debug files.
@@ -131,6 +131,10 @@ func (m *Module) load() {
 		return err
 	})
 	m.setFiles(nil)
+	wasLoaded := loaded != nil
+	if m.spec.Fallback != nil {
+		loaded = fallbackSource{loaded, tableSource{m.spec.Fallback}}
+	}
 	var problem *Problem
 	if errors.As(err, &problem) {
 		info.Reason, info.Remedy = problem.Reason, problem.Remedy
@@ -139,7 +143,7 @@ func (m *Module) load() {
 	}
 	switch {
 	case loaded != nil:
-		info.Status, info.Degraded = ModuleLoaded, err != nil && !errors.Is(err, errStripped)
+		info.Status, info.Degraded = ModuleLoaded, wasLoaded && err != nil && !errors.Is(err, errStripped)
 	case problem != nil && problem.Mismatch:
 		info.Status = ModuleMismatch
 	default:
@@ -190,14 +194,4 @@ func (m *Module) abort() {
 	info.Status, info.Reason = ModuleFailed, "cancelled"
 	m.conclude(info, nil)
 	m.source = nil
-}
-
-type tableSource struct{ Table }
-
-func (t tableSource) lookup(dst []debuginfo.Frame, offset uint64) ([]debuginfo.Frame, uint64, uint64, error) {
-	entry, ok := t.Lookup(offset)
-	if ok {
-		dst = append(dst, debuginfo.Frame{Name: []byte(entry.Name)})
-	}
-	return dst, offset, entry.Start, nil
 }

@@ -87,7 +87,7 @@ func TestAQueryWaitsOnlyForItsOwnModuleAndCancellingWakesAll(t *testing.T) {
 	cancel()
 	neverBegun := r.Register(symbol.Spec{Open: table("never")})
 	for _, m := range []*symbol.Module{slow, neverBegun} {
-		if m.Query(0).Wait().Status != symbol.NotLoaded || m.Wait().Status != symbol.ModuleFailed || m.Image() != nil {
+		if m.Query(0).Wait().Status != symbol.NotLoaded || m.Wait().Status != symbol.ModuleFailed || m.DebugFiles() != nil {
 			t.Errorf("after cancelling: %+v", m.Info())
 		}
 	}

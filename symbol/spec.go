@@ -17,8 +17,14 @@ type Spec struct {
 	Confirmed bool
 	Stale     string
 
+	// Absolute is set for generated code, whose offsets are addresses and whose file holds only symbols.
+	Absolute bool
+	// Fallback, if set, names what the files do not, or all if they are missing.
+	Fallback Table
 	// Memory, if set, supplies a candidate for an image that is no file, such as the vDSO.
-	Memory func() []byte
+	// MemoryAt is the file offset that it starts at.
+	Memory   func() []byte
+	MemoryAt uint64
 	// Open, if set, supplies the names, and no files are sought.
 	Open func() (Table, error)
 }
@@ -42,6 +48,8 @@ type Table interface {
 type Entry struct {
 	Name  string
 	Start uint64 // the offset at which the function begins
+	File  string
+	Line  uint32
 }
 
 // A Problem is why a module has no names, or not all, and what the user can do about it.

@@ -31,25 +31,47 @@ type store struct {
 
 	mu      sync.Mutex
 	opened  map[string]func() (*binary, error)
+	files   map[string]func() ([]byte, error)
 	regions []*mem.Region
 }
 
 func (s *store) open(path string) (*binary, error) {
-	s.mu.Lock()
-	open := s.opened[path]
-	if open == nil {
-		open = sync.OnceValues(func() (*binary, error) {
-			region, err := mem.MapPath(path)
-			if err != nil {
-				return nil, err
-			}
-			s.keep(region)
-			return s.parse(path, region.Data)
-		})
-		s.opened[path] = open
+	return s.once(path, func() (*binary, error) {
+		data, err := s.read(path)
+		if err != nil {
+			return nil, err
+		}
+		return s.parse(path, data)
+	})
+}
+
+func (s *store) once(key string, open func() (*binary, error)) (*binary, error) {
+	return memoized(&s.mu, &s.opened, key, open)
+}
+
+func (s *store) mapped(path string) ([]byte, error) {
+	return memoized(&s.mu, &s.files, path, func() ([]byte, error) {
+		region, err := mem.MapPath(path)
+		if err != nil {
+			return nil, err
+		}
+		s.keep(region)
+		return region.Data, nil
+	})
+}
+
+// memoized calls compute once for each key, without holding the lock meanwhile.
+func memoized[T any](mu *sync.Mutex, results *map[string]func() (T, error), key string, compute func() (T, error)) (T, error) {
+	mu.Lock()
+	if *results == nil {
+		*results = map[string]func() (T, error){}
 	}
-	s.mu.Unlock()
-	return open()
+	if (*results)[key] == nil {
+		(*results)[key] = sync.OnceValues(compute)
+	}
+	result := (*results)[key]
+	mu.Unlock()
+	return result()
 }
 
 func (s *store) parse(path string, data []byte) (*binary, error) {
@@ -77,5 +99,5 @@ func (s *store) close() {
 	for _, region := range s.regions {
 		region.Close()
 	}
-	s.regions, s.opened = nil, nil
+	s.regions, s.opened, s.files = nil, nil, nil
 }

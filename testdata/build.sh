@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Rebuilds the committed fixtures from src/. Needs x86-64 Linux, root, and the tools that .ci/run installs.
+# Rebuilds the committed fixtures from src/. Needs x86-64 Linux, root, the tools that .ci/run
+# installs, and qemu-user, gdb-multiarch, xxd, gcc-12-aarch64-linux-gnu and gcc-12-arm-linux-gnueabihf.
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
@@ -45,6 +46,33 @@ build_unwind() {
   gcc "${bare[@]}" -Wl,-z,noseparate-code frames.S -o "$bin/frames"
 }
 
+# steps NAME QEMU COMPILER FLAGS...: the program, and its state at every instruction.
+steps() {
+  "$3" "${bare[@]}" -fno-pic -Wl,-z,noseparate-code -Wl,-z,max-page-size=4096 "${@:4}" steps.c -o "$1"
+  env -i "$(command -v "qemu-$2")" -g "$work/socket" "./$1" &
+  until [[ -S socket ]]; do sleep 0.1; done
+  gdb-multiarch -batch -nx -ex 'target remote socket' -x steps.py "$1" >/dev/null
+  wait
+  rm -f socket
+  cp "$1" "$bin/steps-$1"
+  gzip -9n <steps.txt >"$bin/steps-$1.gz"
+}
+
+build_steps() {
+  local arm=(arm-linux-gnueabihf-gcc-12 -funwind-tables) llvm=(clang -fuse-ld=lld -funwind-tables)
+  steps x86-64 x86_64 gcc
+  steps x86 i386 gcc -m32
+  steps arm64 aarch64 aarch64-linux-gnu-gcc-12
+  steps arm64-signed aarch64 "${llvm[@]}" --target=aarch64-linux-gnu -fasynchronous-unwind-tables -mbranch-protection=pac-ret
+  steps thumb arm "${arm[@]}" -mthumb
+  steps thumb-O0 arm "${arm[@]}" -mthumb -O0
+  steps thumb-dwarf arm "${arm[0]}" -mthumb -g1
+  steps thumb-clang arm "${llvm[@]}" --target=armv7a-linux-gnueabihf -mthumb
+  steps arm arm "${arm[@]}" -marm
+  steps arm-O0 arm "${arm[@]}" -marm -O0
+  steps arm-clang arm "${llvm[@]}" --target=armv7a-linux-gnueabihf -marm
+}
+
 # Stack copies hold a process's memory: record with an empty environment, under a neutral host name.
 build_demo() {
   gcc "${bare[@]}" -g -Wl,--eh-frame-hdr weave.c -o weave
@@ -54,9 +82,9 @@ build_demo() {
   perf script -i weave.data --no-inline >"$bin/weave.perf-script"
 }
 
-for part in ${*:-symbols unwind demo}; do "build_$part"; done
+for part in ${*:-symbols unwind steps demo}; do "build_$part"; done
 chmod a-x "$bin"/*
-if strings "$bin"/* "$here"/../internal/demo/weave* | grep -E "$here|HOME=|PATH=|/root|/home/"; then
+if { strings "$bin"/* "$here"/../internal/demo/weave*; zcat "$bin"/*.gz | cut -d'|' -f3 | xxd -r -p | strings; } | grep -E "$here|HOME=|PATH=|/root|/home/"; then
   echo "a fixture holds something of this machine" >&2
   exit 1
 fi

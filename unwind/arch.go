@@ -26,10 +26,25 @@ type arch struct {
 }
 
 func archOf(a cpu.Arch) *arch {
-	if a == cpu.AMD64 {
+	switch a {
+	case cpu.AMD64:
 		return amd64
+	case cpu.ARM64:
+		return arm64
+	case cpu.ARM:
+		return arm
+	case cpu.X86:
+		return x86
 	}
 	return nil
+}
+
+// code returns the instructions at a code address, which on Arm may carry the Thumb bit.
+func (a *arch) code(file *elffile.File, address uint64) []byte {
+	if a.Arch == cpu.ARM {
+		address &^= 1
+	}
+	return file.BytesAt(address)
 }
 
 // A trampoline is the code that a signal handler returns to. The kernel's frame
@@ -61,11 +76,15 @@ func (a *arch) signalRow(code []byte) *cfi.Row {
 	return nil
 }
 
-// signalRowAround is signalRow for an address at any instruction of the trampoline.
-func (a *arch) signalRowAround(file *elffile.File, address uint64) *cfi.Row {
+// signalRowAround is signalRow for an address at any instruction of the trampoline,
+// or just after it, which is the pc while the kernel runs its system call.
+func (a *arch) signalRowAround(im *image, address uint64) *cfi.Row {
 	for _, t := range a.trampolines {
 		for _, start := range t.starts {
-			if bytes.HasPrefix(file.BytesAt(address-start), t.code) {
+			if !bytes.HasPrefix(a.code(im.File, address-start), t.code) {
+				continue
+			}
+			if next, named := im.symbols().Find(address); start < uint64(len(t.code)) || !named || next.Address < address-start+uint64(len(t.code)) {
 				return t.row
 			}
 		}

@@ -74,9 +74,9 @@ func (m *Module) Linkage(offset uint64) (linkage Linkage) {
 		switch r := fromTable(im.ehFrame, address, &row).compile(a.Layout); {
 		case r.kind == ruleStop && r.stop == Complete:
 			linkage = LinkageRoot
-		case r.kind == ruleFromFP:
+		case r.kind == ruleFromFP, r.kind == ruleFromSP && a == arm64 && r.returnOffset == r.fpOffset+8: // gcc describes arm64 frames by sp
 			linkage = LinkageKept
-		case r.kind == ruleFromSP:
+		case r.kind == ruleFromSP, r.kind == ruleGeneral && row.Registers[row.ReturnColumn].Kind == cfi.SameValue:
 			linkage = LinkageOmitted
 		}
 		return nil

@@ -6,19 +6,21 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/stackloom/stackloom/internal/format/ehabi"
+
 	"github.com/stackloom/stackloom/internal/format/gopclntab"
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
 	elffile "github.com/stackloom/stackloom/internal/format/elf"
-	"github.com/stackloom/stackloom/internal/workers"
 )
 
 // Files supplies a module's bytes when a stack first passes through it.
 // They must stay valid for as long as the module is used.
 type Files interface {
 	// Image returns the ELF file that was mapped, or nil if it is not at hand.
-	Image() []byte
+	// For one that is stored inside an archive, at is where.
+	Image() (data []byte, at uint64)
 	// DebugFiles returns its separate debug files, which may hold .debug_frame.
 	// It is called only if the image leaves an address undescribed.
 	DebugFiles() [][]byte
@@ -39,13 +41,25 @@ type Module struct {
 
 var moduleCount atomic.Uint32
 
+// ELF is the Files of a binary that is in memory and has no separate debug file.
+type ELF []byte
+
+// Image implements Files.
+func (e ELF) Image() ([]byte, uint64) { return e, 0 }
+
+// DebugFiles implements Files.
+func (e ELF) DebugFiles() [][]byte { return nil }
+
+// Generated implements Files.
+func (e ELF) Generated() bool { return false }
+
 // NewModule returns a module whose bytes come from files.
 func NewModule(files Files) *Module {
 	m := &Module{id: moduleCount.Add(1), files: files}
 	m.image = sync.OnceValues(func() (*image, error) { return openImage(files.Image()) })
 	m.debugFiles = sync.OnceValue(func() (images []*image) {
 		for _, data := range files.DebugFiles() {
-			if debug, err := openImage(data); err == nil {
+			if debug, err := openImage(data, 0); err == nil {
 				images = append(images, debug)
 			}
 		}
@@ -62,7 +76,9 @@ var errNoImage = errors.New("no image")
 // An image is one ELF file with its unwind tables.
 type image struct {
 	*elffile.File
+	at         uint64
 	arch       cpu.Arch
+	exidx      ehabi.Table
 	ehFrame    *cfi.Table
 	debugFrame func() *cfi.Table
 	goTable    func() *gopclntab.Table
@@ -71,7 +87,7 @@ type image struct {
 
 var machines = map[elf.Machine]cpu.Arch{elf.EM_386: cpu.X86, elf.EM_X86_64: cpu.AMD64, elf.EM_ARM: cpu.ARM, elf.EM_AARCH64: cpu.ARM64}
 
-func openImage(data []byte) (*image, error) {
+func openImage(data []byte, at uint64) (*image, error) {
 	if data == nil {
 		return nil, errNoImage
 	}
@@ -80,7 +96,7 @@ func openImage(data []byte) (*image, error) {
 		return nil, err
 	}
 	return &image{
-		File: file, arch: machines[file.Machine], ehFrame: ehFrame(file),
+		File: file, at: at, exidx: exidx(file), arch: machines[file.Machine], ehFrame: ehFrame(file),
 		symbols: sync.OnceValue(func() *elffile.SymbolIndex { return file.BestSymbols().Index() }),
 		goTable: sync.OnceValue(func() *gopclntab.Table { return gopclntab.Open(file) }),
 		debugFrame: sync.OnceValue(func() *cfi.Table {
@@ -88,6 +104,15 @@ func openImage(data []byte) (*image, error) {
 			return cfi.NewDebugFrame(data, file.WordSize, file.LowestCodeAddress())
 		}),
 	}, nil
+}
+
+func exidx(file *elffile.File) ehabi.Table {
+	table := ehabi.Table{BytesAt: file.BytesAt}
+	if s := file.Segment(elf.PT_ARM_EXIDX); s != nil && file.Machine == elf.EM_ARM {
+		data := file.BytesAt(s.Address)
+		table.Index = cfi.Section{Data: data[:min(uint64(len(data)), s.MemSize)], Address: s.Address}
+	}
+	return table
 }
 
 func ehFrame(file *elffile.File) *cfi.Table {
@@ -117,118 +142,8 @@ func (m *Module) locate(offset uint64) (*image, uint64, Stop) {
 	case m.files.Generated():
 		return im, offset, proceed
 	}
-	if address, ok := im.Address(offset); ok {
+	if address, ok := im.Address(offset - im.at); ok {
 		return im, address, proceed
 	}
 	return nil, 0, NoUnwindInfo
-}
-
-// describe finds out about the frame at a file offset, using row for storage.
-// A file that vanishes meanwhile spoils only its own frames.
-func (m *Module) describe(offset uint64, a *arch, row *cfi.Row) (d description) {
-	if err := workers.Guard(func() error { d = m.describeUnguarded(offset, a, row); return nil }); err != nil {
-		return stopsWith(BadELF)
-	}
-	return d
-}
-
-func (m *Module) describeUnguarded(offset uint64, a *arch, row *cfi.Row) description {
-	im, address, stop := m.locate(offset)
-	switch {
-	case stop == NoUnwindInfo && m.files.Generated():
-		return description{rule: rule{kind: ruleFramePointer}}
-	case stop != proceed:
-		return stopsWith(stop)
-	case im.arch != a.Arch:
-		return stopsWith(Unsupported)
-	}
-	d := m.fromTables(im, address, a, row)
-	// Looking at the code costs a page fault, and a trampoline is never deep inside a function.
-	const longestTrampoline = 16
-	if d.row != nil && !d.row.Signal && address-d.row.Start >= longestTrampoline && d.row.End-address > a.callBack {
-		return d
-	}
-	if signal := a.signalRowAround(im.File, address); signal != nil {
-		d = description{row: signal}
-	} else if !d.found() {
-		d = m.fromCode(im, address, a)
-	}
-	d.beforeSignalReturn = a.signalRow(im.BytesAt(address+a.callBack)) != nil
-	return d
-}
-
-func (m *Module) fromTables(im *image, address uint64, a *arch, row *cfi.Row) description {
-	if f, isGo := im.goFunction(address); isGo {
-		return describeGo(f, address, a, row)
-	}
-	// Where both exist .debug_frame is the more exact, as .eh_frame need only be right at calls.
-	d := fromTable(im.debugFrame(), address, row)
-	if d.row == nil {
-		if fromEH := fromTable(im.ehFrame, address, row); fromEH.found() {
-			d = fromEH
-		}
-	}
-	if d.found() {
-		return d
-	}
-	for _, debug := range m.debugFiles() {
-		for _, table := range [...]*cfi.Table{debug.debugFrame(), debug.ehFrame} {
-			if d = fromTable(table, address, row); d.found() {
-				return d
-			}
-		}
-	}
-	return d
-}
-
-func fromTable(table *cfi.Table, address uint64, row *cfi.Row) description {
-	switch err := table.Row(address, row); {
-	case err == nil:
-		return description{row: row, table: table}
-	case errors.Is(err, cfi.ErrNoEntry):
-		return description{}
-	case errors.Is(err, cfi.ErrUnsupported):
-		return stopsWith(Unsupported)
-	}
-	return stopsWith(BadELF)
-}
-
-// fromCode reads what it can from the instructions themselves.
-func (m *Module) fromCode(im *image, address uint64, a *arch) description {
-	if stub, ok := im.StubAt(address); ok {
-		return description{row: new(a.leafRow(a.stubDepth(stub, address)))}
-	}
-	symbol, named := im.symbols().Find(address)
-	if !named {
-		for _, debug := range m.debugFiles() {
-			if symbol, named = debug.symbols().Find(address); named {
-				break
-			}
-		}
-	}
-	// The dynamic loader's entry code is assembly without unwind information, and runs past its symbol.
-	const entryCodeSize = 64
-	if im.Entry != 0 && (named && symbol.Address == im.Entry || symbol.Size == 0 && address-im.Entry < entryCodeSize) {
-		return stopsWith(Complete)
-	}
-	var before []byte // the function's code up to address
-	if code := im.BytesAt(symbol.Address); named && address-symbol.Address <= uint64(len(code)) {
-		before = code[:address-symbol.Address]
-	}
-	return a.inspect(a, before, im.BytesAt(address))
-}
-
-// followsCall reports whether a return address at a file offset comes after a call, if the code is at hand.
-func (m *Module) followsCall(offset uint64, a *arch) bool {
-	follows := true
-	_ = workers.Guard(func() error { // code that cannot be read proves nothing
-		if im, address, stop := m.locate(offset - 1); stop == proceed {
-			const longestCall = 8
-			if code := im.BytesAt(address + 1 - longestCall); len(code) >= longestCall {
-				follows = a.endsInCall(code[:longestCall]) || a.signalRow(code[longestCall:]) != nil
-			}
-		}
-		return nil
-	})
-	return follows
 }

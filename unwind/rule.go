@@ -25,6 +25,7 @@ type rule struct {
 	fpOffset     int16 // 0 if the frame pointer is unchanged
 	kind         ruleKind
 	stop         Stop
+	callPad      uint8 // how much further back the call starts, if the site is a caller
 	// beforeSignalReturn is set if a return address that leads here really is the start
 	// of a signal trampoline. No call put it on the stack, so it must not be moved back.
 	beforeSignalReturn bool
@@ -77,32 +78,4 @@ func savesAtOffsets(row *cfi.Row, layout cpu.Layout) bool {
 		}
 	}
 	return true
-}
-
-// A plan is a row without its unchanged registers. Few sites ever need one.
-type plan struct {
-	table        *cfi.Table
-	cfa          cfi.Rule
-	saved        []recovery
-	returnColumn uint8
-	signal       bool
-}
-
-// A recovery restores one register.
-type recovery struct {
-	cfi.Rule
-	column uint8
-}
-
-func (d description) plan() *plan {
-	if d.row == nil { // the file has become unreadable since its rule was made
-		return &plan{}
-	}
-	p := &plan{table: d.table, cfa: d.row.CFA, returnColumn: d.row.ReturnColumn, signal: d.row.Signal}
-	for column, r := range &d.row.Registers {
-		if r.Kind != cfi.SameValue {
-			p.saved = append(p.saved, recovery{r, uint8(column)})
-		}
-	}
-	return p
 }

@@ -27,7 +27,7 @@ type siteEntry struct {
 type siteTable struct {
 	entries []siteEntry
 	sites   []Site
-	plans   map[SiteID]*plan
+	plans   []*plan // by site
 	row     cfi.Row // scratch
 }
 
@@ -83,6 +83,9 @@ func (t *siteTable) resolve(module *Module, offset uint64, a *arch) *siteEntry {
 
 // plan returns how to restore all registers at a site whose description has a row.
 func (t *siteTable) plan(id SiteID, a *arch) *plan {
+	if int(id) >= len(t.plans) {
+		t.plans = append(t.plans, make([]*plan, len(t.sites)-len(t.plans))...)
+	}
 	if t.plans[id] == nil {
 		t.plans[id] = t.sites[id].Module.describe(t.sites[id].Offset, a, &t.row).plan()
 	}

@@ -11,7 +11,11 @@ type Mapping struct {
 
 // An AddressSpace is the mappings of a process at one moment. It is an immutable
 // value that is cheap to copy and to derive from; the zero value is empty.
-type AddressSpace struct{ ranges interval.Map[backing] }
+type AddressSpace struct {
+	ranges       interval.Map[backing]
+	highest      uint64 // address of code
+	hasGenerated bool
+}
 
 // backing does not change when a range is cut, as an offset would.
 type backing struct {
@@ -21,7 +25,11 @@ type backing struct {
 
 // With returns an address space in which m replaces whatever it overlaps.
 func (s AddressSpace) With(m Mapping) AddressSpace {
-	return AddressSpace{s.ranges.With(m.Start, m.End, backing{m.Offset - m.Start, m.Module})}
+	s.ranges = s.ranges.With(m.Start, m.End, backing{m.Offset - m.Start, m.Module})
+	if m.Module != nil && m.Start < m.End {
+		s.highest, s.hasGenerated = max(s.highest, m.End-1), s.hasGenerated || m.Module.files.Generated()
+	}
+	return s
 }
 
 // Find returns what remains of the mapping that holds address.

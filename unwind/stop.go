@@ -18,6 +18,7 @@ const (
 	RepeatedFrame                // a step changed neither pc nor sp
 	MaxFrames                    // the frame limit was reached
 	NoFramePointer               // a recorded chain ends in code that keeps no frame pointer
+	CutByRecorder                // the recorder collected the stack, and did not get to its root
 	NoRegisters                  // the sample lacks the stack pointer or the program counter
 	NoCallGraph                  // the recording holds no stacks
 	BadSample                    // the sample's record is damaged
@@ -30,7 +31,7 @@ const (
 var stopNames = [StopCount]string{
 	"complete", "joined", "stack_truncated", "stack_below_sp", "memory_unreadable", "stack_switch", "map_missing",
 	"no_unwind_info", "unsupported", "bad_elf", "repeated_frame", "max_frames", "no_frame_pointer",
-	"no_registers", "no_call_graph", "bad_sample",
+	"cut_by_recorder", "no_registers", "no_call_graph", "bad_sample",
 }
 
 // String returns the name that reports use, such as "stack_truncated".

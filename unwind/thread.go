@@ -16,12 +16,16 @@ const (
 
 // A thread is the state of one unwind.
 type thread struct {
-	arch       *arch
-	pc, sp, fp uint64
-	exact      bool // pc is not a return address
+	arch        *arch
+	pc, sp, fp  uint64
+	bytecode    bool
+	interrupted bool // pc comes from a signal's context, if it is exact
+	exact       bool // pc is not a return address
 
 	stack      []byte
 	stackStart uint64
+	memory     []Region
+	codeMask   uint64
 	space      AddressSpace
 	failedAt   uint64
 
@@ -39,9 +43,15 @@ func (t *thread) start(s *Snapshot, firstFrame int) Stop {
 	if !hasPC || !hasSP {
 		return NoRegisters
 	}
-	t.regs, t.regsAt, t.failedAt = s.Regs, firstFrame, 0
+	t.regs, t.regsAt, t.failedAt, t.interrupted = s.Regs, firstFrame, 0, false
+	if t.codeMask = t.arch.wordMask; t.arch == arm64 {
+		t.codeMask = arm64CodeMask(s, sp)
+		if _, mapped := s.Space.Find(pc & t.codeMask); mapped {
+			pc &= t.codeMask // a crash can leave a signature in the pc itself
+		}
+	}
 	t.pc, t.sp, t.fp, t.exact = pc, sp, t.framePointer(), true
-	t.stack, t.stackStart, t.space = s.Stack, sp, s.Space
+	t.stack, t.stackStart, t.space, t.memory, t.bytecode = s.Stack, sp, s.Space, s.Memory, s.Bytecode
 	return proceed
 }
 
@@ -62,12 +72,16 @@ func (t *thread) load(address uint64) (uint64, bool) {
 
 // Load implements cfi.Frame.
 func (t *thread) Load(address uint64, size int) (uint64, bool) {
-	c := cursor.At(t.stack, address-t.stackStart)
-	value := c.Uint(size)
-	if c.Failed() {
-		t.failedAt = address
+	for region, others := (Region{t.stackStart, t.stack}), t.memory; ; region, others = others[0], others[1:] {
+		c := cursor.At(region.Data, address-region.Start)
+		if value := c.Uint(size); !c.Failed() {
+			return value, true
+		}
+		if len(others) == 0 {
+			t.failedAt = address
+			return 0, false
+		}
 	}
-	return value, !c.Failed()
 }
 
 // Register implements cfi.Frame.
@@ -96,11 +110,19 @@ func (t *thread) unreadable(address uint64) Stop {
 
 // catchUp brings regs up to the last of the frames, by loading what the simple steps passed over.
 func (t *thread) catchUp(frames []Frame, table *siteTable) {
-	for ; t.regsAt < len(frames)-1; t.regsAt++ {
-		p := table.plan(frames[t.regsAt].Site, t.arch)
-		for _, saved := range p.saved {
-			t.restore(&t.regs, p, saved, frames[t.regsAt+1].SP, frames[t.regsAt].SP)
+	// The latest frame to save a register has its value. The frame pointer and the pc are up to date.
+	done := uint64(1)<<t.arch.FP | 1<<t.arch.PC
+	for i := len(frames) - 2; i >= t.regsAt; i-- {
+		p := table.plan(frames[i].Site, t.arch)
+		if p.restores&^done == 0 {
+			continue
 		}
+		for k := range p.saved {
+			if saved := &p.saved[k]; done>>saved.column&1 == 0 {
+				t.restore(&t.regs, p, saved, frames[i+1].SP, frames[i].SP)
+			}
+		}
+		done |= p.restores
 	}
 	t.regs.Put(t.arch.PC, t.pc)
 	t.regs.Put(t.arch.SP, t.sp)
@@ -108,16 +130,13 @@ func (t *thread) catchUp(frames []Frame, table *siteTable) {
 }
 
 // restore sets one register of the caller, or marks it unknown.
-func (t *thread) restore(caller *cpu.Regs, p *plan, r recovery, cfa, sp uint64) Stop {
-	value, stop := t.evaluate(p, r.Rule, cfa)
-	if stop == proceed && (r.Kind == cfi.Offset || r.Kind == cfi.Expression) {
+func (t *thread) restore(caller *cpu.Regs, p *plan, r *recovery, cfa, sp uint64) Stop {
+	value, stop := t.evaluate(r, cfa)
+	if stop == proceed && r.stored {
 		if value < sp && sp-value <= belowSPWindow && r.column != p.returnColumn {
 			return proceed // popped already, as in a simple step
 		}
-		address, ok := value, false
-		if value, ok = t.load(address); !ok {
-			stop = t.unreadable(address)
-		}
+		value, stop = t.fetch(value)
 	}
 	if caller.Put(r.column, value); stop != proceed {
 		caller.Known &^= 1 << r.column
@@ -125,18 +144,25 @@ func (t *thread) restore(caller *cpu.Regs, p *plan, r recovery, cfa, sp uint64) 
 	return stop
 }
 
-// evaluate returns a rule's value, or for a stored one its address.
-func (t *thread) evaluate(p *plan, r cfi.Rule, cfa uint64) (uint64, Stop) {
+func (t *thread) fetch(address uint64) (uint64, Stop) {
+	if value, ok := t.load(address); ok {
+		return value, proceed
+	}
+	return 0, t.unreadable(address)
+}
+
+// evaluate returns a value or, for a stored one, its address.
+func (t *thread) evaluate(r *recovery, cfa uint64) (uint64, Stop) {
 	switch r.Kind {
-	case cfi.Offset, cfi.ValOffset:
+	case cfi.ValOffset:
 		return cfa + uint64(r.Offset), proceed
 	case cfi.Register:
 		if value, known := t.regs.Get(r.Register); known {
 			return value + uint64(r.Offset), proceed
 		}
-	case cfi.Expression, cfi.ValExpression:
+	case cfi.ValExpression:
 		t.failedAt = 0
-		value, err := cfi.Evaluate(p.table.Expression(r), cfa, t.arch.WordSize, t)
+		value, err := cfi.Evaluate(r.expression, cfa, t.arch.WordSize, t)
 		switch {
 		case err == nil:
 			return value, proceed
@@ -150,26 +176,30 @@ func (t *thread) evaluate(p *plan, r cfi.Rule, cfa uint64) (uint64, Stop) {
 }
 
 func (t *thread) stepGeneral(p *plan) Stop {
-	cfa, stop := t.evaluate(p, p.cfa, 0)
+	cfa, stop := t.evaluate(&p.cfa, 0)
+	if stop == proceed && p.cfa.stored {
+		cfa, stop = t.fetch(cfa)
+	}
 	if stop != proceed {
 		return stop
 	}
 	caller := t.regs
 	caller.Put(t.arch.SP, cfa)
-	for _, saved := range p.saved {
+	for i := range p.saved {
+		saved := &p.saved[i]
 		if stop := t.restore(&caller, p, saved, cfa, t.sp); stop != proceed && (saved.column == p.returnColumn || saved.column == t.arch.SP) {
 			return stop
 		}
 	}
 	pc, known := caller.Get(p.returnColumn)
-	sp := caller.Values[t.arch.SP]
+	pc, sp := pc&t.codeMask, caller.Values[t.arch.SP]&t.arch.wordMask
 	switch {
-	case !known:
-		return NoUnwindInfo
-	case pc == t.pc && sp == t.sp:
+	case known && pc == t.pc && sp == t.sp:
 		return RepeatedFrame
+	case !known, !t.exact && p.restores>>p.returnColumn&1 == 0: // a call has overwritten the link register
+		return NoUnwindInfo
 	}
-	t.regs, t.failedAt = caller, 0
+	t.regs, t.failedAt, t.interrupted = caller, 0, p.signal
 	t.pc, t.sp, t.fp, t.exact = pc, sp, t.framePointer(), p.signal
 	return proceed
 }

@@ -8,6 +8,7 @@ package unwind
 
 import (
 	"github.com/stackloom/stackloom/cpu"
+	"github.com/stackloom/stackloom/internal/format/cfi"
 )
 
 // MaxDepth is the most frames that a stack is given.
@@ -18,14 +19,28 @@ type Snapshot struct {
 	Regs  cpu.Regs
 	Stack []byte // a copy of memory from the stack pointer upwards
 	Space AddressSpace
+
+	// The rest is optional.
+	Memory []Region // further memory, such as the stack that a signal interrupted
+	// PointerAuthMask has the bits of an arm64 return address that hold its signature. Without it they are inferred.
+	PointerAuthMask uint64
+	// Bytecode asks for a frame, after each of Android's interpreter, at the instruction being interpreted.
+	Bytecode bool
+}
+
+// A Region is a copy of memory.
+type Region struct {
+	Start uint64
+	Data  []byte
 }
 
 // A Frame is one machine frame.
 type Frame struct {
-	// PC is exact in the innermost frame and around signals. In callers it is
-	// the return address moved back into the call instruction.
-	PC, SP uint64
-	Site   SiteID
+	// In a caller, PC is the return address moved back into the call instruction.
+	// On Arm it keeps the Thumb bit.
+	PC, SP      uint64
+	Site        SiteID
+	Interrupted bool // by a signal, so that PC is exact, as it is in the innermost frame and in a signal's trampoline
 }
 
 // A Result says how an unwind ended.
@@ -45,7 +60,7 @@ type Unwinder struct {
 
 // New returns an Unwinder.
 func New() *Unwinder {
-	u := &Unwinder{table: siteTable{plans: map[SiteID]*plan{}}}
+	u := &Unwinder{}
 	u.table.grow()
 	return u
 }
@@ -72,13 +87,15 @@ func (u *Unwinder) Unwind(dst []Frame, s *Snapshot) ([]Frame, Result) {
 		case stop != proceed:
 		case site != nil:
 			wasGuess := false
-			if stop, wasGuess = u.stepSlowly(dst, site); wasGuess {
+			if site.kind == ruleGeneral {
+				dst, stop = u.stepByPlan(dst, u.table.plan(site.id, t.arch), limit)
+			} else if stop, wasGuess = u.stepUndescribed(dst, site.rule); wasGuess {
 				guessed = len(dst)
 			}
 		case t.pc == 0 && !t.exact:
 			stop = Complete
 		case t.exact: // a call through a bad pointer leaves the return address in place
-			dst = append(dst, Frame{t.pc, t.sp, u.table.intern(nil, t.pc).id})
+			dst = append(dst, Frame{t.pc, t.sp, u.table.intern(nil, t.pc).id, t.interrupted})
 			if u.guess(dst) {
 				continue
 			}
@@ -123,7 +140,10 @@ func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, Sto
 		if len(dst) == limit {
 			return dst, nil, MaxFrames
 		}
-		if dst = append(dst, Frame{address, sp, site.id}); site.kind > ruleFromFP {
+		if back != 0 {
+			address -= uint64(site.callPad)
+		}
+		if dst = append(dst, Frame{address, sp, site.id, back == 0 && t.interrupted && pc == t.pc}); site.kind > ruleFromFP {
 			break
 		}
 
@@ -133,7 +153,7 @@ func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, Sto
 		}
 		cfa += uint64(site.cfaOffset)
 		caller, ok := t.load(cfa + uint64(site.returnOffset))
-		switch {
+		switch caller &= t.codeMask; {
 		case !ok:
 			return dst, nil, t.unreadable(cfa + uint64(site.returnOffset))
 		case cfa == sp && caller == pc:
@@ -149,69 +169,16 @@ func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, Sto
 	return dst, site, proceed
 }
 
-// stepSlowly takes a step that is not simple from the last of the frames, and reports whether it had to guess.
-func (u *Unwinder) stepSlowly(frames []Frame, site *siteEntry) (stop Stop, guessed bool) {
+// stepByPlan steps from the last of the frames with all registers.
+func (u *Unwinder) stepByPlan(frames []Frame, p *plan, limit int) ([]Frame, Stop) {
 	t := &u.thread
-	switch site.kind {
-	case ruleGeneral:
-		t.catchUp(frames, &u.table)
-		t.regsAt = len(frames)
-		return t.stepGeneral(u.table.plan(site.id, t.arch)), false
-	case ruleStop:
-		return site.stop, false
-	case ruleLeafOrFramePointer:
-		if t.exact && u.guess(frames) {
-			return proceed, true
-		}
-		fallthrough
-	case ruleFramePointer:
-		if stop = u.followFramePointer(frames); stop != NoUnwindInfo {
-			return stop, false
+	t.catchUp(frames, &u.table)
+	if p.bytecode != nil && t.bytecode && len(frames) < limit {
+		position, err := cfi.Evaluate(p.bytecode, 0, t.arch.WordSize, t)
+		if code := u.recent.find(position); err == nil && code != nil {
+			frames = append(frames, Frame{position, t.sp, u.table.intern(code.module, position+code.toOffset).id, false})
 		}
 	}
-	if t.exact && u.guess(frames) {
-		return proceed, true
-	}
-	return NoUnwindInfo, false
-}
-
-// isReturnAddress is the check on what no table vouches for.
-func (u *Unwinder) isReturnAddress(address uint64) bool {
-	e := u.recent.space.ranges.Find(address - 1)
-	return e != nil && e.Value.module != nil && e.Value.module.followsCall(address+e.Value.toOffset, u.thread.arch)
-}
-
-// guess steps as if the function had only just been called.
-func (u *Unwinder) guess(frames []Frame) bool {
-	t := &u.thread
-	pc, ok := t.load(t.sp)
-	if !ok || !u.isReturnAddress(pc) {
-		return false
-	}
-	t.pc, t.sp, t.exact, t.regsAt = pc, t.sp+uint64(t.arch.WordSize), false, len(frames)
-	return true
-}
-
-// followFramePointer returns NoUnwindInfo if the register does not lead to a plausible caller.
-func (u *Unwinder) followFramePointer(frames []Frame) Stop {
-	t := &u.thread
-	word := uint64(t.arch.WordSize)
-	if t.fp < t.sp || t.fp%word != 0 {
-		return NoUnwindInfo
-	}
-	fp, _ := t.load(t.fp)
-	pc, ok := t.load(t.fp + word)
-	if !ok {
-		if t.unreadable(t.fp+word) == StackTruncated {
-			return StackTruncated
-		}
-		t.failedAt = 0
-		return NoUnwindInfo
-	}
-	if !u.isReturnAddress(pc) {
-		return NoUnwindInfo
-	}
-	t.regs.Known, t.regsAt = 0, len(frames) // the frame may have changed any register
-	t.pc, t.sp, t.fp, t.exact = pc, t.fp+2*word, fp, false
-	return proceed
+	t.regsAt = len(frames)
+	return frames, t.stepGeneral(p)
 }

@@ -15,9 +15,9 @@ type files struct {
 	generated bool
 }
 
-func (f files) Image() []byte        { return f.image }
-func (f files) DebugFiles() [][]byte { return nil }
-func (f files) Generated() bool      { return f.generated }
+func (f files) Image() ([]byte, uint64) { return f.image, 0 }
+func (f files) DebugFiles() [][]byte    { return nil }
+func (f files) Generated() bool         { return f.generated }
 
 const (
 	sp          = 0x7ff000

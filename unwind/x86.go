@@ -3,6 +3,8 @@ package unwind
 import (
 	"bytes"
 
+	"github.com/stackloom/stackloom/internal/format/cfi"
+
 	"github.com/stackloom/stackloom/cpu"
 	elffile "github.com/stackloom/stackloom/internal/format/elf"
 )
@@ -17,6 +19,25 @@ var amd64 = &arch{
 		{[]byte{0xb8, 0x0f, 0, 0, 0, 0x0f, 0x05}, []uint64{0, 5, 7}, amd64Context},
 	},
 	stubDepth: func(stub elffile.Stub, address uint64) int32 { return 8 * x86StubPushes(stub, address) },
+	inspect:   inspectX86, endsInCall: endsInX86Call,
+}
+
+// x86Context is struct sigcontext from edi on: edi, esi, ebp, esp, ebx, edx, ecx, eax, trap, error, eip.
+func x86Context(offset int32) *cfi.Row {
+	const segmentRegisters = 16
+	return signalContext(cpu.X86.Layout(), offset+segmentRegisters, 7, 6, 5, 4, 3, 2, 1, 0, cpu.NoRegister, cpu.NoRegister, 8)
+}
+
+var x86 = &arch{
+	Arch: cpu.X86, Layout: cpu.X86.Layout(), callBack: 1, wordMask: 1<<32 - 1,
+	trampolines: []trampoline{
+		// pop %eax; mov $SYS_sigreturn, %eax; int $0x80. The first instruction drops the signal's number.
+		{[]byte{0x58, 0xb8, 0x77, 0, 0, 0, 0xcd, 0x80}, []uint64{0}, x86Context(4)},
+		{[]byte{0x58, 0xb8, 0x77, 0, 0, 0, 0xcd, 0x80}, []uint64{1, 6, 8}, x86Context(0)},
+		// mov $SYS_rt_sigreturn, %eax; int $0x80. Three arguments, a siginfo_t and the head of a ucontext_t come first.
+		{[]byte{0xb8, 0xad, 0, 0, 0, 0xcd, 0x80}, []uint64{0, 5, 7}, x86Context(12 + 128 + 20)},
+	},
+	stubDepth: func(stub elffile.Stub, address uint64) int32 { return 4 * x86StubPushes(stub, address) },
 	inspect:   inspectX86, endsInCall: endsInX86Call,
 }
 

@@ -48,6 +48,8 @@ func (a *app) newAnalysis(command *cobra.Command) *analysis {
 	flags.StringArrayVar(&s.Filter.Comms, "comm", nil, "only threads with these names (`NAME,...`)")
 	flags.StringVar(&s.timeSpan, "time", "", "only `FROM,TO`, in seconds as script prints them; either may be left out")
 	flags.BoolVar(&s.NoInline, "no-inline", false, "leave out inlined functions")
+	flags.BoolVar(&s.NoJoin, "no-join", false, "do not complete cut stacks from other samples")
+	flags.BoolVar(&s.ShowART, "show-art-frames", false, "keep the frames of Android's interpreter between Java methods")
 	flags.StringVar(&s.weight, "weight", "period", "weigh samples by their `period|samples`")
 	flags.Lookup("pid").DefValue, flags.Lookup("tid").DefValue = "", ""
 	return s

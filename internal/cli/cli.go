@@ -70,7 +70,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 		Version:       version(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(a.reportCommand(), a.exportCommand(), a.scriptCommand(), a.demoCommand())
+	root.AddCommand(a.reportCommand(), a.exportCommand(), a.scriptCommand(), a.unwindCommand(), a.demoCommand())
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)

@@ -100,3 +100,8 @@ func (r Recording) notAfter(at int64, margin time.Duration) time.Time {
 	}
 	return bound
 }
+
+// Predates reports whether a moment is surely before a time on the recording's clock.
+func (r Recording) Predates(moment time.Time, at int64) bool {
+	return r.host != "" && r.ThisBoot(at) && moment.Before(machine().boot.Add(time.Duration(at)-time.Second-r.drift()))
+}

@@ -51,7 +51,7 @@ func readFileFacts(path string, recordedInode uint64) (fileFacts, bool) {
 	if facts.inode != recordedInode {
 		if region, err := mem.Map(file, 0, 1); err == nil {
 			defer region.Close()
-			if m, ok := ownMapping(func(m procMapping) bool { return m.start == region.Address() }); ok {
+			if m, ok := findMapping("self", func(m procMapping) bool { return m.start == region.Address() }); ok {
 				facts.device, facts.inode = m.device, m.inode
 			}
 		}
@@ -64,8 +64,8 @@ type procMapping struct {
 	name                      string
 }
 
-func ownMapping(wanted func(procMapping) bool) (procMapping, bool) {
-	maps, _ := os.ReadFile("/proc/self/maps")
+func findMapping(pid string, wanted func(procMapping) bool) (procMapping, bool) {
+	maps, _ := os.ReadFile("/proc/" + pid + "/maps")
 	for line := range strings.Lines(string(maps)) {
 		var m procMapping
 		var permissions, offset string
@@ -76,22 +76,4 @@ func ownMapping(wanted func(procMapping) bool) (procMapping, bool) {
 		}
 	}
 	return procMapping{}, false
-}
-
-// VDSO returns a copy of the running kernel's vDSO, or nil.
-func VDSO() []byte {
-	m, ok := ownMapping(func(m procMapping) bool { return m.name == "[vdso]" })
-	if !ok {
-		return nil
-	}
-	memory, err := os.Open("/proc/self/mem")
-	if err != nil {
-		return nil
-	}
-	defer memory.Close()
-	image := make([]byte, m.end-m.start)
-	if _, err := memory.ReadAt(image, int64(m.start)); err != nil {
-		return nil
-	}
-	return image
 }

@@ -1,6 +1,7 @@
 package interval
 
 import (
+	"iter"
 	"sort"
 
 	"github.com/stackloom/stackloom/internal/radix"
@@ -58,4 +59,15 @@ func (x *Index[V]) last(address uint64) int {
 		}
 	}
 	return -1
+}
+
+// All yields every range that holds address, latest start first.
+func (x *Index[V]) All(address uint64) iter.Seq[*Entry[V]] {
+	return func(yield func(*Entry[V]) bool) {
+		for i := x.last(address); i >= 0 && x.reach[i] > address; i-- {
+			if address < x.entries[i].End && !yield(&x.entries[i]) {
+				return
+			}
+		}
+	}
 }

@@ -72,13 +72,17 @@ type Kernel struct {
 	Lists     *Lists
 	Recording host.Recording
 	ID        []byte
-	Core      *recording.Mapping // of the kernel proper
+	Core      *recording.Mapping   // of the kernel proper
+	Embedded  func() *kallsyms.Map // the recording's own list, or nil
 }
 
 // Table returns the names for a mapping of the kernel or of one of its modules, which has the given build id.
 func (k Kernel) Table(m *recording.Mapping, id []byte) (symbol.Table, error) {
 	if m.Function != "" {
 		return single{Name: m.Function, Start: m.Start}, nil
+	}
+	if k.Embedded != nil && k.Lists.chosen == "" && k.Embedded().Len() > 0 {
+		return table{symbols: k.Embedded()}, nil
 	}
 	if k.Core == nil {
 		k.Core = &recording.Mapping{}

@@ -1,7 +1,9 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
@@ -13,7 +15,7 @@ import (
 
 // linkages returns the linkage of each frame, or nil if no sample has a chain.
 func (p *pipeline) linkages() ([]unwind.Linkage, error) {
-	if !slices.ContainsFunc(p.profile.Samples, func(s profile.Sample) bool { return s.Flags&profile.Chained != 0 }) {
+	if !slices.ContainsFunc(p.profile.Samples, func(s profile.Sample) bool { return s.Flags&(profile.Chained|profile.Traced) != 0 }) {
 		return nil, nil
 	}
 	frames := p.collector.frames
@@ -33,6 +35,7 @@ func (p *pipeline) linkages() ([]unwind.Linkage, error) {
 var startupFunctions = []string{
 	"_start", "__libc_start_call_main", "__libc_start_main", "__libc_start_main_impl", "libc_start_main_stage2", "__libc_init",
 	"start_thread", "__start_thread", "clone", "__clone", "clone3", "__clone3", "_dl_start", "_dl_start_user", "main",
+	"_start_main", "__bionic_clone", "__dl__start",
 }
 
 func judgeChains(p *profile.Profile, linkages []unwind.Linkage) {
@@ -45,9 +48,10 @@ func judgeChains(p *profile.Profile, linkages []unwind.Linkage) {
 			len(frame.Lines) > 0 && slices.Contains(startupFunctions, p.Functions[frame.Lines[len(frame.Lines)-1].Function].SystemName)
 	}
 	type judgement struct {
-		depth        uint8
-		outermost    unwind.Linkage
-		rooted, skip bool
+		depth         uint8
+		outermost     unwind.Linkage
+		rooted, skip  bool
+		inUnnamedLibc bool // where threads start, though that cannot be confirmed
 	}
 	judgements := make([]judgement, p.Stacks.Len())
 	for stack := 1; stack < len(judgements); stack++ {
@@ -56,7 +60,8 @@ func judgeChains(p *profile.Profile, linkages []unwind.Linkage) {
 		// In a stripped C library the caller of main has no name.
 		j.rooted = j.rooted || j.depth < 2 && isStartup[frame]
 		if callers == 0 {
-			j.outermost = linkages[frame]
+			f := &p.Frames[frame]
+			j.outermost, j.inUnnamedLibc = linkages[frame], len(f.Lines) == 0 && strings.HasPrefix(p.ModuleName(f.Module), "libc.")
 		} else if linkages[frame] == unwind.LinkageOmitted && !isStartup[frame] {
 			j.skip = true
 		}
@@ -66,17 +71,21 @@ func judgeChains(p *profile.Profile, linkages []unwind.Linkage) {
 	for i := range p.Samples {
 		s, j := &p.Samples[i], judgements[p.Samples[i].Stack]
 		switch {
-		case s.Flags&profile.Chained == 0:
+		case s.Flags&(profile.Chained|profile.Traced) == 0:
 			continue
 		case j.rooted:
 			s.Stop = unwind.Complete
+		case s.Flags&profile.Traced != 0:
+			if !j.inUnnamedLibc {
+				s.Stop = cmp.Or(s.Stop, unwind.CutByRecorder)
+			}
 		case s.Stop == unwind.MaxFrames, j.outermost == unwind.LinkageUnknown:
 		case j.outermost == unwind.LinkageSwitch:
 			s.Stop = unwind.StackSwitch
 		default:
 			s.Stop = unwind.NoFramePointer
 		}
-		if j.skip {
+		if j.skip && s.Flags&profile.Chained != 0 {
 			s.Flags |= profile.SkipsCaller
 		}
 	}

@@ -16,6 +16,10 @@ type collector struct {
 	frames  []frame
 	strays  map[uint64]profile.FrameID // frames in no module
 
+	joiner   *unwind.Joiner // nil if joining is off
+	cut      []cutSample
+	awaiting map[cookie][]int // samples whose user part is still to come
+
 	// The last stack of some threads, outermost first. A thread's next one mostly begins alike.
 	previous [64][]step
 }
@@ -37,36 +41,56 @@ func (c *collector) collect(j *job) {
 	for len(w.frameOf) < len(j.sites) {
 		w.frameOf = append(w.frameOf, noFrame)
 	}
-	samples := c.profile.Samples
-	if cap(samples)-len(samples) < len(j.samples) {
-		// Aim for the final size, as far as the share that has been read lets one guess it.
-		factor := min(1.1/max(j.batch.Progress, 0.001), 8)
-		if j.batch.Progress == 0 || factor < 1.5 {
-			factor = 1.5
-		}
-		samples = slices.Grow(samples, len(j.samples)+int((factor-1)*float64(len(samples))))
-	}
-	start := 0
+	c.reserve(len(j.samples), j.batch.Progress)
+	start := int32(0)
 	for i := range j.samples {
 		sample := &j.samples[i]
-		depth, slot := 0, int(sample.Thread)%len(c.previous)
-		previous := c.previous[slot]
-		for _, site := range slices.Backward(j.frames[start:sample.end]) {
-			id := w.frameOf[site]
-			if id == noFrame {
-				id = c.intern(j.sites[site])
-				w.frameOf[site] = id
-			}
-			if depth == len(previous) || previous[depth].frame != id {
-				previous = append(previous[:depth], step{id, c.profile.Stacks.Push(sample.Stack, id)})
-			}
-			sample.Stack = previous[depth].stack
-			depth++
+		sample.Stack, start = c.stackOf(j, sample.Thread, j.frames[start:sample.end]), sample.end
+		switch {
+		case sample.deferred:
+			c.deliverChain(sample)
+			continue
+		case sample.cookie != 0:
+			c.awaitChain(sample)
+		case c.joiner != nil && sample.unwound < sample.end:
+			c.offerForJoining(sample, j.frames[sample.unwound:sample.end])
 		}
-		c.previous[slot] = previous
-		samples, start = append(samples, sample.Sample), sample.end
+		c.profile.Samples = append(c.profile.Samples, sample.Sample)
 	}
-	c.profile.Samples = samples
+	if c.joiner != nil && c.joiner.Full() {
+		c.joinCut()
+	}
+}
+
+// reserve aims for the final size, as far as the share that has been read lets one guess it.
+func (c *collector) reserve(more int, progress float64) {
+	if samples := c.profile.Samples; cap(samples)-len(samples) < more {
+		growth := 0.5
+		if progress > 0 {
+			growth = min(max(1.1/progress-1, growth), 7)
+		}
+		c.profile.Samples = slices.Grow(samples, more+int(growth*float64(len(samples))))
+	}
+}
+
+// stackOf interns a sample's frames, and turns their codes from the worker's sites into frame ids.
+func (c *collector) stackOf(j *job, thread profile.ThreadID, nodes []unwind.Node) (stack profile.StackID) {
+	frameOf, slot := j.worker.frameOf, int(thread)%len(c.previous)
+	previous := c.previous[slot]
+	for depth := range nodes {
+		node := &nodes[len(nodes)-1-depth]
+		id := frameOf[node.Code]
+		if id == noFrame {
+			id = c.intern(j.sites[node.Code])
+			frameOf[node.Code] = id
+		}
+		if depth == len(previous) || previous[depth].frame != id {
+			previous = append(previous[:depth], step{id, c.profile.Stacks.Push(stack, id)})
+		}
+		node.Code, stack = uint32(id), previous[depth].stack
+	}
+	c.previous[slot] = previous
+	return stack
 }
 
 func (c *collector) intern(site unwind.Site) profile.FrameID {
@@ -81,7 +105,7 @@ func (c *collector) intern(site unwind.Site) profile.FrameID {
 	if *known == nil {
 		*known = map[uint64]profile.FrameID{}
 	}
-	if f.module != nil {
+	if f.module != nil && f.module.generated == nil {
 		f.query = f.module.symbols().Query(site.Offset)
 	}
 	id := profile.FrameID(len(c.frames))

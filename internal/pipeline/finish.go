@@ -11,6 +11,9 @@ import (
 
 // finish waits for the names and completes the profile's tables.
 func (p *pipeline) finish() error {
+	if err := p.nameGenerated(); err != nil {
+		return err
+	}
 	linkages, err := p.linkages() // needs the files, which the resolver releases
 	if err != nil {
 		return err
@@ -20,6 +23,9 @@ func (p *pipeline) finish() error {
 		return err
 	}
 	judgeChains(p.profile, linkages)
+	if !p.ShowART {
+		hideInterpreter(p.profile)
+	}
 	p.sortEvents()
 	return nil
 }
@@ -73,11 +79,14 @@ func (p *pipeline) moduleIDs() map[*module]profile.ModuleID {
 			continue
 		}
 		info, m := last.symbols().Info(), last.mapping
+		if name := jitCacheName(info.Path); last.kind == profile.Generated && name != info.Path {
+			info = symbol.ModuleInfo{Name: name, Path: name, Status: info.Status, Reason: info.Reason, Remedy: info.Remedy}
+		}
 		key := identity{info.Path, string(info.ID), info.Reason}
 		if _, seen := merged[key]; !seen {
 			merged[key] = profile.ModuleID(len(p.profile.Modules))
 			entry := profile.Module{ModuleInfo: info, Kind: last.kind, Base: m.Start, Size: m.Size, Offset: m.Offset}
-			if last.kind != profile.Native {
+			if last.kind == profile.Kernel || last.kind == profile.Generated {
 				entry.Offset = entry.Base
 			}
 			p.profile.Modules = append(p.profile.Modules, entry)
@@ -100,6 +109,9 @@ func (p *pipeline) nameFrames() error {
 			result = f.query.Wait()
 		}
 		frames[i] = profile.Frame{Module: moduleIDs[f.module], Status: result.Status, Offset: f.offset, Address: result.Address, Start: result.Start}
+		if f.module != nil && f.module.generated != nil { // it was asked for by a key
+			frames[i].Address, frames[i].Start = f.offset, f.offset-(result.Address-result.Start)
+		}
 		if result.Status != symbol.OK {
 			continue
 		}

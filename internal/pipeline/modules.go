@@ -1,11 +1,13 @@
 package pipeline
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/kallsyms"
+
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/kernel"
 	"github.com/stackloom/stackloom/profile"
@@ -17,15 +19,22 @@ import (
 // A module joins the unwinder's and the resolver's view of one binary.
 // It is registered, and its files are opened, only when a sample reaches it.
 type module struct {
-	kind    profile.Kind
-	mapping *recording.Mapping // the first
-	unwind  *unwind.Module
-	symbols func() *symbol.Module
+	kind      profile.Kind
+	mapping   *recording.Mapping // the first
+	unwind    *unwind.Module
+	symbols   func() *symbol.Module
+	generated *generatedCode // for anonymous code, which has no file of its own
 
 	frames map[uint64]profile.FrameID // by offset; only the collector uses it
 }
 
-func (m *module) Image() []byte        { return m.symbols().Image() }
+func (m *module) Image() ([]byte, uint64) {
+	if m.generated != nil {
+		return nil, 0
+	}
+	return m.symbols().Image()
+}
+
 func (m *module) DebugFiles() [][]byte { return m.symbols().DebugFiles() }
 func (m *module) Generated() bool      { return m.kind == profile.Generated }
 
@@ -33,17 +42,25 @@ func (m *module) Generated() bool      { return m.kind == profile.Generated }
 type moduleKey struct {
 	path, id, host, release   string
 	device, inode, generation uint64
-	place                     uint64 // tells apart what has only addresses, or a vDSO of each word size
+	place                     uint64 // tells apart what has only addresses, the libraries of an archive, and vDSOs
+	source                    *moduleSource
 }
 
 type moduleTable struct {
-	resolver *symbol.Resolver
-	lists    *kernel.Lists
-	byKey    map[moduleKey]*module
+	resolver     *symbol.Resolver
+	lists        *kernel.Lists
+	byKey        map[moduleKey]*module
+	allGenerated []*generatedCode
+}
+
+func (t *moduleTable) close() {
+	for _, g := range t.allGenerated {
+		g.file.Close()
+	}
 }
 
 func newModuleTable(resolver *symbol.Resolver, kallsyms string) *moduleTable {
-	return &moduleTable{resolver, kernel.NewLists(kallsyms), map[moduleKey]*module{}}
+	return &moduleTable{resolver: resolver, lists: kernel.NewLists(kallsyms), byKey: map[moduleKey]*module{}}
 }
 
 func (t *moduleTable) newModule(kind profile.Kind, mapping *recording.Mapping, spec func() symbol.Spec) *module {
@@ -58,7 +75,8 @@ type moduleSource struct {
 	*moduleTable
 	info      *recording.Info
 	core      *recording.Mapping // of the kernel proper
-	generated map[int32]*unwind.Module
+	generated map[int32]*module  // by pid
+	kallsyms  func() *kallsyms.Map
 }
 
 var anonymousPrefixes = []string{"//anon", "[anon", "[heap", "[stack", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "/dev/ashmem"}
@@ -67,9 +85,16 @@ func isAnonymous(path string) bool {
 	return path == "" || slices.ContainsFunc(anonymousPrefixes, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
 }
 
+var jitdumpName = regexp.MustCompile(`/jit-\d+\.dump$`)
+
 func (s *moduleSource) moduleOf(r *recording.Record, m *recording.Mapping) *unwind.Module {
-	if !m.Kernel && isAnonymous(m.Path) {
-		return s.generatedModule(r.PID, m)
+	switch {
+	case m.Kernel, m.Generated:
+	case strings.HasSuffix(m.Path, ".dump") && jitdumpName.MatchString(m.Path): // mapped only to be announced
+		s.generatedModule(r, m).generated.dump = m.Path
+		return nil
+	case isAnonymous(m.Path):
+		return s.generatedModule(r, m).unwind
 	}
 	key := moduleKey{path: m.Path, host: s.info.Host, release: s.info.Release, device: m.Device, inode: m.Inode, generation: m.Generation}
 	kind, spec := profile.Native, s.fileSpec
@@ -79,84 +104,29 @@ func (s *moduleSource) moduleOf(r *recording.Record, m *recording.Mapping) *unwi
 		if key.path += m.Function; strings.HasPrefix(m.Path, kernel.Path) {
 			s.core, key.path, key.place = m, kernel.Path, m.Offset
 		}
+	case m.Generated:
+		kind = profile.Generated
+	case s.info.Simpleperf && isBytecode(m.Path):
+		kind = profile.Bytecode
 	case m.Path == vdsoPath:
-		key.place = min(m.Start>>32, 1)
+		key.place = uint64(wordSizeOf(m))
+	case symbol.IsArchive(m.Path):
+		key.place = m.Offset
 	}
-	key.id = string(m.BuildID) + string(s.info.BuildID(key.path))
+	if key.id = string(m.BuildID) + string(s.info.BuildID(key.path)); s.info.Simpleperf {
+		key.source = s // its own symbols cover only what it sampled
+	}
 	if s.byKey[key] == nil {
 		s.byKey[key] = s.newModule(kind, m, spec(m, r.Time))
 	}
 	return s.byKey[key].unwind
 }
 
-func (s *moduleSource) generatedModule(pid int32, m *recording.Mapping) *unwind.Module {
-	if s.generated[pid] == nil {
-		s.generated[pid] = s.newModule(profile.Generated, m, func() symbol.Spec {
-			return symbol.Spec{Path: "//anon", Open: func() (symbol.Table, error) {
-				return nil, &symbol.Problem{Reason: "the code was generated at run time", Remedy: "its runtime has to list its functions"}
-			}}
-		}).unwind
+func (s *moduleSource) generatedModule(r *recording.Record, m *recording.Mapping) *module {
+	if s.generated[r.PID] == nil {
+		g := &generatedCode{pid: r.PID, origin: host.Of(s.info), since: r.Time, info: s.info}
+		s.generated[r.PID], s.allGenerated = s.newModule(profile.Generated, m, g.spec), append(s.allGenerated, g)
+		s.generated[r.PID].generated = g
 	}
-	return s.generated[pid]
-}
-
-const vdsoPath = "[vdso]"
-
-// fileSpec takes what it needs of the recording now, and leaves asking the file system until the module is used.
-func (s *moduleSource) fileSpec(m *recording.Mapping, at int64) func() symbol.Spec {
-	origin, recordedID := host.Of(s.info), s.info.BuildID
-	return func() symbol.Spec {
-		spec := symbol.Spec{Path: strings.TrimSuffix(m.Path, " (deleted)"), ID: m.BuildID, Base: m.Start, Size: m.Size, Offset: m.Offset}
-		if m.BuildID != nil { // the kernel read it from the very file
-			return spec
-		}
-		if spec.ID = recordedID(m.Path); m.Path == vdsoPath {
-			return vdsoSpec(spec, origin)
-		}
-		if spec.Layout = symbol.ExactLayout; m.Listed {
-			spec.Layout = symbol.PartOfLayout
-		}
-		switch verdict := origin.Judge(spec.Path, m, at); {
-		case verdict.Same:
-			spec.Confirmed, spec.Layout = true, symbol.PartOfLayout
-		case verdict.Differs != "" && (spec.ID == nil || verdict.WasThere && hasBuildID(spec.Path, spec.ID)):
-			spec.ID, spec.Stale = nil, verdict.Differs
-		}
-		return spec
-	}
-}
-
-func hasBuildID(path string, id []byte) bool {
-	actual, _ := host.BuildIDOf(path)
-	return elf.SameBuildID(actual, id)
-}
-
-func vdsoSpec(spec symbol.Spec, origin host.Recording) symbol.Spec {
-	spec.Memory = host.VDSO
-	if spec.Base < 1<<32 && spec.ID == nil {
-		spec.Memory = func() []byte { return nil } // ours is for 64-bit processes
-	}
-	if spec.Confirmed = origin.SameKernel(); spec.ID == nil && origin.OtherKernel() {
-		spec.Stale = "the recording is of another kernel"
-	}
-	return spec
-}
-
-func (s *moduleSource) kernelSpec(m *recording.Mapping, _ int64) func() symbol.Spec {
-	k := kernel.Kernel{Lists: s.lists, Recording: host.Of(s.info), Core: s.core}
-	recordedID := s.info.BuildID
-	return func() symbol.Spec {
-		spec := symbol.Spec{Path: m.Path, ID: m.BuildID}
-		if m == k.Core {
-			spec.Path = kernel.Path
-		}
-		if spec.ID == nil {
-			spec.ID = recordedID(spec.Path)
-		}
-		if k.ID = recordedID(kernel.Path); k.Core != nil && k.Core.BuildID != nil {
-			k.ID = k.Core.BuildID
-		}
-		spec.Open = func() (symbol.Table, error) { return k.Table(m, spec.ID) }
-		return spec
-	}
+	return s.generated[r.PID]
 }

@@ -30,23 +30,29 @@ type Input struct {
 
 // Config is the settings of one analysis.
 type Config struct {
-	Symbols  symbol.Options
-	Kallsyms string
-	Filter   profile.Filter
-	NoInline bool
+	Symbols                   symbol.Options
+	Kallsyms                  string
+	Filter                    profile.Filter
+	NoInline, NoJoin, ShowART bool
 	// Progress is called with the share of all input that is done, and the resolver's counters.
 	Progress func(samples int, read float64, symbols symbol.Counters)
+
+	joinMatch int // for measuring other values
 }
 
 // A job is a batch on its way through the stages. Jobs are reused.
 type job struct {
-	batch   recording.Batch
+	batch recording.Batch
+	info  struct {
+		pointerAuthMask uint64
+		android         bool
+	}
 	samples []pending
 
 	// Filled by the worker.
 	worker *worker
-	sites  []unwind.Site   // all that the worker knows
-	frames []unwind.SiteID // of all samples, each innermost first
+	sites  []unwind.Site // all that the worker knows
+	frames []unwind.Node // of all samples, each innermost first; their codes are sites until the collector has been
 	err    error
 	done   chan struct{}
 }
@@ -55,8 +61,11 @@ type job struct {
 type pending struct {
 	profile.Sample
 	record       *recording.Record
+	deferred     bool
 	user, kernel unwind.AddressSpace
-	end          int // of its frames in the job
+	// Filled by the worker.
+	unwound, end int32 // where, in the job, the frames that have a stack pointer start, and where all end
+	cookie       uint64
 }
 
 type pipeline struct {
@@ -74,9 +83,13 @@ type pipeline struct {
 // Run analyses the inputs into one profile.
 func Run(ctx context.Context, inputs []Input, config Config) (*profile.Profile, error) {
 	p := &pipeline{Config: config, profile: &profile.Profile{}, resolver: symbol.NewResolver(ctx, config.Symbols)}
-	defer p.resolver.Close()
 	p.modules = newModuleTable(p.resolver, config.Kallsyms)
+	defer p.modules.close()
+	defer p.resolver.Close()
 	p.collector = collector{profile: p.profile}
+	if !config.NoJoin {
+		p.collector.joiner = &unwind.Joiner{Match: cmp.Or(config.joinMatch, joinMatch)}
+	}
 	for range workers.Count() {
 		p.workers = append(p.workers, &worker{unwinder: unwind.New()})
 	}
@@ -139,6 +152,9 @@ func (p *pipeline) read(ctx context.Context, input Input, progress func(float64)
 	}
 	if err := cmp.Or(err, sequencing.Wait()); err != nil {
 		return err
+	}
+	if p.collector.joiner != nil {
+		p.collector.joinCut()
 	}
 	for _, warning := range reader.Info().Warnings {
 		p.profile.Warnings = append(p.profile.Warnings, input.Name+": "+warning)

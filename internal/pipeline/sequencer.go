@@ -9,7 +9,6 @@ import (
 	"github.com/stackloom/stackloom/internal/process"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // Labels of threads and events. A positive one is the id in the profile plus one.
@@ -27,7 +26,7 @@ type sequencer struct {
 }
 
 func newSequencer(p *pipeline, reader recording.Reader) *sequencer {
-	source := &moduleSource{moduleTable: p.modules, info: reader.Info(), generated: map[int32]*unwind.Module{}}
+	source := &moduleSource{moduleTable: p.modules, info: reader.Info(), generated: map[int32]*module{}}
 	return &sequencer{pipeline: p, reader: reader, table: process.NewTable(source.moduleOf)}
 }
 
@@ -41,7 +40,7 @@ func (s *sequencer) run(ctx context.Context, submit func(*job)) error {
 			}
 			return err
 		}
-		j.samples = j.samples[:0]
+		j.samples, j.info.pointerAuthMask, j.info.android = j.samples[:0], s.reader.Info().PointerAuthMask, s.reader.Info().Simpleperf
 		for i := range j.batch.Records {
 			switch r := &j.batch.Records[i]; change := r.Change.(type) {
 			case nil:
@@ -60,6 +59,12 @@ func (s *sequencer) run(ctx context.Context, submit func(*job)) error {
 }
 
 func (s *sequencer) addSample(j *job, r *recording.Record) {
+	if r.Deferred {
+		if thread := s.table.Thread(r.PID, r.TID); thread.Label > 0 {
+			j.samples = append(j.samples, pending{Sample: profile.Sample{Thread: profile.ThreadID(thread.Label - 1)}, record: r, deferred: true, user: thread.Space()})
+		}
+		return
+	}
 	event := s.eventLabel(r.Event)
 	if event == excluded || !s.Filter.AdmitsTime(r.Time) {
 		return

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stackloom/stackloom/internal/workers"
@@ -28,7 +29,7 @@ type decoded struct {
 
 func (w *worker) run(jobs <-chan *job) {
 	for j := range jobs {
-		j.frames = j.frames[:0]
+		j.frames, w.snapshot.PointerAuthMask, w.snapshot.Bytecode = j.frames[:0], j.info.pointerAuthMask, j.info.android
 		j.err = workers.Guard(func() error {
 			for group := range slices.Chunk(j.samples, groupSize) {
 				w.unwindGroup(j, group)
@@ -53,10 +54,11 @@ func (w *worker) unwindGroup(j *job, samples []pending) {
 		sample := &samples[i]
 		w.frames, w.stack = w.frames[:0], &w.group[i].Stack
 		sample.Stop = w.unwind(sample, w.group[i].whole)
+		sample.unwound += int32(len(j.frames))
 		for _, frame := range w.frames {
-			j.frames = append(j.frames, frame.Site)
+			j.frames = append(j.frames, unwind.Node{Code: uint32(frame.Site), SP: uint32(frame.SP)})
 		}
-		sample.end = len(j.frames)
+		sample.end, sample.cookie = int32(len(j.frames)), w.stack.Cookie
 		if w.stack.HasRegs {
 			w.warmer.learn(sample.Thread, w.frames)
 		}
@@ -64,48 +66,68 @@ func (w *worker) unwindGroup(j *job, samples []pending) {
 }
 
 // unwind leaves the kernel's frames and then the user's in w.frames.
-func (w *worker) unwind(sample *pending, whole bool) unwind.Stop {
+func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 	s := w.stack
-	w.place(s.Guest[:min(len(s.Guest), 1)], unwind.AddressSpace{}, false)
-	stop := w.place(s.Kernel, sample.kernel, true)
+	w.place(unwind.Chain{Addresses: s.Guest[:min(len(s.Guest), 1)]})
+	w.place(unwind.Chain{Addresses: s.Kernel, Space: sample.kernel, Adjusted: s.Adjusted, KeepUnmapped: true})
+	kernelFrames := len(w.frames)
+	if whole && s.HasRegs {
+		// A chain that came with the registers wins if it gets further: the device had all the files.
+		if stop = w.unwindCopy(sample); len(w.frames)-kernelFrames >= max(len(s.User), 1) {
+			sample.unwound = int32(kernelFrames)
+			w.flagJIT(sample, kernelFrames, stop)
+			return stop
+		}
+		w.frames = w.frames[:kernelFrames]
+	}
+	chain := unwind.Chain{Addresses: s.User, Space: sample.user, Adjusted: s.Adjusted || s.Source == recording.Branches, KeepUnmapped: s.Source == recording.Unwound}
+	if !whole {
+		chain.Addresses = s.User[:min(len(s.User), 1)]
+	}
+	chainStop := w.place(chain)
+	sample.unwound = int32(len(w.frames))
 	switch {
 	case !whole:
-		w.place(s.User[:min(len(s.User), 1)], sample.user, false)
 		return unwind.BadSample
-	case s.HasRegs:
-		return w.unwindCopy(sample)
-	case len(s.User) > 0:
-		stop = w.place(s.User, sample.user, false)
-		sample.Flags |= profile.Chained
-	}
-	switch {
+	case s.HasRegs && len(s.User) <= 1:
+		return stop
 	case !s.HasCallers:
-		sample.Flags &^= profile.Chained
 		return unwind.NoCallGraph
-	case s.Limited && stop == unwind.Complete:
-		return unwind.MaxFrames
 	case len(s.Guest) > 0:
 		return unwind.MapMissing
+	case s.Cookie != 0 && !sample.deferred: // until its chain comes
+		return unwind.CutByRecorder
+	case len(s.User) > 0 && s.Source == recording.FramePointers:
+		sample.Flags |= profile.Chained
+	case len(s.User) > 0:
+		sample.Flags |= profile.Traced
+		chainStop = cmp.Or(deviceStop(s.DeviceError), chainStop)
 	}
-	return stop
+	if w.flagJIT(sample, kernelFrames, chainStop); s.Limited && chainStop == unwind.Complete {
+		return unwind.MaxFrames
+	}
+	return chainStop
 }
 
-func (w *worker) place(addresses []uint64, space unwind.AddressSpace, keepUnmapped bool) (stop unwind.Stop) {
-	if len(addresses) > 0 {
-		w.frames, stop = w.unwinder.Place(w.frames, &unwind.Chain{Addresses: addresses, Space: space, Arch: w.stack.Arch, KeepUnmapped: keepUnmapped})
+func (w *worker) place(chain unwind.Chain) (stop unwind.Stop) {
+	if chain.Arch = w.stack.Arch; len(chain.Addresses) > 0 {
+		w.frames, stop = w.unwinder.Place(w.frames, &chain)
 	}
 	return stop
 }
 
 func (w *worker) unwindCopy(sample *pending) unwind.Stop {
-	s, before := w.stack, len(w.frames)
+	s := w.stack
 	w.snapshot.Regs, w.snapshot.Stack, w.snapshot.Space = s.Regs, s.Copy, sample.user
 	var result unwind.Result
-	if w.frames, result = w.unwinder.Unwind(w.frames, &w.snapshot); len(w.frames) == before {
-		w.place(s.User[:min(len(s.User), 1)], sample.user, false)
-	}
-	if s.ShortCopy {
+	if w.frames, result = w.unwinder.Unwind(w.frames, &w.snapshot); s.ShortCopy {
 		sample.Flags |= profile.ShortCopy
 	}
 	return result.Stop
+}
+
+func (w *worker) flagJIT(sample *pending, kernelFrames int, stop unwind.Stop) {
+	if w.unwinder.MayLackJIT(w.frames[kernelFrames:], stop == unwind.MapMissing, sample.user) {
+		sample.Flags |= profile.MayLackJIT
+	}
 }

@@ -129,3 +129,14 @@ func (p *Program) At(name string) uint64 {
 	}
 	return symbol.Value
 }
+
+// NameAt returns the function that starts last at or before an address.
+func (p *Program) NameAt(address uint64) string {
+	var best elf.Symbol
+	for _, s := range p.Symbols {
+		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Value&^1 <= address && s.Value > best.Value {
+			best = s
+		}
+	}
+	return best.Name
+}

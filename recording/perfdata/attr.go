@@ -37,9 +37,11 @@ const (
 
 // Bits of perf_event_attr's flags.
 const (
+	attrInherit              = 1 << 1
 	attrFrequency            = 1 << 10
 	attrSampleIDAll          = 1 << 18
 	attrExcludeCallchainUser = 1 << 22
+	attrUseClockID           = 1 << 25
 )
 
 // An attr is a perf_event_attr, with the positions of the fields that it gives to records.
@@ -47,6 +49,7 @@ type attr struct {
 	kind                                       uint32
 	config, period, sampleType, readFormat     uint64
 	flags, branchType, regsMask                uint64
+	simpleperf, monotonic                      bool
 	stackSize                                  uint32
 	maxStack                                   int
 	name                                       string
@@ -91,7 +94,7 @@ func parseAttr(raw []byte) *attr {
 			a.trailerIDAt = 8
 		}
 	}
-	a.name = genericName(a.kind, a.config)
+	a.name, a.monotonic = genericName(a.kind, a.config), a.flags&attrUseClockID != 0 && le.Uint32(padded[92:]) == 1
 	return a
 }
 
@@ -205,7 +208,10 @@ func (t *eventTable) activate(a *attr) {
 	if t.info.Arch == cpu.Unknown && t.info.Release == "" {
 		t.info.Arch = archOfMask(a.regsMask)
 	}
-	a.arch = t.info.Arch
+	a.arch, a.simpleperf, t.info.Monotonic = t.info.Arch, t.info.Simpleperf, a.monotonic
+	if a.simpleperf && a.name == "cycles" {
+		a.name = "cpu-cycles"
+	}
 	event := recording.Event{Name: withoutCoreKind(a.name), Unit: "count", Rank: slices.Index(t.all, a), StackCopy: int(a.stackSize)}
 	if a.kind == typeSoftware && a.config <= 1 {
 		event.Unit = "nanoseconds"

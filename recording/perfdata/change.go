@@ -15,18 +15,25 @@ func (r *Reader) decode(records []recording.Record, record []byte, time int64) [
 		r.damaged++
 		return records
 	}
-	if h.kind == recordSample {
+	switch h.kind {
+	case recordSample:
 		return r.decodeSample(records, a, record, time)
+	case recordDeferred:
+		return r.decodeDeferred(records, a, record, time)
+	case recordFailedUnwind:
+		r.failedUnwind = bytes.Clone(record)
+		return records
 	}
 	c := cursor.At(record, headerSize)
 	out := recording.Record{Time: time}
 	switch h.kind {
 	case recordMmap, recordMmap2:
 		out.PID, out.TID = int32(c.U32()), int32(c.U32())
-		out.Change = decodeMapping(&c, h, time)
+		out.Change = r.decodeMapping(&c, h, time)
 	case recordComm:
 		out.PID, out.TID = int32(c.U32()), int32(c.U32())
 		out.Change = &recording.Comm{Name: string(cursor.UntilNUL(c.Rest())), Exec: h.misc&miscCommExec != 0}
+		delete(r.announced, out.PID)
 	case recordFork:
 		fork := &recording.Fork{}
 		out.PID, fork.ParentPID, out.TID, fork.ParentTID = int32(c.U32()), int32(c.U32()), int32(c.U32()), int32(c.U32())
@@ -48,8 +55,8 @@ func (r *Reader) decode(records []recording.Record, record []byte, time int64) [
 	return records
 }
 
-func decodeMapping(c *cursor.Cursor, h header, time int64) *recording.Mapping {
-	const protExec = 4
+func (r *Reader) decodeMapping(c *cursor.Cursor, h header, time int64) *recording.Mapping {
+	const protWrite, protExec = 2, 4
 	m := &recording.Mapping{
 		Start: c.U64(), Size: c.U64(), Offset: c.U64(),
 		Code: h.misc&miscMmapData == 0, Kernel: h.misc&miscModeMask == miscKernel, Listed: time == 0,
@@ -61,7 +68,9 @@ func decodeMapping(c *cursor.Cursor, h header, time int64) *recording.Mapping {
 			m.BuildID = bytes.Clone(field[4:][:min(field[0], 20)])
 		}
 		if protection := c.U32(); protection != 0 {
-			m.Code = protection&protExec != 0
+			// Of what is not code, simpleperf lists only bytecode, and in some versions the stack.
+			m.Code = protection&protExec != 0 || r.info.Simpleperf && protection&protWrite == 0
+			m.Generated = protection&protectionGenerated != 0
 		}
 		c.Skip(4) // flags
 	}

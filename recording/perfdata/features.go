@@ -3,6 +3,8 @@ package perfdata
 import (
 	"bytes"
 
+	"github.com/stackloom/stackloom/internal/mem"
+
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cursor"
 )
@@ -17,16 +19,20 @@ const (
 	featureSampleTime = 21
 )
 
-func (r *Reader) readFeatures(file []byte, tableAt uint64, bitmap []byte) {
-	table := cursor.At(file, tableAt)
+func (r *Reader) readFeatures(file *mem.Region, tableAt uint64, bitmap []byte) {
+	table := cursor.At(file.Data, tableAt)
 	for feature := range uint64(8 * len(bitmap)) {
 		if bitmap[feature/8]>>(feature%8)&1 == 0 {
 			continue
 		}
-		if data, ok := cursor.Slice(file, table.U64(), table.U64()); ok && !table.Failed() {
-			r.readFeature(feature, data)
-		} else {
+		at := table.U64()
+		switch data, ok := cursor.Slice(file.Data, at, table.U64()); {
+		case !ok || table.Failed():
 			r.warn("the description at the end of the file is cut short; build ids or event names may be missing")
+		case feature == featureInitRecords:
+			r.addPart(file, int(at), int(at)+len(data))
+		default:
+			r.readFeature(feature, data)
 		}
 	}
 }
@@ -60,6 +66,8 @@ func (r *Reader) readFeature(feature uint64, data []byte) {
 	case featureSampleTime:
 		c.Skip(8)
 		r.info.LastSample = int64(c.U64())
+	default:
+		r.readAndroidFeature(feature, data)
 	}
 }
 

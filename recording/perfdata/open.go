@@ -56,7 +56,7 @@ func OpenDirectory(path string) (*Reader, error) {
 			} else if err != nil {
 				return err
 			}
-			r.files = append(r.files, part)
+			r.mapped = append(r.mapped, part)
 			r.addPart(part, 0, len(part.Data))
 			r.order.ignoreRounds = true // each file covers the whole run
 		}
@@ -70,7 +70,7 @@ func open(start func(*Reader) error) (*Reader, error) {
 		id, _ := stored.([]byte)
 		return id
 	}
-	r.events.info = &r.info
+	r.events.info, r.info.Embedded = &r.info, &r.embedded
 	if err := workers.Guard(func() error { return start(r) }); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
@@ -122,7 +122,7 @@ func (r *Reader) mapFile(file *os.File, size int64) error {
 	if err != nil {
 		return err
 	}
-	r.files = append(r.files, region)
+	r.mapped = append(r.mapped, region)
 	isPipe, err := isPipeMode(region.Data)
 	if err != nil {
 		return err
@@ -156,10 +156,10 @@ func (r *Reader) readFileHeader(file *mem.Region) error {
 		r.warn("the file is cut short (%d of %d bytes of samples); every whole sample is kept, but build ids are missing", size-dataAt, dataSize)
 		dataSize = size - dataAt
 	default:
-		r.readFeatures(file.Data, dataAt+dataSize, features)
+		r.readFeatures(file, dataAt+dataSize, features)
 	}
 	r.addPart(file, int(dataAt), int(dataAt+dataSize))
-	r.parts[0].knownCut = len(r.info.Warnings) > 0
+	r.parts[len(r.parts)-1].knownCut = len(r.info.Warnings) > 0
 	return nil
 }
 

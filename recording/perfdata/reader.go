@@ -27,6 +27,7 @@ type Reader struct {
 	info     recording.Info
 	events   eventTable
 	buildIDs sync.Map // path to []byte
+	android
 
 	parts    []*stream // what remains to be read; only a directory has more than one
 	inflated *inflatedStream
@@ -36,7 +37,7 @@ type Reader struct {
 
 	order  order
 	chunks chunkPool
-	files  []*mem.Region
+	mapped []*mem.Region
 
 	lostInRing, lostInTotals uint64
 	damaged                  int
@@ -150,7 +151,7 @@ func (r *Reader) Close() error {
 	for len(r.parts) > 0 {
 		r.closePart()
 	}
-	for _, file := range r.files {
+	for _, file := range r.mapped {
 		file.Close()
 	}
 	return r.chunks.close()

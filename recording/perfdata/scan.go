@@ -1,6 +1,7 @@
 package perfdata
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
@@ -22,6 +23,7 @@ const (
 	recordMmap2       = 10
 	recordLostSamples = 13
 	recordKsymbol     = 17
+	recordDeferred    = 22
 
 	recordAttr          = 64
 	recordTracingData   = 66
@@ -85,8 +87,8 @@ func (r *Reader) scan(s *stream) (compressed []byte, err error) {
 	}
 	c := cursor.At(record, headerSize)
 	switch kind := parseHeader(record).kind; kind {
-	case recordSample, recordMmap, recordMmap2, recordComm, recordFork, recordLost, recordLostSamples, recordThrottle, recordKsymbol:
-		time := r.timeOf(record, kind == recordSample)
+	case recordSample, recordMmap, recordMmap2, recordComm, recordFork, recordLost, recordLostSamples, recordThrottle, recordKsymbol, recordDeferred, recordFailedUnwind:
+		time := r.timeOf(record, kind)
 		s.chunk.refs++
 		r.order.push(queued{time, s.chunk, uint32(at), uint32(len(record))})
 		// Plain records among compressed ones are read ahead of their round.
@@ -106,7 +108,9 @@ func (r *Reader) scan(s *stream) (compressed []byte, err error) {
 	case recordAuxtrace:
 		return nil, s.skip(c.U64())
 	case recordTracingData:
-		return nil, s.skip(uint64(c.U32()))
+		if size := c.U32(); uint64(c.Len()) < uint64(size) { // simpleperf counts the data as part of the record
+			return nil, s.skip(uint64(size))
+		}
 	default:
 		return nil, r.describe(kind, record)
 	}
@@ -127,23 +131,27 @@ func (r *Reader) describe(kind uint32, record []byte) error {
 	case recordBuildID:
 		r.readBuildID(record)
 	case recordFeature:
-		r.readFeature(c.U64(), c.Rest())
+		r.readFeature(c.U64(), bytes.Clone(c.Rest())) // some are kept, and the stream's buffer is not
 	case recordEventUpdate:
 		const updateName = 2
 		if update, event := c.U64(), r.events.byID[c.U64()]; update == updateName && event != nil {
 			event.setName(string(cursor.UntilNUL(c.Rest())))
 		}
+	default:
+		r.describeAndroid(kind, record)
 	}
 	return nil
 }
 
-func (r *Reader) timeOf(record []byte, isSample bool) uint64 {
-	a := r.events.of(record, isSample)
+func (r *Reader) timeOf(record []byte, kind uint32) uint64 {
+	a := r.events.of(record, kind == recordSample)
 	if a == nil {
 		return r.order.previous
 	}
 	at := a.timeAt
-	if !isSample {
+	if kind == recordFailedUnwind {
+		at = headerSize
+	} else if kind != recordSample {
 		at = len(record) - a.trailerTimeAt
 	}
 	if at < headerSize || at+8 > len(record) {

@@ -176,3 +176,12 @@ func (s *operands) binary(op uint8, a, b uint64) uint64 {
 	s.broken = true
 	return 0
 }
+
+// Shortcut recognises the expressions that compilers write: a register plus an offset, and the word stored there.
+func Shortcut(code []byte) (rule Rule, loads, ok bool) {
+	c := cursor.New(code)
+	op, offset := c.U8(), c.SLEB()
+	rest := c.Rest()
+	rule, loads = Rule{Register, op - 0x70, int32(offset)}, len(rest) == 1 && rest[0] == 0x06
+	return rule, loads, op >= 0x70 && op <= 0x8f && offset == int64(rule.Offset) && !c.Failed() && (loads || len(rest) == 0)
+}

@@ -196,8 +196,8 @@ func (f *File) LowestCodeAddress() uint64 {
 func (f *File) BytesAt(address uint64) []byte {
 	for i := range f.Segments {
 		if s := &f.Segments[i]; s.Type == elf.PT_LOAD && address-s.Address < s.FileSize {
-			data, _ := cursor.Slice(f.Data, s.Offset+address-s.Address, s.FileSize-(address-s.Address))
-			return data
+			c := cursor.At(f.Data, s.Offset+address-s.Address)
+			return c.Bytes(min(s.FileSize-(address-s.Address), uint64(c.Len())))
 		}
 	}
 	return nil

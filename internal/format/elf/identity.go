@@ -60,3 +60,14 @@ func (f *File) DebugLink() (name string, crc uint32) {
 	}
 	return name, crc
 }
+
+// SharedObjectName returns the library's own name for itself, or "".
+func (f *File) SharedObjectName() string {
+	dynamic := f.Section(".dynamic")
+	for c := cursor.New(f.Raw(dynamic)); c.More(); {
+		if tag, value := c.Uint(f.WordSize), c.Uint(f.WordSize); tag == uint64(elf.DT_SONAME) {
+			return string(cursor.StringAt(f.Raw(f.sectionAt(dynamic.Link)), value))
+		}
+	}
+	return ""
+}

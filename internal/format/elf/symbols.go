@@ -15,6 +15,7 @@ type Symbol struct {
 	Address, Size uint64
 	Info, Other   uint8
 	Section       uint16
+	Thumb         bool // on Arm, it is a function in that instruction set
 
 	nameAt uint32
 }
@@ -75,7 +76,7 @@ func (t SymbolTable) unnamed(i int) (s Symbol) {
 	e := (*[elf.Sym32Size]byte)(t.entries[i*elf.Sym32Size:])
 	s = Symbol{nameAt: le.Uint32(e[:]), Address: uint64(le.Uint32(e[4:])), Size: uint64(le.Uint32(e[8:])), Info: e[12], Other: e[13], Section: le.Uint16(e[14:])}
 	if t.file.Machine == elf.EM_ARM && elf.ST_TYPE(s.Info) == elf.STT_FUNC {
-		s.Address &^= 1 // the Thumb bit
+		s.Address, s.Thumb = s.Address&^1, s.Address&1 != 0
 	}
 	return s
 }

@@ -1,0 +1,148 @@
+package unwind
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+
+	elffile "github.com/stackloom/stackloom/internal/format/elf"
+
+	"github.com/stackloom/stackloom/cpu"
+	"github.com/stackloom/stackloom/internal/format/cfi"
+	"github.com/stackloom/stackloom/internal/workers"
+)
+
+// describe finds out about the frame at a file offset, using row for storage.
+// A file that vanishes meanwhile spoils only its own frames.
+func (m *Module) describe(offset uint64, a *arch, row *cfi.Row) (d description) {
+	if err := workers.Guard(func() error { d = m.describeUnguarded(offset, a, row); return nil }); err != nil {
+		return stopsWith(BadELF)
+	}
+	return d
+}
+
+func (m *Module) describeUnguarded(offset uint64, a *arch, row *cfi.Row) (d description) {
+	im, address, stop := m.locate(offset)
+	switch {
+	case stop == NoUnwindInfo && m.files.Generated():
+		return description{rule: rule{kind: ruleFramePointer}}
+	case stop != proceed:
+		return stopsWith(stop)
+	case im.arch != a.Arch:
+		return stopsWith(Unsupported)
+	}
+	d = m.fromTables(im, address, a, row)
+	if a.Arch == cpu.ARM {
+		defer func() { d.callPad = armCallPad(im, address) }()
+	}
+	// Looking at the code costs a page fault, and a trampoline is never deep inside a function.
+	const longestTrampoline = 16
+	if d.row != nil && !d.row.Signal && address-d.row.Start >= longestTrampoline && d.row.End-address > a.callBack {
+		return d
+	}
+	if signal := a.signalRowAround(im, address); signal != nil {
+		d = description{row: signal}
+	} else if !d.found() {
+		d = m.fromCode(im, address, a)
+	}
+	d.beforeSignalReturn = a.signalRow(a.code(im.File, address+a.callBack)) != nil
+	return d
+}
+
+func (m *Module) fromTables(im *image, address uint64, a *arch, row *cfi.Row) description {
+	if f, isGo := im.goFunction(address); isGo {
+		return describeGo(f, address, a, row)
+	}
+	// Where both exist .debug_frame is the more exact, as .eh_frame need only be right at calls.
+	d := fromTable(im.debugFrame(), address, row)
+	if d.row == nil {
+		if fromEH := fromTable(im.ehFrame, address, row); fromEH.found() {
+			d = fromEH
+		}
+	}
+	if d.found() {
+		return d
+	}
+	for _, debug := range m.debugFiles() {
+		for _, table := range [...]*cfi.Table{debug.debugFrame(), debug.ehFrame} {
+			if d = fromTable(table, address, row); d.found() {
+				return d
+			}
+		}
+	}
+	if len(im.exidx.Index.Data) > 0 {
+		return m.fromExidx(im, address, row)
+	}
+	return d
+}
+
+func fromTable(table *cfi.Table, address uint64, row *cfi.Row) description {
+	return described(row, table, table.Row(address, row))
+}
+
+func described(row *cfi.Row, table *cfi.Table, err error) description {
+	switch {
+	case err == nil:
+		return description{row: row, table: table}
+	case errors.Is(err, cfi.ErrNoEntry):
+		return description{}
+	case errors.Is(err, cfi.ErrUnsupported):
+		return stopsWith(Unsupported)
+	}
+	return stopsWith(BadELF)
+}
+
+func (m *Module) symbolAt(im *image, address uint64) (elffile.Symbol, bool) {
+	symbol, named := im.symbols().Find(address)
+	if !named {
+		for _, debug := range m.debugFiles() {
+			if symbol, named = debug.symbols().Find(address); named {
+				break
+			}
+		}
+	}
+	return symbol, named
+}
+
+// fromCode reads what it can from the instructions themselves.
+func (m *Module) fromCode(im *image, address uint64, a *arch) description {
+	if stub, ok := im.StubAt(address); ok {
+		return description{row: new(a.leafRow(a.stubDepth(stub, address)))}
+	}
+	symbol, named := m.symbolAt(im, address)
+	// The dynamic loader's entry code is assembly without unwind information, and runs past its symbol.
+	const entryCodeSize = 64
+	entry := im.Entry
+	if a.Arch == cpu.ARM {
+		entry &^= 1
+	}
+	switch name := string(symbol.Name); {
+	case entry != 0 && (named && symbol.Address == entry || symbol.Size == 0 && address-entry < entryCodeSize),
+		a.Arch == cpu.ARM && (name == "clone" || name == "__clone"):
+		return stopsWith(Complete)
+	case strings.HasPrefix(name, "Builtins_"): // V8's interpreter, whose handlers run in the frame of their JavaScript function
+		return description{rule: rule{kind: ruleFramePointer}}
+	}
+	var before []byte // the function's code up to address
+	if code := im.BytesAt(symbol.Address); named && address-symbol.Address <= uint64(len(code)) {
+		before = code[:address-symbol.Address]
+	}
+	return a.inspect(a, before, im.BytesAt(address))
+}
+
+// followsCall reports whether a return address at a file offset comes after a call, if the code is at hand.
+// Lenient is for a frame that will have to prove itself by a further step.
+func (m *Module) followsCall(offset uint64, a *arch, lenient bool) bool {
+	follows := true
+	_ = workers.Guard(func() error { // code that cannot be read proves nothing
+		if im, address, stop := m.locate(offset - 1); stop == proceed {
+			const longestCall = 8
+			if code := a.code(im.File, address+1-longestCall); len(code) >= longestCall {
+				blanked := len(bytes.Trim(code[:longestCall], "\x00\xff")) == 0 // as in binaries cut down for a snapshot
+				follows = blanked && lenient || a.endsInCall(code[:longestCall]) || a.signalRow(code[longestCall:]) != nil
+			}
+		}
+		return nil
+	})
+	return follows
+}

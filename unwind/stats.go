@@ -1,0 +1,38 @@
+package unwind
+
+import "time"
+
+// Stats is the details of one unwind.
+type Stats struct {
+	Result
+	Duration             time.Duration
+	StackStart, StackEnd uint64 // the addresses that the stack copy covers
+	// MayLackJIT is set if the stack seems to end for want of information about generated code.
+	MayLackJIT bool
+}
+
+// UnwindWithStats is Unwind, measured.
+func (u *Unwinder) UnwindWithStats(dst []Frame, s *Snapshot) ([]Frame, Stats) {
+	first, start := len(dst), time.Now()
+	dst, result := u.Unwind(dst, s)
+	stats := Stats{Result: result, Duration: time.Since(start)}
+	if len(dst) > first {
+		stats.StackStart, stats.StackEnd = dst[first].SP, dst[first].SP+uint64(len(s.Stack))
+		stats.MayLackJIT = u.MayLackJIT(dst[first:], result.Stop == MapMissing || u.thread.pc == 0, s.Space)
+	}
+	return dst, stats
+}
+
+// MayLackJIT reports whether one of a stack's two outermost frames is generated code, or
+// the stack was cut at a zero or unmapped address in a process that has such code.
+func (u *Unwinder) MayLackJIT(frames []Frame, cutAtUnmapped bool, space AddressSpace) bool {
+	if !space.hasGenerated {
+		return false
+	}
+	for _, frame := range frames[max(len(frames)-2, 0):] {
+		if module := u.table.sites[frame.Site].Module; module != nil && module.files.Generated() {
+			return true
+		}
+	}
+	return cutAtUnmapped
+}

@@ -1,0 +1,74 @@
+package unwind
+
+import "github.com/stackloom/stackloom/cpu"
+
+// stepUndescribed steps from the last of the frames without a table, and reports whether it had to guess.
+func (u *Unwinder) stepUndescribed(frames []Frame, r rule) (stop Stop, guessed bool) {
+	t := &u.thread
+	switch r.kind {
+	case ruleStop:
+		return r.stop, false
+	case ruleLeafOrFramePointer:
+		if t.exact && u.guess(frames) {
+			return proceed, true
+		}
+		fallthrough
+	case ruleFramePointer:
+		if stop = u.followFramePointer(frames); stop != NoUnwindInfo {
+			return stop, false
+		}
+	}
+	if t.exact && u.guess(frames) {
+		return proceed, true
+	}
+	return NoUnwindInfo, false
+}
+
+// isReturnAddress is the check on what no table vouches for.
+func (u *Unwinder) isReturnAddress(address uint64, lenient bool) bool {
+	e := u.recent.space.ranges.Find(address - 1)
+	return e != nil && e.Value.module != nil && e.Value.module.followsCall(address+e.Value.toOffset, u.thread.arch, lenient)
+}
+
+// guess steps as if the function had only just been called.
+func (u *Unwinder) guess(frames []Frame) bool {
+	t := &u.thread
+	pc, ok := t.regs.Get(t.arch.LR)
+	sp := t.sp
+	if t.arch.LR == cpu.NoRegister {
+		pc, ok = t.load(sp)
+		sp += uint64(t.arch.WordSize)
+	}
+	if pc &= t.codeMask; !ok || !u.isReturnAddress(pc, true) {
+		return false
+	}
+	t.pc, t.sp, t.exact, t.regsAt = pc, sp, false, len(frames)
+	return true
+}
+
+// followFramePointer returns NoUnwindInfo if the register does not lead to a plausible caller.
+func (u *Unwinder) followFramePointer(frames []Frame) Stop {
+	t := &u.thread
+	word := uint64(t.arch.WordSize)
+	if t.fp < t.sp || t.fp%word != 0 || t.arch == arm {
+		return NoUnwindInfo
+	}
+	fp, _ := t.load(t.fp)
+	pc, ok := t.load(t.fp + word)
+	if !ok {
+		if t.unreadable(t.fp+word) == StackTruncated {
+			return StackTruncated
+		}
+		t.failedAt = 0
+		return NoUnwindInfo
+	}
+	if pc &= t.codeMask; !u.isReturnAddress(pc, false) {
+		return NoUnwindInfo
+	}
+	t.regs.Known, t.regsAt = 0, len(frames) // the frame may have changed any register
+	t.pc, t.sp, t.fp, t.exact = pc, t.fp+2*word, fp, false
+	if t.arch == arm64 {
+		u.alignWithFramePointer()
+	}
+	return proceed
+}
