@@ -56,7 +56,7 @@ func (p *Profile) Quality() Quality {
 		if s.Flags&SkipsCaller != 0 {
 			skipping++
 		}
-		if s.Flags&MayLackJIT != 0 && s.Stop.Incomplete() {
+		if s.Flags&MayLackJIT != 0 && s.Stop.Incomplete() && s.Stop != unwind.StackTruncated && s.Stop != unwind.JoinedInPart {
 			lackingJIT++
 		}
 		if s.Stop != unwind.Complete && s.Stop != unwind.Joined {
@@ -78,6 +78,9 @@ func (p *Profile) Quality() Quality {
 	}) {
 		what, remedy := p.explain(c)
 		q.Findings = append(q.Findings, Finding{causes[c], text.Share(causes[c], q.Samples) + " of stacks " + what, remedy})
+	}
+	if n := q.Stops[unwind.JoinedInPart]; n > 0 {
+		q.Findings = append(q.Findings, Finding{n, text.Share(n, q.Samples) + " of stacks are among those cut, and have callers inferred from other samples", "pass --no-join to leave them out"})
 	}
 	if skipping > 0 {
 		q.Findings = append(q.Findings, Finding{skipping,
@@ -105,8 +108,8 @@ func (s *Stacks) Outermost() []FrameID {
 func (p *Profile) causeOf(s *Sample, outermost []FrameID) cause {
 	c := cause{stop: s.Stop, module: NoModule}
 	switch s.Stop {
-	case unwind.StackTruncated:
-		if s.Flags&ShortCopy == 0 {
+	case unwind.StackTruncated, unwind.JoinedInPart:
+		if c.stop = unwind.StackTruncated; s.Flags&ShortCopy == 0 {
 			c.copied = p.Events[s.Event].StackCopy
 		}
 	case unwind.NoUnwindInfo, unwind.BadELF, unwind.Unsupported:
@@ -189,6 +192,9 @@ func explainTruncation(copied int) (what, remedy string) {
 func (p *Profile) moduleFindings(through []int32, samples int) (findings []Finding) {
 	unnamed := p.samplesWithUnnamedFrames(through)
 	for id, m := range p.Modules {
+		if m.Kind == Generated && m.Reason == "" {
+			m.Reason, m.Remedy = "the runtime's list lacks them, perhaps as they were freed before it was written", "use jitdump, which lists all code"
+		}
 		switch {
 		case unnamed[id] > 0:
 			what := fmt.Sprintf("%s of stacks have unnamed frames in %s (%s)", text.Share(unnamed[id], samples), m.Path, cmp.Or(m.Reason, "no symbol covers them"))

@@ -16,21 +16,24 @@ type JoinStats struct {
 	Longest                 int
 }
 
-// maxLinks bounds a Joiner's memory, at 24 bytes a link.
+// maxLinks bounds a Joiner's memory, at 32 bytes a link.
 const maxLinks = 1 << 20
 
 // A Joiner completes cut stacks from other stacks of the same thread.
 //
 // It remembers which caller was seen above each run of Match nodes. A cut stack is
-// completed only if every stack seen agrees at each step from its end to the root.
+// extended only if every stack seen agrees at each step outwards from its end.
 // Stacks may come in any order. A Joiner belongs to one goroutine, and needs no closing.
 type Joiner struct {
 	// Match is how many nodes have to be equal. Set it, to at least 1, before the first Add.
 	Match int
-	Stats JoinStats
+	// Confirm demands that two stacks have shown each step, which makes wrong joins several times rarer.
+	Confirm bool
+	Stats   JoinStats
 
-	links []link // in the order seen, with few repeats; sorted out only if a stack is cut
-	known map[uint64]link
+	seen    [][]sighting // in chunks; they are sorted out only as far as cut stacks need them
+	known   map[uint64]link
+	deepest map[uint32]uint32 // by thread, the lowest stack pointer at which a stack was cut
 	// Most links have been seen before: in the thread's last stack, or recently enough to be in this table.
 	previous [16]threadChain
 	recent   []uint64
@@ -38,9 +41,18 @@ type Joiner struct {
 
 // A link leads from one run of nodes to the run that starts one caller further out. Runs are known by their hash.
 type link struct {
-	from, to uint64
-	code     uint32 // of that caller
+	to        uint64
+	code      uint32 // of that caller
+	confirmed bool   // more than one stack has shown it
 }
+
+// A sighting is a link, as one stack showed it.
+type sighting struct {
+	from, to         uint64
+	code, thread, sp uint32
+}
+
+const chunkSize = 1 << 12
 
 // What a link can lead to besides a run.
 const (
@@ -52,6 +64,7 @@ type threadChain struct {
 	thread   uint32
 	complete bool
 	nodes    []Node
+	shared   int // outermost nodes that the stack before it had too
 }
 
 func mix(hash, v uint64) uint64 {
@@ -70,6 +83,9 @@ func hashRun(thread uint32, run []Node) uint64 {
 // Add remembers a thread's stack, innermost first, which is complete or else was cut.
 // It returns the stack's outer end, or 0 if that cannot be joined.
 func (j *Joiner) Add(thread uint32, nodes []Node, complete bool) Cut {
+	if j.recent == nil {
+		j.recent, j.known, j.deepest = make([]uint64, 1<<16), map[uint64]link{}, map[uint32]uint32{}
+	}
 	j.Stats.Chains++
 	j.Stats.NodesBefore += len(nodes)
 	j.Stats.NodesAfter += len(nodes)
@@ -83,7 +99,7 @@ func (j *Joiner) Add(thread uint32, nodes []Node, complete bool) Cut {
 	}
 	// The innermost node is left out: it is no call, so no other stack passes through it.
 	nodes = nodes[min(len(nodes), 1):]
-	shared = min(shared, len(nodes))
+	shared, last.shared = min(shared, last.shared, len(nodes)), shared // a link is passed on until it is confirmed
 	for i := min(len(nodes)-1, len(nodes)-shared); i > 0; i-- {
 		if int32(nodes[i].SP-nodes[i-1].SP) < 0 || nodes[i] == nodes[i-1] { // the frames below are on another stack, or nonsense
 			nodes = nodes[i:]
@@ -101,7 +117,7 @@ func (j *Joiner) Add(thread uint32, nodes []Node, complete bool) Cut {
 		to = hashRun(thread, nodes[len(nodes)-shared:][:j.Match])
 	}
 	for i := min(outermost, len(nodes)-shared-1); i >= 0; i-- {
-		l := link{from: hashRun(thread, nodes[i:i+j.Match]), to: to}
+		l := sighting{from: hashRun(thread, nodes[i:i+j.Match]), to: to, thread: thread, sp: nodes[i].SP}
 		if i < outermost {
 			l.code = nodes[i+j.Match].Code
 		}
@@ -109,59 +125,90 @@ func (j *Joiner) Add(thread uint32, nodes []Node, complete bool) Cut {
 			j.remember(l)
 		}
 	}
+	if complete {
+		return 0
+	}
+	if deepest, ok := j.deepest[thread]; !ok || int32(nodes[outermost].SP-deepest) < 0 {
+		j.deepest[thread] = nodes[outermost].SP
+	}
 	return Cut(hashRun(thread, nodes[outermost:]))
 }
 
-func (j *Joiner) remember(l link) {
-	if j.recent == nil {
-		j.recent = make([]uint64, 1<<16)
+func (j *Joiner) remember(s sighting) {
+	once := mix(s.from, s.to<<1) &^ 1
+	switch slot, twice := &j.recent[once>>48], once|1; *slot {
+	case twice:
+		return
+	case once:
+		*slot = twice
+	default:
+		*slot = once
 	}
-	fingerprint := mix(l.from, l.to<<1)
-	if slot := &j.recent[fingerprint>>48]; *slot != fingerprint {
-		*slot, j.links = fingerprint, append(j.links, l)
+	if len(j.seen) == 0 || len(j.seen[len(j.seen)-1]) == chunkSize {
+		j.seen = append(j.seen, make([]sighting, 0, chunkSize))
 	}
+	j.seen[len(j.seen)-1] = append(j.seen[len(j.seen)-1], s)
 }
 
 // Full reports whether it is time to join what is waiting and then Reset.
 func (j *Joiner) Full() bool {
-	if len(j.links) >= maxLinks {
-		j.sortOut()
+	if len(j.seen)*chunkSize >= maxLinks {
+		j.sortOut(false)
 	}
 	return len(j.known) >= maxLinks
 }
 
 // Reset forgets all stacks, and keeps the statistics.
-func (j *Joiner) Reset() { *j = Joiner{Match: j.Match, Stats: j.Stats} }
+func (j *Joiner) Reset() { *j = Joiner{Match: j.Match, Confirm: j.Confirm, Stats: j.Stats} }
 
-func (j *Joiner) sortOut() {
-	if j.known == nil {
-		j.known = make(map[uint64]link, len(j.links))
-	}
-	for _, l := range j.links {
-		if other, seen := j.known[l.from]; seen && other.to != l.to {
-			l.to = toDisagreement
+// sortOut merges the sightings. Once all stacks are in, those below every cut can be left out.
+func (j *Joiner) sortOut(final bool) {
+	thread := ^uint32(0)
+	deepest, hasCut := j.deepest[thread]
+	for _, chunk := range j.seen {
+		for _, s := range chunk {
+			if s.thread != thread {
+				thread = s.thread
+				deepest, hasCut = j.deepest[thread]
+			}
+			if final && (!hasCut || int32(s.sp-deepest) < 0) {
+				continue
+			}
+			other, confirmed := j.known[s.from]
+			if confirmed && other.to != s.to {
+				s.to = toDisagreement
+			}
+			j.known[s.from] = link{s.to, s.code, confirmed}
 		}
-		j.known[l.from] = l
 	}
-	j.links = j.links[:0]
+	j.seen = nil
 }
 
-// Join appends the codes of the callers that lead from the end of a cut stack with
-// the given number of nodes to the root. It reports false if they are not all agreed.
-func (j *Joiner) Join(dst []uint32, cut Cut, nodes int) ([]uint32, bool) {
-	if len(j.links) > 0 {
-		j.sortOut()
+// Join appends the codes of the callers above the end of a cut stack with the given number
+// of nodes. It returns Joined if they reach the root, and JoinedInPart if no stack has been
+// seen to go further, as happens at a frame larger than the copy. If the stacks seen
+// disagree at any step, it appends nothing and returns StackTruncated.
+// After the first Join, call Reset before adding more stacks.
+func (j *Joiner) Join(dst []uint32, cut Cut, nodes int) ([]uint32, Stop) {
+	if j.seen != nil {
+		j.sortOut(true)
 	}
-	start := len(dst)
-	// The limit on depth also ends a cycle.
-	for l, seen := j.known[uint64(cut)]; seen && l.to != toDisagreement && nodes+len(dst)-start <= MaxDepth; l, seen = j.known[l.to] {
-		if l.to == toRoot {
-			j.Stats.Joined++
-			j.Stats.NodesAfter += len(dst) - start
-			j.Stats.Longest = max(j.Stats.Longest, nodes+len(dst)-start)
-			return dst, true
+	start, stop := len(dst), JoinedInPart
+	for l, seen := j.known[uint64(cut)]; seen && stop == JoinedInPart; l, seen = j.known[l.to] {
+		switch {
+		case l.to == toDisagreement || j.Confirm && !l.confirmed || nodes+len(dst)-start > MaxDepth: // the limit also ends a cycle
+			return dst[:start], StackTruncated
+		case l.to == toRoot:
+			stop = Joined
+		default:
+			dst = append(dst, l.code)
 		}
-		dst = append(dst, l.code)
 	}
-	return dst[:start], false
+	if len(dst) == start && stop == JoinedInPart {
+		return dst, StackTruncated
+	}
+	j.Stats.Joined++
+	j.Stats.NodesAfter += len(dst) - start
+	j.Stats.Longest = max(j.Stats.Longest, nodes+len(dst)-start)
+	return dst, stop
 }

@@ -7,6 +7,7 @@ type Stop uint8
 const (
 	Complete         Stop = iota // the outermost frame has no caller
 	Joined                       // cut, then completed from other samples of the thread
+	JoinedInPart                 // cut, then extended from other samples, none of which reached the root
 	StackTruncated               // a read went past the end of the stack copy
 	StackBelowSP                 // a read fell just below the stack pointer
 	MemoryUnreadable             // a read went elsewhere, such as another stack
@@ -29,7 +30,7 @@ const (
 )
 
 var stopNames = [StopCount]string{
-	"complete", "joined", "stack_truncated", "stack_below_sp", "memory_unreadable", "stack_switch", "map_missing",
+	"complete", "joined", "joined_in_part", "stack_truncated", "stack_below_sp", "memory_unreadable", "stack_switch", "map_missing",
 	"no_unwind_info", "unsupported", "bad_elf", "repeated_frame", "max_frames", "no_frame_pointer",
 	"cut_by_recorder", "no_registers", "no_call_graph", "bad_sample",
 }

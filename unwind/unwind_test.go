@@ -165,3 +165,30 @@ func FuzzUnwind(f *testing.F) {
 		}
 	})
 }
+
+func TestStatsFlagStacksThatEndNearGeneratedCode(t *testing.T) {
+	p := testenv.Load(t, testenv.Fixture("frames"))
+	for index, want := range map[int]bool{2: false, 3: true} {
+		words := stack{}
+		for frame := 1; frame < 5; frame++ { // each frame but the first is two words, of either kind
+			if words[16*frame-16] = p.At("saves_rbx_return"); frame == index {
+				words[16*frame-16] = jitCode + 1
+			}
+		}
+		words[48] = p.At("root_return")
+		s := snapshot(p, p.At("leaf"), sp+uint64(16*index-8), 0x100, words)
+		frames, stats := unwind.New().UnwindWithStats(nil, s)
+		if len(frames) != 5 || stats.MayLackJIT != want || stats.StackStart != sp || stats.StackEnd != sp+0x100 {
+			t.Errorf("generated code in frame %d of %d: %+v", index, len(frames), stats)
+		}
+	}
+	s := snapshot(p, p.At("leaf"), 0, 8, stack{0: 0x1234})
+	if _, stats := unwind.New().UnwindWithStats(nil, s); !stats.MayLackJIT {
+		t.Error("not flagged at an unmapped caller")
+	}
+	code, _ := s.Space.Find(p.Start)
+	s.Space = unwind.AddressSpace{}.With(code)
+	if _, stats := unwind.New().UnwindWithStats(nil, s); stats.MayLackJIT {
+		t.Error("flagged in a process without generated code")
+	}
+}

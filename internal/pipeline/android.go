@@ -105,13 +105,22 @@ func hideInterpreter(p *profile.Profile) {
 			for end = max(end, i+1); i < end; i++ {
 				// What a JNI trampoline calls is a native method, even if ART supplies it.
 				isMethod := roles[frames[i]] < runtime || i+1 < len(frames) && roles[frames[i+1]] == trampoline
-				if isMethod || !hidden {
+				if hidden && !isMethod || len(kept) > 0 && isReplacedOnStack(p, frames[i], kept[len(kept)-1]) {
+					if i >= inferredFrom {
+						s.Inferred--
+					}
+				} else {
 					kept = append(kept, frames[i])
-				} else if i >= inferredFrom {
-					s.Inferred--
 				}
 			}
 		}
 		return kept
 	})
+}
+
+// isReplacedOnStack reports whether an interpreted method has merely gone on in its own compiled code.
+func isReplacedOnStack(p *profile.Profile, caller, callee profile.FrameID) bool {
+	outer, inner := &p.Frames[caller], &p.Frames[callee]
+	return len(outer.Lines) > 0 && len(inner.Lines) > 0 && p.Modules[outer.Module].Kind == profile.Bytecode && p.Modules[inner.Module].Kind == profile.Generated &&
+		p.Functions[outer.Lines[0].Function].Name == p.Functions[inner.Lines[0].Function].Name
 }

@@ -20,6 +20,8 @@ type collector struct {
 	cut      []cutSample
 	awaiting map[cookie][]int // samples whose user part is still to come
 
+	callers *[1 << callersBits]knownCallers
+	warmed  uint64 // keeps the compiler from dropping loads
 	// The last stack of some threads, outermost first. A thread's next one mostly begins alike.
 	previous [64][]step
 }
@@ -42,24 +44,43 @@ func (c *collector) collect(j *job) {
 		w.frameOf = append(w.frameOf, noFrame)
 	}
 	c.reserve(len(j.samples), j.batch.Progress)
+	for i := range j.samples { // loads that depend on nothing overlap their waits
+		c.warmed += c.callersOf(&j.samples[i]).hash
+	}
 	start := int32(0)
 	for i := range j.samples {
 		sample := &j.samples[i]
-		sample.Stack, start = c.stackOf(j, sample.Thread, j.frames[start:sample.end]), sample.end
-		switch {
-		case sample.deferred:
-			c.deliverChain(sample)
-			continue
-		case sample.cookie != 0:
-			c.awaitChain(sample)
-		case c.joiner != nil && sample.unwound < sample.end:
-			c.offerForJoining(sample, j.frames[sample.unwound:sample.end])
-		}
-		c.profile.Samples = append(c.profile.Samples, sample.Sample)
+		c.add(j, sample, j.frames[start:sample.end])
+		start = sample.end
 	}
 	if c.joiner != nil && c.joiner.Full() {
 		c.joinCut()
 	}
+}
+
+func (c *collector) add(j *job, s *pending, nodes []unwind.Node) {
+	known := c.callersOf(s)
+	if len(nodes) > 0 {
+		nodes[0].Code = uint32(c.frameOf(j, nodes[0].Code))
+		if known.hash != s.callersHash || !known.settled {
+			*known = knownCallers{hash: s.callersHash, stack: c.stackOf(j, s.Thread, nodes[1:]), settled: known.hash == s.callersHash}
+			if c.joiner != nil && int(s.unwound) < len(nodes) {
+				// A stack that ends for another reason still shows which callers are possible.
+				known.cut = c.joiner.Add(uint32(s.Thread), nodes[s.unwound:], s.Stop == unwind.Complete)
+			}
+		}
+		s.Stack = c.profile.Stacks.Push(known.stack, profile.FrameID(nodes[0].Code))
+	}
+	switch {
+	case s.deferred:
+		c.deliverChain(s)
+		return
+	case s.cookie != 0:
+		c.awaitChain(s)
+	case s.Stop == unwind.StackTruncated && known.hash == s.callersHash && known.cut != 0:
+		c.cut = append(c.cut, cutSample{len(c.profile.Samples), known.cut, len(nodes) - int(s.unwound)})
+	}
+	c.profile.Samples = append(c.profile.Samples, s.Sample)
 }
 
 // reserve aims for the final size, as far as the share that has been read lets one guess it.
@@ -75,15 +96,11 @@ func (c *collector) reserve(more int, progress float64) {
 
 // stackOf interns a sample's frames, and turns their codes from the worker's sites into frame ids.
 func (c *collector) stackOf(j *job, thread profile.ThreadID, nodes []unwind.Node) (stack profile.StackID) {
-	frameOf, slot := j.worker.frameOf, int(thread)%len(c.previous)
+	slot := int(thread) % len(c.previous)
 	previous := c.previous[slot]
 	for depth := range nodes {
 		node := &nodes[len(nodes)-1-depth]
-		id := frameOf[node.Code]
-		if id == noFrame {
-			id = c.intern(j.sites[node.Code])
-			frameOf[node.Code] = id
-		}
+		id := c.frameOf(j, node.Code)
 		if depth == len(previous) || previous[depth].frame != id {
 			previous = append(previous[:depth], step{id, c.profile.Stacks.Push(stack, id)})
 		}
@@ -91,6 +108,13 @@ func (c *collector) stackOf(j *job, thread profile.ThreadID, nodes []unwind.Node
 	}
 	c.previous[slot] = previous
 	return stack
+}
+
+func (c *collector) frameOf(j *job, site uint32) profile.FrameID {
+	if j.worker.frameOf[site] == noFrame {
+		j.worker.frameOf[site] = c.intern(j.sites[site])
+	}
+	return j.worker.frameOf[site]
 }
 
 func (c *collector) intern(site unwind.Site) profile.FrameID {

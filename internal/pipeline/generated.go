@@ -40,6 +40,7 @@ type generatedCode struct {
 // A key is how the resolver is asked: the index of a function of the list, and an offset in it.
 const (
 	keyShift = 32
+	doubtful = 1 << 63 // the address held other code before, at a time that is not known
 	noKey    = 1<<64 - 1
 )
 
@@ -48,9 +49,13 @@ func (g *generatedCode) Lookup(key uint64) (symbol.Entry, bool) {
 	if key == noKey {
 		return symbol.Entry{}, false
 	}
-	f := &g.list.Functions[key>>keyShift]
+	f := &g.list.Functions[key&^doubtful>>keyShift]
+	name := string(f.Name)
+	if key&doubtful != 0 {
+		name += " [or earlier code]"
+	}
 	file, line := f.Position(uint64(uint32(key)))
-	return symbol.Entry{Name: string(f.Name), Start: key &^ (1<<keyShift - 1), File: string(file), Line: line}, true
+	return symbol.Entry{Name: name, Start: key &^ (1<<keyShift - 1), File: string(file), Line: line}, true
 }
 
 func (g *generatedCode) key(function int, address uint64) uint64 {
@@ -178,7 +183,7 @@ func (p *pipeline) queryGenerated() map[profile.FrameID][]int {
 		switch {
 		case len(holders) < 2:
 		case g.path != g.dump:
-			keys[id] = noKey
+			keys[id] |= doubtful
 			g.problem = &symbol.Problem{Reason: "some addresses held several functions, and a map file does not say when", Remedy: "use jitdump (node: --perf-prof), with perf record -k mono"}
 		case !g.info.Monotonic:
 			g.problem = &symbol.Problem{Reason: "reused addresses were named by a clock that is not quite the recording's", Remedy: "record with -k mono"}

@@ -17,21 +17,12 @@ type cutSample struct {
 	nodes  int
 }
 
-// offerForJoining hands the joiner the frames of the sample that is about to be added.
-func (c *collector) offerForJoining(s *pending, nodes []unwind.Node) {
-	// A stack that ends for another reason still shows which callers are possible.
-	end := c.joiner.Add(uint32(s.Thread), nodes, s.Stop == unwind.Complete)
-	if end != 0 && s.Stop == unwind.StackTruncated {
-		c.cut = append(c.cut, cutSample{len(c.profile.Samples), end, len(nodes)})
-	}
-}
-
 func (c *collector) joinCut() {
 	var codes []uint32
 	var frames []profile.FrameID
 	for _, cut := range c.cut {
-		var ok bool
-		if codes, ok = c.joiner.Join(codes[:0], cut.end, cut.nodes); !ok {
+		var stop unwind.Stop
+		if codes, stop = c.joiner.Join(codes[:0], cut.end, cut.nodes); stop == unwind.StackTruncated {
 			continue
 		}
 		s := &c.profile.Samples[cut.sample]
@@ -39,8 +30,8 @@ func (c *collector) joinCut() {
 		for _, code := range codes {
 			frames = append(frames, profile.FrameID(code))
 		}
-		s.Stack, s.Stop, s.Inferred = pushAll(&c.profile.Stacks, 0, frames), unwind.Joined, uint16(len(codes))
+		s.Stack, s.Stop, s.Inferred = pushAll(&c.profile.Stacks, 0, frames), stop, uint16(len(codes))
 	}
-	c.cut = c.cut[:0]
+	c.cut, c.callers = c.cut[:0], nil
 	c.joiner.Reset()
 }

@@ -61,11 +61,14 @@ type job struct {
 type pending struct {
 	profile.Sample
 	record       *recording.Record
+	codeVersion  uint32 // changes whenever an address may have changed its meaning
 	deferred     bool
 	user, kernel unwind.AddressSpace
 	// Filled by the worker.
-	unwound, end int32 // where, in the job, the frames that have a stack pointer start, and where all end
-	cookie       uint64
+	unwound     int32 // how many of its frames come before those that were unwound here
+	end         int32 // of its frames in the job
+	callersHash uint64
+	cookie      uint64
 }
 
 type pipeline struct {
@@ -88,7 +91,7 @@ func Run(ctx context.Context, inputs []Input, config Config) (*profile.Profile, 
 	defer p.resolver.Close()
 	p.collector = collector{profile: p.profile}
 	if !config.NoJoin {
-		p.collector.joiner = &unwind.Joiner{Match: cmp.Or(config.joinMatch, joinMatch)}
+		p.collector.joiner = &unwind.Joiner{Match: cmp.Or(config.joinMatch, joinMatch), Confirm: true}
 	}
 	for range workers.Count() {
 		p.workers = append(p.workers, &worker{unwinder: unwind.New()})

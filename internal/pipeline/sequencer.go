@@ -61,7 +61,7 @@ func (s *sequencer) run(ctx context.Context, submit func(*job)) error {
 func (s *sequencer) addSample(j *job, r *recording.Record) {
 	if r.Deferred {
 		if thread := s.table.Thread(r.PID, r.TID); thread.Label > 0 {
-			j.samples = append(j.samples, pending{Sample: profile.Sample{Thread: profile.ThreadID(thread.Label - 1)}, record: r, deferred: true, user: thread.Space()})
+			j.samples = append(j.samples, pending{Sample: profile.Sample{Thread: profile.ThreadID(thread.Label - 1)}, record: r, codeVersion: s.table.CodeVersion(thread), deferred: true, user: thread.Space()})
 		}
 		return
 	}
@@ -87,7 +87,7 @@ func (s *sequencer) addSample(j *job, r *recording.Record) {
 	totals := &s.profile.Events[sample.Event]
 	totals.Samples++
 	totals.Weight += r.Weight
-	j.samples = append(j.samples, pending{Sample: sample, record: r, user: thread.Space(), kernel: s.table.Kernel})
+	j.samples = append(j.samples, pending{Sample: sample, record: r, codeVersion: s.table.CodeVersion(thread), user: thread.Space(), kernel: s.table.Kernel})
 }
 
 func (s *sequencer) eventLabel(index int) int {

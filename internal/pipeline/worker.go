@@ -54,7 +54,7 @@ func (w *worker) unwindGroup(j *job, samples []pending) {
 		sample := &samples[i]
 		w.frames, w.stack = w.frames[:0], &w.group[i].Stack
 		sample.Stop = w.unwind(sample, w.group[i].whole)
-		sample.unwound += int32(len(j.frames))
+		sample.callersHash = hashCallers(sample, w.frames)
 		for _, frame := range w.frames {
 			j.frames = append(j.frames, unwind.Node{Code: uint32(frame.Site), SP: uint32(frame.SP)})
 		}

@@ -23,7 +23,10 @@ type Thread struct {
 	process *process
 }
 
-type process struct{ space unwind.AddressSpace }
+type process struct {
+	space       unwind.AddressSpace
+	codeChanges uint32
+}
 
 // Space returns the thread's address space as it is now. Later changes do not affect the result.
 func (t *Thread) Space() unwind.AddressSpace { return t.process.space }
@@ -35,9 +38,10 @@ func (t *Thread) Space() unwind.AddressSpace { return t.process.space }
 type Table struct {
 	Kernel unwind.AddressSpace
 
-	module    func(*recording.Record, *recording.Mapping) *unwind.Module
-	threads   map[int32]*Thread
-	processes map[int32]*process
+	kernelChanges uint32
+	module        func(*recording.Record, *recording.Mapping) *unwind.Module
+	threads       map[int32]*Thread
+	processes     map[int32]*process
 }
 
 // NewTable returns an empty table. It calls module for each mapping of code.
@@ -54,6 +58,11 @@ func (t *Table) Thread(pid, tid int32) *Thread {
 		return t.start(pid, tid, idleName)
 	}
 	return t.start(pid, tid, defaultName)
+}
+
+// CodeVersion returns a number that changes whenever code is mapped into the thread's process or the kernel.
+func (t *Table) CodeVersion(thread *Thread) uint32 {
+	return t.kernelChanges + thread.process.codeChanges
 }
 
 func (t *Table) start(pid, tid int32, name string) *Thread {
@@ -78,7 +87,8 @@ func (t *Table) Apply(r *recording.Record) {
 		t.addMapping(r, change)
 	case *recording.Comm:
 		if change.Exec {
-			t.process(r.PID).space = unwind.AddressSpace{}
+			p := t.process(r.PID)
+			*p = process{codeChanges: p.codeChanges + 1}
 		}
 		if t.Thread(r.PID, r.TID).Name != change.Name {
 			t.start(r.PID, r.TID, change.Name)
@@ -94,7 +104,7 @@ func (t *Table) fork(pid, tid int32, fork *recording.Fork) {
 	}
 	parent := t.Thread(fork.ParentPID, fork.ParentTID)
 	if pid != fork.ParentPID {
-		t.processes[pid] = &process{parent.Space()}
+		t.processes[pid] = &process{space: parent.Space()}
 	}
 	t.start(pid, tid, parent.Name)
 }
@@ -112,8 +122,11 @@ func (t *Table) addMapping(r *recording.Record, m *recording.Mapping) {
 	}
 	if m.Kernel {
 		t.Kernel = t.Kernel.With(mapping)
+		t.kernelChanges++
 		return
 	}
 	p := t.process(r.PID)
-	p.space = p.space.With(mapping)
+	if p.space = p.space.With(mapping); m.Code {
+		p.codeChanges++
+	}
 }

@@ -1,0 +1,99 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stackloom/stackloom/internal/input"
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+// A shortener makes a recording look as if it had been made with shorter copies.
+type shortener struct {
+	recording.Reader
+	size int
+}
+
+type shortDecoder struct {
+	recording.StackDecoder
+	size int
+}
+
+func (s shortener) Next(batch *recording.Batch) error {
+	err := s.Reader.Next(batch)
+	for i := range batch.Records {
+		batch.Records[i].Decoder = shortDecoder{batch.Records[i].Decoder, s.size}
+	}
+	return err
+}
+
+func (d shortDecoder) DecodeStack(payload []byte, s *recording.Stack) bool {
+	whole := d.StackDecoder.DecodeStack(payload, s)
+	if len(s.Copy) > d.size {
+		s.Copy, s.ShortCopy = s.Copy[:d.size], false
+	}
+	return whole
+}
+
+// BenchmarkJoining measures how well joining does on the recordings that
+// $STACKLOOM_BENCH_JOIN lists, taking their long stack copies for the truth.
+func BenchmarkJoining(b *testing.B) {
+	for _, path := range filepath.SplitList(os.Getenv("STACKLOOM_BENCH_JOIN")) {
+		analyse := func(config Config, wrap func(recording.Reader) recording.Reader) *profile.Profile {
+			p, err := Run(b.Context(), []Input{{path, func(ctx context.Context) (recording.Reader, error) {
+				reader, err := input.OpenPath(ctx, path)
+				return wrap(reader), err
+			}}}, config)
+			if err != nil {
+				b.Fatal(err)
+			}
+			return p
+		}
+		truth := analyse(Config{NoJoin: true}, func(r recording.Reader) recording.Reader { return r })
+		for trial := range 2 * 5 {
+			size, match := []int{8, 32}[trial/5], []int{1, 2, 4, 6, 8}[trial%5]
+			b.Run(fmt.Sprintf("%s/%dKB/match=%d", filepath.Base(path), size, match), func(b *testing.B) {
+				var p *profile.Profile
+				for b.Loop() {
+					p = analyse(Config{joinMatch: match}, func(r recording.Reader) recording.Reader { return shortener{r, size << 10} })
+				}
+				var cut, joined, whole, wrong float64
+				for i, s := range p.Samples {
+					if s.Stop == unwind.StackTruncated || s.Stop == unwind.Joined || s.Stop == unwind.JoinedInPart {
+						cut++
+					}
+					if s.Inferred == 0 {
+						continue
+					}
+					got, want := offsets(p, s), offsets(truth, truth.Samples[i])
+					if s.Stop == unwind.Joined {
+						whole++
+					} else {
+						want = want[:min(len(want), len(got))]
+					}
+					if joined++; len(got) < len(want) || !slices.Equal(got[:len(want)], want) {
+						wrong++
+						b.Logf("joined %x\nbut was %x", got, want)
+					}
+				}
+				b.ReportMetric(cut, "cut")
+				b.ReportMetric(100*joined/max(cut, 1), "%joined")
+				b.ReportMetric(100*whole/max(cut, 1), "%to-root")
+				b.ReportMetric(100*wrong/max(joined, 1), "%wrong")
+			})
+		}
+	}
+}
+
+func offsets(p *profile.Profile, s profile.Sample) (offsets []uint64) {
+	for frame := range p.Stacks.Frames(s.Stack) {
+		offsets = append(offsets, p.Frames[frame].Offset)
+	}
+	return offsets
+}
