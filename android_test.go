@@ -48,7 +48,7 @@ func TestSimpleperfFoldedStacks(t *testing.T) {
 		p := simpleperf(t, strings.TrimSuffix(file, filepath.Ext(file)), stackloom.Options{Filter: profile.Filter{Event: event}})
 		weights := map[string]uint64{}
 		for _, s := range p.Samples {
-			names := append(p.Names(s.Stack)[1:], p.Threads[s.Thread].Name) // simpleperf's script leaves out the innermost frame
+			names := slices.Concat(p.Names(s.Stack)[1:], []string{p.Threads[s.Thread].Name}) // simpleperf's script leaves out the innermost frame
 			slices.Reverse(names)
 			weights[strings.ReplaceAll(strings.Join(names, ";"), "[kernel.kallsyms]", "unknown")] += s.Weight
 		}

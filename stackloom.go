@@ -8,6 +8,8 @@ import (
 	"context"
 	"io"
 
+	"github.com/stackloom/stackloom/symbol/model"
+
 	"github.com/stackloom/stackloom/internal/input"
 	"github.com/stackloom/stackloom/internal/pipeline"
 	"github.com/stackloom/stackloom/profile"
@@ -47,10 +49,13 @@ type Options struct {
 	// Kallsyms is a copy of the recorded kernel's /proc/kallsyms.
 	Kallsyms string
 
-	Filter   profile.Filter
-	NoInline bool // leave inlined functions out of the frames
-	NoJoin   bool // do not complete cut stacks from other samples
-	ShowART  bool // keep the frames of Android's interpreter between Java methods
+	NoCache bool // neither read nor write indexes of debug information; see symbol.DefaultCache
+
+	Filter   profile.Filter // selects samples
+	Frames   model.Filters  // selects functions within stacks
+	NoInline bool           // leave inlined functions out of the frames
+	NoJoin   bool           // do not complete cut stacks from other samples
+	ShowART  bool           // keep the frames of Android's interpreter between Java methods
 
 	// Progress, if set, is called often, on the goroutine that called Analyze.
 	Progress func(Progress)
@@ -67,10 +72,15 @@ type Progress struct {
 //
 // Missing or wrong binaries and a damaged end of the recording are not errors:
 // the profile's Quality says what is affected. Cancelling ctx ends the work promptly.
+// The network is used only if $DEBUGINFOD_URLS names a server.
 func Analyze(ctx context.Context, source Source, options Options) (*profile.Profile, error) {
 	config := pipeline.Config{
-		Symbols:  symbol.Options{Paths: options.Symbols, Sysroot: options.Sysroot},
+		Symbols:  symbol.Options{Paths: options.Symbols, Sysroot: options.Sysroot, Debuginfod: true},
+		Frames:   options.Frames,
 		Kallsyms: options.Kallsyms, Filter: options.Filter, NoInline: options.NoInline, NoJoin: options.NoJoin, ShowART: options.ShowART,
+	}
+	if !options.NoCache {
+		config.Symbols.Cache = symbol.DefaultCache()
 	}
 	if options.Progress != nil {
 		config.Progress = func(samples int, read float64, symbols symbol.Counters) {

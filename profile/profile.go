@@ -85,6 +85,7 @@ type Function struct {
 	Name       string // demangled
 	SystemName string
 	Module     ModuleID
+	Shared     bool // other functions have the same code, and their cost is counted under this name
 }
 
 // A Frame is a distinct code address. A caller's points into its call instruction.

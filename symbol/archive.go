@@ -13,6 +13,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/ulikunitz/xz"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
@@ -30,6 +33,9 @@ var byteRange = regexp.MustCompile(`^(.*_cache):(\d+)-(\d+)$`)
 // "app.apk!/lib/x.so", or a range as in "perf.data_jit_app_cache:100-200".
 func (s *store) read(path string) ([]byte, error) {
 	data, err := s.mapped(path)
+	if err == nil && strings.Contains(path, ".ko.") {
+		return unpack(filepath.Ext(path), data)
+	}
 	if !errors.Is(err, fs.ErrNotExist) {
 		return data, err
 	}
@@ -88,8 +94,26 @@ func (s *store) openInArchive(path string, offset, size uint64) (*binary, uint64
 	return nil, 0, fmt.Errorf("it holds no library at offset %#x", offset)
 }
 
-// maxMiniDebugInfo limits what .gnu_debugdata may expand to.
-const maxMiniDebugInfo = 512 << 20
+// maxUnpacked limits what .gnu_debugdata or a compressed kernel module may expand to.
+const maxUnpacked = 1 << 30
+
+func unpack(extension string, data []byte) (_ []byte, err error) {
+	var reader io.Reader
+	switch extension {
+	case ".xz":
+		reader, err = xz.NewReader(bytes.NewReader(data))
+	case ".gz":
+		reader, err = gzip.NewReader(bytes.NewReader(data))
+	case ".zst":
+		reader, err = zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1))
+	default:
+		return data, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.LimitReader(reader, maxUnpacked))
+}
 
 // miniDebugInfo returns the small debug file that a stripped binary may carry, or nil.
 func (b *binary) miniDebugInfo() (*binary, error) {
@@ -98,11 +122,7 @@ func (b *binary) miniDebugInfo() (*binary, error) {
 		return nil, nil
 	}
 	return b.store.once(fmt.Sprintf("%p", b), func() (*binary, error) {
-		reader, err := xz.NewReader(bytes.NewReader(packed))
-		if err != nil {
-			return nil, err
-		}
-		data, err := io.ReadAll(io.LimitReader(reader, maxMiniDebugInfo))
+		data, err := unpack(".xz", packed)
 		if err != nil {
 			return nil, err
 		}

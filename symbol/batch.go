@@ -1,6 +1,8 @@
 package symbol
 
 import (
+	"errors"
+
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/internal/workers"
@@ -81,7 +83,8 @@ func (m *Module) work() {
 		}
 		if m.info.Lines += b.lines; b.err != nil && (m.damagedAt == 0 || b.errAt < m.damagedAt-1) {
 			m.damagedAt, m.info.Degraded = b.errAt+1, true
-			m.info.Reason, m.info.Remedy = "its debug information is damaged: "+b.err.Error(), remedySupply
+			problem, _ := errors.AsType[*Problem](asProblem(b.err))
+			m.info.Reason, m.info.Remedy = problem.Reason, problem.Remedy
 		}
 		m.changed.Broadcast()
 	}
@@ -126,6 +129,7 @@ func (b *batch) resolve(m *Module, from source, queries []*Query) {
 			if r.Frames = frames[start:end:end]; frames[end-1].Function.Name != "" {
 				r.Status = OK
 			}
+			r.Shared = b.raw[end-1].Shared
 			if frames[start].Line != 0 {
 				b.lines++
 			}
@@ -144,7 +148,7 @@ func (m *Module) intern(frames []Frame, raw []debuginfo.Frame) {
 		function := unnamed
 		if len(f.Name) > 0 {
 			if function = m.names[string(f.Name)]; function == nil {
-				function = &Function{string(f.Name)}
+				function = &Function{Name: string(f.Name)}
 				m.names[function.Name] = function
 				m.resolver.stringBytes.Add(int64(len(f.Name)))
 			}

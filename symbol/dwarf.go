@@ -10,27 +10,10 @@ import (
 	"github.com/stackloom/stackloom/internal/workers"
 )
 
-type lazyDWARF struct {
-	once sync.Once
-	data *dwarf.Data
-	err  error
-}
-
-// loadDWARF returns the file's debug information once it is decompressed and its checksums hold.
-func (b *binary) loadDWARF(pending func(n int) []uint64) (*dwarf.Data, error) {
-	b.dwarf.once.Do(func() {
-		b.dwarf.err = workers.Guard(func() (err error) {
-			b.dwarf.data, err = b.readDWARF(pending)
-			return err
-		})
-	})
-	return b.dwarf.data, b.dwarf.err
-}
-
 // readDWARF decompresses the sections side by side. .debug_info takes far the
 // longest, so the units that are wanted are parsed as they come out.
-func (b *binary) readDWARF(pending func(n int) []uint64) (*dwarf.Data, error) {
-	sections := dwarf.Sections{LowestCode: b.LowestCodeAddress()}
+func (b *binary) readDWARF(sections dwarf.Sections, pending func(n int) []uint64) (*dwarf.Data, error) {
+	sections.LowestCode = b.LowestCodeAddress()
 	info := b.startSection(".debug_info", &sections.Info)
 	defer func() { _ = info.wait() }() // nothing may write to the buffer after a return
 	others := []*section{
@@ -88,6 +71,11 @@ type section struct {
 
 // startSection points into at the named section, and starts decompressing it if need be.
 func (b *binary) startSection(name string, into *[]byte) *section {
+	if b.IsRelocatable() {
+		contents, err := b.Contents(b.DebugSection(name))
+		*into = contents
+		return &section{ended: true, err: err}
+	}
 	packed, err := b.Packed(b.DebugSection(name))
 	if err != nil || !packed.IsCompressed() {
 		*into = packed.Stored

@@ -2,6 +2,7 @@ package symbol
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/stackloom/stackloom/internal/format/gopclntab"
@@ -11,44 +12,61 @@ import (
 	"github.com/stackloom/stackloom/internal/format/elf"
 )
 
-var errStripped = &Problem{Reason: "the file is stripped, and no debug file was found", Remedy: remedyDebug}
+var errStripped = &Problem{Reason: "the file is stripped, and no debug file was found", Remedy: remedyDebug, Stripped: true}
 
 // An elfSource names the code of an ELF module.
 type elfSource struct {
 	*files
 	goTable *gopclntab.Table
-	dwarf   func() (*dwarf.Data, error) // nil without any
+	info    *debugInfo // nil without any
+	// direct is for those who ask about a file rather than a profile, and expect the answers of other symbolizers.
+	direct     bool
+	debugNames bool
 }
 
-// openELF reads the debug information. Meanwhile, pending says which offsets are wanted from the nth on.
-func openELF(found *files, pending func(n int) []uint64) (source, error) {
-	s, problem := &elfSource{files: found}, found.problem
-	if found.debug != nil && found.debug.hasDWARF() {
-		s.dwarf = func() (*dwarf.Data, error) {
-			return found.debug.loadDWARF(func(n int) []uint64 { return found.addresses(pending(n)) })
-		}
+// open reads the debug information, and returns what limits the names. Meanwhile,
+// pending says which addresses are wanted from the nth on.
+func (s *elfSource) open(f *finder, pending func(n int) []uint64) error {
+	problem := s.problem
+	if s.debug != nil && s.debug.hasDWARF() {
+		s.info = f.debugInfo(s.debug, cmp.Or(s.image, s.debug).path)
+		problem = cmp.Or(problem, s.info.problem)
 	}
 	// Go's own table says all that its DWARF does and is not compressed, so the DWARF can wait for a frame of C.
-	if found.image != nil {
-		if s.goTable = found.image.goTable(); s.goTable != nil {
-			return s, problem
+	if s.image != nil && (!s.direct || s.info == nil) {
+		if s.goTable = s.image.goTable(); s.goTable != nil {
+			return problem
 		}
 	}
-	if s.dwarf != nil {
-		if _, err := s.dwarf(); err != nil {
-			s.dwarf, problem = nil, &Problem{Reason: found.debug.path + ": " + err.Error(), Remedy: remedyDebug}
+	if s.info != nil {
+		if err := s.info.prepare(pending); err != nil {
+			s.info, problem = nil, &Problem{Reason: s.debug.path + ": " + err.Error(), Remedy: remedyDebug}
 		}
 	}
-	if s.dwarf != nil || found.debug != nil && found.debug.Symtab().Len() > 1 || found.image != nil && found.image.Symtab().Len() > 1 {
-		return s, problem
+	if problem == nil && !s.namesAll() {
+		return errStripped
 	}
-	if problem == nil {
-		problem = errStripped
+	return problem
+}
+
+// namesAll reports whether there is more to go by than what the binary exports.
+func (s *elfSource) namesAll() bool {
+	return s.goTable != nil || s.info != nil || s.debug != nil && s.debug.Symtab().Len() > 1 || s.image != nil && s.image.Symtab().Len() > 1
+}
+
+func (s *elfSource) namesAny() bool {
+	return s.namesAll() || s.image != nil && s.image.Dynsym().Len() > 1
+}
+
+// asProblem explains the failure of one look-up.
+func asProblem(err error) error {
+	if _, missing := errors.AsType[*dwarf.MissingError](err); missing {
+		return &Problem{Reason: err.Error() + ", so inlined functions are lacking", Remedy: "pass the folder with its .dwo files, or its .dwp, with --symbols"}
 	}
-	if found.image == nil || found.image.symbols().Len() == 0 && found.image.Dynsym().Len() <= 1 {
-		return nil, problem
+	if err != nil {
+		return &Problem{Reason: "its debug information is damaged: " + err.Error(), Remedy: remedyDebug}
 	}
-	return s, problem
+	return nil
 }
 
 func (s *elfSource) lookup(dst []debuginfo.Frame, offset uint64) (_ []debuginfo.Frame, address, start uint64, err error) {
@@ -62,30 +80,39 @@ func (s *elfSource) lookup(dst []debuginfo.Frame, offset uint64) (_ []debuginfo.
 			return dst, address, f.Start, err
 		}
 	}
-	if s.image != nil && !s.biased {
+	if s.image != nil {
 		if stub, ok := s.image.StubAt(address); ok {
 			return append(dst, debuginfo.Frame{Name: s.stubName(stub)}), address, stub.Start, nil
 		}
 	}
 	first := len(dst)
-	if s.dwarf != nil {
-		var data *dwarf.Data
-		if data, err = s.dwarf(); err == nil {
-			dst, start, err = data.Lookup(dst, address)
-		}
+	if s.info != nil {
+		dst, start, err = s.info.lookup(dst, address)
+	}
+	unnamed := len(dst) == first || len(dst[len(dst)-1].Name) == 0
+	if s.debugNames && !unnamed {
+		return dst, address, start, err
 	}
 	// The symbol table names the outermost frame, as it tells the parts and clones of a function apart.
-	symbol, ok := cmp.Or(s.image, s.debug).symbols().Find(address)
-	if !ok && s.debug != nil && (len(dst) == first || len(dst[len(dst)-1].Name) == 0) {
-		symbol, ok = s.debug.symbols().Find(address)
+	table := cmp.Or(s.image, s.debug).symbols()
+	symbol, ok := table.Find(address)
+	if !ok && s.debug != nil && unnamed {
+		table = s.debug.symbols()
+		symbol, ok = table.Find(address)
 	}
-	if ok {
-		if len(dst) == first {
-			dst = append(dst, debuginfo.Frame{})
-		}
-		dst[len(dst)-1].Name, start = symbol.Name, symbol.Address
+	if !ok {
+		return dst, address, start, err
 	}
-	return dst, address, start, err
+	if len(dst) == first {
+		dst = append(dst, debuginfo.Frame{})
+	}
+	outermost := &dst[len(dst)-1]
+	if outermost.Name = symbol.Name; !s.direct {
+		outermost.Shared = isShared(table, symbol)
+	} else if outermost.File == "" {
+		outermost.File = string(table.SourceFile(symbol))
+	}
+	return dst, address, symbol.Address, err
 }
 
 func (s *elfSource) stubName(stub elf.Stub) []byte {

@@ -11,6 +11,9 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/stackloom/stackloom/internal/cache"
+	"github.com/stackloom/stackloom/internal/debuginfod"
+
 	"github.com/stackloom/stackloom/internal/format/elf"
 )
 
@@ -28,7 +31,8 @@ type files struct {
 	biased     bool
 	bias       uint64
 	unverified bool
-	problem    error // what limits the names
+	problem    error              // what limits the names
+	ticket     *debuginfod.Ticket // for the debug file, if a server is to be asked
 }
 
 func (f *files) paths() (paths []string) {
@@ -62,42 +66,64 @@ type finder struct {
 	Options
 	store
 	catalogue func() []catalogued
+	cache     cache.Cache
+	server    *debuginfod.Client // nil without any
+
+	shortNames, declarations bool
+	splitPackage             string
 }
 
 func newFinder(ctx context.Context, options Options) *finder {
 	f := &finder{Options: options, store: store{ctx: ctx}}
+	if f.cache.Dir = options.Cache; options.Debuginfod {
+		f.server = debuginfod.FromEnvironment()
+	}
 	f.Paths = append([]string(nil), options.Paths...)
 	f.catalogue = sync.OnceValue(f.buildCatalogue)
 	return f
 }
 
+// find returns the files on this machine. Only a missing image is downloaded at once, as unwinding waits for it.
 func (f *finder) find(spec *Spec) (*files, error) {
-	found, imageErr := f.findImage(spec)
-	if imageErr != nil {
+	found, err := f.findImage(spec)
+	if err != nil {
 		found = &files{id: spec.ID}
 	}
+	if err != nil && f.server != nil && len(spec.ID) > 0 {
+		if image, downloadErr := f.download(f.server.Join(true), spec.ID, debuginfod.Executable); downloadErr == nil && mismatch(spec, image, 0) == "" {
+			found, err = &files{image: image, id: image.id}, nil
+		}
+	}
+	f.findDebugFiles(spec, found)
+	return found, err
+}
+
+func (f *finder) findDebugFiles(spec *Spec, found *files) {
 	if found.image != nil && found.image.hasDWARF() {
 		found.debug = found.image
-		return found, nil
+		return
 	}
-	found.debug, found.problem = f.findDebug(spec, found)
-	if found.image != nil {
-		if found.debug == nil {
-			var err error
-			if found.debug, err = found.image.miniDebugInfo(); err != nil {
-				found.problem = &Problem{Reason: "its .gnu_debugdata is damaged: " + err.Error(), Remedy: remedyDebug}
-			}
+	if found.debug, found.problem = f.findDebug(spec, found); found.debug != nil && found.debug.hasDWARF() {
+		return
+	}
+	if found.debug == nil && found.image != nil {
+		var err error
+		if found.debug, err = found.image.miniDebugInfo(); err != nil {
+			found.problem = &Problem{Reason: "its .gnu_debugdata is damaged: " + err.Error(), Remedy: remedyDebug}
 		}
-		return found, nil
 	}
-	if found.debug != nil {
-		found.bias, found.biased = found.debug.CodeBias(spec.Offset, spec.Size)
+	if f.server != nil && len(found.id) > 0 {
+		found.ticket = f.server.Join(false)
 	}
-	if !found.biased {
-		return nil, imageErr
+}
+
+// placeWithoutImage reports whether the debug file alone can name the mapping.
+func (f *files) placeWithoutImage(spec *Spec) bool {
+	if f.debug != nil {
+		f.bias, f.biased = f.debug.CodeBias(spec.Offset, spec.Size)
+		f.problem = &Problem{Reason: "only its debug file was found, which names frames but cannot unwind them", Remedy: remedySupply}
 	}
-	found.problem = &Problem{Reason: "only its debug file was found, which names frames but cannot unwind them", Remedy: remedySupply}
-	return found, nil
+	return f.biased
 }
 
 // findImage goes on past wrong files. If none is right, it reports the most telling failure.

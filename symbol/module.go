@@ -1,11 +1,9 @@
 package symbol
 
 import (
-	"errors"
 	"sync"
 
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
-	"github.com/stackloom/stackloom/internal/workers"
 )
 
 // A ModuleStatus is the state of a module.
@@ -50,9 +48,11 @@ type Module struct {
 	resolver *Resolver
 	spec     Spec
 
-	located     chan struct{} // closed once files is set, which is long before the names are
-	locatedOnce sync.Once
-	files       *files
+	located       chan struct{} // closed once files is set, which is long before the names are
+	locatedOnce   sync.Once
+	files         *files
+	debugFound    chan struct{} // closed once the debug file is final, which may take a download
+	setDebugFound func()
 
 	mu      sync.Mutex
 	changed sync.Cond
@@ -75,7 +75,8 @@ func newModule(r *Resolver, spec Spec) *Module {
 		info:    ModuleInfo{Name: BaseName(spec.Path), Path: spec.Path, ID: spec.ID},
 		queries: map[uint64]*Query{}, names: map[string]*Function{},
 	}
-	m.changed.L = &m.mu
+	m.changed.L, m.debugFound = &m.mu, make(chan struct{})
+	m.setDebugFound = sync.OnceFunc(func() { close(m.debugFound) })
 	return m
 }
 
@@ -110,7 +111,10 @@ func (m *Module) Image() (data []byte, at uint64) {
 
 // DebugFiles is like Image, for the separate debug files.
 func (m *Module) DebugFiles() [][]byte {
-	if <-m.located; m.files == nil || m.files.debug == nil || m.files.debug == m.files.image {
+	if <-m.located; m.files != nil && m.files.ticket != nil {
+		m.files.ticket.Hurry()
+	}
+	if <-m.debugFound; m.resolver.ctx.Err() != nil || m.files == nil || m.files.debug == nil || m.files.debug == m.files.image {
 		return nil
 	}
 	return [][]byte{m.files.debug.Data}
@@ -123,54 +127,9 @@ func (m *Module) setFiles(found *files) {
 	})
 }
 
-func (m *Module) load() {
-	var loaded source
-	info := m.Info()
-	err := workers.Guard(func() (err error) {
-		loaded, err = m.open(&info)
-		return err
-	})
+func (m *Module) giveUpOnFiles() {
 	m.setFiles(nil)
-	wasLoaded := loaded != nil
-	if m.spec.Fallback != nil {
-		loaded = fallbackSource{loaded, tableSource{m.spec.Fallback}}
-	}
-	var problem *Problem
-	if errors.As(err, &problem) {
-		info.Reason, info.Remedy = problem.Reason, problem.Remedy
-	} else if err != nil {
-		info.Reason, info.Remedy = err.Error(), remedySupply
-	}
-	switch {
-	case loaded != nil:
-		info.Status, info.Degraded = ModuleLoaded, wasLoaded && err != nil && !errors.Is(err, errStripped)
-	case problem != nil && problem.Mismatch:
-		info.Status = ModuleMismatch
-	default:
-		info.Status = ModuleFailed
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.conclude(info, loaded)
-}
-
-// open may return both names and the problem that limits them.
-func (m *Module) open(info *ModuleInfo) (source, error) {
-	if m.spec.Open != nil {
-		m.setFiles(nil)
-		table, err := m.spec.Open()
-		if table == nil {
-			return nil, err
-		}
-		return tableSource{table}, err
-	}
-	found, err := m.resolver.finder.find(&m.spec)
-	if err != nil {
-		return nil, err
-	}
-	m.setFiles(found)
-	info.ID, info.Files, info.Unverified = found.id, found.paths(), found.unverified
-	return openELF(found, m.pendingOffsets)
+	m.setDebugFound()
 }
 
 // conclude ends the pending state, once. The lock must be held.
@@ -187,7 +146,7 @@ func (m *Module) conclude(info ModuleInfo, loaded source) {
 }
 
 func (m *Module) abort() {
-	m.setFiles(nil)
+	m.giveUpOnFiles()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	info := m.info

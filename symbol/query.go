@@ -26,6 +26,8 @@ type Result struct {
 	Address, Start uint64
 	// Frames is the inline chain, innermost first. The last is the function that holds the code.
 	Frames []Frame
+	// Shared is set if several functions have this code, as after identical code folding. The name is always the same one of them.
+	Shared bool
 }
 
 // A Frame is a position in a function.

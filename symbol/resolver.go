@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/stackloom/stackloom/internal/cache"
+
 	"github.com/stackloom/stackloom/internal/interval"
 )
 
@@ -18,7 +20,14 @@ type Options struct {
 	Paths []string
 	// Sysroot is a copy of the recorded machine's file system, used instead of this one's.
 	Sysroot string
+	// Cache is the folder for indexes of costly files, such as DefaultCache gives. Empty is none.
+	Cache string
+	// Debuginfod allows downloads from the servers that $DEBUGINFOD_URLS names.
+	Debuginfod bool
 }
+
+// DefaultCache returns $STACKLOOM_CACHE, or else a folder in the user's cache folder.
+func DefaultCache() string { return cache.DefaultDir() }
 
 // A Resolver loads modules and resolves queries on all cores. Goroutines may
 // share it. Its owner closes it; results stay valid after that.
@@ -122,15 +131,16 @@ func (r *Resolver) abort() {
 	}
 }
 
-// Finish waits for all modules and queries, then releases the files and the
-// memory of their parsers. Queries made afterwards are not loaded.
+// Finish waits for all modules and queries, then stores any index that the cache
+// wants, and releases the files and the memory of their parsers. Queries made afterwards are not loaded.
 func (r *Resolver) Finish() {
+	r.HoldDownloads(false)
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	for r.active > 0 {
 		r.idle.Wait()
 	}
 	r.finished = true
+	r.mu.Unlock()
 	r.finder.close()
 }
 
@@ -146,6 +156,7 @@ type Counters struct {
 	ModulesDiscovered, ModulesLoaded, ModulesFailed   int64
 	SymbolsDiscovered, SymbolsResolved, SymbolsFailed int64
 	StringBytes                                       int64 // held for function names
+	DownloadedBytes                                   int64
 }
 
 // Counters may be called at any time.
@@ -154,6 +165,9 @@ func (r *Resolver) Counters() Counters {
 		ModulesLoaded: r.modulesLoaded.Load(), ModulesFailed: r.modulesFailed.Load(),
 		SymbolsResolved: r.symbolsResolved.Load(), SymbolsFailed: r.symbolsFailed.Load(),
 		StringBytes: r.stringBytes.Load(),
+	}
+	if r.finder.server != nil {
+		c.DownloadedBytes = r.finder.server.Received.Load()
 	}
 	c.SymbolsDiscovered = r.symbolsDiscovered.Load()
 	r.mu.Lock()

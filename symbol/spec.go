@@ -26,7 +26,8 @@ type Spec struct {
 	Memory   func() []byte
 	MemoryAt uint64
 	// Open, if set, supplies the names, and no files are sought.
-	Open func() (Table, error)
+	Open   func() (Table, error)
+	Kernel *KernelFile // goes with Open
 }
 
 // A Layout is a demand on the segments of a file.
@@ -56,6 +57,7 @@ type Entry struct {
 type Problem struct {
 	Reason, Remedy string
 	Mismatch       bool // a file was found, but of another build
+	Stripped       bool // nothing is wrong, but there is no debug information
 }
 
 func (p *Problem) Error() string { return p.Reason }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/stackloom/stackloom/internal/format/dwarf"
+
 	"github.com/stackloom/stackloom/internal/format/gopclntab"
 
 	"github.com/stackloom/stackloom/internal/format/elf"
@@ -20,7 +22,10 @@ type binary struct {
 	symbols func() *elf.SymbolIndex
 	imports func() *elf.Imports
 	goTable func() *gopclntab.Table
-	dwarf   lazyDWARF
+	split   func() *dwarf.SplitFile
+
+	infoOnce, supplementOnce sync.Once
+	info, asSupplement       *debugInfo
 }
 
 func (b *binary) hasDWARF() bool { return b.DebugSection(".debug_info") != nil }
@@ -29,10 +34,12 @@ func (b *binary) hasDWARF() bool { return b.DebugSection(".debug_info") != nil }
 type store struct {
 	ctx context.Context
 
+	closing sync.Mutex
 	mu      sync.Mutex
 	opened  map[string]func() (*binary, error)
 	files   map[string]func() ([]byte, error)
 	regions []*mem.Region
+	chores  []func() // that need the files, and that nobody is waiting for
 }
 
 func (s *store) open(path string) (*binary, error) {
@@ -79,12 +86,14 @@ func (s *store) parse(path string, data []byte) (*binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &binary{
+	b := &binary{
 		File: file, store: s, path: path, id: file.BuildID(),
 		symbols: sync.OnceValue(func() *elf.SymbolIndex { return file.BestSymbols().Index() }),
 		imports: sync.OnceValue(file.Imports),
 		goTable: sync.OnceValue(func() *gopclntab.Table { return gopclntab.Open(file) }),
-	}, nil
+	}
+	b.split = b.lazySplit()
+	return b, nil
 }
 
 func (s *store) keep(region *mem.Region) {
@@ -93,9 +102,19 @@ func (s *store) keep(region *mem.Region) {
 	s.regions = append(s.regions, region)
 }
 
-func (s *store) close() {
+func (s *store) beforeClosing(chore func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.chores = append(s.chores, chore)
+}
+
+func (s *store) close() {
+	s.closing.Lock()
+	defer s.closing.Unlock()
+	for _, chore := range s.chores { // nothing else runs by now
+		chore()
+	}
+	s.chores = nil
 	for _, region := range s.regions {
 		region.Close()
 	}

@@ -63,6 +63,10 @@ func (m *Module) fromTables(im *image, address uint64, a *arch, row *cfi.Row) de
 	if d.found() {
 		return d
 	}
+	// Asking for the debug files may mean waiting for a download, and these two are never in them.
+	if _, isStub := im.StubAt(address); isStub || im.isEntryCode(address) && len(im.exidx.Index.Data) == 0 {
+		return d
+	}
 	for _, debug := range m.debugFiles() {
 		for _, table := range [...]*cfi.Table{debug.debugFrame(), debug.ehFrame} {
 			if d = fromTable(table, address, row); d.found() {
@@ -104,21 +108,32 @@ func (m *Module) symbolAt(im *image, address uint64) (elffile.Symbol, bool) {
 	return symbol, named
 }
 
+// isEntryCode reports whether address is where the program starts. In the dynamic
+// loader that is assembly without unwind information, which runs on past its symbol.
+func (im *image) isEntryCode(address uint64) bool {
+	const entryCodeSize = 64
+	entry := im.Entry
+	if im.arch == cpu.ARM {
+		entry &^= 1
+	}
+	if entry == 0 || address < entry {
+		return false
+	}
+	symbol, named := im.symbols().Find(address)
+	return named && symbol.Address == entry || symbol.Size == 0 && address-entry < entryCodeSize
+}
+
 // fromCode reads what it can from the instructions themselves.
 func (m *Module) fromCode(im *image, address uint64, a *arch) description {
 	if stub, ok := im.StubAt(address); ok {
 		return description{row: new(a.leafRow(a.stubDepth(stub, address)))}
 	}
-	symbol, named := m.symbolAt(im, address)
-	// The dynamic loader's entry code is assembly without unwind information, and runs past its symbol.
-	const entryCodeSize = 64
-	entry := im.Entry
-	if a.Arch == cpu.ARM {
-		entry &^= 1
+	if im.isEntryCode(address) {
+		return stopsWith(Complete)
 	}
+	symbol, named := m.symbolAt(im, address)
 	switch name := string(symbol.Name); {
-	case entry != 0 && (named && symbol.Address == entry || symbol.Size == 0 && address-entry < entryCodeSize),
-		a.Arch == cpu.ARM && (name == "clone" || name == "__clone"):
+	case a.Arch == cpu.ARM && (name == "clone" || name == "__clone"):
 		return stopsWith(Complete)
 	case strings.HasPrefix(name, "Builtins_"): // V8's interpreter, whose handlers run in the frame of their JavaScript function
 		return description{rule: rule{kind: ruleFramePointer}}

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stackloom/stackloom/symbol/model"
+
 	"github.com/spf13/cobra"
 
 	"github.com/stackloom/stackloom"
@@ -29,6 +31,7 @@ type analysis struct {
 	output         string
 	timeSpan       string
 	weight         string
+	frameFilters   func() (model.Filters, error)
 	countSamples   bool
 	summaryInReply bool // the command's own output has the quality summary
 }
@@ -51,6 +54,7 @@ func (a *app) newAnalysis(command *cobra.Command) *analysis {
 	flags.BoolVar(&s.NoJoin, "no-join", false, "do not complete cut stacks from other samples")
 	flags.BoolVar(&s.ShowART, "show-art-frames", false, "keep the frames of Android's interpreter between Java methods")
 	flags.StringVar(&s.weight, "weight", "period", "weigh samples by their `period|samples`")
+	s.frameFilters = addFilterFlags(flags)
 	flags.Lookup("pid").DefValue, flags.Lookup("tid").DefValue = "", ""
 	return s
 }
@@ -65,6 +69,9 @@ func (s *analysis) checkFlags() (err error) {
 	}
 	for _, list := range s.Filter.Comms { // a name may itself hold a comma
 		s.Filter.Comms = append(s.Filter.Comms, strings.Split(list, ",")...)
+	}
+	if s.Frames, err = s.frameFilters(); err != nil {
+		return err
 	}
 	if s.timeSpan != "" {
 		if s.Filter.From, s.Filter.To, err = parseTimeSpan(s.timeSpan); err != nil {

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"syscall"
+
+	"github.com/stackloom/stackloom/internal/symbolizer"
 
 	"github.com/stackloom/stackloom/internal/mem"
 
@@ -54,6 +57,9 @@ func Main() int {
 		a.litter.clearForGood()
 		os.Exit(128 + int(number))
 	}()
+	if dialect, ok := symbolizer.DialectOf(os.Args[0]); ok {
+		return a.exit(action(a.symbolize(dialect))(&cobra.Command{}, os.Args[1:]), os.Args[0])
+	}
 	return a.run(context.Background(), os.Args[1:])
 }
 
@@ -70,12 +76,18 @@ func (a *app) run(ctx context.Context, args []string) int {
 		Version:       version(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(a.reportCommand(), a.exportCommand(), a.scriptCommand(), a.unwindCommand(), a.demoCommand())
+	root.AddCommand(a.reportCommand(), a.exportCommand(), a.scriptCommand(), a.symbolizeCommand(symbolizer.LLVM), a.symbolizeCommand(symbolizer.GNU),
+		a.symbolsCommand(), a.unwindCommand(), a.cacheCommand(), a.demoCommand())
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	command, err := root.ExecuteContextC(ctx)
+	return a.exit(err, command.CommandPath())
+}
+
+// exit reports how a command ended, and returns the status for it.
+func (a *app) exit(err error, command string) int {
 	if err == nil {
 		return 0
 	}
@@ -87,14 +99,14 @@ func (a *app) run(ctx context.Context, args []string) int {
 		fmt.Fprintln(a.stderr, "stackloom:", message)
 		return exitFailure
 	}
-	fmt.Fprintf(a.stderr, "stackloom: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
+	fmt.Fprintf(a.stderr, "stackloom: %v\nRun '%s --help' for usage.\n", err, command)
 	return exitUsage
 }
 
 // action marks the errors of a command as failures. All that cobra reports itself is bad usage.
 func action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		err := workers.Guard(func() error { return run(command.Context(), args) })
+		err := workers.Guard(func() error { return run(cmp.Or(command.Context(), context.Background()), args) })
 		if _, isUsage := errors.AsType[usageError](err); err == nil || isUsage {
 			return err
 		}

@@ -157,7 +157,7 @@ func TestMistakesAreExplainedAndLoseNothing(t *testing.T) {
 		"report a.data --weight x":           {"", "period or samples", 2},
 		"script a.data a.data":               {"", "at most 1", 2},
 		"export a.data -o out.xyz":           {"", "--format", 2},
-		"export a.data -f pprof -o a.data":   {"", "overwrite the recording", 2},
+		"export a.data -f pprof -o a.data":   {"", "overwrite the input", 2},
 		"report":                             {"", "perf.data: no such file", 1},
 		"export kept.folded -o new.folded":   {"", "kept.folded: text", 1},
 		"export b.data -o kept.folded":       {"", "b.data: ", 1},

@@ -30,7 +30,7 @@ func (a *app) openOutput(path string, inputs []string) (*output, error) {
 	existing, err := os.Stat(path)
 	for _, input := range inputs {
 		if other, otherErr := os.Stat(input); err == nil && otherErr == nil && os.SameFile(existing, other) {
-			return nil, usagef("-o %s would overwrite the recording", path)
+			return nil, usagef("-o %s would overwrite the input", path)
 		}
 	}
 	if err == nil && (!existing.Mode().IsRegular() || isStream(a.stdout, existing)) { // such as /dev/null, which must not be replaced

@@ -57,6 +57,9 @@ func describeProgress(p stackloom.Progress) string {
 	if p.Read > 0 {
 		reading = fmt.Sprintf("%.0f%% read", 100*p.Read)
 	}
+	if s.DownloadedBytes > 0 {
+		reading += fmt.Sprintf(", %.1f MB downloaded", float64(s.DownloadedBytes)/1e6)
+	}
 	return fmt.Sprintf("%s, %s, %d of %d modules, %s of %s addresses", reading, text.Plural(p.Samples, "sample"),
 		s.ModulesLoaded+s.ModulesFailed, s.ModulesDiscovered, text.Count(int(s.SymbolsResolved+s.SymbolsFailed)), text.Count(int(s.SymbolsDiscovered)))
 }

@@ -70,7 +70,7 @@ func narrowVDSO() []byte {
 		return nil
 	}
 	wait := func() (status unix.WaitStatus) {
-		for _, err := unix.Wait4(pid, &status, 0, nil); err == unix.EINTR; { //nolint:errorlint // a bare errno
+		for _, err := unix.Wait4(pid, &status, 0, nil); err == unix.EINTR; {
 			_, err = unix.Wait4(pid, &status, 0, nil)
 		}
 		return status

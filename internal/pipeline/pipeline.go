@@ -15,6 +15,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/stackloom/stackloom/symbol/model"
+
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
@@ -33,6 +35,7 @@ type Config struct {
 	Symbols                   symbol.Options
 	Kallsyms                  string
 	Filter                    profile.Filter
+	Frames                    model.Filters
 	NoInline, NoJoin, ShowART bool
 	// Progress is called with the share of all input that is done, and the resolver's counters.
 	Progress func(samples int, read float64, symbols symbol.Counters)
@@ -89,6 +92,7 @@ func Run(ctx context.Context, inputs []Input, config Config) (*profile.Profile, 
 	p.modules = newModuleTable(p.resolver, config.Kallsyms)
 	defer p.modules.close()
 	defer p.resolver.Close()
+	p.resolver.HoldDownloads(true)
 	p.collector = collector{profile: p.profile}
 	if !config.NoJoin {
 		p.collector.joiner = &unwind.Joiner{Match: cmp.Or(config.joinMatch, joinMatch), Confirm: true}

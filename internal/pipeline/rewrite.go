@@ -3,6 +3,8 @@ package pipeline
 import (
 	"slices"
 
+	"github.com/stackloom/stackloom/symbol/model"
+
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -29,4 +31,29 @@ func rewriteStacks(p *profile.Profile, affects func(profile.FrameID) bool, rewri
 			s.Stack = pushAll(&p.Stacks, 0, rewrite(s, frames))
 		}
 	}
+}
+
+// selectFrames drops the functions that the filters reject from all stacks. Their cost falls to the nearest caller that is kept.
+func selectFrames(p *profile.Profile, filters model.Filters) {
+	dropped := make([]bool, len(p.Frames))
+	for id := range p.Frames {
+		frame, binary := &p.Frames[id], ""
+		if frame.Module != profile.NoModule {
+			binary = p.Modules[frame.Module].Path
+		}
+		dropped[id] = !filters.AdmitBinary(binary) || len(frame.Lines) == 0 && !filters.Admit(p.Placeholder(frame.Module), "", 0)
+		if len(frame.Lines) > 0 && !dropped[id] {
+			frame.Lines = slices.DeleteFunc(frame.Lines, func(l profile.Line) bool { return !filters.Admit(p.Functions[l.Function].Name, l.File, l.Line) })
+			dropped[id] = len(frame.Lines) == 0
+		}
+	}
+	isDropped := func(id profile.FrameID) bool { return dropped[id] }
+	rewriteStacks(p, isDropped, func(s *profile.Sample, frames []profile.FrameID) []profile.FrameID {
+		for _, id := range frames[len(frames)-int(s.Inferred):] {
+			if dropped[id] {
+				s.Inferred--
+			}
+		}
+		return slices.DeleteFunc(frames, isDropped)
+	})
 }

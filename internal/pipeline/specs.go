@@ -98,6 +98,11 @@ func (s *moduleSource) kernelSpec(m *recording.Mapping, _ int64) func() symbol.S
 		if spec.Fallback = embeddedSymbols(embedded, spec.Path, m); spec.Fallback == nil {
 			spec.Fallback = embeddedSymbols(embedded, kernel.Path, m)
 		}
+		if anchor := strings.TrimPrefix(m.Path, kernel.Path); m != k.Core && m.Function == "" {
+			spec.Kernel = &symbol.KernelFile{Release: k.Recording.Release(), At: m.Start}
+		} else if m == k.Core && anchor != "" && m.Offset != 0 {
+			spec.Kernel = &symbol.KernelFile{Release: k.Recording.Release(), Anchor: anchor, At: m.Offset}
+		}
 		spec.Open = func() (symbol.Table, error) { return k.Table(m, spec.ID) }
 		return spec
 	}

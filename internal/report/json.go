@@ -53,6 +53,7 @@ type label struct {
 
 type function struct {
 	label
+	Shared  bool   `json:"shared,omitempty"`
 	Self    uint64 `json:"self"`
 	Total   uint64 `json:"total"`
 	Callers []call `json:"callers,omitempty"`
@@ -85,7 +86,7 @@ func JSON(w io.Writer, p *profile.Profile, options Options) error {
 		}
 		d.Modules = append(d.Modules, module{m.Path, hex.EncodeToString(m.ID), m.Status.String(), m.Reason, m.Remedy, m.Unverified, m.Files})
 	}
-	tree := options.tree(p)
+	tree, shared := options.tree(p), sharedFunctions(p)
 	for id, e := range p.Events {
 		d.Events = append(d.Events, event{Name: e.Name, Unit: e.Unit, Samples: e.Samples, Weight: e.Weight})
 		list := &d.Events[id].Functions
@@ -94,7 +95,7 @@ func JSON(w io.Writer, p *profile.Profile, options Options) error {
 		}
 		costs, _ := options.costs(p, tree, id)
 		for _, cost := range costs {
-			*list = append(*list, function{label(cost.Label), cost.Self, cost.Total, calls(cost.Callers), calls(cost.Callees)})
+			*list = append(*list, function{label(cost.Label), shared[profile.ByFunction(cost.Label)], cost.Self, cost.Total, calls(cost.Callers), calls(cost.Callees)})
 		}
 	}
 	encoder := json.NewEncoder(w)

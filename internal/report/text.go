@@ -46,6 +46,16 @@ func (o Options) costs(p *profile.Profile, tree *profile.CallTree, event int) (c
 	return costs, total
 }
 
+func sharedFunctions(p *profile.Profile) map[profile.Label]bool {
+	shared := map[profile.Label]bool{}
+	for _, f := range p.Functions {
+		if f.Shared {
+			shared[profile.Label{Name: f.Name, Module: p.ModuleName(f.Module)}] = true
+		}
+	}
+	return shared
+}
+
 // Text writes a table for each event, and then the quality summary.
 func Text(w io.Writer, p *profile.Profile, options Options) error {
 	out := bufio.NewWriter(w)
@@ -60,7 +70,7 @@ func Text(w io.Writer, p *profile.Profile, options Options) error {
 		if options.Top > 0 {
 			costs = costs[:min(len(costs), options.Top)]
 		}
-		t := table{out, options, total}
+		t := table{out, options, total, sharedFunctions(p)}
 		t.rows(costs)
 		t.calls(costs[:min(len(costs), detailedRows)])
 	}
@@ -71,7 +81,8 @@ func Text(w io.Writer, p *profile.Profile, options Options) error {
 type table struct {
 	out io.Writer
 	Options
-	total uint64
+	total  uint64
+	shared map[profile.Label]bool
 }
 
 func (t table) percent(weight uint64) string {
@@ -83,6 +94,9 @@ func (t table) row(start string, label profile.Label) {
 	name, suffix := []rune(text.Printable(label.Name)), ""
 	if label.File != "" {
 		suffix = fmt.Sprintf("  %s:%d", text.Printable(label.File), label.Line)
+	}
+	if t.shared[profile.ByFunction(label)] {
+		suffix = " [shared code]" + suffix
 	}
 	if room := max(t.Width-len([]rune(start+suffix)), 20); t.Width > 0 && len(name) > room {
 		name = append(name[:room-1], '…')

@@ -6,4 +6,17 @@ type Frame struct {
 	Name                        []byte // as the linker knows it, borrowed from the file; nil if unknown
 	File                        string
 	Line, Column, Discriminator uint32
+	// Where the function is declared, if that was asked for.
+	DeclLine uint32
+	DeclFile string
+	Shared   bool // other functions have the same code
+}
+
+// A Row is one row of a line table.
+type Row struct {
+	Address                                                        uint64
+	File                                                           string
+	Line, Column, Discriminator                                    uint32
+	ISA                                                            uint8
+	Statement, BasicBlock, EndSequence, PrologueEnd, EpilogueBegin bool
 }

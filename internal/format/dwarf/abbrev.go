@@ -27,12 +27,24 @@ const (
 	slotStrOffsetsBase
 	slotAddrBase
 	slotRnglistsBase
+	slotDeclFile
+	slotDeclLine
+	slotSplitName
+	slotSplitID
+	slotSplitRangesBase
 	slotCount
 )
 
-const attrMIPSLinkageName = 0x2007
+// Extensions that DWARF 4 and 5 made standard.
+const (
+	attrMIPSLinkageName = 0x2007
+	attrGNUDwoName      = 0x2130
+	attrGNUDwoID        = 0x2131
+	attrGNURangesBase   = 0x2132
+	attrGNUAddrBase     = 0x2133
+)
 
-func slotOf(attribute dwarf.Attr) slot {
+func slotOf(attribute dwarf.Attr, tag dwarf.Tag) slot {
 	switch attribute {
 	case dwarf.AttrSibling:
 		return slotSibling
@@ -60,7 +72,17 @@ func slotOf(attribute dwarf.Attr) slot {
 		return slotCompDir
 	case dwarf.AttrStrOffsetsBase:
 		return slotStrOffsetsBase
-	case dwarf.AttrAddrBase:
+	case dwarf.AttrDeclFile, dwarf.AttrDeclLine:
+		if tag == dwarf.TagSubprogram {
+			return slotDeclFile + slot(attribute-dwarf.AttrDeclFile)
+		}
+	case dwarf.AttrDwoName, attrGNUDwoName:
+		return slotSplitName
+	case attrGNUDwoID:
+		return slotSplitID
+	case attrGNURangesBase:
+		return slotSplitRangesBase
+	case dwarf.AttrAddrBase, attrGNUAddrBase:
 		return slotAddrBase
 	case dwarf.AttrRnglistsBase:
 		return slotRnglistsBase
@@ -158,7 +180,7 @@ func (t *abbrevTable) parseOne(c *cursor.Cursor, e encoding) abbrev {
 		if attribute == 0 && f == 0 {
 			break
 		}
-		next := field{skip: a.tail, form: f, slot: slotOf(attribute), size: int8(e.size(f))}
+		next := field{skip: a.tail, form: f, slot: slotOf(attribute, a.tag), size: int8(e.size(f))}
 		if f == formImplicitConst {
 			next.implicit = uint32(c.SLEB())
 		}

@@ -6,6 +6,7 @@
 package dwarf
 
 import (
+	"iter"
 	"sort"
 	"sync"
 
@@ -23,6 +24,14 @@ type Sections struct {
 	AwaitInfo func(end uint64)
 	// LowestCode is the address below which ranges describe code that the linker discarded.
 	LowestCode uint64
+
+	// Supplement is the file that dwz moved shared entries and strings to.
+	Supplement *Data
+	// OpenSplit yields candidates for the .dwo or .dwp file that holds a split unit.
+	OpenSplit func(directory, name string) iter.Seq[*SplitFile]
+
+	ShortNames   bool // give functions their names in the source, without scope or parameters
+	Declarations bool // say where functions are declared
 }
 
 // Data answers queries about one file. Goroutines may share it.
@@ -32,8 +41,9 @@ type Data struct {
 	listed   func() interval.Index[uint64] // unit offsets by address, from .debug_aranges
 	unlisted func() interval.Index[uint64] // the same from the units' own entries
 
+	units sync.Map // offset to *unit
+
 	mu      sync.Mutex
-	units   map[uint64]*unit
 	abbrevs map[abbrevKey]func() (*abbrevTable, error)
 
 	startsMu sync.Mutex
@@ -43,25 +53,35 @@ type Data struct {
 
 // New returns a reader of the sections. It reads nothing yet.
 func New(sections Sections) *Data {
-	d := &Data{Sections: sections, units: map[uint64]*unit{}, abbrevs: map[abbrevKey]func() (*abbrevTable, error){}}
+	d := &Data{Sections: sections, abbrevs: map[abbrevKey]func() (*abbrevTable, error){}}
 	d.listed, d.unlisted = sync.OnceValue(d.readAranges), sync.OnceValue(d.readUnitRanges)
 	return d
 }
 
 // Lookup appends the frames at address to dst, innermost first, and returns the
 // start of the enclosing function's range. It appends none if no unit knows the address.
+// With an error, it may still give what it could.
 func (d *Data) Lookup(dst []debuginfo.Frame, address uint64) (frames []debuginfo.Frame, start uint64, err error) {
-	for _, index := range [...]func() interval.Index[uint64]{d.listed, d.unlisted} {
-		units := index()
-		if entry := units.First(address); entry != nil {
-			u, err := d.unitAt(entry.Value)
-			if err != nil {
-				return dst, 0, err
-			}
-			return u.lookup(dst, address)
-		}
+	offset, ok := d.unitOffsetAt(address)
+	if !ok {
+		return dst, 0, nil
 	}
-	return dst, 0, nil
+	u, err := d.unitAt(offset)
+	if err != nil {
+		return dst, 0, err
+	}
+	return u.lookup(dst, address)
+}
+
+func (d *Data) unitOffsetAt(address uint64) (uint64, bool) {
+	if offset, ok := d.UnitOf(address); ok {
+		return offset, true
+	}
+	units := d.unlisted()
+	if entry := units.First(address); entry != nil {
+		return entry.Value, true
+	}
+	return 0, false
 }
 
 // UnitOf returns the offset of the unit that .debug_aranges gives for address.
@@ -78,7 +98,9 @@ func (d *Data) UnitOf(address uint64) (uint64, bool) {
 // A failure is left for Lookup to report.
 func (d *Data) Prepare(offset uint64) {
 	if u, err := d.unitAt(offset); err == nil {
-		_, _ = u.lines()
+		if lines, err := u.lines(); err == nil {
+			lines.sequences()
+		}
 		_, _ = u.functions()
 	}
 }
@@ -91,13 +113,11 @@ func (d *Data) await(end uint64) {
 
 // unitAt returns the unit whose header is at offset.
 func (d *Data) unitAt(offset uint64) (*unit, error) {
-	d.mu.Lock()
-	u := d.units[offset]
-	if u == nil {
-		u = newUnit(d, offset)
-		d.units[offset] = u
+	stored, ok := d.units.Load(offset)
+	if !ok {
+		stored, _ = d.units.LoadOrStore(offset, newUnit(d, offset))
 	}
-	d.mu.Unlock()
+	u, _ := stored.(*unit)
 	return u, u.open()
 }
 

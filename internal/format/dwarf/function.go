@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
-	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/interval"
 )
 
@@ -133,37 +132,4 @@ func (u *unit) readInlines(f *function) {
 		}
 	}
 	f.ranges, f.err = interval.NewIndex(ranges), c.Err(".debug_info")
-}
-
-func (u *unit) lookup(dst []debuginfo.Frame, address uint64) ([]debuginfo.Frame, uint64, error) {
-	lines, err := u.lines()
-	if err != nil {
-		return dst, 0, err
-	}
-	var frame debuginfo.Frame
-	row, hasLine := lines.find(address)
-	if hasLine {
-		frame = debuginfo.Frame{File: lines.path(row.file), Line: row.line, Column: row.column, Discriminator: row.discriminator}
-	}
-	found, err := u.functionAt(address)
-	if found == nil {
-		if hasLine && err == nil {
-			dst = append(dst, frame)
-		}
-		return dst, 0, err
-	}
-	f := found.Value
-	if f.once.Do(func() { u.readInlines(f) }); f.err != nil {
-		return dst, 0, f.err
-	}
-	if innermost := f.ranges.Last(address); innermost != nil {
-		for i := innermost.Value; i != noCall; i = f.calls[i].parent {
-			call := &f.calls[i]
-			frame.Name = u.nameAt(call.offset)
-			dst = append(dst, frame)
-			frame = debuginfo.Frame{File: lines.path(call.file), Line: call.line, Column: call.column}
-		}
-	}
-	frame.Name = u.nameAt(f.offset)
-	return append(dst, frame), found.Start, nil
 }

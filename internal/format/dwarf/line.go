@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sort"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
@@ -24,7 +25,7 @@ type lineTable struct {
 	paths       []atomic.Pointer[string] // joined on first use
 
 	checkpoints []lineState
-	sequences   interval.Index[[2]int32] // ranges of checkpoints
+	sequences   func() interval.Index[[2]int32] // ranges of checkpoints; the program is run when they are first needed
 }
 
 type sourceFile struct {
@@ -32,17 +33,15 @@ type sourceFile struct {
 	directory uint64
 }
 
-func (u *unit) readLines() (*lineTable, error) {
-	t := &lineTable{unit: u}
-	if !u.root.has(slotStmtList) || len(u.data.Line) == 0 {
-		return t, nil
-	}
-	start, err := t.readHeader(u.root.number(slotStmtList))
-	if err != nil {
-		return nil, err
+func (u *unit) readLines() (_ *lineTable, err error) {
+	t, start := &lineTable{unit: u}, 0
+	if u.root.has(slotStmtList) && len(u.data.Line) > 0 {
+		if start, err = t.readHeader(u.root.number(slotStmtList)); err != nil {
+			return nil, err
+		}
 	}
 	t.paths = make([]atomic.Pointer[string], len(t.files))
-	t.index(start)
+	t.sequences = sync.OnceValue(func() interval.Index[[2]int32] { return t.index(start) })
 	return t, nil
 }
 
@@ -113,7 +112,7 @@ func (t *lineTable) readOldFileTables(c *cursor.Cursor) {
 	}
 }
 
-func (t *lineTable) index(start int) {
+func (t *lineTable) index(start int) interval.Index[[2]int32] {
 	var sequences []interval.Entry[[2]int32]
 	t.checkpoints = make([]lineState, 0, (len(t.code)-start)/(4*checkpointStride)+4)
 	for state := t.reset(start); t.advance(&state, 1, noLimit); state = t.reset(state.pos) {
@@ -127,12 +126,13 @@ func (t *lineTable) index(start int) {
 			t.checkpoints = t.checkpoints[:first]
 		}
 	}
-	t.sequences = interval.NewIndex(sequences)
+	return interval.NewIndex(sequences)
 }
 
 // find returns the last row at or below address in the sequence that holds it.
 func (t *lineTable) find(address uint64) (lineState, bool) {
-	sequence := t.sequences.First(address)
+	sequences := t.sequences()
+	sequence := sequences.First(address)
 	if sequence == nil {
 		return lineState{}, false
 	}
@@ -141,6 +141,18 @@ func (t *lineTable) find(address uint64) (lineState, bool) {
 	state := checkpoints[max(after-1, 0)]
 	t.advance(&state, checkpointStride, address)
 	return state, true
+}
+
+// eachRow calls visit for each row of a sequence from low up to high, the one that ends the sequence included.
+func (t *lineTable) eachRow(sequence *interval.Entry[[2]int32], low, high uint64, visit func(*lineState)) {
+	checkpoints := t.checkpoints[sequence.Value[0]:sequence.Value[1]]
+	after := sort.Search(len(checkpoints), func(i int) bool { return checkpoints[i].address >= low })
+	for state, more := checkpoints[max(after-1, 0)], true; more && state.address < high; {
+		if state.address >= low {
+			visit(&state)
+		}
+		more = state.flags&flagEndSequence == 0 && t.advance(&state, 1, noLimit)
+	}
 }
 
 // path returns the full name of a file of the table, or "" if there is no such file.

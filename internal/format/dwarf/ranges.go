@@ -13,7 +13,7 @@ func (u *unit) eachRange(e *entry, visit func(start, end uint64)) {
 	case e.has(slotRanges) && u.version >= 5:
 		u.eachRnglist(e.values[slotRanges], live)
 	case e.has(slotRanges):
-		u.eachOldRange(e.values[slotRanges].n, live)
+		u.eachOldRange(u.rangesBase+e.values[slotRanges].n, live)
 	case e.has(slotLowPC) && e.has(slotHighPC):
 		start, high := u.address(e.values[slotLowPC]), e.values[slotHighPC]
 		if high.form == formAddr || high.form.isAddressIndex() {
@@ -49,7 +49,7 @@ func (u *unit) eachOldRange(offset uint64, visit func(start, end uint64)) {
 func (u *unit) eachRnglist(list value, visit func(start, end uint64)) {
 	offset := list.n
 	if list.form == formRnglistx {
-		table := u.root.number(slotRnglistsBase)
+		table := u.rnglistsBase
 		c := cursor.At(u.data.Rnglists, table+list.n*uint64(u.offsetSize))
 		offset = table + c.Uint(u.offsetSize)
 	}

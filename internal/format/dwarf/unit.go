@@ -1,9 +1,12 @@
 package dwarf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync"
+
+	"github.com/stackloom/stackloom/internal/format/debuginfo"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/internal/interval"
@@ -47,10 +50,14 @@ type unit struct {
 	root     entry
 	children uint64 // offset of the root's first child
 	base     uint64 // address that range lists start from
+	splitID  uint64
+	// Where its parts of the shared sections start.
+	addrBase, strOffsetsBase, rnglistsBase, rangesBase uint64
 
 	functions       func() (interval.Index[*function], error)
 	nestedFunctions func() (interval.Index[*function], error)
 	lines           func() (*lineTable, error)
+	body            func() (*unit, error) // the unit that has the functions: this one, or its split half
 }
 
 func newUnit(d *Data, offset uint64) *unit {
@@ -58,7 +65,7 @@ func newUnit(d *Data, offset uint64) *unit {
 	u.open = sync.OnceValue(u.readHeader)
 	u.functions = sync.OnceValues(func() (interval.Index[*function], error) { return u.listFunctions(true) })
 	u.nestedFunctions = sync.OnceValues(func() (interval.Index[*function], error) { return u.listFunctions(false) })
-	u.lines = sync.OnceValues(u.readLines)
+	u.lines, u.body = sync.OnceValues(u.readLines), sync.OnceValues(u.findSplitUnit)
 	return u
 }
 
@@ -78,7 +85,7 @@ func (u *unit) readHeader() (err error) {
 		u.addressSize, abbrevOffset = int(c.U8()), c.Uint(offsetSize)
 		switch kind {
 		case unitSkeleton, unitSplit:
-			c.Skip(8)
+			u.splitID = c.U64()
 		case unitType, unitSplitType:
 			c.Skip(8 + uint64(offsetSize))
 		}
@@ -95,7 +102,8 @@ func (u *unit) readHeader() (err error) {
 	if c, err = u.entryAt(uint64(c.Pos()), &u.root); err != nil {
 		return err
 	}
-	u.children = uint64(c.Pos())
+	u.children, u.splitID = uint64(c.Pos()), u.splitID|u.root.number(slotSplitID)
+	u.addrBase, u.strOffsetsBase, u.rnglistsBase = u.root.number(slotAddrBase), u.root.number(slotStrOffsetsBase), u.root.number(slotRnglistsBase)
 	if u.root.has(slotLowPC) {
 		u.base = u.address(u.root.values[slotLowPC])
 	}
@@ -158,7 +166,7 @@ func (u *unit) address(v value) uint64 {
 }
 
 func (u *unit) indexedAddress(index uint64) uint64 {
-	c := cursor.At(u.data.Addr, u.root.number(slotAddrBase)+index*uint64(u.addressSize))
+	c := cursor.At(u.data.Addr, u.addrBase+index*uint64(u.addressSize))
 	return c.Uint(u.addressSize)
 }
 
@@ -171,8 +179,10 @@ func (u *unit) text(v value, inline []byte) []byte {
 		return cursor.StringAt(inline, v.n)
 	case v.form == formLineStrp:
 		return cursor.StringAt(u.data.LineStr, v.n)
+	case (v.form == formGNUStrpAlt || v.form == formStrpSup) && u.data.Supplement != nil:
+		return cursor.StringAt(u.data.Supplement.Str, v.n)
 	case v.form.isStringIndex():
-		c := cursor.At(u.data.StrOffsets, u.root.number(slotStrOffsetsBase)+v.n*uint64(u.offsetSize))
+		c := cursor.At(u.data.StrOffsets, u.strOffsetsBase+v.n*uint64(u.offsetSize))
 		if offset := c.Uint(u.offsetSize); !c.Failed() {
 			return cursor.StringAt(u.data.Str, offset)
 		}
@@ -200,29 +210,50 @@ func (u *unit) follow(reference value) (*unit, uint64) {
 		if other, err := u.data.unitAround(reference.n); err == nil {
 			return other, reference.n
 		}
+	case formGNURefAlt, formRefSup4, formRefSup8:
+		if u.data.Supplement == nil {
+			break
+		}
+		if other, err := u.data.Supplement.unitAround(reference.n); err == nil {
+			return other, reference.n
+		}
 	}
 	return nil, 0
 }
 
-// nameAt returns the name of the function whose entry is at offset. A linkage name
+// describeFunction names the function whose entry is at offset. A linkage name
 // anywhere along its origins and specifications beats a plain one.
-func (u *unit) nameAt(offset uint64) (name []byte) {
+func (u *unit) describeFunction(offset uint64, frame *debuginfo.Frame) {
 	const maxHops = 16 // real chains have three; a damaged file may loop
+	short, declarations, final := u.data.ShortNames, u.data.Declarations, false
 	var e entry
 	for hops := 0; u != nil && hops < maxHops; hops++ {
 		if _, err := u.entryAt(offset, &e); err != nil {
-			break
+			return
 		}
-		if linkageName := u.textOf(&e, slotLinkageName); len(linkageName) > 0 {
-			return linkageName
+		if !final && !short && e.has(slotLinkageName) {
+			if name := u.textOf(&e, slotLinkageName); len(name) > 0 {
+				frame.Name, final = name, true
+			}
 		}
-		if name == nil {
-			name = u.textOf(&e, slotName)
+		if frame.Name == nil {
+			frame.Name = u.textOf(&e, slotName)
 		}
-		if !e.has(slotOrigin) {
-			break
+		if declarations {
+			u.noteDeclaration(&e, frame)
+		}
+		if !e.has(slotOrigin) || final && !declarations {
+			return
 		}
 		u, offset = u.follow(e.values[slotOrigin])
 	}
-	return name
+}
+
+func (u *unit) noteDeclaration(e *entry, frame *debuginfo.Frame) {
+	frame.DeclLine = cmp.Or(frame.DeclLine, uint32(e.number(slotDeclLine)))
+	if frame.DeclFile == "" && e.has(slotDeclFile) {
+		if lines, err := u.lines(); err == nil {
+			frame.DeclFile = lines.path(uint32(e.number(slotDeclFile)))
+		}
+	}
 }

@@ -97,15 +97,19 @@ func (p Packed) unpackZstd(buffer []byte) error {
 	return err
 }
 
-// Contents returns the bytes of a small section, decompressed on the heap if need be.
+// Contents returns the bytes of a section in one go, on the heap if they had to be decompressed or relocated.
 func (f *File) Contents(s *Section) ([]byte, error) {
 	p, err := f.Packed(s)
-	if err != nil || !p.IsCompressed() {
-		return p.Stored, err
+	contents := p.Stored
+	if err == nil && p.IsCompressed() {
+		buffer := make([]byte, p.BufferSize())
+		contents, err = buffer[:p.Size], p.Unpack(buffer, func(int) error { return nil })
 	}
-	buffer := make([]byte, p.BufferSize())
-	if err := p.Unpack(buffer, func(int) error { return nil }); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return buffer[:p.Size], nil
+	if f.IsRelocatable() && s != nil {
+		contents = f.relocate(s, contents)
+	}
+	return contents, nil
 }

@@ -85,6 +85,9 @@ func Parse(data []byte) (*File, error) {
 	if sectionsAt != 0 {
 		f.Sections = f.readSections(cursor.At(data, sectionsAt), uint64(sectionSize), uint64(sectionCount), uint32(namesIndex))
 	}
+	if f.Type == elf.ET_REL {
+		f.layOut()
+	}
 	return f, nil
 }
 

@@ -71,3 +71,28 @@ func (f *File) SharedObjectName() string {
 	}
 	return ""
 }
+
+// Supplement returns the path and identity of the file that dwz moved shared debug information to; "" without one.
+func (f *File) Supplement() (path string, id []byte) {
+	if c := cursor.New(f.Raw(f.Section(".gnu_debugaltlink"))); c.More() {
+		return string(c.CString()), bytes.Clone(c.Rest())
+	}
+	if isSupplement, path, id := f.debugSup(); !isSupplement {
+		return path, id
+	}
+	return "", nil
+}
+
+// SupplementID returns the identity by which other files know this one as their supplement.
+func (f *File) SupplementID() []byte {
+	if isSupplement, _, id := f.debugSup(); isSupplement {
+		return id
+	}
+	return f.BuildID()
+}
+
+func (f *File) debugSup() (isSupplement bool, path string, id []byte) {
+	contents, _ := f.Contents(f.Section(".debug_sup"))
+	c := cursor.At(contents, 2) // past the version
+	return c.U8() != 0, string(c.CString()), bytes.Clone(c.Bytes(c.ULEB()))
+}

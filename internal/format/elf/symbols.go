@@ -3,10 +3,9 @@ package elf
 import (
 	"debug/elf"
 	"encoding/binary"
-	"sort"
+	"iter"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
-	"github.com/stackloom/stackloom/internal/radix"
 )
 
 // A Symbol is an entry of a symbol table. Its name is borrowed from the file.
@@ -17,13 +16,13 @@ type Symbol struct {
 	Section       uint16
 	Thumb         bool // on Arm, it is a function in that instruction set
 
-	nameAt uint32
+	nameAt, entry uint32
 }
 
 // A SymbolTable is .symtab or .dynsym.
 type SymbolTable struct {
-	file           *File
-	entries, names []byte
+	file             *File
+	entries, strings []byte
 }
 
 // Symtab returns the full symbol table, which is empty in a stripped file.
@@ -62,12 +61,23 @@ func (t SymbolTable) Len() int { return len(t.entries) / (8 + 2*t.file.WordSize)
 // At returns entry i.
 func (t SymbolTable) At(i int) Symbol {
 	s := t.unnamed(i)
-	s.Name = cursor.StringAt(t.names, uint64(s.nameAt))
+	s.entry = uint32(i)
+	s.Name = cursor.StringAt(t.strings, uint64(s.nameAt))
 	return s
 }
 
 // unnamed leaves the string table untouched: it is large, and few names are ever needed.
-func (t SymbolTable) unnamed(i int) (s Symbol) {
+func (t SymbolTable) unnamed(i int) Symbol {
+	s := t.stored(i)
+	if t.file.IsRelocatable() {
+		if section := t.file.sectionAt(uint32(s.Section)); section != nil {
+			s.Address += section.Address
+		}
+	}
+	return s
+}
+
+func (t SymbolTable) stored(i int) (s Symbol) {
 	le := binary.LittleEndian
 	if t.file.WordSize == 8 {
 		e := (*[elf.Sym64Size]byte)(t.entries[i*elf.Sym64Size:])
@@ -81,10 +91,10 @@ func (t SymbolTable) unnamed(i int) (s Symbol) {
 	return s
 }
 
-// isCode reports whether s names instructions.
-func (t SymbolTable) isCode(s *Symbol) bool {
+// names reports whether s names instructions or, if code is false, data.
+func (t SymbolTable) names(s *Symbol, code bool) bool {
 	section := t.file.sectionAt(uint32(s.Section))
-	if section == nil || !section.IsCode() || !section.Contains(s.Address) || uint64(s.nameAt) >= uint64(len(t.names)) {
+	if section == nil || section.IsCode() != code || section.Flags&elf.SHF_ALLOC == 0 || !section.Contains(s.Address) || uint64(s.nameAt) >= uint64(len(t.strings)) {
 		return false
 	}
 	switch elf.ST_TYPE(s.Info) {
@@ -92,65 +102,28 @@ func (t SymbolTable) isCode(s *Symbol) bool {
 		return s.nameAt != 0
 	case elf.STT_NOTYPE, elf.STT_OBJECT:
 		// Assembly often leaves the type out. $a, $t, $x and $d only mark what kind of bytes follow.
-		return s.nameAt != 0 && t.names[s.nameAt] != '$'
+		return s.nameAt != 0 && t.strings[s.nameAt] != '$'
 	}
 	return false
 }
 
-// A SymbolIndex finds the code symbol at an address.
-type SymbolIndex struct {
-	table  SymbolTable
-	sorted []indexed // one for each address
-}
-
-type indexed struct {
-	address uint64
-	size    uint32
-	entry   uint32
-}
-
-// Index sorts the table's code symbols. Among aliases the largest wins, then the
-// last listed, as in llvm-symbolizer, so that names agree across tools.
-func (t SymbolTable) Index() *SymbolIndex {
-	all := make([]indexed, 0, t.Len())
-	for i := range t.Len() {
-		if s := t.unnamed(i); t.isCode(&s) {
-			all = append(all, indexed{s.Address, uint32(min(s.Size, 1<<32-1)), uint32(i)})
-		}
-	}
-	radix.Sort(all, func(s *indexed) uint64 { return s.address })
-	sorted := all[:0]
-	for _, s := range all {
-		last := len(sorted) - 1
-		switch {
-		case last >= 0 && s.address == sorted[last].address:
-			if s.size >= sorted[last].size {
-				sorted[last] = s
+// Code yields the symbols that name instructions, in the table's order.
+func (t SymbolTable) Code() iter.Seq[Symbol] {
+	return func(yield func(Symbol) bool) {
+		for i := range t.Len() {
+			if s := t.At(i); elf.ST_TYPE(s.Info) != elf.STT_OBJECT && t.names(&s, true) && !yield(s) {
+				return
 			}
-		case last >= 0 && s.size == 0 && s.address-sorted[last].address < uint64(sorted[last].size):
-			// A label inside a function.
-		default:
-			sorted = append(sorted, s)
 		}
 	}
-	return &SymbolIndex{t, sorted}
 }
 
-// Len returns the number of distinct addresses that have a symbol.
-func (x *SymbolIndex) Len() int { return len(x.sorted) }
-
-// Find returns the symbol that covers address. One without a size reaches to the
-// next symbol, but never beyond its section.
-func (x *SymbolIndex) Find(address uint64) (Symbol, bool) {
-	after := sort.Search(len(x.sorted), func(i int) bool { return x.sorted[i].address > address })
-	// An entry point inside a function may end before the function does.
-	const maxNesting = 4
-	for i := after - 1; i >= max(after-maxNesting, 0); i-- {
-		found := x.sorted[i]
-		if address-found.address < uint64(found.size) || found.size == 0 && i == after-1 {
-			s := x.table.At(int(found.entry))
-			return s, x.table.file.sectionAt(uint32(s.Section)).Contains(address)
+// Address returns the value of the symbol with a name.
+func (t SymbolTable) Address(name string) (uint64, bool) {
+	for i := range t.Len() {
+		if s := t.At(i); string(s.Name) == name && s.Section != 0 {
+			return s.Address, true
 		}
 	}
-	return Symbol{}, false
+	return 0, false
 }

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stackloom/stackloom/internal/cache"
+	"github.com/stackloom/stackloom/internal/text"
+)
+
+func (a *app) cacheCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:       "cache [clear]",
+		Short:     "Show or clear the indexes that make known binaries fast",
+		Example:   "  stackloom cache\n  stackloom cache clear",
+		ValidArgs: []string{"show", "clear"},
+		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+	}
+	clears := command.Flags().Bool("clear", false, "the same as the argument clear")
+	command.RunE = action(func(_ context.Context, args []string) error {
+		c := cache.Cache{Dir: cache.DefaultDir()}
+		if *clears || len(args) > 0 && args[0] == "clear" {
+			if err := c.Clear(); err != nil {
+				return err
+			}
+		}
+		files, err := c.Files()
+		if err != nil {
+			return err
+		}
+		count, size := 0, int64(0)
+		for _, file := range files {
+			if size += file.Size(); cache.IsEntry(file) {
+				count++
+			}
+		}
+		_, err = fmt.Fprintf(a.stdout, "%s: %s, %.1f MB of at most %d MB\n", text.Printable(c.Dir), text.Plural(count, "indexed file"), float64(size)/(1<<20), cache.Limit()>>20)
+		return err
+	})
+	return command
+}

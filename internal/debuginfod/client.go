@@ -1,0 +1,149 @@
+// Package debuginfod downloads binaries and debug files by build id. It follows the
+// conventions of elfutils' debuginfod-client-config(7), and shares that client's cache.
+package debuginfod
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// A Kind is what is asked for.
+type Kind string
+
+// The kinds of file.
+const (
+	Executable Kind = "executable"
+	DebugInfo  Kind = "debuginfo"
+)
+
+// ErrNotFound reports that every server answered, and none has the file.
+var ErrNotFound = errors.New("no debuginfod server has it")
+
+// A Client asks the servers in turn. Goroutines may share it.
+type Client struct {
+	Queue
+	// Received counts the bytes downloaded so far.
+	Received atomic.Int64
+
+	servers          []string
+	cache            string
+	timeout, maxTime time.Duration // 0 is none
+	maxSize          int64
+	headers          http.Header
+	http             *http.Client
+	dead             sync.Map // server to the error that ruled it out
+}
+
+func number(text string, otherwise int64) int64 {
+	if n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64); err == nil {
+		return max(n, 0)
+	}
+	return otherwise
+}
+
+// FromEnvironment returns nil unless DEBUGINFOD_URLS names a server.
+func FromEnvironment() *Client {
+	c := &Client{
+		timeout: time.Duration(number(os.Getenv("DEBUGINFOD_TIMEOUT"), 90)) * time.Second,
+		maxTime: time.Duration(number(os.Getenv("DEBUGINFOD_MAXTIME"), 0)) * time.Second,
+		maxSize: number(os.Getenv("DEBUGINFOD_MAXSIZE"), 0), headers: http.Header{"User-Agent": {"stackloom"}},
+	}
+	for _, server := range strings.Fields(os.Getenv("DEBUGINFOD_URLS")) {
+		if strings.HasPrefix(server, "ima:") { // a policy on signatures, for the servers that follow
+			continue
+		}
+		if !strings.Contains(server, "://") {
+			server = "http://" + server
+		}
+		c.servers = append(c.servers, strings.TrimRight(server, "/"))
+	}
+	if c.servers == nil {
+		return nil
+	}
+	home, _ := os.UserHomeDir()
+	c.cache = filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "debuginfod_client")
+	if old := filepath.Join(home, ".debuginfod_client_cache"); exists(old) {
+		c.cache = old
+	}
+	c.cache = cmp.Or(os.Getenv("DEBUGINFOD_CACHE_PATH"), c.cache)
+	headers, _ := os.ReadFile(os.Getenv("DEBUGINFOD_HEADERS_FILE"))
+	for line := range strings.Lines(string(headers)) {
+		if name, value, ok := strings.Cut(line, ":"); ok {
+			c.headers.Set(strings.TrimSpace(name), strings.TrimSpace(value))
+		}
+	}
+	c.http = &http.Client{Transport: transport{}}
+	return c
+}
+
+// transport serves file:// URLs too, but not as the target of a redirect.
+type transport struct{}
+
+func (transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL.Scheme == "file" && request.Response == nil {
+		return http.NewFileTransport(http.Dir("/")).RoundTrip(request)
+	}
+	return http.DefaultTransport.RoundTrip(request)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Path returns where the cache has a file, or would have it.
+func (c *Client) Path(id []byte, kind Kind) string {
+	return filepath.Join(c.cache, hex.EncodeToString(id), string(kind))
+}
+
+// Fetch returns the path of a file that verify accepts, downloading it when the ticket's turn comes.
+func (c *Client) Fetch(ctx context.Context, ticket *Ticket, id []byte, kind Kind, verify func(path string) bool) (string, error) {
+	defer ticket.Done()
+	path := c.Path(id, kind)
+	if info, err := os.Stat(path); err == nil && info.Size() > 0 && verify(path) {
+		return path, nil
+	} else if err == nil && info.Size() == 0 && time.Since(info.ModTime()) < c.missLifetime() {
+		return "", ErrNotFound
+	}
+	if err := ticket.wait(ctx); err != nil {
+		return "", err
+	}
+	var failure error
+	for _, server := range c.servers {
+		err, isDead := c.dead.Load(server)
+		if !isDead {
+			if err = c.download(ctx, ticket, server, fmt.Sprintf("/buildid/%x/%s", id, kind), path, verify); err == nil {
+				return path, nil
+			}
+		}
+		if err, _ := err.(error); !errors.Is(err, ErrNotFound) {
+			failure = cmp.Or(failure, fmt.Errorf("%s: %w", withoutCredentials(server), err))
+		}
+	}
+	if failure == nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = os.Remove(path)
+		_ = os.WriteFile(path, nil, 0o600) // an empty file stands for a miss
+	}
+	return "", cmp.Or(failure, ErrNotFound)
+}
+
+func (c *Client) missLifetime() time.Duration {
+	setting, _ := os.ReadFile(filepath.Join(c.cache, "cache_miss_s"))
+	return time.Duration(number(string(setting), 600)) * time.Second
+}
+
+func withoutCredentials(server string) string {
+	scheme, rest, _ := strings.Cut(server, "://")
+	return scheme + "://" + rest[strings.LastIndexByte(rest, '@')+1:]
+}

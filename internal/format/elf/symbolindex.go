@@ -1,0 +1,106 @@
+package elf
+
+import (
+	"debug/elf"
+	"iter"
+	"sort"
+	"sync"
+
+	"github.com/stackloom/stackloom/internal/radix"
+)
+
+// A SymbolIndex finds the code symbol at an address.
+type SymbolIndex struct {
+	table   SymbolTable
+	sorted  []indexed    // one for each address
+	aliases []indexed    // the others, by address
+	files   func() []int // entries of the source files
+}
+
+type indexed struct {
+	address uint64
+	size    uint32
+	entry   uint32
+}
+
+// Index sorts the table's code symbols. Among aliases the largest wins, then the
+// last listed, as in llvm-symbolizer, so that names agree across tools.
+func (t SymbolTable) Index() *SymbolIndex { return t.index(true) }
+
+// DataIndex is Index for variables.
+func (t SymbolTable) DataIndex() *SymbolIndex { return t.index(false) }
+
+func (t SymbolTable) index(code bool) *SymbolIndex {
+	all := make([]indexed, 0, t.Len())
+	for i := range t.Len() {
+		if s := t.unnamed(i); t.names(&s, code) {
+			all = append(all, indexed{s.Address, uint32(min(s.Size, 1<<32-1)), uint32(i)})
+		}
+	}
+	radix.Sort(all, func(s *indexed) uint64 { return s.address })
+	sorted, aliases := all[:0], []indexed(nil)
+	for _, s := range all {
+		last := len(sorted) - 1
+		switch {
+		case last >= 0 && s.address == sorted[last].address:
+			if s.size >= sorted[last].size {
+				s, sorted[last] = sorted[last], s
+			}
+			aliases = append(aliases, s)
+		case last >= 0 && s.size == 0 && s.address-sorted[last].address < uint64(sorted[last].size):
+			// A label inside a function.
+		default:
+			sorted = append(sorted, s)
+		}
+	}
+	return &SymbolIndex{t, sorted, aliases, sync.OnceValue(func() (files []int) {
+		for i := range t.Len() {
+			if elf.ST_TYPE(t.stored(i).Info) == elf.STT_FILE {
+				files = append(files, i)
+			}
+		}
+		return files
+	})}
+}
+
+// Len returns the number of distinct addresses that have a symbol.
+func (x *SymbolIndex) Len() int { return len(x.sorted) }
+
+// Find returns the symbol that covers address. One without a size reaches to the
+// next symbol, but never beyond its section.
+func (x *SymbolIndex) Find(address uint64) (Symbol, bool) {
+	after := sort.Search(len(x.sorted), func(i int) bool { return x.sorted[i].address > address })
+	// An entry point inside a function may end before the function does.
+	const maxNesting = 4
+	for i := after - 1; i >= max(after-maxNesting, 0); i-- {
+		found := x.sorted[i]
+		if address-found.address < uint64(found.size) || found.size == 0 && i == after-1 {
+			s := x.table.At(int(found.entry))
+			return s, x.table.file.sectionAt(uint32(s.Section)).Contains(address)
+		}
+	}
+	return Symbol{}, false
+}
+
+// Aliases yields the other symbols that start at the address of one that Find returned.
+func (x *SymbolIndex) Aliases(s Symbol) iter.Seq[Symbol] {
+	return func(yield func(Symbol) bool) {
+		first := sort.Search(len(x.aliases), func(i int) bool { return x.aliases[i].address >= s.Address })
+		for _, alias := range x.aliases[first:] {
+			if alias.address != s.Address || !yield(x.table.At(int(alias.entry))) {
+				return
+			}
+		}
+	}
+}
+
+// SourceFile returns the file that the table lists a local symbol under, or nil.
+func (x *SymbolIndex) SourceFile(s Symbol) []byte {
+	if elf.ST_BIND(s.Info) != elf.STB_LOCAL {
+		return nil
+	}
+	if after := sort.SearchInts(x.files(), int(s.entry)); after > 0 {
+		return x.table.At(x.files()[after-1]).Name
+	}
+	return nil
+}
