@@ -1,6 +1,7 @@
 package symbol
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
@@ -27,6 +28,8 @@ func Demangle(name string) string {
 	}
 	if plain, _, found := strings.Cut(mangled, ".llvm."); found && isRust(plain) { // a second hash, which ThinLTO adds
 		mangled = plain
+	} else if at := strings.IndexByte(mangled, '.'); at > 0 && name[1] == 'Z' && !strings.Contains(mangled, "17h") { // a clone; Rust has dots in names
+		mangled, suffix = mangled[:at], " ("+mangled[at:]+")"+suffix
 	}
 	plain, err := demangle.ToString(mangled, demangle.LLVMStyle, demangle.MaxLength(maxDemangledLog2))
 	if err != nil {
@@ -39,3 +42,5 @@ func isRust(name string) bool {
 	const hashSize = len("17h0123456789abcdefE")
 	return name[1] == 'R' || len(name) > hashSize && strings.HasPrefix(name[len(name)-hashSize:], "17h")
 }
+
+func isMangled(name []byte) bool { return bytes.HasPrefix(name, []byte("_Z")) }

@@ -90,7 +90,8 @@ func (s *elfSource) lookup(dst []debuginfo.Frame, offset uint64) (_ []debuginfo.
 		dst, start, err = s.info.lookup(dst, address)
 	}
 	unnamed := len(dst) == first || len(dst[len(dst)-1].Name) == 0
-	if s.debugNames && !unnamed {
+	keepsName := s.debugNames && !unnamed
+	if keepsName && (s.info.finder.shortNames || isMangled(dst[len(dst)-1].Name)) {
 		return dst, address, start, err
 	}
 	// The symbol table names the outermost frame, as it tells the parts and clones of a function apart.
@@ -100,11 +101,14 @@ func (s *elfSource) lookup(dst []debuginfo.Frame, offset uint64) (_ []debuginfo.
 		table = s.debug.symbols()
 		symbol, ok = table.Find(address)
 	}
-	if !ok {
+	if !ok || keepsName && !isMangled(symbol.Name) { // gcc gives C++ functions of one file no linkage name
 		return dst, address, start, err
 	}
 	if len(dst) == first {
 		dst = append(dst, debuginfo.Frame{})
+	}
+	if s.direct && !s.debugNames {
+		symbol = table.Label(symbol, address)
 	}
 	outermost := &dst[len(dst)-1]
 	if outermost.Name = symbol.Name; !s.direct {

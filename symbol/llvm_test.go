@@ -52,6 +52,7 @@ func TestDemangle(t *testing.T) {
 	for mangled, want := range map[string]string{ // from llvm-cxxfilt and rustfilt
 		"_ZNK8geometry3BoxIlE9perimeterEv":       "geometry::Box<long>::perimeter() const",
 		"_ZN3app3runEv.cold":                     "app::run() (.cold)",
+		"_Z1fv.isra.0.cold":                      "f() (.isra.0.cold)",
 		"_Znwm@plt":                              "operator new(unsigned long)@plt",
 		"_ZN4core3fmt5write17h0123456789abcdefE": "core::fmt::write",
 		"_ZN4core3fmt5write17h0123456789abcdefE.llvm.1234567890123": "core::fmt::write",

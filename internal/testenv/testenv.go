@@ -12,6 +12,12 @@ import (
 	"testing"
 )
 
+// Tests must neither depend on the user's cache and servers, nor touch them.
+func init() {
+	_ = os.Setenv("STACKLOOM_CACHE", os.DevNull)
+	_ = os.Unsetenv("DEBUGINFOD_URLS")
+}
+
 // Path returns a path below the top of the checkout.
 func Path(parts ...string) string {
 	_, file, _, _ := runtime.Caller(0)

@@ -1,9 +1,12 @@
 package dwarf
 
 import (
+	"iter"
+	"slices"
 	"testing"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/testenv"
 )
@@ -40,6 +43,14 @@ func FuzzLookup(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, info, abbrev, line, str, ranges, addr, aranges []byte, start uint64) {
 		data := New(Sections{Info: info, Abbrev: abbrev, Line: line, Str: str, LineStr: str, StrOffsets: addr, Ranges: ranges, Rnglists: ranges, Addr: addr, Aranges: aranges})
+		data.Supplement, data.Declarations = New(data.Sections), true
+		data.OpenSplit = func(string, string) iter.Seq[*SplitFile] {
+			return slices.Values([]*SplitFile{{Info: info, Abbrev: abbrev, Str: str, StrOffsets: addr, Rnglists: ranges, Index: aranges}})
+		}
+		_, _ = data.Rows(nil, start, start+700)
+		for _, region := range data.Regions() {
+			_ = region.Walk(func(int, uint64, debuginfo.Frame, *Scope, bool) {})
+		}
 		for step := range uint64(100) {
 			if frames, from, err := data.Lookup(nil, start+7*step); err == nil && len(frames) > 0 && from > start+7*step {
 				t.Errorf("%#x is in a function that starts after it", start+7*step)

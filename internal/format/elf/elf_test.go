@@ -68,6 +68,8 @@ func FuzzParse(f *testing.F) {
 		}
 		file.BuildID()
 		file.DebugLink()
+		file.Supplement()
+		file.SupplementID()
 		index, imports := file.BestSymbols().Index(), file.Imports()
 		for i := range file.Sections[:min(len(file.Sections), 64)] {
 			s := &file.Sections[i]

@@ -14,6 +14,7 @@ type SymbolIndex struct {
 	table   SymbolTable
 	sorted  []indexed    // one for each address
 	aliases []indexed    // the others, by address
+	labels  []indexed    // symbols without a size, inside others
 	files   func() []int // entries of the source files
 }
 
@@ -38,7 +39,7 @@ func (t SymbolTable) index(code bool) *SymbolIndex {
 		}
 	}
 	radix.Sort(all, func(s *indexed) uint64 { return s.address })
-	sorted, aliases := all[:0], []indexed(nil)
+	sorted, aliases, labels := all[:0], []indexed(nil), []indexed(nil)
 	for _, s := range all {
 		last := len(sorted) - 1
 		switch {
@@ -48,12 +49,12 @@ func (t SymbolTable) index(code bool) *SymbolIndex {
 			}
 			aliases = append(aliases, s)
 		case last >= 0 && s.size == 0 && s.address-sorted[last].address < uint64(sorted[last].size):
-			// A label inside a function.
+			labels = append(labels, s)
 		default:
 			sorted = append(sorted, s)
 		}
 	}
-	return &SymbolIndex{t, sorted, aliases, sync.OnceValue(func() (files []int) {
+	return &SymbolIndex{t, sorted, aliases, labels, sync.OnceValue(func() (files []int) {
 		for i := range t.Len() {
 			if elf.ST_TYPE(t.stored(i).Info) == elf.STT_FILE {
 				files = append(files, i)
@@ -80,6 +81,14 @@ func (x *SymbolIndex) Find(address uint64) (Symbol, bool) {
 		}
 	}
 	return Symbol{}, false
+}
+
+// Label returns the last label up to address inside a symbol that Find returned, or else that symbol.
+func (x *SymbolIndex) Label(s Symbol, address uint64) Symbol {
+	if after := sort.Search(len(x.labels), func(i int) bool { return x.labels[i].address > address }); after > 0 && x.labels[after-1].address > s.Address {
+		return x.table.At(int(x.labels[after-1].entry))
+	}
+	return s
 }
 
 // Aliases yields the other symbols that start at the address of one that Find returned.

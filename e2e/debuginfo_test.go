@@ -1,0 +1,117 @@
+//go:build linux && amd64
+
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/stackloom/stackloom/internal/perftest"
+	"github.com/stackloom/stackloom/internal/testenv"
+)
+
+// listInstructions writes the address of each instruction of a program, padding aside, to "addresses".
+func (l *lab) listInstructions(program string) {
+	l.Helper()
+	l.sh(`llvm-objdump -d -j .text --no-show-raw-insn %s | awk '/^ *[0-9a-f]+:/ && !/nop|int3|xchg/ { sub(":", "", $1); print "0x" $1 }' >addresses`, program)
+}
+
+// same checks that two scripts print the same, and returns it.
+func (l *lab) same(theirs, ours string) string {
+	l.Helper()
+	want := l.sh("%s", theirs)
+	if diff := cmp.Diff(want, l.sh("%s", ours)); diff != "" || want == "" {
+		l.Errorf("-%s\n+%s\n%.900s", theirs, ours, diff)
+	}
+	return want
+}
+
+func (l *lab) contains(text string, wants ...string) {
+	l.Helper()
+	for _, want := range wants {
+		if !strings.Contains(text, want) {
+			l.Errorf("no %q in:\n%.3000s", want, text)
+		}
+	}
+}
+
+func TestSplitDWARFGivesTheInlinesOfTheUnsplitBuild(t *testing.T) {
+	// Neither packer can read gcc's DWARF 5.
+	for compiler, packer := range map[string]string{"g++ -gdwarf-4": "dwp", "g++ -gdwarf-5": "", "clang++ -gdwarf-4": "llvm-dwp", "clang++ -gdwarf-5": "llvm-dwp"} {
+		t.Run(compiler, func(t *testing.T) {
+			l := newLab(t, "g++", "clang-22", "llvm-dwp-22")
+			l.sh("cp %s/{shapes.*,other.cc} .", testenv.Path("testdata/src"))
+			const build = "%s -O2 %s -c shapes.cc other.cc && gcc -nostdlib -static -Wl,-e,entry shapes.o other.o -o %s"
+			l.sh(build, compiler, "", "whole")
+			l.sh(build, compiler, "-gsplit-dwarf", "split")
+			l.listInstructions("whole")
+			const whole, split = "llvm-symbolizer --obj whole <addresses", "stackloom symbolize --obj split <addresses"
+			l.contains(l.same(whole, split), "scaled")
+			l.sh("mkdir away; mv *.dwo away")
+			l.contains(l.sh("%s 2>&1", split), ".dwo is missing", "shapes.cc:")
+			l.same(whole, split+" --symbols away")
+			if packer != "" {
+				l.sh("%s -o split.dwp away/*.dwo", packer)
+				l.same(whole, split)
+			}
+		})
+	}
+}
+
+func TestDwzWithAndWithoutItsCommonFile(t *testing.T) {
+	for _, flags := range []string{"", "--dwarf-5"} {
+		l := &lab{t, t.TempDir()}
+		testenv.Need(t, "dwz", "g++", "llvm-symbolizer-22")
+		l.sh("g++ -O2 -g -nostdlib -static -Wl,-e,entry,--build-id %s/{shapes,other}.cc -o whole", testenv.Path("testdata/src"))
+		l.sh("cp whole one; cp whole two; dwz %s -m common.debug one two", flags)
+		l.listInstructions("whole")
+		l.contains(l.same("llvm-symbolizer --obj whole <addresses", "stackloom symbolize --obj one <addresses"), "scaled")
+		l.sh("rm common.debug")
+		l.contains(l.sh("stackloom symbolize --obj one <addresses 2>&1"), "common.debug is missing")
+		l.same("llvm-symbolizer --no-inlines --obj whole <addresses", "stackloom symbolize --no-inlines --obj one <addresses")
+	}
+}
+
+func TestDiscardedAndFoldedCode(t *testing.T) {
+	for _, linker := range []string{"bfd", "gold", "lld"} {
+		t.Run(linker, func(t *testing.T) {
+			l := newPerfLab(t, "ld.gold", "ld.lld-22")
+			const build = "gcc -O2 -g -fno-ipa-icf -ffunction-sections folded.c -o app -fuse-ld=%s -Wl,--gc-sections"
+			l.sh(build, linker)
+			l.record("./app")
+			l.expect(l.stacks(""), `^app;.*(spin|filler|discarded)$`, fromStart+`(north|south);spin$`)
+			if linker != "bfd" {
+				l.sh(build+",--icf=all", linker)
+				l.record("./app")
+				l.expect(l.stacks(""), `;spin$`, fromStart+`(north|south);spin$`)
+				l.contains(l.sh("stackloom report"), "th [shared code]")
+				l.contains(l.sh("stackloom symbols app --include-function 'north|south'"), "[shared code]")
+			}
+		})
+	}
+}
+
+func TestKernelAndModuleFilesAddInlines(t *testing.T) {
+	const text, module = 0xffffffff9a000000, 0xffffffffc0000000
+	l := newLab(t, "gcc")
+	l.sh("mkdir files; gcc -O2 -g -c driver.c -o files/driver.ko -fno-pic -mcmodel=kernel -fno-toplevel-reorder")
+	l.sh("ld -e _text -Ttext=0xffffffff81000000 files/driver.ko -o files/vmlinux")
+	probe := testenv.Load(t, l.path("files/driver.ko")).At("probe")
+	list := fmt.Sprintf("%x T _text\n%x T probe\n%x T _etext\n%x t probe [driver]\n%x t other [driver]\n", uint64(text), text+probe, uint64(text+0x1000), module+probe, uint64(module))
+	r := perftest.New()
+	r.Mmap(0, -1, text, 0x1000, text, "[kernel.kallsyms]_text")
+	r.Mmap(0, -1, module, 0x1000, 0, "/lib/modules/0.1-test/driver.ko.xz")
+	r.Sample(1, 1, perftest.Kernel, text+probe)
+	r.Sample(2, 1, perftest.Kernel, module+probe)
+	testenv.Write(t, l.path("perf.data"), r.File())
+	testenv.Write(t, l.path("kallsyms"), []byte(list))
+	script := l.sh("stackloom script --lines --symbols files --kallsyms kallsyms")
+	if strings.Count(script, " poke") != 2 || strings.Count(script, "driver.c:6") != 2 {
+		t.Errorf("want poke inlined at line 6 in both samples:\n%s", script)
+	}
+	l.same("llvm-symbolizer --obj files/vmlinux "+fmt.Sprint(0xffffffff81000000+probe), "stackloom symbolize --obj files/driver.ko "+fmt.Sprint(probe))
+	l.contains(l.sh("stackloom addr2line -fe files/driver.ko -j .init.text 0"), "setup\n", "driver.c:7")
+}

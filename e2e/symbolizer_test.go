@@ -1,0 +1,87 @@
+//go:build linux && amd64
+
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stackloom/stackloom/internal/testenv"
+)
+
+func TestOutputEqualsThatOfTheRealTools(t *testing.T) {
+	l := newLab(t, "llvm-symbolizer-22", "addr2line")
+	l.sh("cp %s app; mkdir as; for name in addr2line llvm-addr2line llvm-symbolizer-22; do ln -s %s as/$name; done", testenv.Fixture("shapes-clang4"), stackloom)
+	l.listInstructions("app")
+	l.sh("echo 0x1 >>addresses")
+	for program, variants := range map[string][]string{
+		"llvm-symbolizer-22": {"", "-p", "-a", "-aps", "--no-inlines", "--no-demangle", "--functions=none", "--functions=short", "--output-style=GNU",
+			"--output-style=GNU --no-inlines", "--adjust-vma=16", "--inlining=false -demangle=false", "--verbose --no-inlines"},
+		"llvm-addr2line": {"", "-fi", "-afipC"},
+		"addr2line":      {"", "-fi", "-aif", "-afipC", "-s --functions --inlines"},
+	} {
+		for _, flags := range variants {
+			command := fmt.Sprintf("%s %s -e app <addresses", program, flags)
+			l.same(command, "as/"+command)
+		}
+	}
+	const requests = `printf '%s\n' "CODE app $(head -1 addresses)" "\"app\" $(tail -2 addresses | head -1)" nonsense "missing 0x10" | `
+	l.same(requests+"llvm-symbolizer", requests+"stackloom symbolize")
+	const withoutStarts = ` | sed -E 's/"StartAddress":"[^"]*",//g'` // which the index does not keep for inlined functions
+	l.same("llvm-symbolizer --output-style=JSON -e app <addresses"+withoutStarts, "stackloom symbolize --output-style=JSON -e app <addresses"+withoutStarts)
+	l.same("llvm-symbolizer --output-style=JSON -e app 1 2", "stackloom symbolize --output-style=JSON -e app 1 2")
+}
+
+func TestCorpusEqualsLLVM(t *testing.T) {
+	l := newLab(t, "llvm-symbolizer-22")
+	for _, name := range []string{"gcc-x64/crash", "gcc-x64/crash.debug-zlib", "gcc-x64/crash.debug-zstd", "android-arm/libsoftokn3.so.dbg"} {
+		path := testenv.Corpus(t, "elf", name)
+		var start, size uint64
+		if _, err := fmt.Sscanf(l.sh(`llvm-objdump -h %s | awk '$2 == ".text" { print $4, $3 }'`, path), "%x %x", &start, &size); err != nil {
+			t.Fatal(err)
+		}
+		var addresses strings.Builder
+		for random := rand.New(rand.NewPCG(1, 2)); addresses.Len() < 200_000; {
+			fmt.Fprintf(&addresses, "%#x\n", start+random.Uint64N(size))
+		}
+		answers := func(args ...string) []string {
+			return strings.Split(testenv.Output(t, addresses.String(), args[0], append(args[1:], "--no-demangle", "--obj", path)...), "\n\n")
+		}
+		theirs, ours, differing := answers("llvm-symbolizer-22"), answers(stackloom, "symbolize"), 0
+		for i := range theirs {
+			if theirs[i] != ours[i] {
+				if differing++; differing < 4 {
+					t.Logf("%s\nLLVM %s\nours %s", strings.Fields(addresses.String())[i], theirs[i], ours[i])
+				}
+			}
+		}
+		if t.Logf("%s: %d of %d differ", name, differing, len(theirs)); differing*1000 > len(theirs) {
+			t.Fail()
+		}
+	}
+	dwz := testenv.Corpus(t, "elf", "dwz-arm64") // which LLVM cannot read
+	l.contains(l.sh("stackloom symbols %s/ls --symbols %[1]s --view inlines --include-function '^do_lstat$'", dwz), "0xd5d4-", " do_lstat ")
+}
+
+func TestRealCallers(t *testing.T) {
+	l := newPerfLab(t, "addr2line", "llvm-symbolizer-22")
+	l.sh("mkdir as; ln -s %s as/addr2line; ln -s %[1]s as/llvm-symbolizer; gcc -O2 -g inlines.c -o app", stackloom)
+	l.record("./app")
+	const perfScript = "timeout 60 perf script --inline -F ip,sym,srcline | grep -A9 -m20 ' spin'"
+	l.contains(l.same("{ "+perfScript+"; } || true", "PATH=$PWD/as:$PATH; { "+perfScript+"; } || true"), "wrapper", "inlines.c:")
+
+	testenv.Output(t, "", "go", "build", "-o", l.path("pprof"), "testdata/pprof.go")
+	l.sh("stackloom export --no-inline -o bare.pprof")
+	for _, tool := range []string{"llvm-symbolizer", "addr2line"} {
+		l.sh("mkdir only-%s; ln -s %s only-%[1]s/%[1]s", tool, stackloom)
+		l.contains(l.sh(`PATH=$PWD/only-%s ./pprof -symbolize=force:local -traces bare.pprof`, tool), "wrapper (inline)", "spin (inline)")
+	}
+
+	l.sh("gcc -O1 -g -fsanitize=address overflow.c -o checked")
+	asan := `ASAN_OPTIONS=external_symbolizer_path=$PWD/as/llvm-symbolizer ./checked 2>&1 || true`
+	l.contains(l.sh("%s", asan), " in peek ", "overflow.c:5", " in scan ", "overflow.c:6")
+	l.sh("clang -O1 -g -fsanitize=address overflow.c -o checked")
+	l.contains(l.sh("%s", asan), " in peek ", "overflow.c:5:", " in scan ", "overflow.c:6:")
+}
