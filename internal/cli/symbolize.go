@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/stackloom/stackloom/internal/mem"
+
 	"github.com/spf13/cobra"
 
 	"github.com/stackloom/stackloom/internal/symbolizer"
@@ -41,6 +43,7 @@ func (a *app) symbolize(dialect symbolizer.Dialect) func(context.Context, []stri
 			fmt.Fprintln(a.stdout, "stackloom version", version())
 			return nil
 		}
+		mem.CollectRarely()
 		return config.Run(ctx, a.stdin, a.stdout, a.warn)
 	}
 }

@@ -25,3 +25,6 @@ func PrepareHeap() (ballast []byte) {
 	debug.SetGCPercent(percent)
 	return ballast
 }
+
+// CollectRarely is for a command whose heap is nearly all in use until it ends.
+func CollectRarely() { debug.SetGCPercent(300) }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/internal/workers"
@@ -28,9 +29,10 @@ type session struct {
 	main    *module // nil if each request names its own
 	modules map[string]*module
 
-	printers  []*printer
-	demangled sync.Map
-	answered  int
+	printers    []*printer
+	demangled   sync.Map
+	answered    int
+	typicalSize atomic.Int64 // of an answer, with room to spare
 }
 
 // Run answers the queries of the command line or, without any, those of in. Each
@@ -130,17 +132,22 @@ func (s *session) answer(lines []string) error {
 	}
 	run := min(max(len(order)/(8*workers.Count()), 1), 1024)
 	for len(s.printers)*run < len(order) {
-		s.printers = append(s.printers, &printer{session: s})
+		s.printers = append(s.printers, &printer{session: s, chain: make([]symbol.Location, 0, 32)})
 	}
 	answers := make([]located, len(order))
 	if err := workers.Ranges(len(order), run, func(from, to int) error {
 		p := s.printers[from/run]
-		p.out = slices.Grow(p.out[:0], 400*(to-from))
-		for _, i := range order[from:to] {
+		p.out = slices.Grow(p.out[:0], int(s.typicalSize.Load())*(to-from))
+		gathered := make([]request, to-from) // in a loop of its own, the cache misses overlap
+		for n, i := range order[from:to] {
+			gathered[n] = requests[i]
+		}
+		for n, i := range order[from:to] {
 			start := len(p.out)
-			p.print(&requests[i])
+			p.print(&gathered[n])
 			answers[i] = located{int32(from / run), int32(start), int32(len(p.out))}
 		}
+		s.typicalSize.Store(int64(len(p.out) * 3 / 2 / (to - from)))
 		return s.ctx.Err()
 	}); err != nil {
 		return err

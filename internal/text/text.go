@@ -11,7 +11,11 @@ import (
 
 // Printable escapes what could end a line, drive a terminal or reorder the text around it.
 func Printable(s string) string {
-	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+	plain := 0
+	for plain < len(s) && s[plain]-' ' <= '~'-' ' {
+		plain++
+	}
+	if plain == len(s) {
 		return s
 	}
 	var out strings.Builder

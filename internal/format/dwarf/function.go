@@ -4,6 +4,9 @@ import (
 	"debug/dwarf"
 	"encoding/binary"
 	"sync"
+	"sync/atomic"
+
+	"github.com/stackloom/stackloom/internal/format/debuginfo"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/internal/interval"
@@ -11,7 +14,7 @@ import (
 
 // A function is a subprogram that has code.
 type function struct {
-	offset uint64 // of its entry
+	named
 
 	once   sync.Once
 	calls  []inlineCall
@@ -21,12 +24,27 @@ type function struct {
 
 // An inlineCall is one place where a function's body was inlined.
 type inlineCall struct {
-	offset             uint64 // of its entry
-	parent             int32  // the call that contains it, or noCall
+	named
+	parent             int32 // the call that contains it, or noCall
 	file, line, column uint32
 }
 
 const noCall = -1
+
+// named is an entry that stands for a function.
+type named struct {
+	offset uint64
+	name   atomic.Pointer[[]byte] // kept, as finding it takes several hops between units
+}
+
+func (n *named) describe(u *unit, frame *debuginfo.Frame) {
+	if name := n.name.Load(); name != nil && !u.data.Declarations {
+		frame.Name = *name
+		return
+	}
+	u.describeFunction(n.offset, frame)
+	n.name.Store(new(frame.Name))
+}
 
 // skipEntry moves past the attributes of an entry. With overChildren it also
 // jumps over the children if the entry says where they end, and reports whether it did.
@@ -116,7 +134,7 @@ func (u *unit) readInlines(f *function) {
 			continue
 		case a.tag == dwarf.TagInlinedSubroutine && owner != foreign:
 			u.readEntry(&c, a, &e)
-			f.calls = append(f.calls, inlineCall{offset, owner,
+			f.calls = append(f.calls, inlineCall{named{offset: offset}, owner,
 				uint32(e.number(slotCallFile)), uint32(e.number(slotCallLine)), uint32(e.number(slotCallColumn))})
 			owner = int32(len(f.calls) - 1)
 			u.eachRange(&e, func(start, end uint64) {

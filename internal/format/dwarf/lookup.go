@@ -61,10 +61,10 @@ func (u *unit) lookup(dst []debuginfo.Frame, address uint64) ([]debuginfo.Frame,
 	f := p.function.Value
 	dst = append(dst, p.position())
 	for i := p.call; i != noCall; i = f.calls[i].parent {
-		p.body.describeFunction(f.calls[i].offset, &dst[len(dst)-1])
+		f.calls[i].describe(p.body, &dst[len(dst)-1])
 		dst = append(dst, p.callSite(&f.calls[i]))
 	}
-	p.body.describeFunction(f.offset, &dst[len(dst)-1])
+	f.describe(p.body, &dst[len(dst)-1])
 	return dst, p.function.Start, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
 )
@@ -22,6 +23,7 @@ type File struct {
 	Entry    uint64
 	Segments []Segment
 	Sections []Section
+	stubs    []*Section // those of the PLT
 }
 
 // A Segment is a program header.
@@ -87,6 +89,11 @@ func Parse(data []byte) (*File, error) {
 	}
 	if f.Type == elf.ET_REL {
 		f.layOut()
+	}
+	for i := range f.Sections {
+		if s := &f.Sections[i]; s.IsCode() && slices.Contains(pltSections, s.Name) {
+			f.stubs = append(f.stubs, s)
+		}
 	}
 	return f, nil
 }

@@ -5,7 +5,6 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"math/bits"
-	"slices"
 	"strings"
 	"sync"
 
@@ -23,9 +22,8 @@ var pltSections = []string{".plt", ".plt.sec", ".plt.got", ".iplt"}
 
 // StubAt returns the PLT entry that holds address.
 func (f *File) StubAt(address uint64) (Stub, bool) {
-	for i := range f.Sections {
-		s := &f.Sections[i]
-		if s.Contains(address) && s.IsCode() && slices.Contains(pltSections, s.Name) {
+	for _, s := range f.stubs {
+		if s.Contains(address) {
 			from, to := f.stubBounds(s, address-s.Address)
 			code, ok := cursor.Slice(f.Raw(s), from, to-from)
 			return Stub{s, s.Address + from, s.Address + to, code}, ok
