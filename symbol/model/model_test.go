@@ -170,7 +170,8 @@ func TestPathsAreReadOnceAndOnlyIfAdmitted(t *testing.T) {
 }
 
 func TestJSONRoundTrip(t *testing.T) {
-	symbols := append(readFixture(t, "shapes-clang5").Symbols, Symbol{Name: "top", Binding: elf.STB_WEAK, Visibility: elf.STV_HIDDEN, Address: Range{math.MaxUint64 - 2, math.MaxUint64}})
+	symbols := readFixture(t, "shapes-clang5").Symbols
+	symbols = append(symbols, Symbol{Name: "top", Binding: elf.STB_WEAK, Visibility: elf.STV_HIDDEN, Address: Range{math.MaxUint64 - 2, math.MaxUint64}})
 	for _, indented := range []bool{false, true} {
 		var out bytes.Buffer
 		if err := WriteJSON(&out, symbols, indented); err != nil {
