@@ -37,7 +37,7 @@ func TestBranchCallStacksAreTheStack(t *testing.T) {
 	r.mapWeave(1, 1)
 	row, main := r.weave.At("weave_row"), r.weave.At("main")
 	for time, calls := range [][]uint64{{row, r.dye, 0, main, row, 0}, {row, r.dye, 0}} {
-		r.Add(perftest.Sample{Time: 2 + time, PID: 1, TID: 1, Chain: []uint64{perftest.User, r.dye, 0x1234}, Rest: perftest.Pack(len(calls)/3, 0, calls)})
+		r.Add(perftest.Sample{Time: 2 + int64(time), PID: 1, TID: 1, Chain: []uint64{perftest.User, r.dye, 0x1234}, Rest: perftest.Pack(len(calls)/3, 0, calls)})
 	}
 	p := analyze(t, r.Recording, stackloom.Options{})
 	if expect(t, p, "unknown: dye weave_row main", "unknown: dye weave_row"); p.Samples[0].Stop != unwind.Complete || p.Samples[1].Stop != unwind.CutByRecorder {

@@ -72,10 +72,10 @@ type Progress struct {
 //
 // Missing or wrong binaries and a damaged end of the recording are not errors:
 // the profile's Quality says what is affected. Cancelling ctx ends the work promptly.
-// The network is used only if $DEBUGINFOD_URLS names a server.
+// The network is used only if $DEBUGINFOD_URLS, $_NT_SYMBOL_PATH or Options.Symbols names a server.
 func Analyze(ctx context.Context, source Source, options Options) (*profile.Profile, error) {
 	config := pipeline.Config{
-		Symbols:  symbol.Options{Paths: options.Symbols, Sysroot: options.Sysroot, Debuginfod: true},
+		Symbols:  symbol.Options{Paths: options.Symbols, Sysroot: options.Sysroot, Download: true},
 		Frames:   options.Frames,
 		Kallsyms: options.Kallsyms, Filter: options.Filter, NoInline: options.NoInline, NoJoin: options.NoJoin, ShowART: options.ShowART,
 	}

@@ -163,7 +163,7 @@ func TestEventsAndWeights(t *testing.T) {
 	r := perftest.New()
 	r.Events = []string{"cpu_core/cycles/u", "cpu_atom/cycles/u", "dummy:HG", "instructions"}
 	for time, s := range []perftest.Sample{{Event: 3, Period: 5}, {Event: 0, Period: 1}, {Event: 1, Period: 1_000_000}} {
-		s.Time = time
+		s.Time = int64(time)
 		r.Add(s)
 	}
 	want := []profile.Event{{Name: "cycles:u", Unit: "count", Samples: 2, Weight: 1_000_001}, {Name: "instructions", Unit: "count", Samples: 1, Weight: 5}}
@@ -192,7 +192,7 @@ func TestLossesAreCountedOnceAndShown(t *testing.T) {
 func TestOneBadSampleSpoilsNoOther(t *testing.T) {
 	r := newPrograms(t)
 	r.mapWeave(1, 1)
-	r.Records = append(r.Records, perftest.Record(9, 2, 1, r.dye, int32(1), int32(1), 2, 1, 1<<60), perftest.Record(9, 2))
+	r.Records = append(r.Records, perftest.Record(9, 2, 1, r.dye, int32(1), int32(1), 2, 1, uint64(1<<60)), perftest.Record(9, 2))
 	r.Sample(3, 1, r.dye)
 	p := analyze(t, r.Recording, stackloom.Options{})
 	if expect(t, p, "unknown: dye", "unknown: dye"); p.Samples[0].Stop.String() != "bad_sample" || len(p.Warnings) != 1 {

@@ -83,7 +83,7 @@ func TestServersThatFail(t *testing.T) {
 	}
 
 	lying, _ := l.serve(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, testenv.Fixture("shapes.debug")) })
-	l.contains(report(lying), " middle\n", "another build id")
+	l.contains(report(lying), " middle\n", "another build")
 	if left := l.sh("find .cache/debuginfod_client -type f"); left != "" {
 		t.Errorf("a wrong file was kept: %s", left)
 	}

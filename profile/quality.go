@@ -158,17 +158,17 @@ func (p *Profile) explain(c cause) (what, remedy string) {
 	case unwind.MemoryUnreadable, unwind.StackBelowSP:
 		return "go on in memory that was not copied (a signal stack or a coroutine)", "record with --call-graph fp to follow them"
 	case unwind.StackSwitch:
-		return "end where Go left the goroutine's stack (cgo, the scheduler or the collector)", "with --call-graph fp, chains go on across most such switches"
+		return "end where the thread changed stacks (cgo, Go's scheduler or collector, a system call in Wine)", "for Go, with --call-graph fp, chains go on across most such switches"
 	case unwind.MaxFrames:
 		return "are deeper than the limit", fmt.Sprintf("raise kernel.perf_event_max_stack, or record with --call-graph dwarf (up to %d frames)", unwind.MaxDepth)
 	case unwind.RepeatedFrame:
 		return "end where the unwind information makes no progress", "record with --call-graph fp"
 	case unwind.CutByRecorder:
-		return "were collected while recording, and stop short of their root", "with perf, record with --call-graph dwarf; with simpleperf, with --no-cut-samples or --post-unwind=yes"
+		return "were collected while recording, and stop short of their root", "with perf, record with --call-graph dwarf; with simpleperf, with --no-cut-samples or --post-unwind=yes; on Windows, with larger buffers"
 	case unwind.NoRegisters:
 		return "lack the registers to start from", "record without --user-regs"
 	case unwind.NoCallGraph:
-		return "were recorded without callers", remedyDWARF
+		return "were recorded without callers", remedyDWARF + ", or on Windows with stack walking"
 	}
 	return "are in damaged records", "record again"
 }

@@ -86,6 +86,7 @@ type Stack struct {
 	// HasCallers is false if the recording did not ask for user call chains or stack copies.
 	HasCallers bool
 	Limited    bool // the chain is as long as the recorder allowed
+	Cut        bool // a part of it is known to be missing
 
 	Source      ChainSource // of User
 	Adjusted    bool        // callers point into their calls already
@@ -107,6 +108,7 @@ const (
 	FramePointers ChainSource = iota
 	Unwound                   // from unwind information, while recording
 	Branches                  // from the processor's record of calls
+	Vouched                   // by other means, and whole unless it is Limited or Cut
 )
 
 // A Change is one of the types below.
@@ -124,9 +126,19 @@ type Mapping struct {
 	// Function names the whole mapping, for code that the kernel generated.
 	Function string
 
+	// Image is set if the mapping is a whole binary as it lies in memory.
+	Image *Image
+
 	// The file is identified either by the build id that the kernel read, or by its inode.
 	BuildID                   []byte
 	Device, Inode, Generation uint64
+}
+
+// An Image is what is known of a binary that is listed as a whole. For one of Windows, the mapping's BuildID is the identity of its PDB.
+type Image struct {
+	Windows   bool
+	PDB       string
+	Timestamp uint32
 }
 
 // A Fork starts a thread, and a process too if the pids differ.

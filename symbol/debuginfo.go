@@ -145,3 +145,15 @@ func (d *debugInfo) lookup(dst []debuginfo.Frame, address uint64) (frames []debu
 	}
 	return data.Lookup(dst, address)
 }
+
+// rows gives none for a file without DWARF, whose debugInfo is nil.
+func (d *debugInfo) rows(dst []Row, low, high uint64) ([]Row, error) {
+	if d == nil {
+		return dst, nil
+	}
+	data, err := d.dwarf(nothingPending)
+	if err != nil {
+		return dst, err
+	}
+	return data.Rows(dst, low, high)
+}

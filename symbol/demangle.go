@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/stackloom/stackloom/internal/format/msvc"
+
 	"github.com/ianlancetaylor/demangle"
 )
 
@@ -18,6 +20,9 @@ const androidLinker = "__dl_"
 func Demangle(name string) string {
 	if rest, ok := strings.CutPrefix(name, androidLinker+"_Z"); ok {
 		return androidLinker + Demangle("_Z"+rest)
+	}
+	if plain, ok := msvc.Demangle(name); ok {
+		return plain
 	}
 	if !strings.HasPrefix(name, "_Z") && !strings.HasPrefix(name, "_R") {
 		return name

@@ -65,9 +65,11 @@ func (f *files) addresses(offsets []uint64) []uint64 {
 type finder struct {
 	Options
 	store
-	catalogue func() []catalogued
-	cache     cache.Cache
-	server    *debuginfod.Client // nil without any
+	catalogue        func() []catalogued
+	windowsCatalogue func() map[string][]string // by lower-case name
+	symbolPath       func() symbolPath
+	cache            cache.Cache
+	server           *debuginfod.Client // nil without any
 
 	shortNames, declarations bool
 	splitPackage             string
@@ -75,11 +77,12 @@ type finder struct {
 
 func newFinder(ctx context.Context, options Options) *finder {
 	f := &finder{Options: options, store: store{ctx: ctx}}
-	if f.cache.Dir = options.Cache; options.Debuginfod {
+	if f.cache.Dir = options.Cache; options.Download {
 		f.server = debuginfod.FromEnvironment()
 	}
 	f.Paths = append([]string(nil), options.Paths...)
 	f.catalogue = sync.OnceValue(f.buildCatalogue)
+	f.windowsCatalogue, f.symbolPath = sync.OnceValue(f.buildWindowsCatalogue), sync.OnceValue(f.readSymbolPath)
 	return f
 }
 
@@ -95,6 +98,9 @@ func (f *finder) find(spec *Spec) (*files, error) {
 		}
 	}
 	f.findDebugFiles(spec, found)
+	if spec.FromBase && found.image != nil {
+		found.biased, found.bias = true, found.image.BaseAddress()
+	}
 	return found, err
 }
 
@@ -120,6 +126,10 @@ func (f *finder) findDebugFiles(spec *Spec, found *files) {
 // placeWithoutImage reports whether the debug file alone can name the mapping.
 func (f *files) placeWithoutImage(spec *Spec) bool {
 	if f.debug != nil {
+		if spec.FromBase {
+			f.bias, f.biased = f.debug.BaseAddress(), true
+			return true
+		}
 		f.bias, f.biased = f.debug.CodeBias(spec.Offset, spec.Size)
 		f.problem = &Problem{Reason: "only its debug file was found, which names frames but cannot unwind them", Remedy: remedySupply}
 	}

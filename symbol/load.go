@@ -27,7 +27,7 @@ func (m *Module) load() {
 	}
 	switch {
 	case loaded != nil:
-		info.Status, info.Degraded = ModuleLoaded, wasLoaded && err != nil && !errors.Is(err, errStripped)
+		info.Status, info.Degraded = ModuleLoaded, wasLoaded && err != nil && (problem == nil || !problem.Stripped)
 	case problem != nil && problem.Mismatch:
 		info.Status = ModuleMismatch
 	default:
@@ -43,6 +43,9 @@ func (m *Module) open(info *ModuleInfo) (source, error) {
 	f := m.resolver.finder
 	if m.spec.Open != nil {
 		return m.openTable(info)
+	}
+	if m.spec.Windows || IsWindows(m.spec.Path) {
+		return m.openWindows(info)
 	}
 	found, missing := f.find(&m.spec)
 	m.setFiles(found)

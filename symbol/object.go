@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"sync"
 
+	"github.com/stackloom/stackloom/internal/format/pe"
+
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	elffile "github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/workers"
@@ -33,47 +35,45 @@ type ObjectOptions struct {
 // An Object is one binary, asked directly and by its own addresses.
 // Goroutines may share it. Its owner closes it, which ends all that was borrowed from it.
 type Object struct {
-	finder  *finder
-	options ObjectOptions
-	found   *files
-	file    *binary
+	finder   *finder
+	contents contents
 
-	once     sync.Once
-	source   *elfSource
-	mu       sync.Mutex
-	problem  error
-	variable func() *elffile.SymbolIndex
+	once    sync.Once
+	mu      sync.Mutex
+	problem error
 }
 
-// Open opens a binary or a debug file, and finds the files that go with it.
+// contents is what differs between kinds of binary.
+type contents interface {
+	source
+	// prepare comes before lookup and rows. It returns what limits the names.
+	prepare(addresses []uint64) error
+	rows(dst []Row, low, high uint64) ([]Row, error)
+	functions() ([]Symbol, error)
+	variable(address uint64) (Symbol, bool)
+	layout() (sections []elffile.Section, wordSize int, base uint64)
+}
+
+// Open opens an ELF file, a Windows binary or a PDB, and finds the files that go with it.
 func Open(ctx context.Context, path string, options ObjectOptions) (*Object, error) {
-	o := &Object{finder: newFinder(ctx, options.Options), options: options}
-	f := o.finder
+	f := newFinder(ctx, options.Options)
 	f.shortNames, f.declarations, f.splitPackage = options.ShortNames, options.Declarations, options.Package
+	o := &Object{finder: f}
 	err := workers.Guard(func() (err error) {
-		spec := &Spec{Path: path, ID: options.ID}
-		if o.found = (&files{id: options.ID}); path != "" {
-			if o.found.image, err = f.open(path); err != nil {
-				return err
-			}
-			o.found.id = o.found.image.id
+		if o.contents, err = f.openELFObject(path, &options); errors.Is(err, elffile.ErrNotELF) {
+			o.contents, err = f.openWindowsObject(path, &options)
 		}
-		f.findDebugFiles(spec, o.found)
-		f.awaitDebugFile(o.found)
-		if o.file = cmp.Or(o.found.image, o.found.debug); o.file == nil {
-			return fs.ErrNotExist
-		}
-		return nil
+		return err
 	})
 	if err != nil {
 		f.close()
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err
+		} else if errors.Is(err, pe.ErrNotPE) {
+			err = errors.New("not an ELF file, a Windows binary or a PDB")
 		}
 		return nil, fmt.Errorf("%s: %w", cmp.Or(path, fmt.Sprintf("build id %x", options.ID)), err)
 	}
-	o.found.biased = true
-	o.variable = sync.OnceValue(func() *elffile.SymbolIndex { return o.fullestTable().DataIndex() })
 	return o, nil
 }
 
@@ -82,14 +82,7 @@ func (o *Object) Close() { o.finder.close() }
 
 // Prepare reads the debug information, favouring the given addresses. Calling it is optional.
 func (o *Object) Prepare(addresses []uint64) {
-	o.once.Do(func() {
-		o.source = &elfSource{files: o.found, debugNames: o.options.DebugNames || o.options.ShortNames, direct: true}
-		sorting := workers.Go(func() error { o.file.symbols(); return nil })
-		o.note(workers.Guard(func() error {
-			return o.source.open(o.finder, func(n int) []uint64 { return addresses[min(n, len(addresses)):] })
-		}))
-		o.note(sorting.Wait())
-	})
+	o.once.Do(func() { o.note(o.contents.prepare(addresses)) })
 }
 
 func (o *Object) note(err error) {
@@ -112,7 +105,7 @@ func (o *Object) Lookup(dst []Location, address uint64) (chain []Location, start
 	o.Prepare(nil)
 	chain = dst
 	o.note(workers.Guard(func() (err error) {
-		chain, _, start, err = o.source.lookup(dst, address)
+		chain, _, start, err = o.contents.lookup(dst, address)
 		return asProblem(err)
 	}))
 	return chain, start
@@ -120,15 +113,11 @@ func (o *Object) Lookup(dst []Location, address uint64) (chain []Location, start
 
 // Rows appends the rows of the line table from low up to high.
 func (o *Object) Rows(dst []Row, low, high uint64) []Row {
-	if o.Prepare(nil); o.source.info != nil {
-		o.note(workers.Guard(func() error {
-			data, err := o.source.info.dwarf(nothingPending)
-			if err == nil {
-				dst, err = data.Rows(dst, low, high)
-			}
-			return asProblem(err)
-		}))
-	}
+	o.Prepare(nil)
+	o.note(workers.Guard(func() (err error) {
+		dst, err = o.contents.rows(dst, low, high)
+		return asProblem(err)
+	}))
 	return dst
 }
 
@@ -142,35 +131,12 @@ type Symbol struct {
 	Shared        bool // other functions have the same code
 }
 
-func exported(s elffile.Symbol) Symbol {
-	return Symbol{Name: string(s.Name), Address: s.Address, Size: s.Size, Binding: elf.ST_BIND(s.Info), Visibility: elf.ST_VISIBILITY(s.Other), Section: int(s.Section)}
-}
-
-func (o *Object) fullest() *binary {
-	if o.found.debug != nil && o.file.Symtab().Len() <= 1 {
-		return o.found.debug
-	}
-	return o.file
-}
-
-func (o *Object) fullestTable() elffile.SymbolTable { return o.fullest().BestSymbols() }
-
 // Functions returns the symbols that name code.
 func (o *Object) Functions() (functions []Symbol, err error) {
 	err = workers.Guard(func() error {
-		tables := []elffile.SymbolTable{o.fullestTable()}
-		if o.fullest() != o.file { // .gnu_debugdata leaves out what is exported
-			tables = append(tables, o.file.Dynsym())
-		}
-		for _, table := range tables {
-			for s := range table.Code() {
-				f := exported(s)
-				if first, ok := o.fullest().symbols().Find(s.Address); ok && first.Address == s.Address {
-					f.Shared = isShared(o.fullest().symbols(), first)
-				}
-				functions = append(functions, f)
-			}
-		}
+		var damage error
+		functions, damage = o.contents.functions()
+		o.note(asProblem(damage))
 		return nil
 	})
 	return functions, err
@@ -178,12 +144,7 @@ func (o *Object) Functions() (functions []Symbol, err error) {
 
 // Variable returns the data symbol that covers address.
 func (o *Object) Variable(address uint64) (variable Symbol, ok bool) {
-	o.note(workers.Guard(func() error {
-		var s elffile.Symbol
-		s, ok = o.variable().Find(address)
-		variable = exported(s)
-		return nil
-	}))
+	o.note(workers.Guard(func() error { variable, ok = o.contents.variable(address); return nil }))
 	return variable, ok
 }
 
@@ -196,11 +157,21 @@ type Section struct {
 
 // Sections returns the section table.
 func (o *Object) Sections() (sections []Section) {
-	for _, s := range o.fullest().Sections {
+	all, _, _ := o.contents.layout()
+	for _, s := range all {
 		sections = append(sections, Section{s.Name, s.Address, s.Size, s.Flags&elf.SHF_ALLOC != 0, s.IsCode()})
 	}
 	return sections
 }
 
 // AddressSize returns the size of a pointer in bytes.
-func (o *Object) AddressSize() int { return o.file.WordSize }
+func (o *Object) AddressSize() int {
+	_, size, _ := o.contents.layout()
+	return size
+}
+
+// Base returns the address that a Windows binary was linked for, and 0 for other files.
+func (o *Object) Base() uint64 {
+	_, _, base := o.contents.layout()
+	return base
+}

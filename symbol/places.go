@@ -112,6 +112,17 @@ type catalogued struct {
 // buildCatalogue lists the ELF files anywhere in the user's folders.
 func (f *finder) buildCatalogue() []catalogued {
 	var entries []catalogued
+	f.walk(func(path string) {
+		if !strings.HasSuffix(path, ".o") {
+			if id, isELF := host.BuildIDOf(path); isELF {
+				entries = append(entries, catalogued{path, id})
+			}
+		}
+	})
+	return entries
+}
+
+func (f *finder) walk(visit func(path string)) {
 	seen := 0
 	for _, folder := range f.Paths {
 		folder, _ = filepath.EvalSymlinks(folder)
@@ -119,13 +130,10 @@ func (f *finder) buildCatalogue() []catalogued {
 			if seen++; seen > maxCatalogued || f.ctx.Err() != nil {
 				return fs.SkipAll
 			}
-			if err == nil && !entry.IsDir() && !strings.HasSuffix(path, ".o") {
-				if id, isELF := host.BuildIDOf(path); isELF {
-					entries = append(entries, catalogued{path, id})
-				}
+			if err == nil && !entry.IsDir() {
+				visit(path)
 			}
 			return nil // an unreadable folder only holds no candidates
 		})
 	}
-	return entries
 }

@@ -17,13 +17,14 @@ import (
 // Options says where files are sought. The zero value looks where Linux keeps them.
 type Options struct {
 	// Paths are folders, or single files, with binaries and debug files. They come first.
+	// For Windows binaries they may be symbol stores, or the URLs of symbol servers.
 	Paths []string
 	// Sysroot is a copy of the recorded machine's file system, used instead of this one's.
 	Sysroot string
 	// Cache is the folder for indexes of costly files, such as DefaultCache gives. Empty is none.
 	Cache string
-	// Debuginfod allows downloads from the servers that $DEBUGINFOD_URLS names.
-	Debuginfod bool
+	// Download allows downloads from the servers that $DEBUGINFOD_URLS, $_NT_SYMBOL_PATH or Paths name.
+	Download bool
 }
 
 // DefaultCache returns $STACKLOOM_CACHE, or else a folder in the user's cache folder.

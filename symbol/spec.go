@@ -5,12 +5,20 @@ import "strings"
 // A Spec describes a module as it was mapped.
 type Spec struct {
 	Path string
-	ID   []byte // the build id, if known
+	ID   []byte // the build id or the identity of the PDB, if known
 
 	// The mapping: Size bytes at Base, from Offset in the file. Size may be 0 if nothing was mapped.
 	Base, Size, Offset uint64
 	// Layout says how far a file's segments have to agree with Offset and Size.
 	Layout Layout
+
+	// FromBase is set if the mapping is a whole binary, so that offsets are those in memory rather than in its file.
+	FromBase bool
+
+	// Windows is needed only where the path does not show it. Such a module is always FromBase.
+	Windows   bool
+	PDB       string // its path, if known
+	Timestamp uint32 // in the image's header, if known
 
 	// Confirmed is set if the file at Path is known to be the one that ran.
 	// Stale is set if it is known not to be, and says how.

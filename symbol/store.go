@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/stackloom/stackloom/internal/format/pe"
+
 	"github.com/stackloom/stackloom/internal/format/dwarf"
 
 	"github.com/stackloom/stackloom/internal/format/gopclntab"
@@ -15,6 +17,7 @@ import (
 // A binary is an opened file. All modules that use it share what is parsed from it.
 type binary struct {
 	*elf.File
+	image *pe.File // if it is a Windows binary, which then has nothing but sections
 	store *store
 	path  string
 	id    []byte

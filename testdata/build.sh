@@ -42,6 +42,30 @@ build_symbols() {
   objcopy --strip-all --add-gnu-debuglink="$bin/shapes.debug" "$bin/shapes-gcc5" "$bin/shapes-stripped"
 }
 
+# windows NAME TARGET: a program with both a PDB and DWARF. The answers are from the DWARF.
+windows() {
+  for unit in shapes other; do
+    clang++ "--target=$2-pc-windows-msvc" -O2 -gdwarf -gcodeview -gno-codeview-command-line -gno-column-info -funwind-tables -fno-exceptions \
+      -fdebug-compilation-dir=/src -c $unit.cc -o $unit.obj
+  done
+  link=(lld-link /entry:entry /subsystem:console /nodefaultlib /brepro /opt:noicf /ignore:longsections shapes.obj other.obj)
+  "${link[@]}" /debug:dwarf /out:dwarf.exe
+  "${link[@]}" /debug:full,nodwarf /pdbaltpath:"C:\\build\\$1.pdb" /pdbsourcepath:/src "/out:$1.exe"
+  cp dwarf.exe "$bin/$1.exe"
+  answers "$1.exe"
+  [[ $1 != win-x64 ]] || cp dwarf.exe "$bin/win-dwarf.exe"
+  cp "$1.exe" "$1.pdb" "$bin"
+}
+
+build_windows() {
+  windows win-x64 x86_64
+  windows win-x86 i686
+  windows win-arm64 aarch64
+  clang++ --target=x86_64-pc-windows-msvc -std=c++20 -w -fno-rtti -c mangled.cc -o mangled.obj
+  llvm-nm -j mangled.obj | grep '^?' | grep -v '^??_C@' |
+    llvm-undname --no-access-specifier --no-calling-convention --no-return-type --no-member-type >"$bin/mangled.undname"
+}
+
 build_unwind() {
   gcc "${bare[@]}" -Wl,-z,noseparate-code frames.S -o "$bin/frames"
 }
@@ -82,7 +106,7 @@ build_demo() {
   perf script -i weave.data --no-inline >"$bin/weave.perf-script"
 }
 
-for part in ${*:-symbols unwind steps demo}; do "build_$part"; done
+for part in ${*:-symbols windows unwind steps demo}; do "build_$part"; done
 chmod a-x "$bin"/*
 if { strings "$bin"/* "$here"/../internal/demo/weave*; zcat "$bin"/*.gz | cut -d'|' -f3 | xxd -r -p | strings; } | grep -E "$here|HOME=|PATH=|/root|/home/"; then
   echo "a fixture holds something of this machine" >&2

@@ -22,6 +22,9 @@ func (m *Module) describe(offset uint64, a *arch, row *cfi.Row) (d description) 
 }
 
 func (m *Module) describeUnguarded(offset uint64, a *arch, row *cfi.Row) (d description) {
+	if image := m.windows(); image != nil {
+		return describeWindows(image, offset, a, row)
+	}
 	im, address, stop := m.locate(offset)
 	switch {
 	case stop == NoUnwindInfo && m.files.Generated():
@@ -150,7 +153,9 @@ func (m *Module) fromCode(im *image, address uint64, a *arch) description {
 func (m *Module) followsCall(offset uint64, a *arch, lenient bool) bool {
 	follows := true
 	_ = workers.Guard(func() error { // code that cannot be read proves nothing
-		if im, address, stop := m.locate(offset - 1); stop == proceed {
+		if image := m.windows(); image != nil {
+			follows = a != amd64 && a != x86 || image.EndsInCall(uint32(offset))
+		} else if im, address, stop := m.locate(offset - 1); stop == proceed {
 			const longestCall = 8
 			if code := a.code(im.File, address+1-longestCall); len(code) >= longestCall {
 				blanked := len(bytes.Trim(code[:longestCall], "\x00\xff")) == 0 // as in binaries cut down for a snapshot

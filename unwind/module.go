@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/stackloom/stackloom/internal/format/pe"
+
 	"github.com/stackloom/stackloom/internal/format/ehabi"
 
 	"github.com/stackloom/stackloom/internal/format/gopclntab"
@@ -19,7 +21,8 @@ import (
 // They must stay valid for as long as the module is used.
 type Files interface {
 	// Image returns the ELF file that was mapped, or nil if it is not at hand.
-	// For one that is stored inside an archive, at is where.
+	// For one that is stored inside an archive, at is where. It may also be a
+	// Windows binary, whose offsets count from its base.
 	Image() (data []byte, at uint64)
 	// DebugFiles returns its separate debug files, which may hold .debug_frame.
 	// It is called only if the image leaves an address undescribed.
@@ -36,6 +39,7 @@ type Module struct {
 	files Files
 
 	image      func() (*image, error)
+	windows    func() *pe.File // nil for any other binary
 	debugFiles func() []*image
 }
 
@@ -57,6 +61,11 @@ func (e ELF) Generated() bool { return false }
 func NewModule(files Files) *Module {
 	m := &Module{id: moduleCount.Add(1), files: files}
 	m.image = sync.OnceValues(func() (*image, error) { return openImage(files.Image()) })
+	m.windows = sync.OnceValue(func() *pe.File {
+		data, _ := files.Image()
+		file, _ := pe.Parse(data)
+		return file
+	})
 	m.debugFiles = sync.OnceValue(func() (images []*image) {
 		for _, data := range files.DebugFiles() {
 			if debug, err := openImage(data, 0); err == nil {

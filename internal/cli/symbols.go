@@ -32,7 +32,7 @@ func (a *app) symbolsCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 	}
 	l, flags := &lister{app: a}, command.Flags()
-	flags.SortFlags, l.Debuginfod = false, true
+	flags.SortFlags, l.Download = false, true
 	flags.BoolVar(&l.asJSON, "json", false, "write JSON, which this command also reads in place of a binary")
 	flags.BoolVar(&l.indented, "indent", false, "write indented JSON")
 	flags.StringVar(&l.view, "view", "symbols", "list `symbols|inlines|lines`")

@@ -1,4 +1,4 @@
-// Package debuginfod downloads binaries and debug files by build id. It follows the
+// Package debuginfod downloads binaries and debug files, and PDBs by the same means. It follows the
 // conventions of elfutils' debuginfod-client-config(7), and shares that client's cache.
 package debuginfod
 
@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -28,7 +29,7 @@ const (
 )
 
 // ErrNotFound reports that every server answered, and none has the file.
-var ErrNotFound = errors.New("no debuginfod server has it")
+var ErrNotFound = errors.New("no server has it")
 
 // A Client asks the servers in turn. Goroutines may share it.
 type Client struct {
@@ -52,23 +53,31 @@ func number(text string, otherwise int64) int64 {
 	return otherwise
 }
 
-// FromEnvironment returns nil unless DEBUGINFOD_URLS names a server.
-func FromEnvironment() *Client {
+// ForServers returns a client without a cache of its own, or nil if there are no servers.
+func ForServers(servers []string) *Client {
 	c := &Client{
 		timeout: time.Duration(number(os.Getenv("DEBUGINFOD_TIMEOUT"), 90)) * time.Second,
 		maxTime: time.Duration(number(os.Getenv("DEBUGINFOD_MAXTIME"), 0)) * time.Second,
 		maxSize: number(os.Getenv("DEBUGINFOD_MAXSIZE"), 0), headers: http.Header{"User-Agent": {"stackloom"}},
+		http: &http.Client{Transport: transport{}},
 	}
-	for _, server := range strings.Fields(os.Getenv("DEBUGINFOD_URLS")) {
-		if strings.HasPrefix(server, "ima:") { // a policy on signatures, for the servers that follow
-			continue
-		}
+	for _, server := range servers {
 		if !strings.Contains(server, "://") {
 			server = "http://" + server
 		}
 		c.servers = append(c.servers, strings.TrimRight(server, "/"))
 	}
 	if c.servers == nil {
+		return nil
+	}
+	return c
+}
+
+// FromEnvironment returns nil unless DEBUGINFOD_URLS names a server.
+func FromEnvironment() *Client {
+	isSignaturePolicy := func(word string) bool { return strings.HasPrefix(word, "ima:") }
+	c := ForServers(slices.DeleteFunc(strings.Fields(os.Getenv("DEBUGINFOD_URLS")), isSignaturePolicy))
+	if c == nil {
 		return nil
 	}
 	home, _ := os.UserHomeDir()
@@ -83,7 +92,6 @@ func FromEnvironment() *Client {
 			c.headers.Set(strings.TrimSpace(name), strings.TrimSpace(value))
 		}
 	}
-	c.http = &http.Client{Transport: transport{}}
 	return c
 }
 
@@ -109,33 +117,41 @@ func (c *Client) Path(id []byte, kind Kind) string {
 
 // Fetch returns the path of a file that verify accepts, downloading it when the ticket's turn comes.
 func (c *Client) Fetch(ctx context.Context, ticket *Ticket, id []byte, kind Kind, verify func(path string) bool) (string, error) {
-	defer ticket.Done()
 	path := c.Path(id, kind)
-	if info, err := os.Stat(path); err == nil && info.Size() > 0 && verify(path) {
-		return path, nil
-	} else if err == nil && info.Size() == 0 && time.Since(info.ModTime()) < c.missLifetime() {
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 && time.Since(info.ModTime()) < c.missLifetime() {
+		ticket.Done()
 		return "", ErrNotFound
 	}
+	err := c.FetchTo(ctx, ticket, fmt.Sprintf("/buildid/%x/%s", id, kind), path, verify)
+	if errors.Is(err, ErrNotFound) && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = os.Remove(path)
+		_ = os.WriteFile(path, nil, 0o600) // an empty file stands for a miss
+	}
+	return path, err
+}
+
+// FetchTo makes sure that the file at path is one that verify accepts, asking each server for a resource if need be.
+func (c *Client) FetchTo(ctx context.Context, ticket *Ticket, resource, path string, verify func(path string) bool) error {
+	defer ticket.Done()
+	if verify(path) {
+		return nil
+	}
 	if err := ticket.wait(ctx); err != nil {
-		return "", err
+		return err
 	}
 	var failure error
 	for _, server := range c.servers {
 		err, isDead := c.dead.Load(server)
 		if !isDead {
-			if err = c.download(ctx, ticket, server, fmt.Sprintf("/buildid/%x/%s", id, kind), path, verify); err == nil {
-				return path, nil
+			if err = c.download(ctx, ticket, server, resource, path, verify); err == nil {
+				return nil
 			}
 		}
 		if err, _ := err.(error); !errors.Is(err, ErrNotFound) {
 			failure = cmp.Or(failure, fmt.Errorf("%s: %w", withoutCredentials(server), err))
 		}
 	}
-	if failure == nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
-		_ = os.Remove(path)
-		_ = os.WriteFile(path, nil, 0o600) // an empty file stands for a miss
-	}
-	return "", cmp.Or(failure, ErrNotFound)
+	return cmp.Or(failure, ErrNotFound)
 }
 
 func (c *Client) missLifetime() time.Duration {

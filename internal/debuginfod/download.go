@@ -80,7 +80,7 @@ func (c *Client) save(body io.Reader, path string, verify func(string) bool, pro
 		return err
 	}
 	if !verify(file.Name()) {
-		return errors.New("it sent a file with another build id")
+		return errors.New("it sent a file of another build")
 	}
 	return os.Rename(file.Name(), path)
 }

@@ -19,6 +19,8 @@ var foreign = []struct{ magic, refusal string }{
 	{"PK\x03\x04", "a zip archive: unpack the recording from it"},
 	{"\x7fELF", "an ELF binary or core dump, not a recording"},
 	{"MZ", "a Windows binary, not a recording"},
+	{"Microsoft C/C++", "a PDB, not a recording"},
+	{"\xff\xfe", "UTF-16 text: save JSON Lines as UTF-8"},
 	{"FLR\x00", "a Java Flight Recorder file, which is not supported"},
 }
 

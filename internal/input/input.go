@@ -11,6 +11,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/stackloom/stackloom/recording/etl"
+	"github.com/stackloom/stackloom/recording/jsonl"
+
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/perfdata"
 )
@@ -58,8 +61,13 @@ func Open(ctx context.Context, source io.Reader) (recording.Reader, error) {
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, withoutPath(err)
 	}
-	if bytes.HasPrefix(start, []byte(perfdata.Magic)) {
+	switch {
+	case bytes.HasPrefix(start, []byte(perfdata.Magic)):
 		return asReader(perfdata.NewReader(source))
+	case etl.Detect(start[:n]):
+		return etl.NewReader(ctx, source)
+	case jsonl.Detect(start[:n]):
+		return jsonl.NewReader(ctx, source)
 	}
 	return nil, refuse(start[:n])
 }

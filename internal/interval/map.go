@@ -34,6 +34,13 @@ func (m Map[V]) Find(address uint64) *Entry[V] {
 	return nil
 }
 
+// Overlaps reports whether any address of [start, end) is in the map.
+func (m Map[V]) Overlaps(start, end uint64) bool {
+	_, rest := split(m.root, start)
+	within, _ := split(rest, end)
+	return within != nil
+}
+
 // With returns a map in which [start, end) replaces whatever it overlaps.
 func (m Map[V]) With(start, end uint64, value V) Map[V] {
 	if start >= end {

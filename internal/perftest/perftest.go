@@ -90,10 +90,11 @@ func (r *Recording) Round() { r.Records = append(r.Records, Record(68, 0)) }
 
 // A Sample is the fields of one. Chain is innermost first.
 type Sample struct {
-	Time, Event, Period int
-	PID, TID            int32
-	Chain               []uint64
-	Read, Rest          []byte // the fields before and after the chain
+	Time          int64
+	Event, Period int
+	PID, TID      int32
+	Chain         []uint64
+	Read, Rest    []byte // the fields before and after the chain
 }
 
 // Add adds a sample.
@@ -110,7 +111,7 @@ func (r *Recording) Add(s Sample) {
 
 // Sample adds a sample of the first event, with period 1, on a process's main thread.
 func (r *Recording) Sample(time int, pid int32, chain ...uint64) {
-	r.Add(Sample{Time: time, Period: 1, PID: pid, TID: pid, Chain: chain})
+	r.Add(Sample{Time: int64(time), Period: 1, PID: pid, TID: pid, Chain: chain})
 }
 
 const attrSize = 128

@@ -77,6 +77,7 @@ type moduleSource struct {
 	core      *recording.Mapping // of the kernel proper
 	generated map[int32]*module  // by pid
 	kallsyms  func() *kallsyms.Map
+	hasWine   bool
 }
 
 var anonymousPrefixes = []string{"//anon", "[anon", "[heap", "[stack", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "/dev/ashmem"}
@@ -89,7 +90,7 @@ var jitdumpName = regexp.MustCompile(`/jit-\d+\.dump$`)
 
 func (s *moduleSource) moduleOf(r *recording.Record, m *recording.Mapping) *unwind.Module {
 	switch {
-	case m.Kernel, m.Generated:
+	case m.Kernel, m.Generated, m.Image != nil:
 	case strings.HasSuffix(m.Path, ".dump") && jitdumpName.MatchString(m.Path): // mapped only to be announced
 		s.generatedModule(r, m).generated.dump = m.Path
 		return nil
@@ -99,6 +100,10 @@ func (s *moduleSource) moduleOf(r *recording.Record, m *recording.Mapping) *unwi
 	key := moduleKey{path: m.Path, host: s.info.Host, release: s.info.Release, device: m.Device, inode: m.Inode, generation: m.Generation}
 	kind, spec := profile.Native, s.fileSpec
 	switch {
+	case m.Image != nil:
+		if spec, key.place = s.imageSpec, 1<<32|uint64(m.Image.Timestamp); m.Kernel {
+			kind = profile.Kernel
+		}
 	case m.Kernel:
 		kind, spec, key.place = profile.Kernel, s.kernelSpec, m.Start
 		if key.path += m.Function; strings.HasPrefix(m.Path, kernel.Path) {

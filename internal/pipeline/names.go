@@ -29,7 +29,7 @@ func (p *pipeline) moduleIDs() map[*module]profile.ModuleID {
 		if _, seen := merged[key]; !seen {
 			merged[key] = profile.ModuleID(len(p.profile.Modules))
 			entry := profile.Module{ModuleInfo: info, Kind: last.kind, Base: m.Start, Size: m.Size, Offset: m.Offset}
-			if last.kind == profile.Kernel || last.kind == profile.Generated {
+			if last.kind == profile.Kernel && m.Image == nil || last.kind == profile.Generated {
 				entry.Offset = entry.Base
 			}
 			p.profile.Modules = append(p.profile.Modules, entry)

@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/stackloom/stackloom/unwind"
+
 	"github.com/stackloom/stackloom/internal/process"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
@@ -21,13 +23,14 @@ const (
 type sequencer struct {
 	*pipeline
 	reader recording.Reader
+	source *moduleSource
 	table  *process.Table
 	events []int // labels, by the recording's own index
 }
 
 func newSequencer(p *pipeline, reader recording.Reader) *sequencer {
 	source := &moduleSource{moduleTable: p.modules, info: reader.Info(), generated: map[int32]*module{}}
-	return &sequencer{pipeline: p, reader: reader, table: process.NewTable(source.moduleOf)}
+	return &sequencer{pipeline: p, reader: reader, source: source, table: process.NewTable(source.moduleOf)}
 }
 
 func (s *sequencer) run(ctx context.Context, submit func(*job)) error {
@@ -49,6 +52,11 @@ func (s *sequencer) run(ctx context.Context, submit func(*job)) error {
 				s.profile.Lost += change.Count
 			case recording.Throttle:
 				s.profile.Throttled++
+			case *recording.Mapping:
+				if m := s.source.underWine(change, func() unwind.AddressSpace { return s.table.Space(r.PID) }); m != nil {
+					r.Change = m
+					s.table.Apply(r)
+				}
 			default:
 				s.table.Apply(r)
 			}

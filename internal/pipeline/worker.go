@@ -80,7 +80,7 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 		}
 		w.frames = w.frames[:kernelFrames]
 	}
-	chain := unwind.Chain{Addresses: s.User, Space: sample.user, Adjusted: s.Adjusted || s.Source == recording.Branches, KeepUnmapped: s.Source == recording.Unwound}
+	chain := unwind.Chain{Addresses: s.User, Space: sample.user, Adjusted: s.Adjusted || s.Source == recording.Branches, KeepUnmapped: s.Source == recording.Unwound || s.Source == recording.Vouched}
 	if !whole {
 		chain.Addresses = s.User[:min(len(s.User), 1)]
 	}
@@ -95,8 +95,9 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 		return unwind.NoCallGraph
 	case len(s.Guest) > 0:
 		return unwind.MapMissing
-	case s.Cookie != 0 && !sample.deferred: // until its chain comes
+	case s.Cut, s.Cookie != 0 && !sample.deferred: // until its chain comes
 		return unwind.CutByRecorder
+	case s.Source == recording.Vouched:
 	case len(s.User) > 0 && s.Source == recording.FramePointers:
 		sample.Flags |= profile.Chained
 	case len(s.User) > 0:

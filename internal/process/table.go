@@ -60,6 +60,9 @@ func (t *Table) Thread(pid, tid int32) *Thread {
 	return t.start(pid, tid, defaultName)
 }
 
+// Space returns the mappings that a process has now.
+func (t *Table) Space(pid int32) unwind.AddressSpace { return t.process(pid).space }
+
 // CodeVersion returns a number that changes whenever code is mapped into the thread's process or the kernel.
 func (t *Table) CodeVersion(thread *Thread) uint32 {
 	return t.kernelChanges + thread.process.codeChanges
@@ -117,7 +120,7 @@ func (t *Table) addMapping(r *recording.Record, m *recording.Mapping) {
 	if m.Code {
 		mapping.Module = t.module(r, m)
 	}
-	if m.Kernel || mapping.Module != nil && mapping.Module.Files().Generated() {
+	if m.Kernel && m.Image == nil || mapping.Module != nil && mapping.Module.Files().Generated() {
 		mapping.Offset = m.Start // there is no file, and names go by address
 	}
 	if m.Kernel {

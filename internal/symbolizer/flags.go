@@ -53,7 +53,7 @@ type Config struct {
 	adjustment                               uint64
 	functions, inlines, demangle             bool
 	addresses, pretty, basenames, keepTagged bool
-	verbose                                  bool
+	verbose, relative                        bool
 	queries                                  []string // from the command line, instead of standard input
 }
 
@@ -124,7 +124,7 @@ func flagsOf(dialect Dialect) []flag {
 			flag{"j section", needsValue, "addresses count from this section", store(func(c *Config) *string { return &c.section })},
 			flag{"R recurse-limit recursion-limit", noValue, "limit the work of demangling, as always", holds})
 	}
-	debuginfod := func(c *Config) *bool { return &c.Debuginfod }
+	debuginfod := func(c *Config) *bool { return &c.Download }
 	return append(flags,
 		flag{"no-inlines", noValue, "print no inlined functions", turn(inlines, false)},
 		flag{"C demangle", mayHaveValue, "demangle C++ and Rust names", turn(demangle, true)},
@@ -143,7 +143,7 @@ func flagsOf(dialect Dialect) []flag {
 		flag{"debuginfod", noValue, "ask the servers of $DEBUGINFOD_URLS (the default)", turn(debuginfod, true)},
 		flag{"no-debuginfod", noValue, "ask no server", turn(debuginfod, false)},
 		flag{"no-untag-addresses", noValue, "keep the top byte of arm64 addresses", turn(func(c *Config) *bool { return &c.keepTagged }, true)},
-		flag{"relative-address", noValue, "addresses count from the image base, which for ELF is 0", holds},
+		flag{"relative-address", noValue, "addresses count from the image base, which for ELF is 0", turn(func(c *Config) *bool { return &c.relative }, true)},
 		flag{"default-arch", needsValue, "the architecture to take from a file with several; ELF files have one", holds},
 		flag{"use-symbol-table", mayHaveValue, "let the symbol table name functions, as always", oneOf([]string{"", "true", "1"}, func(*Config, int) {})})
 }
@@ -164,7 +164,7 @@ func Usage(dialect Dialect) string {
 // Parse reads a command line. Long flags may have one dash, as LLVM allows.
 func Parse(dialect Dialect, args []string) (*Config, error) {
 	c := &Config{dialect: dialect, style: styleGNU}
-	if c.Cache, c.Debuginfod, c.DebugNames = symbol.DefaultCache(), true, dialect == GNU; dialect == LLVM {
+	if c.Cache, c.Download, c.DebugNames = symbol.DefaultCache(), true, dialect == GNU; dialect == LLVM {
 		c.style, c.functions, c.inlines, c.demangle = styleLLVM, true, true, true
 	}
 	flags := map[string]flag{}

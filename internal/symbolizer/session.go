@@ -92,7 +92,9 @@ func (s *session) open(name string, id []byte) *module {
 	if options.ID = id; id != nil {
 		path = ""
 	}
-	m.Object, m.err = symbol.Open(s.ctx, path, options)
+	if m.Object, m.err = symbol.Open(s.ctx, path, options); m.err == nil && s.relative {
+		m.base += m.Base()
+	}
 	m.functions = sync.OnceValue(func() map[string]uint64 {
 		starts := map[string]uint64{}
 		functions, _ := m.Functions() // without them, names are just not found

@@ -16,6 +16,7 @@ import (
 func init() {
 	_ = os.Setenv("STACKLOOM_CACHE", os.DevNull)
 	_ = os.Unsetenv("DEBUGINFOD_URLS")
+	_ = os.Unsetenv("_NT_SYMBOL_PATH")
 }
 
 // Path returns a path below the top of the checkout.

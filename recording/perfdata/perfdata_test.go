@@ -164,7 +164,7 @@ func TestGroupReadsWeighEachEventByItsCounter(t *testing.T) {
 	r := perftest.New()
 	r.Events, r.SampleType, r.ReadFormat = []string{"cycles", "misses"}, sampleRead, enabled|id|group
 	for time, values := range [][2]int{{100, 7}, {250, 7}, {300, 9}} {
-		r.Add(perftest.Sample{Time: time, Period: 1, Chain: []uint64{0xa}, Read: perftest.Pack(2, 0, values[0], 1, values[1], 2)})
+		r.Add(perftest.Sample{Time: int64(time), Period: 1, Chain: []uint64{0xa}, Read: perftest.Pack(2, 0, values[0], 1, values[1], 2)})
 	}
 	want := []string{"0 cycles 100 [a]", "0 misses 7 [a]", "1 cycles 150 [a]", "2 cycles 50 [a]", "2 misses 2 [a]"}
 	if got, _ := samples(t, bytes.NewReader(r.File())); !slices.Equal(got, want) {
@@ -176,7 +176,7 @@ func TestAStreamWithoutRoundsIsOrderedBeyondWhatMemoryHolds(t *testing.T) {
 	const count = 700
 	r, padding := perftest.New(), make([]byte, 60_000)
 	for time := count; time > 0; time-- {
-		r.Add(perftest.Sample{Time: time, Period: 1, Chain: []uint64{uint64(time)}, Rest: padding})
+		r.Add(perftest.Sample{Time: int64(time), Period: 1, Chain: []uint64{uint64(time)}, Rest: padding})
 	}
 	got, _ := samples(t, bytes.NewReader(r.Pipe()))
 	for time := 1; time <= count; time++ {

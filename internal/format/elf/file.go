@@ -212,3 +212,12 @@ func (f *File) BytesAt(address uint64) []byte {
 	}
 	return nil
 }
+
+// BaseAddress returns the address of the first page that is loaded.
+func (f *File) BaseAddress() uint64 {
+	const pageMask = 0xfff
+	if first := f.Segment(elf.PT_LOAD); first != nil {
+		return first.Address &^ pageMask
+	}
+	return 0
+}

@@ -1,0 +1,112 @@
+// Package msvc demangles the names of Microsoft's C++ compiler. As in llvm-symbolizer, a
+// function is shown without its access, calling convention and return type.
+package msvc
+
+import "strings"
+
+// Limits, as back references let a short name expand exponentially.
+const maxDepth, maxLength = 128, 1 << 20
+
+type parser struct {
+	rest          string
+	failed        bool
+	depth, length int
+	memory
+}
+
+// memory is what digits refer back to. Each template has its own.
+type memory struct{ names, parameters []string }
+
+// Demangle reports false for a name that is not Microsoft's, or that it cannot read in full.
+func Demangle(name string) (string, bool) {
+	if !strings.HasPrefix(name, "?") {
+		return "", false
+	}
+	p := &parser{rest: name}
+	plain := p.symbol(false).text
+	return plain, !p.failed && p.rest == ""
+}
+
+func (p *parser) fail() string {
+	p.failed, p.rest = true, ""
+	return ""
+}
+
+func (p *parser) enter() (leave func()) {
+	if p.depth++; p.depth > maxDepth {
+		p.fail()
+	}
+	return func() { p.depth-- }
+}
+
+func (p *parser) eat(prefix string) (ok bool) {
+	p.rest, ok = strings.CutPrefix(p.rest, prefix)
+	return ok
+}
+
+func (p *parser) expect(prefix string) {
+	if !p.eat(prefix) {
+		p.fail()
+	}
+}
+
+// more reports whether a list goes on, and otherwise consumes its end.
+func (p *parser) more() bool { return !p.eat("@") && !p.failed }
+
+func (p *parser) peek() byte {
+	if p.rest == "" {
+		return 0
+	}
+	return p.rest[0]
+}
+
+func (p *parser) next() byte {
+	c := p.peek()
+	if c == 0 {
+		p.fail()
+		return 0
+	}
+	p.rest = p.rest[1:]
+	return c
+}
+
+func (p *parser) atDigit() bool { return '0' <= p.peek() && p.peek() <= '9' }
+
+// recall consumes a digit.
+func (p *parser) recall(from []string) string {
+	i := int(p.next() - '0')
+	if i >= len(from) || p.length > maxLength {
+		return p.fail()
+	}
+	p.length += len(from[i])
+	return from[i]
+}
+
+// number reads a digit for 1 to 10, or hex digits from A to P.
+func (p *parser) number() (n int64) {
+	sign := int64(1)
+	if p.eat("?") {
+		sign = -1
+	}
+	if p.atDigit() {
+		return sign * int64(p.next()-'0'+1)
+	}
+	for p.more() {
+		digit := p.next() - 'A'
+		if n = n<<4 | int64(digit); digit > 15 {
+			p.fail()
+		}
+	}
+	return sign * n
+}
+
+// pick returns the entry of a table that the next letters select.
+func (p *parser) pick(table map[string]string) (string, bool) {
+	for length := min(3, len(p.rest)); length > 0; length-- {
+		if entry, ok := table[p.rest[:length]]; ok {
+			p.rest = p.rest[length:]
+			return entry, true
+		}
+	}
+	return "", false
+}

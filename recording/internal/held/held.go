@@ -1,0 +1,91 @@
+// Package held serves the inputs that have to be read whole before their first record is known.
+package held
+
+import (
+	"encoding/binary"
+	"io"
+	"iter"
+	"os"
+	"slices"
+
+	"github.com/stackloom/stackloom/internal/workers"
+
+	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/recording"
+)
+
+// Use passes all of source to parse. The bytes are valid only meanwhile.
+func Use(source io.Reader, parse func([]byte) error) error {
+	if file, ok := source.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			region, err := mem.Map(file, 0, info.Size())
+			if err != nil {
+				return err
+			}
+			defer region.Close()
+			return workers.Guard(func() error { return parse(region.Data) })
+		}
+	}
+	data, err := io.ReadAll(source)
+	if err != nil {
+		return err
+	}
+	return parse(data)
+}
+
+// AppendAddresses unpacks little-endian addresses of 4 or 8 bytes.
+func AppendAddresses(dst []uint64, packed []byte, size int) []uint64 {
+	for ; len(packed) >= size; packed = packed[size:] {
+		if size == 4 {
+			dst = append(dst, uint64(binary.LittleEndian.Uint32(packed)))
+		} else {
+			dst = append(dst, binary.LittleEndian.Uint64(packed))
+		}
+	}
+	return dst
+}
+
+const batchSize = 2048
+
+type reader struct {
+	info        *recording.Info
+	next        func() ([]recording.Record, bool)
+	stop        func()
+	read, total int
+}
+
+// NewReader yields records, of which there are about total.
+func NewReader(info *recording.Info, records iter.Seq[recording.Record], total int) recording.Reader {
+	info.BuildID = func(string) []byte { return nil }
+	r := &reader{info: info, total: max(total, 1)}
+	r.next, r.stop = iter.Pull(func(yield func([]recording.Record) bool) {
+		batch := make([]recording.Record, 0, batchSize)
+		for record := range records {
+			if batch = append(batch, record); len(batch) == batchSize {
+				if !yield(batch) {
+					return
+				}
+				batch = batch[:0]
+			}
+		}
+		yield(batch)
+	})
+	return r
+}
+
+func (r *reader) Info() *recording.Info { return r.info }
+
+func (r *reader) Next(batch *recording.Batch) error {
+	records, _ := r.next()
+	r.read += len(records)
+	*batch = recording.Batch{Records: append(slices.Grow(batch.Records[:0], len(records)), records...), Progress: min(float64(r.read)/float64(r.total), 1)}
+	if len(records) == 0 {
+		return io.EOF
+	}
+	return nil
+}
+
+func (r *reader) Close() error {
+	r.stop()
+	return nil
+}
