@@ -79,7 +79,7 @@ func (s *analysis) checkFlags() (err error) {
 		}
 	}
 	for _, path := range append([]string{s.Sysroot, s.Kallsyms}, s.Symbols...) {
-		if _, err := os.Stat(path); path != "" && err != nil {
+		if _, err := os.Stat(path); path != "" && err != nil && !strings.Contains(path, "://") && !strings.Contains(path, "*") { // these name symbol servers
 			return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 		}
 	}
