@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/stackloom/stackloom/unwind"
+
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/profile"
 )
@@ -24,12 +26,30 @@ const (
 	fieldDefaultSampleType = 14
 )
 
+const fieldLabel = 3 // of a sample
+
 // Pprof writes gzipped profile.proto. Its sample types are "samples" and one for
 // each event; the measure picks the default. Samples carry the labels "thread",
 // "pid" and "tid", and a stack that did not reach its root ends in a frame [incomplete].
 func Pprof(w io.Writer, p *profile.Profile, measure profile.Measure) error {
+	return writePprof(w, p, measure, false)
+}
+
+// PprofWithTimes is Pprof without merging samples. Their further labels "time", "stop",
+// "inferred" and "asleep" let stackloom open the file again with its timeline.
+func PprofWithTimes(w io.Writer, p *profile.Profile, measure profile.Measure) error {
+	return writePprof(w, p, measure, true)
+}
+
+func writePprof(w io.Writer, p *profile.Profile, measure profile.Measure, timed bool) error {
 	e := &pprofEncoder{Profile: p, strings: []string{""}, stringIDs: map[string]uint64{"": 0}}
 	header := e.header(measure)
+	if e.timed = timed; timed {
+		e.timeKeys = [...]uint64{e.intern("time"), e.intern("nanoseconds"), e.intern("stop"), e.intern("inferred"), e.intern("asleep")}
+		for stop := range unwind.Stop(unwind.StopCount) {
+			e.stopNames[stop] = e.intern(stop.String())
+		}
+	}
 	var grouping sync.WaitGroup
 	grouping.Go(e.groupSamples)
 	e.addFunctions()
@@ -68,6 +88,10 @@ type pprofEncoder struct {
 	functionIDs [][]uint32 // by frame, for each of its lines; last for the frame [incomplete]
 	byStack     []uint32   // indices of the samples
 	ends        []uint32   // of each stack's part of byStack
+
+	timed     bool
+	timeKeys  [5]uint64
+	stopNames [unwind.StopCount]uint64
 }
 
 type pprofMapping struct{ id, toAddress uint64 }
@@ -104,7 +128,6 @@ func (e *pprofEncoder) header(measure profile.Measure) (m message) {
 	}
 	m = m.number(fieldDuration, uint64(max(last-first, 0)))
 	for _, t := range e.Threads {
-		const fieldLabel = 3
 		e.labels = append(e.labels, message(nil).numbers(fieldLabel, e.intern("thread"), e.intern(t.Name)).
 			numbers(fieldLabel, e.intern("pid"), 0, uint64(t.PID), e.intern("pid")).
 			numbers(fieldLabel, e.intern("tid"), 0, uint64(t.TID), e.intern("tid")))
@@ -225,7 +248,7 @@ func (e *pprofEncoder) samplesOf(m message, stack int) message {
 	for len(group) > 0 {
 		first := group[0]
 		var count, weight uint64
-		for ; len(group) > 0 && key(group[0]) == key(first); group = group[1:] {
+		for ; len(group) > 0 && key(group[0]) == key(first) && (!e.timed || group[0] == first); group = group[1:] {
 			s := &e.Samples[group[0]]
 			if weight += s.Weight; s.Flags&profile.Derived == 0 {
 				count++
@@ -255,7 +278,24 @@ func (e *pprofEncoder) sample(m message, s *profile.Sample, count, weight uint64
 			m = append(m, 0)
 		}
 	}
-	return append(m.close(list), e.labels[s.Thread]...).close(whole)
+	if m = append(m.close(list), e.labels[s.Thread]...); e.timed {
+		m = e.timeLabels(m, s)
+	}
+	return m.close(whole)
+}
+
+func (e *pprofEncoder) timeLabels(m message, s *profile.Sample) message {
+	time, unit, stop, inferred, asleep := e.timeKeys[0], e.timeKeys[1], e.timeKeys[2], e.timeKeys[3], e.timeKeys[4]
+	if m = m.numbers(fieldLabel, time, 0, uint64(s.Time), unit); s.Stop != unwind.Complete {
+		m = m.numbers(fieldLabel, stop, e.stopNames[s.Stop])
+	}
+	if s.Inferred > 0 {
+		m = m.numbers(fieldLabel, inferred, 0, uint64(s.Inferred))
+	}
+	if s.Flags&profile.Asleep != 0 {
+		m = m.numbers(fieldLabel, asleep, 0, 1)
+	}
+	return m
 }
 
 func (e *pprofEncoder) location(m message, i int) message {

@@ -24,6 +24,8 @@ type CallTree struct {
 
 	tree    trie.Trie
 	samples []NodeID
+	inlined []bool
+	joints  []NodeID // the innermost inferred node of each sample that has any
 }
 
 // CallTree builds the tree of all samples. Frames are merged when reduce gives them equal labels.
@@ -69,18 +71,31 @@ func (p *Profile) CallTree(reduce func(Label) Label) *CallTree {
 		}
 		node := known[stack]
 		for _, stack := range slices.Backward(path) {
-			for _, step := range steps[stacks[stack].Step] {
+			for n, step := range steps[stacks[stack].Step] {
 				node = t.tree.Child(node, step)
+				for len(t.inlined) <= int(node) {
+					t.inlined = append(t.inlined, n > 0)
+				}
 			}
 			known[stack] = node
 		}
-		t.samples[i] = NodeID(node)
+		if t.samples[i] = NodeID(node); p.Samples[i].Inferred > 0 {
+			for path, stack = path[:0], uint32(p.Samples[i].Stack); stack != trie.Root; stack = stacks[stack].Parent {
+				path = append(path, stack)
+			}
+			if len(path) > 0 {
+				t.joints = append(t.joints, NodeID(known[path[max(len(path)-int(p.Samples[i].Inferred), 0)]]))
+			}
+		}
 	}
 	return t
 }
 
 // ByFunction is the reduction that keeps function and module.
 func ByFunction(l Label) Label { return Label{Name: l.Name, Module: l.Module} }
+
+// ByName is the reduction that keeps only the function's name.
+func ByName(l Label) Label { return Label{Name: l.Name} }
 
 // ByLine is the reduction that keeps everything.
 func ByLine(l Label) Label { return l }
@@ -113,4 +128,45 @@ func (t *CallTree) Children() func(NodeID) []NodeID {
 		starts[node.Parent+1]++
 	}
 	return func(id NodeID) []NodeID { return children[starts[id]:starts[id+1]] }
+}
+
+// Inlined reports whether a node's function was inlined where it was first seen.
+func (t *CallTree) Inlined(id NodeID) bool { return int(id) < len(t.inlined) && t.inlined[id] }
+
+// MostlyInferred reports, by node, whether most of its samples did not show it, but had it joined on.
+func (t *CallTree) MostlyInferred() []bool {
+	mostly := make([]bool, t.Len())
+	if len(t.joints) == 0 {
+		return mostly
+	}
+	count := func(nodes []NodeID) []uint64 {
+		counts := make([]uint64, t.Len())
+		for _, node := range nodes {
+			counts[node]++
+		}
+		return t.Totals(counts)
+	}
+	all := count(t.samples)
+	for node, inferred := range count(t.joints) {
+		mostly[node] = 2*inferred > all[node]
+	}
+	return mostly
+}
+
+// SelfWeights returns, by node, the weight of the measured samples that end there.
+func (p *Profile) SelfWeights(t *CallTree, measure Measure) []uint64 {
+	self := make([]uint64, t.Len())
+	for i := range p.Samples {
+		self[t.NodeOf(i)] += measure.Of(&p.Samples[i])
+	}
+	return self
+}
+
+// Totals returns, by node, its self weight and that of all below it.
+func (t *CallTree) Totals(self []uint64) []uint64 {
+	nodes, totals := t.tree.Nodes(), slices.Clone(self)
+	for id := len(nodes) - 1; id > 0; id-- {
+		totals[nodes[id].Parent] += totals[id]
+	}
+	return totals
 }

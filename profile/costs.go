@@ -11,6 +11,7 @@ import (
 // A Cost is what one label of a CallTree accounts for. Recursion is counted once for each sample.
 type Cost struct {
 	Label
+	Index            int // of the label in its tree
 	Self, Total      uint64
 	Callers, Callees []Call // heaviest first
 }
@@ -23,33 +24,31 @@ type Call struct {
 
 // Costs returns the labels that the measured samples pass through, by falling self cost.
 func (p *Profile) Costs(t *CallTree, measure Measure) []*Cost {
-	nodes := t.tree.Nodes()
+	return t.Costs(p.SelfWeights(t, measure), func(int) bool { return true })
+}
+
+// Costs is Profile.Costs for any self weights, by node. Calls take most of the time,
+// so they are listed only to and from the labels for which withCalls is true.
+func (t *CallTree) Costs(self []uint64, withCalls func(label int) bool) []*Cost {
+	nodes, totals := t.tree.Nodes(), t.Totals(self)
 	costs := make([]Cost, len(t.Labels))
-	totals := make([]uint64, len(nodes))
-	for i := range p.Samples {
-		totals[t.NodeOf(i)] += measure.Of(&p.Samples[i])
-	}
 	for id, node := range nodes[1:] {
-		costs[node.Step].Self += totals[id+1]
-	}
-	for id := len(nodes) - 1; id > 0; id-- {
-		totals[nodes[id].Parent] += totals[id]
+		costs[node.Step].Self += self[id+1]
 	}
 
 	// An edge is interned as the path caller, callee. A node adds to its label or
 	// edge only if no node above it has the same one.
 	var edges trie.Trie
-	var edgeWeights []uint64
-	var edgeDepth []int32
-	labelDepth := make([]int32, len(costs))
+	edgeWeights, edgeDepth, labelDepth := []uint64{0}, []int32{0}, make([]int32, len(costs))
 	children := t.Children()
-	var visit func(id NodeID, caller uint32)
-	visit = func(id NodeID, caller uint32) {
-		label := nodes[id].Step
-		edge := edges.Child(caller, label)
-		asCaller := edges.Child(trie.Root, label)
-		for len(edgeWeights) <= int(max(edge, asCaller)) {
-			edgeWeights, edgeDepth = append(edgeWeights, 0), append(edgeDepth, 0)
+	var visit func(id NodeID)
+	visit = func(id NodeID) {
+		label, parent, edge := nodes[id].Step, nodes[id].Parent, uint32(trie.Root)
+		if caller := nodes[parent].Step; parent != trie.Root && (withCalls(int(label)) || withCalls(int(caller))) {
+			edge = edges.Child(edges.Child(trie.Root, caller), label)
+			for len(edgeWeights) <= int(edge) {
+				edgeWeights, edgeDepth = append(edgeWeights, 0), append(edgeDepth, 0)
+			}
 		}
 		if labelDepth[label]++; labelDepth[label] == 1 {
 			costs[label].Total += totals[id]
@@ -59,14 +58,16 @@ func (p *Profile) Costs(t *CallTree, measure Measure) []*Cost {
 		}
 		for _, child := range children(id) {
 			if totals[child] > 0 {
-				visit(child, asCaller)
+				visit(child)
 			}
 		}
 		labelDepth[label]--
 		edgeDepth[edge]--
 	}
 	for _, child := range children(0) {
-		visit(child, trie.Root)
+		if totals[child] > 0 {
+			visit(child)
+		}
 	}
 	for id, edge := range edges.Nodes() {
 		if edge.Parent != trie.Root {
@@ -81,7 +82,7 @@ func (p *Profile) Costs(t *CallTree, measure Measure) []*Cost {
 func sortCosts(costs []Cost, labels []Label) []*Cost {
 	var sorted []*Cost
 	for i := range costs {
-		if costs[i].Label = labels[i]; costs[i].Total > 0 {
+		if costs[i].Label, costs[i].Index = labels[i], i; costs[i].Total > 0 {
 			sorted = append(sorted, &costs[i])
 		}
 	}

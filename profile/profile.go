@@ -41,6 +41,9 @@ type Profile struct {
 	Stacks    Stacks
 	Samples   []Sample // in time order within each recording
 
+	Sleeps    []Sleep // if the recording shows them
+	LossTimes []int64
+
 	Lost      uint64 // records that the recorder dropped
 	Throttled uint64 // times that the kernel paused sampling
 	Warnings  []string
@@ -52,7 +55,8 @@ type Event struct {
 	Unit      string // of Weight: "nanoseconds" or "count"
 	Samples   int
 	Weight    uint64
-	StackCopy int // bytes of stack that the recorder copied with each sample
+	StackCopy int  // bytes of stack that the recorder copied with each sample
+	Switch    bool // each sample is a thread leaving the CPU
 }
 
 // A Thread is a thread under one name. One that was renamed has an entry for each name.
@@ -136,7 +140,17 @@ const (
 	MayLackJIT
 	// ShortCopy marks a sample for which the kernel copied less stack than was asked for.
 	ShortCopy
+	// Asleep marks a sample that stands for a whole sleep, which starts at its Time and lasts its Weight.
+	Asleep
 )
+
+// End returns the sample's time, or the end of its sleep.
+func (s *Sample) End() int64 {
+	if s.Flags&Asleep != 0 {
+		return s.Time + int64(s.Weight)
+	}
+	return s.Time
+}
 
 // Stacks holds all stacks as a tree, in which a stack is a frame and the stack of its callers.
 type Stacks struct{ tree trie.Trie }

@@ -54,6 +54,7 @@ type Event struct {
 	Unit      string // of weights: "nanoseconds" or "count"
 	Rank      int    // its place among the events that the recorder was asked for
 	StackCopy int    // bytes of stack asked for with each sample
+	Switch    bool   // each sample is a thread leaving the CPU
 }
 
 // A Record is a sample, or a change in what samples mean.
@@ -154,6 +155,9 @@ type Comm struct {
 	Exec bool // the process is replaced by another program
 }
 
+// A Switch is the thread leaving the CPU, or coming back.
+type Switch struct{ Out bool }
+
 // Lost counts records that were dropped because the recorder fell behind.
 type Lost struct{ Count uint64 }
 
@@ -165,3 +169,4 @@ func (*Fork) isChange()    {}
 func (*Comm) isChange()    {}
 func (*Lost) isChange()    {}
 func (Throttle) isChange() {}
+func (Switch) isChange()   {}

@@ -27,13 +27,16 @@ const defaultInput = "perf.data"
 type analysis struct {
 	*app
 	stackloom.Options
-	inputs         []string
-	output         string
-	timeSpan       string
-	weight         string
-	frameFilters   func() (model.Filters, error)
-	countSamples   bool
-	summaryInReply bool // the command's own output has the quality summary
+	inputs       []string
+	output       string
+	timeSpan     string
+	weight       string
+	frameFilters func() (model.Filters, error)
+	countSamples bool
+	// The wall clock may be asked for, or used or added where the recording shows sleeps.
+	wantsWall, prefersWall, addsWall bool
+	observe                          func(stackloom.Progress)
+	summaryInReply                   bool // the command's own output has the quality summary
 }
 
 func (a *app) newAnalysis(command *cobra.Command) *analysis {
@@ -53,7 +56,7 @@ func (a *app) newAnalysis(command *cobra.Command) *analysis {
 	flags.BoolVar(&s.NoInline, "no-inline", false, "leave out inlined functions")
 	flags.BoolVar(&s.NoJoin, "no-join", false, "do not complete cut stacks from other samples")
 	flags.BoolVar(&s.ShowART, "show-art-frames", false, "keep the frames of Android's interpreter between Java methods")
-	flags.StringVar(&s.weight, "weight", "period", "weigh samples by their `period|samples`")
+	flags.StringVar(&s.weight, "weight", "period", "weigh samples by their `period|samples|wall`; wall is time on and off the CPU")
 	s.frameFilters = addFilterFlags(flags)
 	flags.Lookup("pid").DefValue, flags.Lookup("tid").DefValue = "", ""
 	return s
@@ -64,8 +67,10 @@ func (s *analysis) checkFlags() (err error) {
 	case "period":
 	case "samples":
 		s.countSamples = true
+	case "wall":
+		s.wantsWall = true
 	default:
-		return usagef("--weight is period or samples, not %q", s.weight)
+		return usagef("--weight is period, samples or wall, not %q", s.weight)
 	}
 	for _, list := range s.Filter.Comms { // a name may itself hold a comma
 		s.Filter.Comms = append(s.Filter.Comms, strings.Split(list, ",")...)
@@ -119,19 +124,46 @@ func (s *analysis) source(paths []string) (stackloom.Source, error) {
 	return stackloom.Merge(sources...), nil
 }
 
+// paths checks the flags, and returns the recordings that the command line names.
+func (s *analysis) paths(args []string) ([]string, error) {
+	if err := s.checkFlags(); err != nil {
+		return nil, err
+	}
+	if paths := slices.Concat(s.inputs, args); len(paths) > 0 {
+		return paths, nil
+	}
+	if _, err := os.Stat(defaultInput); errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("perf.data: no such file here; name a recording, or make one with perf record --call-graph dwarf")
+	}
+	return []string{defaultInput}, nil
+}
+
+func (s *analysis) analyse(ctx context.Context, paths []string) (*profile.Profile, error) {
+	source, err := s.source(paths)
+	if err != nil {
+		return nil, err
+	}
+	show, stopProgress := s.showProgress()
+	if s.Progress = show; s.observe != nil {
+		s.Progress = s.observe
+	}
+	p, err := stackloom.Analyze(ctx, source, s.Options)
+	if stopProgress(); err != nil || !s.wantsWall && !s.prefersWall && !s.addsWall {
+		return p, err
+	}
+	wall, err := p.WallClock()
+	switch {
+	case err != nil && s.wantsWall:
+		return nil, fmt.Errorf("%s: %w", strings.Join(paths, ", "), err)
+	case err == nil && (s.wantsWall || s.prefersWall && s.Filter.Event == ""):
+		p.KeepEvent(wall)
+	}
+	return p, nil
+}
+
 // run analyses the recordings that the command line names, and writes the result.
 func (s *analysis) run(ctx context.Context, args []string, write func(io.Writer, *profile.Profile) error) error {
-	if err := s.checkFlags(); err != nil {
-		return err
-	}
-	paths := slices.Concat(s.inputs, args)
-	if len(paths) == 0 {
-		if _, err := os.Stat(defaultInput); errors.Is(err, fs.ErrNotExist) {
-			return errors.New("perf.data: no such file here; name a recording, or make one with perf record --call-graph dwarf")
-		}
-		paths = []string{defaultInput}
-	}
-	source, err := s.source(paths)
+	paths, err := s.paths(args)
 	if err != nil {
 		return err
 	}
@@ -140,11 +172,8 @@ func (s *analysis) run(ctx context.Context, args []string, write func(io.Writer,
 		return err
 	}
 	defer out.discard()
-
-	var stopProgress func()
-	s.Progress, stopProgress = s.showProgress()
-	p, err := stackloom.Analyze(ctx, source, s.Options)
-	if stopProgress(); err != nil {
+	p, err := s.analyse(ctx, paths)
+	if err != nil {
 		return err
 	}
 	quality := make(chan profile.Quality, 1)

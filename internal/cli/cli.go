@@ -76,7 +76,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 		Version:       version(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(a.reportCommand(), a.exportCommand(), a.scriptCommand(), a.symbolizeCommand(symbolizer.LLVM), a.symbolizeCommand(symbolizer.GNU),
+	root.AddCommand(a.reportCommand(), a.exportCommand(), a.scriptCommand(), a.viewCommand(), a.diffCommand(), a.symbolizeCommand(symbolizer.LLVM), a.symbolizeCommand(symbolizer.GNU),
 		a.symbolsCommand(), a.unwindCommand(), a.cacheCommand(), a.demoCommand())
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(a.stdin)

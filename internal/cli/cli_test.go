@@ -154,7 +154,7 @@ func TestMistakesAreExplainedAndLoseNothing(t *testing.T) {
 		"nonsense":                           {"", "unknown command", 2},
 		"report --nonsense":                  {"", "unknown flag", 2},
 		"report a.data --time 5":             {"", "FROM,TO", 2},
-		"report a.data --weight x":           {"", "period or samples", 2},
+		"report a.data --weight x":           {"", "period, samples or wall", 2},
 		"script a.data a.data":               {"", "at most 1", 2},
 		"export a.data -o out.xyz":           {"", "--format", 2},
 		"export a.data -f pprof -o a.data":   {"", "overwrite the input", 2},

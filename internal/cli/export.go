@@ -19,12 +19,15 @@ type format struct {
 	write      func(io.Writer, *profile.Profile, profile.Measure) error
 	binary     bool
 	allEvents  bool
+	showsTime  bool // so it has the sleeps too, if there are any
 }
 
 // The first is the default.
 var formats = []format{
 	{name: "folded", extensions: []string{".folded", ".collapsed", ".txt"}, write: export.Folded},
 	{name: "pprof", extensions: []string{".pprof", ".prof", ".pb", ".pb.gz", ".pprof.gz"}, write: export.Pprof, binary: true, allEvents: true},
+	{name: "chrome", extensions: []string{".json"}, write: export.Chrome, showsTime: true},
+	{name: "svg", extensions: []string{".svg"}, write: export.SVG},
 }
 
 func formatNames() (names []string) {
@@ -55,16 +58,23 @@ func (a *app) exportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "export [FILE...]",
 		Short:   "Write the stacks for another tool; several recordings are merged",
-		Example: "  stackloom export -o profile.pprof\n  stackloom export --format folded | flamegraph.pl > flame.svg",
+		Example: "  stackloom export -o profile.pprof\n  stackloom export -o flame.svg",
 	}
 	name := command.Flags().StringP("format", "f", "", "`"+strings.Join(formatNames(), "|")+"` (default: by the extension of -o, else folded)")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formatNames(), cobra.ShellCompDirectiveNoFileComp))
+	timestamps := command.Flags().Bool("timestamps", false, "keep each sample's time in pprof, so that the file reopens with its timeline")
 	s := a.newAnalysis(command)
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		f, err := chooseFormat(*name, s.output)
 		if err != nil {
 			return err
 		}
+		if *timestamps && f.name != "pprof" {
+			return usagef("--timestamps is for pprof")
+		} else if *timestamps {
+			f.write = export.PprofWithTimes
+		}
+		s.prefersWall, s.addsWall = f.showsTime, *timestamps
 		if f.binary && s.output == "" && terminalWidth(a.stdout) > 0 {
 			return usagef("%s is binary: write it to a file with -o", f.name)
 		}

@@ -12,7 +12,6 @@ var foreign = []struct{ magic, refusal string }{
 	{"PERFFILE", "a perf.data in the format from before 2012 (PERFFILE), which is not supported"},
 	{"ELIFFREP", "a perf.data from a big-endian machine, which is not supported"},
 	{"SIMPLEPERF", "a simpleperf report, not a recording: pass the perf.data that it was made from"},
-	{"\x1f\x8b", "a gzip file: unpack it, or pipe it in with zcat"},
 	{"\x28\xb5\x2f\xfd", "a zstd file: unpack it, or pipe it in with zstdcat"},
 	{"\xfd7zXZ", "an xz file: unpack it, or pipe it in with xzcat"},
 	{"BZh", "a bzip2 file: unpack it, or pipe it in with bzcat"},

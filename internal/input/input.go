@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/stackloom/stackloom/internal/pprofin"
+
 	"github.com/stackloom/stackloom/recording/etl"
 	"github.com/stackloom/stackloom/recording/jsonl"
 
@@ -43,6 +45,9 @@ func OpenPath(ctx context.Context, path string) (recording.Reader, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
+	if ready, ok := reader.(pprofin.Reader); ok {
+		return ready, file.Close()
+	}
 	return withFile{reader, file}, nil
 }
 
@@ -64,6 +69,8 @@ func Open(ctx context.Context, source io.Reader) (recording.Reader, error) {
 	switch {
 	case bytes.HasPrefix(start, []byte(perfdata.Magic)):
 		return asReader(perfdata.NewReader(source))
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+		return asReader(pprofin.Open(source))
 	case etl.Detect(start[:n]):
 		return etl.NewReader(ctx, source)
 	case jsonl.Detect(start[:n]):

@@ -27,10 +27,13 @@ func (p *pipeline) finish() error {
 	if !p.ShowART {
 		hideInterpreter(p.profile)
 	}
+	p.sortEvents()
+	for _, ready := range p.ready {
+		p.absorb(ready)
+	}
 	if len(p.Frames) > 0 {
 		selectFrames(p.profile, p.Frames)
 	}
-	p.sortEvents()
 	return nil
 }
 

@@ -82,6 +82,8 @@ type pipeline struct {
 	workers    []*worker
 	collector  collector
 	free       chan *job
+	ready      []*profile.Profile
+	sequenced  int      // samples so far
 	skipped    []string // events that the filter left out
 	eventRanks []int    // by event of the profile
 }
@@ -110,11 +112,11 @@ func Run(ctx context.Context, inputs []Input, config Config) (*profile.Profile, 
 			return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", input.Name, err))
 		}
 	}
-	if len(p.profile.Events) == 0 && len(p.skipped) > 0 {
-		return nil, fmt.Errorf("no event is named %q; the samples are of %q", config.Filter.Event, p.skipped)
-	}
 	if err := cmp.Or(p.finish(), ctx.Err()); err != nil {
 		return nil, err
+	}
+	if len(p.profile.Events) == 0 && len(p.skipped) > 0 {
+		return nil, fmt.Errorf("no event is named %q; the samples are of %q", config.Filter.Event, p.skipped)
 	}
 	return p.profile, nil
 }
@@ -133,6 +135,11 @@ func (p *pipeline) read(ctx context.Context, input Input, progress func(float64)
 		return err
 	}
 	defer func() { err = errors.Join(err, reader.Close()) }()
+
+	if ready, ok := reader.(readyReader); ok {
+		p.ready = append(p.ready, ready.Profile())
+		return nil
+	}
 
 	// Neither channel can fill up, as each has room for all jobs.
 	unwinding, inOrder := make(chan *job, cap(p.free)), make(chan *job, cap(p.free))

@@ -25,12 +25,13 @@ type sequencer struct {
 	reader recording.Reader
 	source *moduleSource
 	table  *process.Table
+	sleeps sleepTracker
 	events []int // labels, by the recording's own index
 }
 
 func newSequencer(p *pipeline, reader recording.Reader) *sequencer {
 	source := &moduleSource{moduleTable: p.modules, info: reader.Info(), generated: map[int32]*module{}}
-	return &sequencer{pipeline: p, reader: reader, source: source, table: process.NewTable(source.moduleOf)}
+	return &sequencer{pipeline: p, reader: reader, source: source, sleeps: sleepTracker{profile: p.profile}, table: process.NewTable(source.moduleOf)}
 }
 
 func (s *sequencer) run(ctx context.Context, submit func(*job)) error {
@@ -49,7 +50,9 @@ func (s *sequencer) run(ctx context.Context, submit func(*job)) error {
 			case nil:
 				s.addSample(j, r)
 			case *recording.Lost:
-				s.profile.Lost += change.Count
+				s.profile.Lost, s.profile.LossTimes = s.profile.Lost+change.Count, append(s.profile.LossTimes, r.Time)
+			case recording.Switch:
+				s.addSwitch(r, change)
 			case recording.Throttle:
 				s.profile.Throttled++
 			case *recording.Mapping:
@@ -77,6 +80,23 @@ func (s *sequencer) addSample(j *job, r *recording.Record) {
 	if event == excluded || !s.Filter.AdmitsTime(r.Time) {
 		return
 	}
+	thread := s.labelled(r)
+	if thread.Label == excluded {
+		return
+	}
+	sample := profile.Sample{Time: r.Time, Weight: r.Weight, Thread: profile.ThreadID(thread.Label - 1), CPU: int16(r.CPU), Event: profile.EventID(event - 1)}
+	if r.Derived && s.Filter.Event == "" {
+		sample.Flags = profile.Derived
+	}
+	s.sleeps.sampled(r.TID, &sample, s.sequenced)
+	s.sequenced++
+	totals := &s.profile.Events[sample.Event]
+	totals.Samples++
+	totals.Weight += r.Weight
+	j.samples = append(j.samples, pending{Sample: sample, record: r, codeVersion: s.table.CodeVersion(thread), user: thread.Space(), kernel: s.table.Kernel})
+}
+
+func (s *sequencer) labelled(r *recording.Record) *process.Thread {
 	thread := s.table.Thread(r.PID, r.TID)
 	if thread.Label == unseen {
 		thread.Label = excluded
@@ -85,17 +105,18 @@ func (s *sequencer) addSample(j *job, r *recording.Record) {
 			thread.Label = len(s.profile.Threads)
 		}
 	}
-	if thread.Label == excluded {
-		return
+	return thread
+}
+
+func (s *sequencer) addSwitch(r *recording.Record, change recording.Switch) {
+	switch s.sleeps.exact = true; {
+	case !change.Out && s.Filter.To != 0:
+		s.sleeps.resume(r.TID, min(r.Time, s.Filter.To))
+	case !change.Out:
+		s.sleeps.resume(r.TID, r.Time)
+	case r.TID > 0 && s.Filter.AdmitsTime(r.Time) && s.labelled(r).Label != excluded:
+		s.sleeps.leave(r.TID, profile.ThreadID(s.labelled(r).Label-1), r.Time, -1)
 	}
-	sample := profile.Sample{Time: r.Time, Weight: r.Weight, Thread: profile.ThreadID(thread.Label - 1), CPU: int16(r.CPU), Event: profile.EventID(event - 1)}
-	if r.Derived && s.Filter.Event == "" {
-		sample.Flags = profile.Derived
-	}
-	totals := &s.profile.Events[sample.Event]
-	totals.Samples++
-	totals.Weight += r.Weight
-	j.samples = append(j.samples, pending{Sample: sample, record: r, codeVersion: s.table.CodeVersion(thread), user: thread.Space(), kernel: s.table.Kernel})
 }
 
 func (s *sequencer) eventLabel(index int) int {
@@ -113,7 +134,7 @@ func (s *sequencer) eventLabel(index int) int {
 	case known >= 0:
 		s.events[index] = known + 1
 	default:
-		*events = append(*events, profile.Event{Name: event.Name, Unit: event.Unit, StackCopy: event.StackCopy})
+		*events = append(*events, profile.Event{Name: event.Name, Unit: event.Unit, StackCopy: event.StackCopy, Switch: event.Switch})
 		s.events[index], s.eventRanks = len(*events), append(s.eventRanks, event.Rank)
 	}
 	return s.events[index]

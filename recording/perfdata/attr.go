@@ -216,6 +216,9 @@ func (t *eventTable) activate(a *attr) {
 	if a.kind == typeSoftware && a.config <= 1 {
 		event.Unit = "nanoseconds"
 	}
+	const contextSwitches = 3
+	isEvery := a.flags&attrFrequency == 0 && a.period <= 1
+	event.Switch = isEvery && (a.kind == typeSoftware && a.config == contextSwitches || strings.HasPrefix(a.name, "sched:sched_switch"))
 	if t.eventOf == nil {
 		t.eventOf = map[string]int{}
 	}

@@ -42,6 +42,11 @@ func (r *Reader) decode(records []recording.Record, record []byte, time int64) [
 		out.Change = fork
 	case recordKsymbol:
 		out.Change = decodeKernelSymbol(&c)
+	case recordSwitch, recordSwitchWide:
+		const miscSwitchOut = 1 << 13
+		if c = cursor.At(record, uint64(len(record)-a.trailerSize)); a.tidAt != 0 && a.trailerSize > 0 {
+			out.PID, out.TID, out.Change = int32(c.U32()), int32(c.U32()), recording.Switch{Out: h.misc&miscSwitchOut != 0}
+		}
 	case recordThrottle:
 		out.Change = recording.Throttle{}
 	default:

@@ -22,6 +22,8 @@ const (
 	recordSample      = 9
 	recordMmap2       = 10
 	recordLostSamples = 13
+	recordSwitch      = 14
+	recordSwitchWide  = 15
 	recordKsymbol     = 17
 	recordDeferred    = 22
 
@@ -87,7 +89,7 @@ func (r *Reader) scan(s *stream) (compressed []byte, err error) {
 	}
 	c := cursor.At(record, headerSize)
 	switch kind := parseHeader(record).kind; kind {
-	case recordSample, recordMmap, recordMmap2, recordComm, recordFork, recordLost, recordLostSamples, recordThrottle, recordKsymbol, recordDeferred, recordFailedUnwind:
+	case recordSample, recordMmap, recordMmap2, recordComm, recordFork, recordLost, recordLostSamples, recordThrottle, recordSwitch, recordSwitchWide, recordKsymbol, recordDeferred, recordFailedUnwind:
 		time := r.timeOf(record, kind)
 		s.chunk.refs++
 		r.order.push(queued{time, s.chunk, uint32(at), uint32(len(record))})

@@ -1,0 +1,165 @@
+//go:build linux && amd64
+
+package e2e
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/stackloom/stackloom/internal/perftest"
+	"github.com/stackloom/stackloom/internal/testenv"
+)
+
+const hostileName = `<img src=x onerror="document.title='run'">]]>&`
+
+// A tab is a browser on a running viewer.
+type tab struct {
+	*lab
+	ctx context.Context
+}
+
+func (l *lab) view(args string) *tab {
+	command := l.command("exec stackloom " + args + " --no-open")
+	out, _ := command.StdoutPipe()
+	if err := command.Start(); err != nil {
+		l.Fatal(err)
+	}
+	l.Cleanup(func() { _ = command.Wait() })
+	address, _ := bufio.NewReader(out).ReadString('\n')
+	t := &tab{l, l.browser()}
+	t.do(chromedp.Navigate(strings.TrimSpace(address)))
+	return t
+}
+
+func (t *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	t.Helper()
+	if err := chromedp.Do(t.ctx, steps...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (t *tab) run(script string) string {
+	t.Helper()
+	result, err := chromedp.Run(t.ctx, chromedp.Evaluate[string]("String("+script+")"))
+	if err != nil {
+		t.Fatalf("%s: %v", script, err)
+	}
+	return result
+}
+
+func (t *tab) await(condition string) {
+	t.Helper()
+	if _, err := chromedp.Run(t.ctx, chromedp.Poll[bool]("Boolean("+condition+")")); err != nil {
+		t.Fatalf("%s: %v\n%s", condition, err, t.run("location.hash + document.body.innerText"))
+	}
+}
+
+func (t *tab) shows(texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		t.await(fmt.Sprintf("document.body.dataset.shown === location.hash && document.body.innerText.includes(%q)", text))
+	}
+}
+
+// at returns the point in an element at a share of its width and some pixels down.
+func (t *tab) at(selector string, across, down float64) (x, y float64) {
+	_, _ = fmt.Sscan(t.run(fmt.Sprintf("(b => `${b.left + %f*b.width} ${b.top + %f}`)(document.querySelector(%q).getBoundingClientRect())", across, down, selector)), &x, &y)
+	return x, y
+}
+
+func (t *tab) hover(selector string, across, down float64) {
+	x, y := t.at(selector, across, down)
+	t.do(chromedp.MouseEvent("mouseMoved", x, y))
+}
+
+// knownRecording has 100 samples of a hostile name on one thread, and then some in main and its callee on another.
+func (l *lab) knownRecording(name string, inMain int) {
+	testenv.Write(l, l.path("known.c"), []byte("void callee(void) {} /* <b>as text</b> */\nvoid odd(void) {}\nint main(void) { return 0; }\n"))
+	testenv.Write(l, l.path("name"), []byte(hostileName))
+	l.sh(`gcc -O0 -g known.c -o app; objcopy --redefine-sym "odd=$(cat name | tr = :)" app`)
+	p, r := testenv.Load(l, l.path("app")), perftest.New()
+	r.Events, r.BuildIDs[p.Path] = []string{"cycles", "misses"}, p.ID
+	r.Mmap(0, 1, p.Start, p.Size, p.Offset, p.Path)
+	r.Comm(0, 1, 1, "busy")
+	r.Comm(0, 1, 2, hostileName)
+	odd := p.At(strings.ReplaceAll(hostileName, "=", ":"))
+	for i := range int64(100 + inMain) {
+		s := perftest.Sample{Time: 1e9 + i*1e6, Period: 1, PID: 1, TID: 1, Chain: []uint64{p.At("callee"), p.At("main") + 1}}
+		if i < 100 {
+			s.TID, s.Chain[0] = 2, odd
+		}
+		r.Add(s)
+	}
+	r.Add(perftest.Sample{Time: 1e9, Event: 1, Period: 7, PID: 1, TID: 1, Chain: []uint64{odd}})
+	r.Side(2, 0, 1_100_000_000, 1, 5)
+	testenv.Write(l, l.path(name), r.File())
+}
+
+func TestTheViewer(t *testing.T) {
+	l := newLab(t, "gcc", "chromium")
+	l.knownRecording("perf.data", 300)
+	v, flame := l.view("view"), "main canvas"
+	v.shows("400 selected", hostileName, "lost samples")
+	v.hover(flame, 0.9, 27)
+	v.shows("<img src:x", "100 (25.00%)")
+
+	v.do(chromedp.MouseClickXY(v.at(flame, 0.5, 27)))
+	v.shows("Clear selection")
+	v.hover(flame, 0.9, 27)
+	v.shows("callee", "300 (75.00%)")
+	v.run("history.back()")
+	v.await(`!location.hash && document.getElementById("clear").hidden`)
+
+	v.do(chromedp.MouseClickXY(v.at("#tracks .row:nth-child(3) span", 0.5, 10)))
+	v.shows("100 selected")
+	v.do(chromedp.KeyEvent("\x1b"))
+	from, y := v.at("#ruler", 0.5, 10)
+	to, _ := v.at("#ruler", 0.75, 10)
+	v.do(chromedp.MouseEvent("mousePressed", from, y, chromedp.ButtonLeft), chromedp.MouseEvent("mouseMoved", to, y), chromedp.MouseEvent("mouseReleased", to, y, chromedp.ButtonLeft))
+	v.await(`/^(99|100|101) selected/.test(document.getElementById("status").textContent)`)
+	v.do(chromedp.KeyEvent("z"), chromedp.MouseClickXY(v.at("#tracks .row:nth-child(2) i", 0.5, 8)))
+	v.shows("▾")
+	v.hover("#tracks .row:nth-child(2) canvas", 0.1, 23+27)
+	v.shows("callee\napp · native\nabout 10")
+
+	v.do(chromedp.KeyEvent("\x1b/\bCALLEE")) // chromedp types the slash even though the page takes it
+	v.shows("75.00% matches")
+	v.do(chromedp.KeyEvent("\x1b2"))
+	v.shows("400 selected")
+	v.hover(flame, 0.1, 9)
+	v.shows("callee\napp · native\n300")
+	v.do(chromedp.KeyEvent("3"))
+	v.shows("Choose a function")
+	v.do(chromedp.MouseClickXY(v.at(".split tr:nth-child(2)", 0.5, 8)))
+	v.shows("Called by", "void callee(void) {} /* <b>as text</b> */")
+	v.do(chromedp.KeyEvent("4t"))
+	v.shows("lost 5 records", "loaded")
+	v.await(`document.documentElement.style.colorScheme === "dark"`)
+	v.do(chromedp.KeyEvent("1"))
+	v.run(`(e => { e.value = 1; e.onchange() })(document.getElementById("event"))`)
+	v.shows("7 selected")
+	v.await(`!document.querySelector("img") && document.title !== "run"`)
+}
+
+func TestTheViewerOnADiffAndTheSVG(t *testing.T) {
+	l := newLab(t, "gcc", "chromium")
+	l.knownRecording("before.data", 50)
+	l.knownRecording("perf.data", 300)
+	v := l.view("diff --view before.data perf.data")
+	v.shows("Red grew")
+	v.hover("main canvas", 0.1, 27)
+	v.shows("300 (75.00%), 50 before")
+	v.await(`(([r, , b]) => r > b + 60)(document.querySelector("main canvas").getContext("2d").getImageData(500, 27, 1, 1).data)`)
+
+	l.sh("stackloom export -o flame.svg")
+	v.do(chromedp.Navigate("file://" + l.path("flame.svg")))
+	const odd = `[...document.querySelectorAll(".frame")].find(f => f.textContent.includes("<img src:x"))`
+	v.await(odd + `.getAttribute("width") === "25.00000%"`)
+	v.run(odd + `.dispatchEvent(new Event("click"))`)
+	v.await(odd + `.getAttribute("width") === "100%"`)
+}

@@ -1,0 +1,102 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/stackloom/stackloom/internal/text"
+	"github.com/stackloom/stackloom/profile"
+)
+
+// A Pair is a weight in two profiles, and its growth as a percentage of all of the first profile.
+type Pair struct {
+	Before uint64  `json:"before"`
+	After  uint64  `json:"after"`
+	Change float64 `json:"change"`
+}
+
+// A Change is one function's costs in two profiles.
+type Change struct {
+	Name  string `json:"name"`
+	Self  Pair   `json:"self"`
+	Total Pair   `json:"total"`
+}
+
+// A Diff compares the first events of two profiles.
+type Diff struct {
+	Event     string    `json:"event"`
+	Total     Pair      `json:"total"`
+	Functions []*Change `json:"functions"` // the greatest change in self cost first
+}
+
+// Compare matches functions by name, as files and addresses differ between builds.
+func Compare(before, after *profile.Profile, options Options) (*Diff, error) {
+	if len(before.Samples) == 0 || len(after.Samples) == 0 {
+		return nil, errors.New("a profile has no samples")
+	}
+	if a, b := before.Events[0], after.Events[0]; !options.Count && a.Name != b.Name && (a.Unit != "nanoseconds" || b.Unit != a.Unit) {
+		return nil, fmt.Errorf("one profile is of %s and the other of %s: choose one with --event", a.Name, b.Name)
+	}
+	d, byName := &Diff{Event: after.Events[0].Name}, map[string]*Change{}
+	for i, p := range []*profile.Profile{before, after} {
+		side := func(pair *Pair) *uint64 { return [...]*uint64{&pair.Before, &pair.After}[i] }
+		var costs []*profile.Cost
+		costs, *side(&d.Total) = options.costs(p, p.CallTree(profile.ByName), 0)
+		for _, cost := range costs {
+			if byName[cost.Name] == nil {
+				byName[cost.Name] = &Change{Name: cost.Name}
+				d.Functions = append(d.Functions, byName[cost.Name])
+			}
+			*side(&byName[cost.Name].Self), *side(&byName[cost.Name].Total) = cost.Self, cost.Total
+		}
+	}
+	rate := func(p *Pair) {
+		p.Change = 100 * (float64(p.After) - float64(p.Before)) / float64(max(d.Total.Before, 1))
+	}
+	rate(&d.Total)
+	for _, f := range d.Functions {
+		rate(&f.Self)
+		rate(&f.Total)
+	}
+	slices.SortFunc(d.Functions, func(a, b *Change) int {
+		return cmp.Or(cmp.Compare(math.Abs(b.Self.Change), math.Abs(a.Self.Change)), cmp.Compare(math.Abs(b.Total.Change), math.Abs(a.Total.Change)), strings.Compare(a.Name, b.Name))
+	})
+	return d, nil
+}
+
+// Worst returns what grew most: the whole, or one function's self cost.
+func (d *Diff) Worst() (name string, change float64) {
+	name, change = "the total", d.Total.Change
+	for _, f := range d.Functions {
+		if f.Self.Change > change {
+			name, change = f.Name, f.Self.Change
+		}
+	}
+	return name, change
+}
+
+// JSON writes every function.
+func (d *Diff) JSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(d)
+}
+
+// Text writes the top functions; 0 is all.
+func (d *Diff) Text(w io.Writer, top int) error {
+	out := bufio.NewWriter(w)
+	fmt.Fprintf(out, "%s: %s before, %s after (%+.2f%%)\nAll figures are shares of the total before.\n\n  before    after   change  with callees  function\n",
+		text.Printable(d.Event), text.Count(d.Total.Before), text.Count(d.Total.After), d.Total.Change)
+	share := func(weight uint64) float64 { return 100 * float64(weight) / float64(max(d.Total.Before, 1)) }
+	for _, f := range d.Functions[:min(cmp.Or(top, len(d.Functions)), len(d.Functions))] {
+		fmt.Fprintf(out, "%7.2f%% %7.2f%% %+7.2f%% %+12.2f%%  %s\n", share(f.Self.Before), share(f.Self.After), f.Self.Change, f.Total.Change, text.Printable(f.Name))
+	}
+	return out.Flush()
+}

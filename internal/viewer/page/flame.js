@@ -1,0 +1,34 @@
+import { boxAt, describe, drawBoxes, heightOf } from "./boxes.js";
+import { byId, clear, element, percent, showTip } from "./dom.js";
+import { ask, get, getList, selection, set } from "./state.js";
+
+/** @param {(weight: number) => string} amount */
+export async function showFlame(amount) {
+  const [panel, canvas, path] = [byId("panel"), element("canvas", ""), getList("path")];
+  /** @type {import("./boxes.js").Picture} */
+  const picture = await ask("flame", { ...selection(), tab: get("tab"), path: get("path"), width: panel.clientWidth });
+  byId("status").textContent = get("search") ? `${percent(picture.matched, picture.total)} matches` : `${amount(picture.total)} selected`;
+  if (!picture.boxes.length) {
+    panel.replaceChildren(element("p", "dim", "No samples here. Esc clears the selection."));
+    return;
+  }
+  const span = picture.boxes[path.length - 1]?.[1] ?? picture.total;
+  canvas.style.height = `${heightOf(picture)}px`;
+  panel.replaceChildren(canvas);
+  const { pen, width } = clear(canvas, heightOf(picture));
+  drawBoxes(pen, picture, 0, span, width, 0);
+
+  const under = (/** @type {MouseEvent} */ e) => boxAt(picture, (e.offsetX / width) * span, e.offsetY);
+  canvas.onmouseleave = (e) => showTip(e, "");
+  canvas.onmousemove = (e) => {
+    const box = under(e);
+    const before = box && box[6] >= 0 ? `, ${amount(box[6])} before` : "";
+    showTip(e, box ? `${describe(box, picture.labels[box[3]])}\n${amount(box[1])} (${percent(box[1], picture.total)})${before}` : "");
+  };
+  canvas.onclick = (e) => {
+    const labels = [];
+    for (let box = under(e); box; box = picture.boxes[box[5]]) labels.unshift(box[3]);
+    showTip(e, "");
+    set(e.shiftKey && labels.length ? { tab: "functions", function: labels[labels.length - 1], path: "" } : { path: labels.join(".") });
+  };
+}

@@ -1,0 +1,103 @@
+// Package viewer serves a profile to a page in the browser. The page only draws; all aggregation is here.
+package viewer
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/stackloom/stackloom/profile"
+)
+
+//go:embed page
+var page embed.FS
+
+// Options adjusts what is shown.
+type Options struct {
+	Baseline *profile.Profile // to compare with, or nil
+	Count    bool             // weigh samples as 1
+	Sysroot  string           // is tried first for source files
+}
+
+// A Server listens on loopback. Its owner closes it.
+type Server struct {
+	URL string
+
+	http     http.Server
+	title    string
+	progress atomic.Pointer[string]
+	shown    atomic.Pointer[shown]
+}
+
+// Listen starts serving, with nothing to show yet. Port 0 is any.
+func Listen(ctx context.Context, port uint16, title string) (*Server, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprintf("127.0.0.1:%d", port))
+	if err != nil {
+		return nil, err
+	}
+	token := rand.Text()
+	s := &Server{URL: fmt.Sprintf("http://%s/%s/", listener.Addr(), token), title: title}
+	files, _ := fs.Sub(page, "page")
+	mux := http.NewServeMux()
+	mux.Handle("GET /", http.FileServerFS(files))
+	mux.HandleFunc("GET /api/{question}", s.answer)
+	s.http.ReadHeaderTimeout, s.http.Handler = time.Minute, guard(token, mux)
+	go func() { _ = s.http.Serve(listener) }() // it ends when closed
+	return s, nil
+}
+
+// guard keeps out other users, by the token, and other sites, by the host name. Any port will do, as ssh may forward it.
+func guard(token string, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		host, _, _ := net.SplitHostPort(r.Host)
+		given, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+		if !slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, host) || subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 0 {
+			http.Error(w, "Use the address that stackloom printed.", http.StatusForbidden)
+			return
+		}
+		w.Header().Set("Content-Security-Policy", "default-src 'self'; img-src data:; frame-ancestors 'none'")
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.Header().Set("Cache-Control", "no-store")
+		http.StripPrefix("/"+token, next).ServeHTTP(w, r)
+	})
+}
+
+// Progress sets what the page says while it waits.
+func (s *Server) Progress(text string) { s.progress.Store(&text) }
+
+// Show hands over the profile, which the server may extend.
+func (s *Server) Show(p *profile.Profile, options Options) {
+	s.shown.Store(newShown(p, s.title, options))
+}
+
+// Close stops the server.
+func (s *Server) Close() { _ = s.http.Close() }
+
+var questions = map[string]func(*shown, *query) any{
+	"overview": (*shown).overview, "activity": (*shown).activity, "chart": (*shown).chart,
+	"flame": (*shown).flame, "functions": (*shown).functions, "function": (*shown).function,
+}
+
+func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
+	var answer any = object{"waiting": true, "progress": s.progress.Load()}
+	if v, ask := s.shown.Load(), questions[r.PathValue("question")]; ask == nil {
+		http.NotFound(w, r)
+		return
+	} else if v != nil {
+		answer = ask(v, v.parse(r.URL.Query()))
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(answer) // the page may have moved on
+}
+
+type object = map[string]any
