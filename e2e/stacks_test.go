@@ -82,19 +82,19 @@ func TestKernelAndUserPartsAreJoined(t *testing.T) {
 func TestForkAndAMainThreadThatExitsFirst(t *testing.T) {
 	l := newPerfLab(t)
 	l.sh("gcc -O2 -g -pthread family.c -o app")
-	l.record("./app")
-	s := l.stacks("")
-	l.expect(s, `in_child;spin$`, `^app;_start;.*;main;in_child;spin$`)
-	l.expect(s, `in_orphan;spin$`, `^orphan;(_*clone3?|\[libc.so.6\]);[^;]+;in_orphan;spin$`)
+	for _, s := range l.recordBothWays("./app") {
+		l.expect(s, `in_child;spin$`, `^app;_start;.*;main;in_child;spin$`)
+		l.expect(s, `in_orphan;spin$`, `^orphan;(_*clone3?|\[libc.so.6\]);[^;]+;in_orphan;spin$`)
+	}
 }
 
 func TestLibrariesLoadedAtOneAddress(t *testing.T) {
 	l := newPerfLab(t)
 	l.sh("for x in a b; do gcc -O2 -g -shared -fPIC -DNAME=in_$x plugin.c -o $x.so; done; gcc -O2 -g reload.c -o app")
-	l.record("./app")
-	s := l.stacks("")
-	for caller, function := range map[string]string{"first": "in_a", "second": "in_b", "third": "in_a"} {
-		l.expect(s, caller+`;.*spin$`, fromStart+caller+";load;run;"+function+";spin$")
+	for _, s := range l.recordBothWays("./app") {
+		for caller, function := range map[string]string{"first": "in_a", "second": "in_b", "third": "in_a"} {
+			l.expect(s, caller+`;.*spin$`, fromStart+caller+";load;run;"+function+";spin$")
+		}
 	}
 }
 
@@ -103,11 +103,11 @@ func TestSignalHandlers(t *testing.T) {
 		t.Run(flags, func(t *testing.T) {
 			l := newPerfLab(t)
 			l.sh("gcc -O2 -g signals.c -o app %s", flags)
-			l.record("./app")
-			s := l.stacks("")
-			const trampoline = `(__restore_rt|\[libc.so.6\])`
-			l.expect(s, `on_raise;spin$`, fromStart+`raises;(raise|gsignal);.*`+trampoline+`;on_raise;spin$`)
-			l.expect(s, `on_fault;spin$`, fromStart+`faults;faulty;`+trampoline+`;on_fault;spin$`)
+			for _, s := range l.recordBothWays("./app") {
+				const trampoline = `(__restore_rt|\[libc.so.6\])`
+				l.expect(s, `on_raise;spin$`, fromStart+`raises;(raise|gsignal);.*`+trampoline+`;on_raise;spin$`)
+				l.expect(s, `on_fault;spin$`, fromStart+`faults;faulty;`+trampoline+`;on_fault;spin$`)
+			}
 		})
 	}
 }
@@ -120,11 +120,11 @@ func TestStubsAndTheVDSO(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newPerfLab(t, "ld.lld-22", "ld.gold", "mold")
 			l.sh("gcc -O2 -shared -fPIC -DNAME=x plugin.c -o libtiny.so; gcc -O2 -g stubs.c ./libtiny.so -o app %s", flags)
-			l.record("-F 8000 ./app")
-			s := l.stacks("")
-			l.expect(s, `tiny@plt$`, fromStart+`calls_library;tiny@plt$`)
-			l.expect(s, `calls_vdso;.*(__vdso_clock_gettime|\[vdso\])$`, fromStart+`calls_vdso;(thread_ms;)?_*clock_gettime;.*(__vdso_clock_gettime|\[vdso\])$`)
-			l.expect(s, `__vdso_clock_gettime`, fromStart)
+			for _, s := range l.recordBothWays("-F 8000 ./app") {
+				l.expect(s, `tiny@plt$`, fromStart+`calls_library;tiny@plt$`)
+				l.expect(s, `calls_vdso;.*(__vdso_clock_gettime|\[vdso\])$`, fromStart+`calls_vdso;(thread_ms;)?_*clock_gettime;.*(__vdso_clock_gettime|\[vdso\])$`)
+				l.expect(s, `__vdso_clock_gettime`, fromStart)
+			}
 		})
 	}
 }
@@ -132,11 +132,11 @@ func TestStubsAndTheVDSO(t *testing.T) {
 func TestNoreturnCallsColdPartsAndClones(t *testing.T) {
 	l := newPerfLab(t, "g++")
 	l.sh("g++ -O3 -g -falign-functions=1 parts.cc -o app; nm app | grep 'has_cold_part.cold'; nm app | grep 'cloned.*constprop'")
-	l.record("./app")
-	s := l.stacks("")
-	l.expect(s, `never_returns;spin$`, fromStart+`ends_in_call;inlined_last;never_returns;spin$`)
-	l.expect(s, `rarely;spin$`, fromStart+`has_cold_part\.cold;inlined_cold;rarely;spin$`)
-	l.expect(s, `cloned.*spin$`, fromStart+`cloned\.constprop\.0;operator\(\);spin$`)
+	for _, s := range l.recordBothWays("./app") {
+		l.expect(s, `never_returns;spin$`, fromStart+`ends_in_call;inlined_last;never_returns;spin$`)
+		l.expect(s, `rarely;spin$`, fromStart+`has_cold_part\.cold;inlined_cold;rarely;spin$`)
+		l.expect(s, `cloned.*spin$`, fromStart+`cloned\.constprop\.0;operator\(\);spin$`)
+	}
 }
 
 func TestGo(t *testing.T) {

@@ -92,6 +92,7 @@ type Stack struct {
 	Source      ChainSource // of User
 	Adjusted    bool        // callers point into their calls already
 	Cookie      uint64      // if not 0, the user part comes in a deferred record
+	Stop        uint8       // the unwind.Stop of a Vouched chain, if stackloom recorded it
 	DeviceError int         // why Android's unwinder stopped, if it says
 
 	// If HasRegs is set, the user part can be unwound from Regs and Copy.

@@ -3,7 +3,7 @@ package unwind
 // A Stop says why a stack ends where it does.
 type Stop uint8
 
-// The reasons. Only Complete and Joined stacks reach their root.
+// The reasons. Only Complete and Joined stacks reach their root. Recordings hold these numbers, so new ones go last.
 const (
 	Complete         Stop = iota // the outermost frame has no caller
 	Joined                       // cut, then completed from other samples of the thread

@@ -133,7 +133,7 @@ func (s *analysis) paths(args []string) ([]string, error) {
 		return paths, nil
 	}
 	if _, err := os.Stat(defaultInput); errors.Is(err, fs.ErrNotExist) {
-		return nil, errors.New("perf.data: no such file here; name a recording, or make one with perf record --call-graph dwarf")
+		return nil, errors.New("perf.data: no such file here; name a recording, or make one with stackloom record")
 	}
 	return []string{defaultInput}, nil
 }

@@ -40,6 +40,7 @@ type failure struct{ error }
 
 // An app is one run of the command.
 type app struct {
+	interrupts     chan os.Signal // which end the process
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	litter         litter
@@ -49,11 +50,11 @@ type app struct {
 func Main() int {
 	defer runtime.KeepAlive(mem.PrepareHeap())
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	interrupts := make(chan os.Signal, 1)
-	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	a.interrupts = make(chan os.Signal, 1)
+	signal.Notify(a.interrupts, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	go func() {
 		// Exiting is prompt even in the middle of a blocked write, which cancelling is not.
-		number, _ := (<-interrupts).(syscall.Signal)
+		number, _ := (<-a.interrupts).(syscall.Signal)
 		a.litter.clearForGood()
 		os.Exit(128 + int(number))
 	}()
@@ -76,7 +77,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 		Version:       version(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(a.reportCommand(), a.exportCommand(), a.scriptCommand(), a.viewCommand(), a.diffCommand(), a.symbolizeCommand(symbolizer.LLVM), a.symbolizeCommand(symbolizer.GNU),
+	root.AddCommand(a.recordCommand(), a.reportCommand(), a.exportCommand(), a.scriptCommand(), a.viewCommand(), a.diffCommand(), a.symbolizeCommand(symbolizer.LLVM), a.symbolizeCommand(symbolizer.GNU),
 		a.symbolsCommand(), a.unwindCommand(), a.cacheCommand(), a.demoCommand())
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(a.stdin)
@@ -92,6 +93,9 @@ func (a *app) exit(err error, command string) int {
 		return 0
 	}
 	if failed, ok := errors.AsType[failure](err); ok {
+		if status, ok := errors.AsType[exitStatus](failed.error); ok {
+			return int(status)
+		}
 		message := failed.Error()
 		if !errors.Is(failed.error, workers.ErrInternal) { // whose trace is worth its lines
 			message = text.Printable(message)

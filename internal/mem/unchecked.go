@@ -2,6 +2,7 @@ package mem
 
 import (
 	"encoding/binary"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -29,3 +30,6 @@ func (u Unchecked) Copy8(to, from int) {
 func (u Unchecked) Copy16(to, from int) {
 	*(*[16]byte)(unsafe.Add(u.start, to)) = *(*[16]byte)(unsafe.Add(u.start, from))
 }
+
+// Shared returns the aligned word at the start of b, which the kernel reads or writes too.
+func Shared(b []byte) *atomic.Uint64 { return (*atomic.Uint64)(unsafe.Pointer((*[8]byte)(b))) }

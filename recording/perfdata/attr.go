@@ -56,7 +56,7 @@ type attr struct {
 	event                                      int // in Info.Events, from the first sample on; -1 before
 	arch                                       cpu.Arch
 	ipAt, tidAt, timeAt, idAt, cpuAt, periodAt int // offsets in a sample; 0 if absent
-	fixedSize                                  int
+	addrAt, fixedSize                          int
 	// Other records end with a trailer. These count back from the end; 0 if absent.
 	trailerSize, trailerTimeAt, trailerIDAt int
 }
@@ -78,7 +78,7 @@ func parseAttr(raw []byte) *attr {
 		return at
 	}
 	identifierAt := next(sampleIdentifier)
-	a.ipAt, a.tidAt, a.timeAt, _, a.idAt = next(sampleIP), next(sampleTID), next(sampleTime), next(sampleAddr), next(sampleID)
+	a.ipAt, a.tidAt, a.timeAt, a.addrAt, a.idAt = next(sampleIP), next(sampleTID), next(sampleTime), next(sampleAddr), next(sampleID)
 	_, a.cpuAt, a.periodAt = next(sampleStreamID), next(sampleCPU), next(samplePeriod)
 	if identifierAt != 0 {
 		a.idAt = identifierAt
@@ -111,22 +111,23 @@ const (
 	typeTracepoint = 2
 )
 
+var genericNames = [...][]string{
+	typeHardware: strings.Fields(`cycles instructions cache-references cache-misses branches branch-misses
+		bus-cycles stalled-cycles-frontend stalled-cycles-backend ref-cycles`),
+	typeSoftware: strings.Fields(`cpu-clock task-clock page-faults context-switches cpu-migrations minor-faults
+		major-faults alignment-faults emulation-faults dummy bpf-output cgroup-switches`),
+}
+
 // genericName serves when the recording's own names are lost with the end of the file.
 func genericName(kind uint32, config uint64) string {
-	var names []string
-	switch kind {
-	case typeHardware:
+	if kind == typeHardware {
 		config &= math.MaxUint32 // the high half picks the kind of core
-		names = strings.Fields(`cycles instructions cache-references cache-misses branches branch-misses
-			bus-cycles stalled-cycles-frontend stalled-cycles-backend ref-cycles`)
-	case typeSoftware:
-		names = strings.Fields(`cpu-clock task-clock page-faults context-switches cpu-migrations minor-faults
-			major-faults alignment-faults emulation-faults dummy bpf-output cgroup-switches`)
-	case typeTracepoint:
-		return fmt.Sprintf("tracepoint-%d", config)
 	}
-	if config < uint64(len(names)) {
-		return names[config]
+	switch {
+	case kind == typeTracepoint:
+		return fmt.Sprintf("tracepoint-%d", config)
+	case kind <= typeSoftware && config < uint64(len(genericNames[kind])):
+		return genericNames[kind][config]
 	}
 	return fmt.Sprintf("event-%d-%#x", kind, config)
 }

@@ -88,8 +88,8 @@ func (r *Reader) scan(s *stream) (compressed []byte, err error) {
 		return nil, err
 	}
 	c := cursor.At(record, headerSize)
-	switch kind := parseHeader(record).kind; kind {
-	case recordSample, recordMmap, recordMmap2, recordComm, recordFork, recordLost, recordLostSamples, recordThrottle, recordSwitch, recordSwitchWide, recordKsymbol, recordDeferred, recordFailedUnwind:
+	kind := parseHeader(record).kind
+	if isTimed(kind) {
 		time := r.timeOf(record, kind)
 		s.chunk.refs++
 		r.order.push(queued{time, s.chunk, uint32(at), uint32(len(record))})
@@ -97,6 +97,9 @@ func (r *Reader) scan(s *stream) (compressed []byte, err error) {
 		if r.inflated == nil || s == &r.inflated.stream {
 			r.order.latest = max(r.order.latest, time)
 		}
+		return nil, nil
+	}
+	switch kind {
 	case recordFinishedRound:
 		if r.inflated != nil && s != &r.inflated.stream {
 			r.inflated.markRound()
@@ -163,4 +166,13 @@ func (r *Reader) timeOf(record []byte, kind uint32) uint64 {
 		return time
 	}
 	return 0 // all ones, which perf also takes for no time
+}
+
+// isTimed reports whether a kind of record has a place in the order of events.
+func isTimed(kind uint32) bool {
+	switch kind {
+	case recordSample, recordMmap, recordMmap2, recordComm, recordFork, recordLost, recordLostSamples, recordThrottle, recordSwitch, recordSwitchWide, recordKsymbol, recordDeferred, recordFailedUnwind:
+		return true
+	}
+	return false
 }

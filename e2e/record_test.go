@@ -1,0 +1,79 @@
+//go:build linux && amd64
+
+package e2e
+
+import (
+	"os"
+	"testing"
+)
+
+const ownRecord = "stackloom record -F 1999 "
+
+// recordBothWays returns the stacks from perf and from our own recorder.
+func (l *lab) recordBothWays(args string) []stacks {
+	l.Helper()
+	l.record(args)
+	l.sh("%s -o own.data %s", ownRecord, args)
+	return []stacks{l.stacks(""), l.stacks("own.data")}
+}
+
+func TestRecordGivesWholeDeepStacks(t *testing.T) {
+	l := newPerfLab(t)
+	l.sh("gcc -O2 -g -DDEPTH=150 -DROOM=200 tall.c -o app; " + ownRecord + "./app")
+	l.expect(l.stacks(""), `;spin$`, fromStart+`(descend;){150}spin$`)
+	l.contains(l.sh("perf script -F ip,sym --max-stack 200"), " descend\n", " main\n", " _start\n")
+	l.sh(ownRecord + "--raw ./app; [[ $(stat -c %%a perf.data) == 600 && $(stat -c %%s perf.data) -gt $((20 * $(stat -c %%s perf.data.old))) ]]")
+	l.expect(l.stacks(""), `;spin$`, fromStart+`(descend;){150}spin$`)
+
+	const beyondTheCopy = "gcc -O2 -g -DDEPTH=40 -DROOM=4000 tall.c -o app %s; " + ownRecord + "./app"
+	l.sh(beyondTheCopy, "-fno-omit-frame-pointer")
+	l.expect(l.stacks(""), `;spin$`, `^app;(__libc_start_call_main|\[libc.so.6\]);(main;)?(descend;){40}spin$`)
+	l.sh(beyondTheCopy, "")
+	if l.expect(l.stacks(""), `;spin$`, `^app;\[incomplete\];(descend;)+spin$`); l.report("").Stacks["stack_truncated"] < 50 {
+		t.Errorf("the stop reasons are %v", l.report("").Stacks)
+	}
+}
+
+func TestRecordKeepsWhatVanishes(t *testing.T) {
+	l := newPerfLab(t, "unshare")
+	l.needs("unshare -m true")
+	l.sh("mkdir box; " + ownRecord + "unshare -m sh -c 'mount -t tmpfs none box; gcc -O2 -g inlines.c -o box/app; box/app'")
+	l.expectInlines("--comm app")
+	l.sh("gcc -O1 -g inlines.c -o app; " + ownRecord + "sh -c './app; rm app'")
+	l.expectInlines("--comm app")
+}
+
+func TestRecordStatusesSignalsAndFailures(t *testing.T) {
+	l := newPerfLab(t)
+	l.sh("gcc -O2 -g -DWORK=20000 naps.c -o long; gcc -O2 -g -DWORK=100 naps.c -o app")
+	const inWork, untilData = fromStart + `work$`, " & until [[ $(stat -c %%s perf.data) -gt 20000 ]]; do sleep 0.05; done; "
+	l.contains(l.sh("echo hello | "+ownRecord+"sh -c 'cat; exit 7' || echo $?"), "hello\n7\n")
+	l.contains(l.sh("rm perf.data; "+ownRecord+"./long"+untilData+"kill $!; wait $! || echo $?"), "143")
+	l.expect(l.stacks(""), `;work$`, inWork)
+
+	l.sh("./long & long=$!; trap 'kill $long' EXIT; sleep 0.1; " + ownRecord + "-o attached.data --pid $long --duration 0.3; rm perf.data; " + ownRecord + "--pid $long" + untilData + "kill -9 $!")
+	l.expect(l.stacks("attached.data"), `;work$`, inWork)
+	l.expect(l.stacks(""), `;work$`, inWork)
+
+	l.contains(l.sh("cp perf.data before; "+ownRecord+"./missing 2>&1 || cmp perf.data before"), "no such file")
+	l.sh(ownRecord + "--off-cpu ./app")
+	if asleep := parseFolded(l.sh("stackloom export --weight wall")).milliseconds("[off CPU]"); asleep < 190 {
+		t.Errorf("off the CPU for %d ms", asleep)
+	}
+	l.needs("unshare -m true")
+	l.contains(l.sh("mkdir small; unshare -m sh -c 'mount -t tmpfs -o size=32k none small; "+ownRecord+"-F 9999 -o small/f ./app || stackloom report small/f' 2>&1"), "no space left", "  work\n")
+}
+
+func TestRecordWithoutPrivileges(t *testing.T) {
+	l, as := newPerfLab(t, "setpriv"), ""
+	if os.Getuid() == 0 {
+		as = "setpriv --reuid 65534 --regid 65534 --clear-groups "
+	}
+	l.sh("gcc -O2 -g inlines.c -o app; cp %s .; chmod 755 ..; chmod 777 .", stackloom)
+	said := l.sh("%s./%s./app 2>&1 || true", as, ownRecord)
+	if _, err := os.Stat(l.path("perf.data")); err != nil { // this machine allows nothing
+		l.contains(said, "sysctl kernel.perf_event_paranoid=2")
+		return
+	}
+	l.expectInlines("")
+}

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stackloom/stackloom/internal/recorder"
+	"github.com/stackloom/stackloom/internal/text"
+)
+
+// An exitStatus is that of a command that was run.
+type exitStatus int
+
+func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
+
+func (a *app) recordCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "record [FLAGS] -- COMMAND...",
+		Short:   "Record complete stacks on Linux, without perf",
+		Example: "  stackloom record --view -- ./program input\n  stackloom record --pid 1234 --duration 10 --off-cpu",
+	}
+	o, flags := recorder.Options{Warn: a.warn}, command.Flags()
+	flags.SetInterspersed(false)
+	flags.StringVarP(&o.Output, "output", "o", defaultInput, "write `FILE`; an existing one is kept as FILE.old")
+	flags.IntVarP(&o.PID, "pid", "p", 0, "record the running process `ID` instead of a command")
+	duration := flags.String("duration", "", "stop after `TIME`, such as 10 (seconds) or 1m30s")
+	flags.Uint64VarP(&o.Frequency, "freq", "F", 999, "take `N` samples a second")
+	flags.StringVarP(&o.Event, "event", "e", "", "sample the event `NAME` (default: cycles, or else cpu-clock)")
+	flags.BoolVar(&o.OffCPU, "off-cpu", false, "also record when threads sleep, and where")
+	flags.BoolVar(&o.Raw, "raw", false, "keep the copies of the stack, which hold the process's data")
+	inViewer := flags.Bool("view", false, "open the viewer at the end")
+	command.RunE = action(func(ctx context.Context, args []string) (err error) {
+		if o.Duration, err = time.ParseDuration(*duration); err != nil && *duration != "" {
+			if o.Duration, err = time.ParseDuration(*duration + "s"); err != nil {
+				return usagef("--duration wants a time such as 10 or 1m30s, not %q", *duration)
+			}
+		}
+		if (len(args) > 0) == (o.PID > 0) || o.PID < 0 || o.Frequency == 0 || o.Duration < 0 || o.Output == "-" {
+			return usagef("record wants either a command or --pid, a frequency and a duration above 0, and a file for -o")
+		}
+		if len(args) > 0 {
+			o.Command = exec.CommandContext(ctx, args[0], args[1:]...)
+			o.Command.Stdin, o.Command.Stdout, o.Command.Stderr = a.stdin, a.stdout, a.stderr
+		}
+		result, err := a.record(ctx, o)
+		switch {
+		case err != nil:
+			return err
+		case *inViewer:
+			return (&viewing{analysis: &analysis{app: a}}).serve(ctx, []string{o.Output}, nil)
+		case result.ExitStatus != 0:
+			return exitStatus(result.ExitStatus)
+		}
+		return nil
+	})
+	return command
+}
+
+func (a *app) record(ctx context.Context, o recorder.Options) (recorder.Result, error) {
+	passed, absorbed := make(chan os.Signal, 4), make(chan os.Signal, 1)
+	defer signal.Stop(passed)
+	defer signal.Stop(absorbed)
+	signal.Notify(passed, syscall.SIGTERM, syscall.SIGHUP)
+	if hasTerminal := terminalWidth(a.stdin)+terminalWidth(a.stderr) > 0; hasTerminal && o.Command != nil {
+		signal.Notify(absorbed, os.Interrupt, syscall.SIGQUIT) // the terminal sends these to the command itself
+	} else {
+		signal.Notify(passed, os.Interrupt, syscall.SIGQUIT)
+	}
+	signal.Stop(a.interrupts)
+	o.Signals = passed
+	result, err := recorder.Record(ctx, o)
+	if err != nil {
+		return result, err
+	}
+	fmt.Fprintf(a.stderr, "stackloom: %s in %s (%.1f MB)\n", text.Plural(result.Samples, "sample"), text.Printable(o.Output), float64(result.Size)/1e6)
+	if result.Lost > 0 {
+		a.warn(text.Plural(result.Lost, "sample") + " lost: use a lower -F, or raise ulimit -l for larger buffers")
+	}
+	return result, nil
+}

@@ -1,0 +1,90 @@
+//go:build linux && (amd64 || arm64)
+
+package recorder
+
+import (
+	"bytes"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/stackloom/stackloom/internal/host"
+)
+
+// This file makes the records for what was there before recording began. Their time and id are 0.
+
+func listed(kind uint32, misc uint16, pid, tid int32, body ...any) []byte {
+	return record(kind, misc, pid, tid, pack(body...), pid, tid, [3]uint64{})
+}
+
+func threadsOf(pid int) (tids []int, err error) {
+	entries, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	if err != nil {
+		return nil, fmt.Errorf("there is no process %d", pid)
+	}
+	for _, entry := range entries {
+		tid, _ := strconv.Atoi(entry.Name())
+		tids = append(tids, tid)
+	}
+	return tids, nil
+}
+
+func listProcess(pid int, threads []int, take func([]byte)) {
+	for _, tid := range threads {
+		name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/comm", pid, tid))
+		take(listed(unix.PERF_RECORD_COMM, 0, int32(pid), int32(tid), strings.TrimSuffix(string(name), "\n")))
+	}
+	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
+	for line := range strings.Lines(string(maps)) {
+		var start, end, offset, inode uint64
+		var major, minor uint32
+		var access string
+		if _, err := fmt.Sscanf(line, "%x-%x %s %x %x:%x %d", &start, &end, &access, &offset, &major, &minor, &inode); err == nil && strings.Contains(access, "x") {
+			path := "//anon"
+			if at := strings.IndexAny(line, "/["); at >= 0 {
+				path = strings.TrimSuffix(line[at:], "\n")
+			}
+			take(listed(unix.PERF_RECORD_MMAP2, unix.PERF_RECORD_MISC_USER, int32(pid), int32(pid),
+				start, end-start, offset, major, minor, inode, uint64(0), uint32(unix.PROT_READ|unix.PROT_EXEC), uint32(unix.MAP_PRIVATE), path))
+		}
+	}
+}
+
+// listKernel also keeps the kernel's symbols, and returns the record of its build id.
+func listKernel(take func([]byte)) (buildID []byte) {
+	const name = "[kernel.kallsyms]"
+	symbols, _ := os.ReadFile("/proc/kallsyms")
+	address := func(symbol string) uint64 {
+		before, _, found := bytes.Cut(symbols, []byte(" "+symbol+"\n"))
+		if len(before) < 18 || !found {
+			return 0
+		}
+		n, _ := strconv.ParseUint(string(before[len(before)-18:][:16]), 16, 64)
+		return n
+	}
+	add := func(start, size, offset uint64, path string) {
+		if start != 0 {
+			take(listed(unix.PERF_RECORD_MMAP, unix.PERF_RECORD_MISC_KERNEL, -1, 0, start, size, offset, path))
+		}
+	}
+	text := address("_text")
+	add(text, address("_etext")-text, text, name+"_text")
+	modules, _ := os.ReadFile("/proc/modules")
+	for line := range strings.Lines(string(modules)) {
+		if f := strings.Fields(line); len(f) >= 6 {
+			size, _ := strconv.ParseUint(f[1], 0, 64)
+			start, _ := strconv.ParseUint(f[5], 0, 64)
+			add(start, size, 0, "["+f[0]+"]")
+		}
+	}
+	var field [24]byte
+	id := host.BuildIDInNotes("/sys/kernel/notes")
+	if copy(field[:20], id); text != 0 && id != nil {
+		_ = keep(symbols, name, hex.EncodeToString(id), "kallsyms") // without it, the running kernel's are used
+	}
+	return record(0, unix.PERF_RECORD_MISC_KERNEL, int32(-1), field, name)
+}

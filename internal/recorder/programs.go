@@ -1,0 +1,116 @@
+//go:build linux && (amd64 || arm64)
+
+package recorder
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/host"
+	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+// A program is a file with code, which stays mapped so that it can be saved if it vanishes.
+type program struct {
+	unwind.ELF
+	path      string
+	id        []byte
+	module    *unwind.Module
+	region    *mem.Region
+	generated bool
+	used      bool
+}
+
+func (p *program) Image() ([]byte, uint64) {
+	p.used = true
+	return p.ELF, 0
+}
+
+func (p *program) Generated() bool { return p.generated }
+
+type programKey struct {
+	path          string
+	device, inode uint64
+}
+
+type programs map[programKey]*program
+
+func (ps programs) of(pid int32, m *recording.Mapping) *program {
+	key := programKey{m.Path, m.Device, m.Inode}
+	if m.Path == "[vdso]" {
+		key.inode = 4 + 4*min(m.Start>>32, 1) // its word size
+	}
+	if known := ps[key]; known != nil && (known.ELF != nil || known.generated) {
+		return known
+	}
+	p := &program{path: m.Path}
+	if m.Path == "[vdso]" {
+		p.ELF = host.VDSO(int(key.inode))
+	} else if p.region = openMapped(pid, m); p.region != nil {
+		p.ELF = p.region.Data
+	}
+	if file, err := elf.Parse(p.ELF); err == nil {
+		p.id = file.BuildID()
+	} else if p.generated = m.Inode == 0 || p.ELF != nil || strings.HasPrefix(m.Path, "/memfd:"); p.generated {
+		p.ELF = nil
+	}
+	p.module, ps[key] = unwind.NewModule(p), p
+	return p
+}
+
+// openMapped goes through the process's own root. Only the very file will do.
+func openMapped(pid int32, m *recording.Mapping) *mem.Region {
+	for _, path := range []string{fmt.Sprintf("/proc/%d/root%s", pid, m.Path), fmt.Sprintf("/proc/%d/map_files/%x-%x", pid, m.Start, m.Start+m.Size), fmt.Sprintf("/proc/%d/exe", pid), m.Path} {
+		if info, err := os.Stat(path); err == nil {
+			if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Ino == m.Inode {
+				if region, err := mem.MapPath(path); err == nil {
+					return region
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// keep saves a file in perf's cache, where the analysis looks for it.
+func keep(data []byte, path ...string) error {
+	target := filepath.Join(host.PerfCache(), filepath.Join(path...))
+	if _, err := os.Stat(target); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(target), "")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if _, err = file.Write(data); errors.Join(err, file.Close()) != nil {
+		return errors.Join(err, errors.New("it could not be written"))
+	}
+	return os.Rename(file.Name(), target)
+}
+
+// close saves the programs that were sampled and are not at their paths on this machine.
+func (ps programs) close(warn func(string)) {
+	for _, p := range ps {
+		if present, _ := host.BuildIDOf(p.path); p.used && len(p.id) > 1 && !elf.SameBuildID(present, p.id) {
+			digits, name := hex.EncodeToString(p.id), map[bool]string{false: "elf", true: "vdso"}[p.region == nil]
+			if err := keep(p.ELF, ".build-id", digits[:2], digits[2:], name); err != nil {
+				warn(fmt.Sprintf("%s is not kept: %v", p.path, err))
+			}
+		}
+		if p.region != nil {
+			p.region.Close()
+		}
+	}
+}
