@@ -32,6 +32,7 @@ func TestRecordGivesWholeDeepStacks(t *testing.T) {
 	if l.expect(l.stacks(""), `;spin$`, `^app;\[incomplete\];(descend;)+spin$`); l.report("").Stacks["stack_truncated"] < 50 {
 		t.Errorf("the stop reasons are %v", l.report("").Stacks)
 	}
+	l.contains(l.sh("stackloom report"), "cut at 64 KB")
 }
 
 func TestRecordKeepsWhatVanishes(t *testing.T) {

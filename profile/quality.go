@@ -183,7 +183,7 @@ func explainTruncation(copied int) (what, remedy string) {
 	}
 	// The registers count towards the record's size, so the kernel gives a little less than the most.
 	if copied >= maxStackCopy-1024 {
-		return what + ", the most that perf copies", "build with -fno-omit-frame-pointer and record with --call-graph fp"
+		return what + ", the most that the kernel copies", "build with -fno-omit-frame-pointer, and use stackloom record or --call-graph fp"
 	}
 	return what, fmt.Sprintf("%s,%d", remedyDWARF, min(max(4*copied, 8192), maxStackCopy))
 }

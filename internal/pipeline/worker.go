@@ -98,7 +98,9 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 	case s.Cut, s.Cookie != 0 && !sample.deferred: // until its chain comes
 		return unwind.CutByRecorder
 	case s.Source == recording.Vouched:
-		chainStop = unwind.Stop(min(s.Stop, unwind.StopCount-1))
+		if chainStop = unwind.Stop(min(s.Stop, unwind.StopCount-1)); s.ShortCopy {
+			sample.Flags |= profile.ShortCopy
+		}
 	case len(s.User) > 0 && s.Source == recording.FramePointers:
 		sample.Flags |= profile.Chained
 	case len(s.User) > 0:

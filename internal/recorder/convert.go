@@ -91,7 +91,7 @@ func (c *converter) sample(r *recording.Record, raw []byte) {
 		c.out.add(raw)
 		return
 	}
-	note := perfdata.StopNote(uint8(stop))
+	note := perfdata.StopNote(uint8(stop), s.HasRegs && s.ShortCopy)
 	if stop == unwind.StackTruncated {
 		if rest := continuation(c.chain, s.User); len(rest) > 0 {
 			c.chain, note = append(c.chain, rest...), 0 // the analysis judges it as any chain of frame pointers

@@ -47,7 +47,7 @@ func createFile(path string, events []*event, raw bool) (*file, error) {
 	for _, e := range events {
 		attr := e.attr
 		if !raw {
-			attr.Sample_type, attr.Sample_regs_user, attr.Sample_stack_user = storedFields, 0, 0
+			attr.Sample_type, attr.Sample_regs_user = storedFields, 0
 		}
 		f.attrs = append(f.attrs, pack(attr))
 		attrs, ids = append(attrs, pack(attr, int64(fileHeaderSize+len(ids)), int64(len(e.ids)))...), append(ids, e.ids...)

@@ -39,7 +39,12 @@ func GenericEvent(name string) (kind uint32, config uint64, ok bool) {
 }
 
 // stopMark is "SLOOM" and a zero byte.
-const stopMark = 0x534c4f4f4d00
+const stopMark, shortCopyMark = 0x534c4f4f4d00, 0x80
 
 // StopNote returns the data address that marks a sample as unwound by stackloom, with the reason why its stack ends.
-func StopNote(stop uint8) uint64 { return stopMark | uint64(stop) }
+func StopNote(stop uint8, shortCopy bool) uint64 {
+	if shortCopy {
+		stop |= shortCopyMark
+	}
+	return stopMark | uint64(stop)
+}

@@ -58,7 +58,7 @@ func (a *attr) DecodeStack(record []byte, s *recording.Stack) bool {
 		*sampled = slices.Insert(*sampled, 0, ip)
 	}
 	if note := field(record, a.addrAt, 0); note&^0xff == stopMark {
-		s.Source, s.Limited, s.Stop = recording.Vouched, false, uint8(note)
+		s.Source, s.Limited, s.Stop, s.ShortCopy = recording.Vouched, false, uint8(note)&^shortCopyMark, note&shortCopyMark != 0
 	}
 	if a.sampleType&sampleRaw != 0 {
 		c.Skip(uint64(c.U32()))
