@@ -10,8 +10,9 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"time"
+
+	"github.com/stackloom/stackloom/internal/atomicfile"
 )
 
 // A server has to deliver this much within each time-out.
@@ -47,23 +48,15 @@ func (c *Client) download(ctx context.Context, ticket *Ticket, server, resource,
 	default:
 		return fmt.Errorf("answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}
-	err = c.save(response.Body, path, verify, func() {
+	progressed := func() {
 		ticket.Done() // the server is delivering, so the next download may start
 		stall.Reset(cmp.Or(c.timeout, math.MaxInt64))
-	})
+	}
+	err = atomicfile.Write(path, func(file *os.File) error { return c.save(response.Body, file, verify, progressed) })
 	return cmp.Or(context.Cause(ctx), err)
 }
 
-func (c *Client) save(body io.Reader, path string, verify func(string) bool, progressed func()) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	defer file.Close()
+func (c *Client) save(body io.Reader, file *os.File, verify func(string) bool, progressed func()) error {
 	for size := int64(0); ; progressed() {
 		n, err := io.CopyN(file, body, bytesPerTimeout)
 		c.Received.Add(n)
@@ -76,13 +69,10 @@ func (c *Client) save(body io.Reader, path string, verify func(string) bool, pro
 			return err
 		}
 	}
-	if err := file.Close(); err != nil {
-		return err
-	}
 	if !verify(file.Name()) {
 		return errors.New("it sent a file of another build")
 	}
-	return os.Rename(file.Name(), path)
+	return nil
 }
 
 // maxSize keeps a server from filling the disk when the user has set no limit.

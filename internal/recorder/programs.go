@@ -4,12 +4,13 @@ package recorder
 
 import (
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/stackloom/stackloom/internal/atomicfile"
 
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/host"
@@ -86,26 +87,29 @@ func keep(data []byte, path ...string) error {
 	if _, err := os.Stat(target); err == nil {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(target), 0o700); err != nil {
+	return atomicfile.Write(target, func(file *os.File) error {
+		_, err := file.Write(data)
 		return err
+	})
+}
+
+// saveIfGone keeps a program that is not at its path on this machine.
+func (p *program) saveIfGone() error {
+	if present, _ := host.BuildIDOf(p.path); elf.SameBuildID(present, p.id) {
+		return nil
 	}
-	file, err := os.CreateTemp(filepath.Dir(target), "")
-	if err != nil {
-		return err
+	digits, name := hex.EncodeToString(p.id), "elf"
+	if p.region == nil {
+		name = "vdso"
 	}
-	defer os.Remove(file.Name())
-	if _, err = file.Write(data); errors.Join(err, file.Close()) != nil {
-		return errors.Join(err, errors.New("it could not be written"))
-	}
-	return os.Rename(file.Name(), target)
+	return keep(p.ELF, ".build-id", digits[:2], digits[2:], name)
 }
 
 // close saves the programs that were sampled and are not at their paths on this machine.
 func (ps programs) close(warn func(string)) {
 	for _, p := range ps {
-		if present, _ := host.BuildIDOf(p.path); p.used && len(p.id) > 1 && !elf.SameBuildID(present, p.id) {
-			digits, name := hex.EncodeToString(p.id), map[bool]string{false: "elf", true: "vdso"}[p.region == nil]
-			if err := keep(p.ELF, ".build-id", digits[:2], digits[2:], name); err != nil {
+		if p.used && len(p.id) > 1 {
+			if err := p.saveIfGone(); err != nil {
 				warn(fmt.Sprintf("%s is not kept: %v", p.path, err))
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stackloom/stackloom/internal/text"
+
 	"github.com/stackloom/stackloom/symbol"
 )
 
@@ -74,7 +76,7 @@ func (s *session) parse(line string) request {
 	}
 	var err error
 	if s.dialect == LLVMAddr2line {
-		r.address, err = strconv.ParseUint(trimHexPrefix(word), 16, 64)
+		r.address, err = text.ParseHex(word)
 	} else {
 		r.address, err = strconv.ParseUint(word, 0, 64)
 	}
@@ -87,16 +89,9 @@ func (s *session) parse(line string) request {
 	return r
 }
 
-func trimHexPrefix(word string) string {
-	if len(word) > 2 && word[0] == '0' && word[1]|0x20 == 'x' {
-		return word[2:]
-	}
-	return word
-}
-
 // gnuAddress takes what is no address for 0, as binutils does. perf relies on this to find the end of an answer.
 func (s *session) gnuAddress(word string) uint64 {
-	if address, err := strconv.ParseUint(trimHexPrefix(word), 16, 64); err == nil {
+	if address, err := text.ParseHex(word); err == nil {
 		return address & (1<<(8*s.main.AddressSize()) - 1)
 	}
 	address, _ := s.main.symbolic(word)

@@ -62,3 +62,11 @@ func Share[N int | uint64](part, whole N) string {
 	}
 	return strings.TrimSuffix(strconv.FormatFloat(percent, 'f', 1, 64), ".0") + "%"
 }
+
+// ParseHex reads an address in either letter case, with or without 0x.
+func ParseHex(word string) (uint64, error) {
+	if len(word) > 2 && word[0] == '0' && word[1]|0x20 == 'x' {
+		word = word[2:]
+	}
+	return strconv.ParseUint(word, 16, 64)
+}

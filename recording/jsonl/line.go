@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stackloom/stackloom/internal/text"
+
 	"github.com/go-faster/jx"
 
 	"github.com/stackloom/stackloom/internal/format/pdb"
@@ -170,10 +172,7 @@ func address(d *jx.Decoder) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if len(digits) > 2 && digits[0] == '0' && digits[1]|0x20 == 'x' {
-		digits = digits[2:]
-	}
-	return strconv.ParseUint(mem.String(digits), 16, 64)
+	return text.ParseHex(mem.String(digits))
 }
 
 func (p *parser) stack() error {

@@ -11,19 +11,23 @@ type symbol struct{ text, ownName string }
 func (p *parser) symbol(inFull bool) symbol {
 	defer p.enter()()
 	p.expect("?")
-	for prefix, what := range map[string]string{"?__E": "`dynamic initializer for ", "?__F": "`dynamic atexit destructor for "} {
-		if !p.eat(prefix) {
-			continue
-		}
-		if p.peek() != '?' || strings.HasPrefix(p.rest, "?$") {
-			return symbol{text: p.declaration(what+"'"+p.qualify(p.ownName())+"''", inFull)}
-		}
-		variable := p.symbol(inFull).text
-		p.expect("@@")
-		return symbol{text: p.declaration(what+"`"+variable+"''", inFull)}
+	if p.eat("?__E") {
+		return p.stub("`dynamic initializer for ", inFull)
+	} else if p.eat("?__F") {
+		return p.stub("`dynamic atexit destructor for ", inFull)
 	}
 	own := p.ownName()
 	return symbol{p.declaration(p.qualify(own), inFull), own}
+}
+
+// stub reads the function that constructs or destroys a global variable.
+func (p *parser) stub(what string, inFull bool) symbol {
+	if p.peek() != '?' || strings.HasPrefix(p.rest, "?$") {
+		return symbol{text: p.declaration(what+"'"+p.qualify(p.ownName())+"''", inFull)}
+	}
+	variable := p.symbol(inFull).text
+	p.expect("@@")
+	return symbol{text: p.declaration(what+"`"+variable+"''", inFull)}
 }
 
 var accesses = [...]string{"private: ", "protected: ", "public: ", ""}
