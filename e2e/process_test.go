@@ -12,12 +12,15 @@ import (
 	"github.com/stackloom/stackloom/internal/testenv"
 )
 
+const onOneCPU = "taskset -c $(taskset -cp $$ | grep -oE '[0-9]+$')"
+
 func TestCutAndKilledRecordings(t *testing.T) {
-	l := newPerfLab(t)
+	l := newPerfLab(t, "taskset")
 	l.sh("gcc -O2 -g inlines.c -o app")
-	l.record("./app")
+	// perf writes one CPU's records after another's, so a program that moves could have its mappings in the half that is cut off.
+	l.sh("%s %s ./app", onOneCPU, perfRecord)
 	l.sh("head -c $(($(stat -c %%s perf.data) / 2)) perf.data >cut.data")
-	l.sh("%s -m 64K -o killed.data sh -c './app; kill -9 $PPID' || true", perfRecord)
+	l.sh("%s %s -m 1M -o killed.data sh -c './app; ./app; kill -9 $PPID' || true", onOneCPU, perfRecord)
 	for name, warning := range map[string]string{"cut.data": "cut short", "killed.data": "killed"} {
 		l.expectInlines(name)
 		l.sh("stackloom export %s 2>&1 >/dev/null | grep '%s: .*%s'", name, name, warning)
