@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stackloom/stackloom/unwind"
+
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/stackloom/stackloom"
@@ -98,6 +100,26 @@ func TestForkExecAndPidReuse(t *testing.T) {
 	r.Add(perftest.Sample{Time: 14, PID: 3, TID: 9, Chain: []uint64{r.dye}})
 	expect(t, analyze(t, r.Recording, stackloom.Options{}),
 		"parent: dye", "parent: [other]", "child: [unknown]", "parent: [other]", "unknown: [unknown]")
+}
+
+func TestSamplesInsideExecBelongToTheOldProgram(t *testing.T) {
+	const contextKernel, contextUser, inKernel = 1<<64 - 128, 1<<64 - 512, 0xffffffff81000000
+	r := newPrograms(t)
+	fromKernel := func(time int) { r.Sample(time, 1, contextKernel, inKernel, contextUser, r.dye, r.dye) }
+	mapVDSO := func(time int) { r.Mmap(time, 1, 0x7f0000000000, 0x1000, 0, "[vdso]") }
+	r.mapWeave(1, 1)
+	mapVDSO(2)
+	r.Exec(3, 1, "new")
+	fromKernel(4)
+	r.mapOther(5, 1) // at the same address
+	fromKernel(6)
+	mapVDSO(7)
+	fromKernel(8)
+	p := analyze(t, r.Recording, stackloom.Options{})
+	expect(t, p, "new: [unknown] dye", "new: [unknown] dye", "new: [unknown] [other] [other]")
+	if stops := p.Quality().Stops; stops[unwind.InExec] != 2 {
+		t.Errorf("the stop reasons are %v", stops)
+	}
 }
 
 func TestListedForksDoNotInheritMappings(t *testing.T) {

@@ -3,10 +3,13 @@ package kallsyms
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"os"
+	"reflect"
 	"slices"
 	"sort"
 	"strconv"
@@ -205,4 +208,26 @@ func BenchmarkLookup(b *testing.B) {
 	if name == "" {
 		b.Error("no name")
 	}
+}
+
+const twoModules = "1000 T _text\n1000 T __pfx_one\n1010 T one\n9000 t two_of_them [m]\nnonsense\n"
+
+func TestTheBinaryFormGivesTheSameMap(t *testing.T) {
+	want, got := Parse([]byte(twoModules)), new(Map)
+	data, _ := want.MarshalBinary()
+	if err := got.UnmarshalBinary(data); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v, want %+v", got, err, want)
+	}
+}
+
+func FuzzDamageIsNoticed(f *testing.F) {
+	sound, _ := Parse([]byte(twoModules)).MarshalBinary()
+	f.Add(sound)
+	f.Add(sound[:len(sound)-1])
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if err := new(Map).UnmarshalBinary(data); (err == nil) != bytes.Equal(data, sound) {
+			t.Errorf("got error %v", err)
+		}
+		_ = new(Map).UnmarshalBinary(binary.LittleEndian.AppendUint32(bytes.Clone(data), crc32.ChecksumIEEE(data)))
+	})
 }

@@ -154,7 +154,9 @@ func (p *Profile) explain(c cause) (what, remedy string) {
 	case unwind.NoFramePointer:
 		return "end in code that keeps no frame pointer", remedyDWARF + ", or build with -fno-omit-frame-pointer"
 	case unwind.MapMissing:
-		return "lead to an address in no known code (exec was under way, or mappings were lost)", "if they are many, record with a larger buffer (-m 64M)"
+		return "lead to an address in no known code, as happens when mappings were lost", "if they are many, record with a larger buffer (-m 64M)"
+	case unwind.InExec:
+		return "end at a call of exec, which had already discarded the callers", ""
 	case unwind.MemoryUnreadable, unwind.StackBelowSP:
 		return "go on in memory that was not copied (a signal stack or a coroutine)", "record with --call-graph fp to follow them"
 	case unwind.StackSwitch:
@@ -209,7 +211,7 @@ func (p *Profile) moduleFindings(through []int32, samples int) (findings []Findi
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return b.Samples - a.Samples })
 	if n := unnamed[len(p.Modules)]; n > 0 {
-		findings = append(findings, Finding{n, text.Share(n, samples) + " of stacks have a frame outside all recorded mappings, as those of a process in exec do", ""})
+		findings = append(findings, Finding{n, text.Share(n, samples) + " of stacks have a frame outside all recorded mappings", "if they are many, record with a larger buffer (-m 64M)"})
 	}
 	return findings
 }

@@ -102,6 +102,17 @@ type Stack struct {
 	ShortCopy bool // the kernel copied less than it had room for
 }
 
+// UserPC returns the innermost address in user code, if the sample has one.
+func (s *Stack) UserPC() (uint64, bool) {
+	if s.HasRegs {
+		return s.Regs.Get(s.Regs.Arch.Layout().PC)
+	}
+	if len(s.User) == 0 {
+		return 0, false
+	}
+	return s.User[0], true
+}
+
 // A ChainSource is how the recorder collected a chain.
 type ChainSource uint8
 
@@ -135,6 +146,12 @@ type Mapping struct {
 	BuildID                   []byte
 	Device, Inode, Generation uint64
 }
+
+// IsVDSO reports whether the mapping is the code that Linux puts into every process.
+func (m *Mapping) IsVDSO() bool { return m.Path == "[vdso]" }
+
+// WordSize guesses the size of a pointer in the process from where its vDSO lies.
+func (m *Mapping) WordSize() int { return 4 + 4*int(min(m.Start>>32, 1)) }
 
 // An Image is what is known of a binary that is listed as a whole. For one of Windows, the mapping's BuildID is the identity of its PDB.
 type Image struct {

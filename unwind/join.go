@@ -1,13 +1,15 @@
 package unwind
 
+import "slices"
+
 // A Node is a frame as joining sees it.
 type Node struct {
 	Code uint32 // any number that is equal for equal code addresses
 	SP   uint32 // the low half of the stack pointer
 }
 
-// A Cut is the outer end of a stack whose copy ran out.
-type Cut uint64
+// A Seen is the handle of a stack that a Joiner has taken. 0 is none.
+type Seen uint32
 
 // JoinStats describes what a Joiner was given and what it made of it.
 type JoinStats struct {
@@ -16,12 +18,14 @@ type JoinStats struct {
 	Longest                 int
 }
 
-// maxLinks bounds a Joiner's memory, at 32 bytes a link.
-const maxLinks = 1 << 20
+const (
+	maxNodes  = 4 << 20 // bounds a Joiner's memory
+	chunkSize = 16 << 10
+)
 
 // A Joiner completes cut stacks from other stacks of the same thread.
 //
-// It remembers which caller was seen above each run of Match nodes. A cut stack is
+// It looks at which caller was seen above each run of Match nodes. A cut stack is
 // extended only if every stack seen agrees at each step outwards from its end.
 // Stacks may come in any order. A Joiner belongs to one goroutine, and needs no closing.
 type Joiner struct {
@@ -31,34 +35,23 @@ type Joiner struct {
 	Confirm bool
 	Stats   JoinStats
 
-	seen    [][]sighting // in chunks; they are sorted out only as far as cut stacks need them
-	known   map[uint64]link
-	deepest map[uint32]uint32 // by thread, the lowest stack pointer at which a stack was cut
-	// Most links have been seen before: in the thread's last stack, or recently enough to be in this table.
+	// Adding only copies nodes. Few of them lie above a cut, and only those are ever made into links.
+	chains   []seenChain
+	chunks   [][]Node
 	previous [16]threadChain
-	recent   []uint64
+	links    linkTable
 }
 
-// A link leads from one run of nodes to the run that starts one caller further out. Runs are known by their hash.
-type link struct {
-	to        uint64
-	code      uint32 // of that caller
-	confirmed bool   // more than one stack has shown it
+// A seenChain is the callers of a stack, without the outermost if earlier chains have them.
+type seenChain struct {
+	end              uint64 // the run at which it was cut, or 0
+	thread           uint32
+	at               uint32 // in chunks
+	length           uint16
+	endsAtRoot       bool
+	endsAtCut        bool
+	seenSeveralTimes bool
 }
-
-// A sighting is a link, as one stack showed it.
-type sighting struct {
-	from, to         uint64
-	code, thread, sp uint32
-}
-
-const chunkSize = 1 << 12
-
-// What a link can lead to besides a run.
-const (
-	toRoot = iota
-	toDisagreement
-)
 
 type threadChain struct {
 	thread   uint32
@@ -67,29 +60,18 @@ type threadChain struct {
 	shared   int // outermost nodes that the stack before it had too
 }
 
-func mix(hash, v uint64) uint64 {
-	hash = (hash ^ v) * 0x9e3779b97f4a7c15
-	return hash ^ hash>>29
-}
-
-func hashRun(thread uint32, run []Node) uint64 {
-	hash := mix(0x5851f42d4c957f2d, uint64(thread))
-	for _, node := range run {
-		hash = mix(hash, uint64(node.Code)<<32|uint64(node.SP))
-	}
-	return max(hash, toDisagreement+1)
-}
-
 // Add remembers a thread's stack, innermost first, which is complete or else was cut.
-// It returns the stack's outer end, or 0 if that cannot be joined.
-func (j *Joiner) Add(thread uint32, nodes []Node, complete bool) Cut {
-	if j.recent == nil {
-		j.recent, j.known, j.deepest = make([]uint64, 1<<16), map[uint64]link{}, map[uint32]uint32{}
-	}
+// It returns 0 if the stack is too short to be of use.
+func (j *Joiner) Add(thread uint32, nodes []Node, complete bool) Seen {
+	j.links = linkTable{}
 	j.Stats.Chains++
 	j.Stats.NodesBefore += len(nodes)
 	j.Stats.NodesAfter += len(nodes)
 	j.Stats.Longest = max(j.Stats.Longest, len(nodes))
+	// The innermost node is left out: it is no call, so no other stack passes through it.
+	if nodes = nodes[min(len(nodes), 1):]; len(nodes) > MaxDepth {
+		nodes = nodes[len(nodes)-MaxDepth:]
+	}
 	last := &j.previous[thread%uint32(len(j.previous))]
 	shared := 0
 	if last.thread == thread && last.complete == complete {
@@ -97,104 +79,74 @@ func (j *Joiner) Add(thread uint32, nodes []Node, complete bool) Cut {
 			shared++
 		}
 	}
-	// The innermost node is left out: it is no call, so no other stack passes through it.
-	nodes = nodes[min(len(nodes), 1):]
-	shared, last.shared = min(shared, last.shared, len(nodes)), shared // a link is passed on until it is confirmed
 	for i := min(len(nodes)-1, len(nodes)-shared); i > 0; i-- {
 		if int32(nodes[i].SP-nodes[i-1].SP) < 0 || nodes[i] == nodes[i-1] { // the frames below are on another stack, or nonsense
 			nodes = nodes[i:]
 			break
 		}
 	}
-	last.thread, last.complete, last.nodes = thread, complete, append(last.nodes[:0], nodes...)
+	confirmed := min(shared, last.shared) // two stacks have shown these already
+	last.thread, last.complete, last.nodes, last.shared = thread, complete, append(last.nodes[:0], nodes...), shared
 	if len(nodes) < j.Match {
 		return 0
 	}
-
-	outermost := len(nodes) - j.Match
-	to := uint64(toRoot)
-	if shared >= j.Match {
-		to = hashRun(thread, nodes[len(nodes)-shared:][:j.Match])
+	chain := seenChain{thread: thread}
+	if !complete {
+		chain.end = hashRun(thread, nodes[len(nodes)-j.Match:])
 	}
-	for i := min(outermost, len(nodes)-shared-1); i >= 0; i-- {
-		l := sighting{from: hashRun(thread, nodes[i:i+j.Match]), to: to, thread: thread, sp: nodes[i].SP}
-		if i < outermost {
-			l.code = nodes[i+j.Match].Code
-		}
-		if to = l.from; i < outermost || complete {
-			j.remember(l)
-		}
+	if confirmed > j.Match {
+		nodes = nodes[:len(nodes)-confirmed+j.Match]
+	} else {
+		chain.endsAtRoot, chain.endsAtCut = complete, !complete
 	}
-	if complete {
-		return 0
+	chain.at, chain.length = j.store(nodes), uint16(len(nodes))
+	if len(j.chains) == cap(j.chains) {
+		j.chains = slices.Grow(j.chains, max(len(j.chains), 256))
 	}
-	if deepest, ok := j.deepest[thread]; !ok || int32(nodes[outermost].SP-deepest) < 0 {
-		j.deepest[thread] = nodes[outermost].SP
-	}
-	return Cut(hashRun(thread, nodes[outermost:]))
+	j.chains = append(j.chains, chain)
+	return Seen(len(j.chains))
 }
 
-func (j *Joiner) remember(s sighting) {
-	once := mix(s.from, s.to<<1) &^ 1
-	switch slot, twice := &j.recent[once>>48], once|1; *slot {
-	case twice:
-		return
-	case once:
-		*slot = twice
-	default:
-		*slot = once
+// Repeat is Add for a stack with the very callers of an earlier one.
+func (j *Joiner) Repeat(stack Seen) {
+	if stack != 0 {
+		j.chains[stack-1].seenSeveralTimes, j.links = true, linkTable{}
 	}
-	if len(j.seen) == 0 || len(j.seen[len(j.seen)-1]) == chunkSize {
-		j.seen = append(j.seen, make([]sighting, 0, chunkSize))
+}
+
+func (j *Joiner) store(nodes []Node) (at uint32) {
+	if len(j.chunks) == 0 || len(j.chunks[len(j.chunks)-1])+len(nodes) > chunkSize {
+		j.chunks = append(j.chunks, make([]Node, 0, chunkSize))
 	}
-	j.seen[len(j.seen)-1] = append(j.seen[len(j.seen)-1], s)
+	last := len(j.chunks) - 1
+	at, j.chunks[last] = uint32(last*chunkSize+len(j.chunks[last])), append(j.chunks[last], nodes...)
+	return at
+}
+
+func (j *Joiner) nodesOf(c *seenChain) []Node {
+	return j.chunks[c.at/chunkSize][c.at%chunkSize:][:c.length]
 }
 
 // Full reports whether it is time to join what is waiting and then Reset.
-func (j *Joiner) Full() bool {
-	if len(j.seen)*chunkSize >= maxLinks {
-		j.sortOut(false)
-	}
-	return len(j.known) >= maxLinks
-}
+func (j *Joiner) Full() bool { return len(j.chunks)*chunkSize+4*len(j.chains) >= maxNodes }
 
 // Reset forgets all stacks, and keeps the statistics.
 func (j *Joiner) Reset() { *j = Joiner{Match: j.Match, Confirm: j.Confirm, Stats: j.Stats} }
-
-// sortOut merges the sightings. Once all stacks are in, those below every cut can be left out.
-func (j *Joiner) sortOut(final bool) {
-	thread := ^uint32(0)
-	deepest, hasCut := j.deepest[thread]
-	for _, chunk := range j.seen {
-		for _, s := range chunk {
-			if s.thread != thread {
-				thread = s.thread
-				deepest, hasCut = j.deepest[thread]
-			}
-			if final && (!hasCut || int32(s.sp-deepest) < 0) {
-				continue
-			}
-			other, confirmed := j.known[s.from]
-			if confirmed && other.to != s.to {
-				s.to = toDisagreement
-			}
-			j.known[s.from] = link{s.to, s.code, confirmed}
-		}
-	}
-	j.seen = nil
-}
 
 // Join appends the codes of the callers above the end of a cut stack with the given number
 // of nodes. It returns Joined if they reach the root, and JoinedInPart if no stack has been
 // seen to go further, as happens at a frame larger than the copy. If the stacks seen
 // disagree at any step, it appends nothing and returns StackTruncated.
-// After the first Join, call Reset before adding more stacks.
-func (j *Joiner) Join(dst []uint32, cut Cut, nodes int) ([]uint32, Stop) {
-	if j.seen != nil {
-		j.sortOut(true)
+// The first Join after an Add or Repeat goes through all stacks.
+func (j *Joiner) Join(dst []uint32, stack Seen, nodes int) ([]uint32, Stop) {
+	if stack == 0 || j.chains[stack-1].end == 0 {
+		return dst, StackTruncated
+	}
+	if j.links.slots == nil {
+		j.makeLinks()
 	}
 	start, stop := len(dst), JoinedInPart
-	for l, seen := j.known[uint64(cut)]; seen && stop == JoinedInPart; l, seen = j.known[l.to] {
+	for l := j.links.slot(j.chains[stack-1].end); l.from != 0 && stop == JoinedInPart; l = j.links.slot(l.to) {
 		switch {
 		case l.to == toDisagreement || j.Confirm && !l.confirmed || nodes+len(dst)-start > MaxDepth: // the limit also ends a cycle
 			return dst[:start], StackTruncated

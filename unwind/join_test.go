@@ -1,6 +1,8 @@
 package unwind_test
 
 import (
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stackloom/stackloom/unwind"
@@ -43,7 +45,7 @@ func TestJoin(t *testing.T) {
 	} {
 		for _, cutComesFirst := range []bool{false, true} {
 			j := c.joiner
-			var end unwind.Cut
+			var end unwind.Seen
 			if cutComesFirst {
 				end = j.Add(1, c.cut, false)
 			}
@@ -65,5 +67,61 @@ func TestJoin(t *testing.T) {
 				t.Errorf("got %+v, want %+v", j.Stats, want)
 			}
 		}
+	}
+}
+
+// joinPlainly follows the rule without any of the Joiner's shortcuts, for runs of one node.
+func joinPlainly(stacks [][]unwind.Node, cut []unwind.Node) (codes []uint32, stop unwind.Stop) {
+	for at := cut[len(cut)-1]; ; codes = append(codes, at.Code) {
+		var callers []unwind.Node // the zero node stands for the root
+		for _, stack := range stacks {
+			if i := slices.Index(stack, at); i > 0 && i+1 < len(stack) {
+				callers = append(callers, stack[i+1])
+			} else if i > 0 && at.SP == rootSP {
+				callers = append(callers, unwind.Node{})
+			}
+		}
+		switch {
+		case len(callers) == 0 && len(codes) > 0:
+			return codes, unwind.JoinedInPart
+		case len(callers) < 2 || len(slices.Compact(callers)) > 1:
+			return nil, unwind.StackTruncated
+		case callers[0] == unwind.Node{}:
+			return codes, unwind.Joined
+		}
+		at = callers[0]
+	}
+}
+
+const rootSP = 100
+
+func TestJoinFollowsItsRuleOnRandomStacks(t *testing.T) {
+	random, joined := rand.New(rand.NewPCG(1, 2)), 0
+	for range 300 {
+		j := unwind.Joiner{Match: 1, Confirm: true}
+		var stacks [][]unwind.Node
+		var handles []unwind.Seen
+		live := []unwind.Node{{Code: 1, SP: rootSP}} // outermost first
+		for range 30 {
+			for live = live[:max(len(live)-random.IntN(3), 1)]; len(live) < 2 || random.IntN(2) == 0; {
+				live = append(live, unwind.Node{Code: 1 + random.Uint32N(4), SP: live[len(live)-1].SP - 1 - random.Uint32N(2)})
+			}
+			stack := slices.Clone(live[max(len(live)-5, 0):])
+			slices.Reverse(stack)
+			stacks, handles = append(stacks, stack), append(handles, j.Add(1, stack, len(live) <= 5))
+		}
+		for i, stack := range stacks {
+			if stack[len(stack)-1].SP == rootSP {
+				continue
+			}
+			want, wantStop := joinPlainly(stacks, stack)
+			if got, stop := j.Join(nil, handles[i], len(stack)); stop != wantStop || !slices.Equal(got, want) {
+				t.Fatalf("%v among %v: got %v %v, want %v %v", stack, stacks, got, stop, want, wantStop)
+			}
+			joined += min(len(want), 1)
+		}
+	}
+	if joined < 100 {
+		t.Errorf("only %d stacks were joined", joined)
 	}
 }

@@ -23,6 +23,7 @@ const (
 	NoRegisters                  // the sample lacks the stack pointer or the program counter
 	NoCallGraph                  // the recording holds no stacks
 	BadSample                    // the sample's record is damaged
+	InExec                       // exec has replaced the memory that held the stack
 
 	StopCount = iota // the number of reasons
 
@@ -32,7 +33,7 @@ const (
 var stopNames = [StopCount]string{
 	"complete", "joined", "joined_in_part", "stack_truncated", "stack_below_sp", "memory_unreadable", "stack_switch", "map_missing",
 	"no_unwind_info", "unsupported", "bad_elf", "repeated_frame", "max_frames", "no_frame_pointer",
-	"cut_by_recorder", "no_registers", "no_call_graph", "bad_sample",
+	"cut_by_recorder", "no_registers", "no_call_graph", "bad_sample", "in_exec",
 }
 
 // String returns the name that reports use, such as "stack_truncated".

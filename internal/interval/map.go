@@ -20,12 +20,15 @@ type node[V any] struct {
 }
 
 // Find returns the entry that holds address, or nil. The entry must not be changed.
-func (m Map[V]) Find(address uint64) *Entry[V] {
-	for n := m.root; n != nil; {
+func (m Map[V]) Find(address uint64) *Entry[V] { return m.Overlapping(address, address+1) }
+
+// Overlapping is Find for any address of [start, end).
+func (m Map[V]) Overlapping(start, end uint64) *Entry[V] {
+	for n := m.root; n != nil && start < end; {
 		switch {
-		case address < n.Start:
+		case end <= n.Start:
 			n = n.left
-		case address >= n.End:
+		case start >= n.End:
 			n = n.right
 		default:
 			return &n.Entry
@@ -34,21 +37,28 @@ func (m Map[V]) Find(address uint64) *Entry[V] {
 	return nil
 }
 
-// Overlaps reports whether any address of [start, end) is in the map.
-func (m Map[V]) Overlaps(start, end uint64) bool {
-	_, rest := split(m.root, start)
-	within, _ := split(rest, end)
-	return within != nil
-}
-
 // With returns a map in which [start, end) replaces whatever it overlaps.
 func (m Map[V]) With(start, end uint64, value V) Map[V] {
 	if start >= end {
 		return m
 	}
-	below, rest := split(m.root, start)
-	_, above := split(rest, end)
-	return Map[V]{join(join(below, &node[V]{Entry: Entry[V]{start, end, value}}), above)}
+	return Map[V]{insert(m.root, &node[V]{Entry: Entry[V]{start, end, value}}, priority(start))}
+}
+
+// insert copies one path down to where the new node belongs, and splits only what lies below that.
+func insert[V any](n, fresh *node[V], rank uint64) *node[V] {
+	if n != nil && priority(n.Start) > rank && (fresh.End <= n.Start || n.End <= fresh.Start) {
+		c := *n
+		if fresh.End <= n.Start {
+			c.left = insert(n.left, fresh, rank)
+		} else {
+			c.right = insert(n.right, fresh, rank)
+		}
+		return &c
+	}
+	below, rest := split(n, fresh.Start)
+	_, above := split(rest, fresh.End)
+	return join(join(below, fresh), above)
 }
 
 // split returns the addresses below at and the rest, cutting a range that spans it.

@@ -5,15 +5,12 @@ package kernel
 import (
 	"cmp"
 	"encoding/hex"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/host"
-	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/kallsyms"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
@@ -27,45 +24,6 @@ const (
 	remedyList   = "copy /proc/kallsyms as root on the recorded machine, and pass it with --kallsyms"
 	remedyHidden = "run as root, or lower kernel.kptr_restrict"
 )
-
-// Lists reads each symbol list once. Goroutines may share it.
-type Lists struct {
-	chosen string // by the user
-	loaded sync.Map
-}
-
-// NewLists returns lists that come from the chosen file or, if that is "", from this machine.
-func NewLists(chosen string) *Lists { return &Lists{chosen: chosen} }
-
-func (l *Lists) load(path string) (*kallsyms.Map, error) {
-	stored, _ := l.loaded.LoadOrStore(path, sync.OnceValues(func() (*kallsyms.Map, error) { return read(path) }))
-	load, _ := stored.(func() (*kallsyms.Map, error))
-	return load()
-}
-
-func read(path string) (*kallsyms.Map, error) {
-	file, info, err := mem.Open(path)
-	if err != nil {
-		return nil, &symbol.Problem{Reason: err.Error(), Remedy: remedyList}
-	}
-	defer file.Close()
-	text, err := mem.Map(file, 0, info.Size())
-	if err == nil && info.Size() == 0 { // as files under /proc claim
-		text.Data, err = io.ReadAll(file)
-	}
-	if err != nil {
-		return nil, &symbol.Problem{Reason: err.Error(), Remedy: remedyList}
-	}
-	defer text.Close()
-	switch symbols := kallsyms.Parse(text.Data); {
-	case symbols.Hidden():
-		return nil, &symbol.Problem{Reason: "all addresses in " + path + " are zero", Remedy: remedyHidden}
-	case symbols.Len() == 0:
-		return nil, &symbol.Problem{Reason: path + " lists no kernel symbols", Remedy: remedyList}
-	default:
-		return symbols, nil
-	}
-}
 
 // A Kernel is the one that a recording saw.
 type Kernel struct {
@@ -82,7 +40,7 @@ func (k Kernel) Table(m *recording.Mapping, id []byte) (symbol.Table, error) {
 		return single{Name: m.Function, Start: m.Start}, nil
 	}
 	if k.Embedded != nil && k.Lists.chosen == "" && k.Embedded().Len() > 0 {
-		return table{symbols: k.Embedded()}, nil
+		return table{symbols: k.Embedded(), ofItsTime: true}, nil
 	}
 	if k.Core == nil {
 		k.Core = &recording.Mapping{}
@@ -130,19 +88,23 @@ func (k Kernel) tableFrom(path string, m *recording.Mapping, id []byte) (symbol.
 		return nil, err
 	}
 	if m == k.Core {
-		return table{symbols: symbols, shift: shift}, nil
+		return table{symbols: symbols, shift: shift, ofItsTime: path == k.Lists.chosen}, nil
 	}
 	name := moduleName(m.Path)
 	start, listed := symbols.ModuleStart(name)
 	if !listed {
 		return nil, &symbol.Problem{Reason: path + " does not list the module", Remedy: "load the module, or " + remedyList}
 	}
-	loaded := host.BuildIDInNotes(filepath.Join("/sys/module", name, "notes/.note.gnu.build-id"))
+	loaded := loadedModuleID(name)
 	if path != k.Lists.chosen && len(id) > 0 && loaded != nil && !elf.SameBuildID(loaded, id) {
 		return nil, &symbol.Problem{Reason: "another build of the module is loaded now", Remedy: remedyList, Mismatch: true}
 	}
 	const pageMask = 4<<10 - 1 // a module's code starts on a page of its own
-	return table{symbols, start&^pageMask - m.Start&^pageMask, name}, nil
+	return table{symbols: symbols, shift: start&^pageMask - m.Start&^pageMask, module: name}, nil
+}
+
+func loadedModuleID(name string) []byte {
+	return host.BuildIDInNotes(filepath.Join("/sys/module", name, "notes/.note.gnu.build-id"))
 }
 
 // shift returns what to add to a recorded address of the kernel proper to get one of the list.
@@ -191,6 +153,8 @@ type table struct {
 	symbols *kallsyms.Map
 	shift   uint64
 	module  string
+	// ofItsTime is set if the list was made along with the recording, so that even code that comes and goes is in its place.
+	ofItsTime bool
 }
 
 func (t table) Lookup(address uint64) (symbol.Entry, bool) {
@@ -202,6 +166,11 @@ func (t table) Lookup(address uint64) (symbol.Entry, bool) {
 		}
 	}
 	// A symbol of a module is only in its place if the list is of the same boot.
-	sameOwner := found.Module == t.module || t.module == "" && t.shift == 0
+	sameOwner := found.Module == t.module || t.module == "" && t.shift == 0 && (t.ofItsTime || !isTransient(found.Module))
 	return symbol.Entry{Name: found.Name, Start: address - found.Offset}, ok && sameOwner
+}
+
+// isTransient reports whether a list's name for a module stands for code that the kernel generates and frees.
+func isTransient(module string) bool {
+	return module == "bpf" || strings.HasPrefix(module, "__builtin__")
 }

@@ -15,16 +15,14 @@ const callersBits = 16
 // knownCallers is what the collector made of a sample's frames other than the innermost.
 type knownCallers struct {
 	hash  uint64
-	cut   unwind.Cut
+	seen  unwind.Seen
 	stack profile.StackID
-	// settled is set once the joiner has had them twice, which is all that it counts.
-	settled bool
 }
 
 // hashCallers covers all that the collector's work on the callers depends on.
 func hashCallers(s *pending, frames []unwind.Frame) uint64 {
 	const odd = 0x9e3779b97f4a7c15
-	hash := (uint64(s.Thread)<<32 | uint64(s.codeVersion)) * odd
+	hash := (uint64(s.Thread)<<32 | uint64(s.view.CodeVersion)) * odd
 	hash = (bits.RotateLeft64(hash, 29) ^ uint64(s.unwound)<<8 ^ uint64(s.Stop)) * odd
 	for _, frame := range frames[min(len(frames), 1):] {
 		hash = (bits.RotateLeft64(hash, 29) ^ frame.PC ^ frame.SP*odd) * odd

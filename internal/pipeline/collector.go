@@ -62,12 +62,15 @@ func (c *collector) add(j *job, s *pending, nodes []unwind.Node) {
 	known := c.callersOf(s)
 	if len(nodes) > 0 {
 		nodes[0].Code = uint32(c.frameOf(j, nodes[0].Code))
-		if known.hash != s.callersHash || !known.settled {
-			*known = knownCallers{hash: s.callersHash, stack: c.stackOf(j, s.Thread, nodes[1:]), settled: known.hash == s.callersHash}
+		switch {
+		case known.hash != s.callersHash:
+			*known = knownCallers{hash: s.callersHash, stack: c.stackOf(j, s.Thread, nodes[1:])}
 			if c.joiner != nil && int(s.unwound) < len(nodes) {
 				// A stack that ends for another reason still shows which callers are possible.
-				known.cut = c.joiner.Add(uint32(s.Thread), nodes[s.unwound:], s.Stop == unwind.Complete)
+				known.seen = c.joiner.Add(uint32(s.Thread), nodes[s.unwound:], s.Stop == unwind.Complete)
 			}
+		case c.joiner != nil:
+			c.joiner.Repeat(known.seen)
 		}
 		s.Stack = c.profile.Stacks.Push(known.stack, profile.FrameID(nodes[0].Code))
 	}
@@ -77,8 +80,8 @@ func (c *collector) add(j *job, s *pending, nodes []unwind.Node) {
 		return
 	case s.cookie != 0:
 		c.awaitChain(s)
-	case s.Stop == unwind.StackTruncated && known.hash == s.callersHash && known.cut != 0:
-		c.cut = append(c.cut, cutSample{len(c.profile.Samples), known.cut, len(nodes) - int(s.unwound)})
+	case s.Stop == unwind.StackTruncated && known.hash == s.callersHash && known.seen != 0:
+		c.cut = append(c.cut, cutSample{len(c.profile.Samples), known.seen, len(nodes) - int(s.unwound)})
 	}
 	c.profile.Samples = append(c.profile.Samples, s.Sample)
 }

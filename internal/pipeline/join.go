@@ -13,7 +13,7 @@ const joinMatch = 2
 // A cutSample waits until all stacks that could complete it have been seen.
 type cutSample struct {
 	sample int
-	end    unwind.Cut
+	seen   unwind.Seen
 	nodes  int
 }
 
@@ -22,7 +22,7 @@ func (c *collector) joinCut() {
 	var frames []profile.FrameID
 	for _, cut := range c.cut {
 		var stop unwind.Stop
-		if codes, stop = c.joiner.Join(codes[:0], cut.end, cut.nodes); stop == unwind.StackTruncated {
+		if codes, stop = c.joiner.Join(codes[:0], cut.seen, cut.nodes); stop == unwind.StackTruncated {
 			continue
 		}
 		s := &c.profile.Samples[cut.sample]

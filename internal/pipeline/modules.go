@@ -59,8 +59,8 @@ func (t *moduleTable) close() {
 	}
 }
 
-func newModuleTable(resolver *symbol.Resolver, kallsyms string) *moduleTable {
-	return &moduleTable{resolver: resolver, lists: kernel.NewLists(kallsyms), byKey: map[moduleKey]*module{}}
+func newModuleTable(resolver *symbol.Resolver, lists *kernel.Lists) *moduleTable {
+	return &moduleTable{resolver: resolver, lists: lists, byKey: map[moduleKey]*module{}}
 }
 
 func (t *moduleTable) newModule(kind profile.Kind, mapping *recording.Mapping, spec func() symbol.Spec) *module {
@@ -113,8 +113,8 @@ func (s *moduleSource) moduleOf(r *recording.Record, m *recording.Mapping) *unwi
 		kind = profile.Generated
 	case s.info.Simpleperf && isBytecode(m.Path):
 		kind = profile.Bytecode
-	case m.Path == vdsoPath:
-		key.place = uint64(wordSizeOf(m))
+	case m.IsVDSO():
+		key.place = uint64(m.WordSize())
 	case symbol.IsArchive(m.Path):
 		key.place = m.Offset
 	}

@@ -15,6 +15,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/stackloom/stackloom/internal/kernel"
+
+	"github.com/stackloom/stackloom/internal/process"
+
 	"github.com/stackloom/stackloom/symbol/model"
 
 	"github.com/stackloom/stackloom/internal/workers"
@@ -63,10 +67,9 @@ type job struct {
 // A pending is a sample with all that is needed to unwind it.
 type pending struct {
 	profile.Sample
-	record       *recording.Record
-	codeVersion  uint32 // changes whenever an address may have changed its meaning
-	deferred     bool
-	user, kernel unwind.AddressSpace
+	record   *recording.Record
+	view     *process.View
+	deferred bool
 	// Filled by the worker.
 	unwound     int32 // how many of its frames come before those that were unwound here
 	end         int32 // of its frames in the job
@@ -91,7 +94,7 @@ type pipeline struct {
 // Run analyses the inputs into one profile.
 func Run(ctx context.Context, inputs []Input, config Config) (*profile.Profile, error) {
 	p := &pipeline{Config: config, profile: &profile.Profile{}, resolver: symbol.NewResolver(ctx, config.Symbols)}
-	p.modules = newModuleTable(p.resolver, config.Kallsyms)
+	p.modules = newModuleTable(p.resolver, kernel.NewLists(config.Kallsyms, config.Symbols.Cache))
 	defer p.modules.close()
 	defer p.resolver.Close()
 	p.resolver.HoldDownloads(true)

@@ -72,7 +72,7 @@ func (s *sequencer) run(ctx context.Context, submit func(*job)) error {
 func (s *sequencer) addSample(j *job, r *recording.Record) {
 	if r.Deferred {
 		if thread := s.table.Thread(r.PID, r.TID); thread.Label > 0 {
-			j.samples = append(j.samples, pending{Sample: profile.Sample{Thread: profile.ThreadID(thread.Label - 1)}, record: r, codeVersion: s.table.CodeVersion(thread), deferred: true, user: thread.Space()})
+			j.samples = append(j.samples, pending{Sample: profile.Sample{Thread: profile.ThreadID(thread.Label - 1)}, record: r, view: s.table.View(thread), deferred: true})
 		}
 		return
 	}
@@ -93,7 +93,7 @@ func (s *sequencer) addSample(j *job, r *recording.Record) {
 	totals := &s.profile.Events[sample.Event]
 	totals.Samples++
 	totals.Weight += r.Weight
-	j.samples = append(j.samples, pending{Sample: sample, record: r, codeVersion: s.table.CodeVersion(thread), user: thread.Space(), kernel: s.table.Kernel})
+	j.samples = append(j.samples, pending{Sample: sample, record: r, view: s.table.View(thread)})
 }
 
 func (s *sequencer) labelled(r *recording.Record) *process.Thread {

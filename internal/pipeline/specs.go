@@ -13,8 +13,6 @@ import (
 	"github.com/stackloom/stackloom/symbol"
 )
 
-const vdsoPath = "[vdso]"
-
 // fileSpec takes what it needs of the recording now, and leaves asking the file system until the module is used.
 func (s *moduleSource) fileSpec(m *recording.Mapping, at int64) func() symbol.Spec {
 	origin, recordedID, embedded, android := host.Of(s.info), s.info.BuildID, s.info.Embedded, s.info.Simpleperf
@@ -27,11 +25,11 @@ func (s *moduleSource) fileSpec(m *recording.Mapping, at int64) func() symbol.Sp
 		if spec.ID = recordedID(m.Path); android {
 			return androidSpec(spec, m, embedded)
 		}
-		if m.Path == vdsoPath {
-			if wordSizeOf(m) == 4 && arch.Layout().WordSize == 8 {
+		if m.IsVDSO() {
+			if m.WordSize() == 4 && arch.Layout().WordSize == 8 {
 				spec.ID = recordedID("[vdso32]")
 			}
-			return vdsoSpec(spec, origin, wordSizeOf(m))
+			return vdsoSpec(spec, origin, m.WordSize())
 		}
 		if spec.Layout = symbol.ExactLayout; m.Listed || strings.Contains(m.Path, "/jitted-") { // which perf inject maps from their code on
 			spec.Layout = symbol.PartOfLayout
@@ -62,8 +60,6 @@ func androidSpec(spec symbol.Spec, m *recording.Mapping, embedded recording.Embe
 	}
 	return spec
 }
-
-func wordSizeOf(m *recording.Mapping) int { return 4 + 4*int(min(m.Start>>32, 1)) }
 
 func vdsoSpec(spec symbol.Spec, origin host.Recording, wordSize int) symbol.Spec {
 	spec.Memory = func() []byte {

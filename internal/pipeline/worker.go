@@ -69,8 +69,14 @@ func (w *worker) unwindGroup(j *job, samples []pending) {
 func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 	s := w.stack
 	w.place(unwind.Chain{Addresses: s.Guest[:min(len(s.Guest), 1)]})
-	w.place(unwind.Chain{Addresses: s.Kernel, Space: sample.kernel, Adjusted: s.Adjusted, KeepUnmapped: true})
+	w.place(unwind.Chain{Addresses: s.Kernel, Space: sample.view.Kernel, Adjusted: s.Adjusted, KeepUnmapped: true})
 	kernelFrames := len(w.frames)
+	if kernelFrames > 0 && sample.view.InExec(s) {
+		pc, _ := s.UserPC()
+		w.place(unwind.Chain{Addresses: []uint64{pc}, Space: sample.view.BeforeExec})
+		sample.unwound = int32(len(w.frames))
+		return unwind.InExec
+	}
 	if whole && s.HasRegs {
 		// A chain that came with the registers wins if it gets further: the device had all the files.
 		if stop = w.unwindCopy(sample); len(w.frames)-kernelFrames >= max(len(s.User), 1) {
@@ -80,7 +86,7 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 		}
 		w.frames = w.frames[:kernelFrames]
 	}
-	chain := unwind.Chain{Addresses: s.User, Space: sample.user, Adjusted: s.Adjusted || s.Source == recording.Branches, KeepUnmapped: s.Source == recording.Unwound || s.Source == recording.Vouched}
+	chain := unwind.Chain{Addresses: s.User, Space: sample.view.User, Adjusted: s.Adjusted || s.Source == recording.Branches, KeepUnmapped: s.Source == recording.Unwound || s.Source == recording.Vouched}
 	if !whole {
 		chain.Addresses = s.User[:min(len(s.User), 1)]
 	}
@@ -122,7 +128,7 @@ func (w *worker) place(chain unwind.Chain) (stop unwind.Stop) {
 
 func (w *worker) unwindCopy(sample *pending) unwind.Stop {
 	s := w.stack
-	w.snapshot.Regs, w.snapshot.Stack, w.snapshot.Space = s.Regs, s.Copy, sample.user
+	w.snapshot.Regs, w.snapshot.Stack, w.snapshot.Space = s.Regs, s.Copy, sample.view.User
 	var result unwind.Result
 	if w.frames, result = w.unwinder.Unwind(w.frames, &w.snapshot); s.ShortCopy {
 		sample.Flags |= profile.ShortCopy
@@ -131,7 +137,7 @@ func (w *worker) unwindCopy(sample *pending) unwind.Stop {
 }
 
 func (w *worker) flagJIT(sample *pending, kernelFrames int, stop unwind.Stop) {
-	if w.unwinder.MayLackJIT(w.frames[kernelFrames:], stop == unwind.MapMissing, sample.user) {
+	if w.unwinder.MayLackJIT(w.frames[kernelFrames:], stop == unwind.MapMissing, sample.view.User) {
 		sample.Flags |= profile.MayLackJIT
 	}
 }

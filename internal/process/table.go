@@ -24,24 +24,23 @@ type Thread struct {
 }
 
 type process struct {
-	space       unwind.AddressSpace
-	codeChanges uint32
+	memory   View
+	view     *View // a copy of memory that samples share, or nil after a change
+	replaced bool  // another process has its pid now
 }
-
-// Space returns the thread's address space as it is now. Later changes do not affect the result.
-func (t *Thread) Space() unwind.AddressSpace { return t.process.space }
 
 // A Table is the state of the recorded machine. It has to be given the records in time order.
 //
 // Nothing is dropped when a thread exits: samples of its last moments follow the
 // exit record, and other threads go on without the main one.
 type Table struct {
-	Kernel unwind.AddressSpace
-
-	kernelChanges uint32
-	module        func(*recording.Record, *recording.Mapping) *unwind.Module
-	threads       map[int32]*Thread
-	processes     map[int32]*process
+	kernel    unwind.AddressSpace
+	versions  uint32
+	hasVDSO   bool
+	module    func(*recording.Record, *recording.Mapping) *unwind.Module
+	threads   map[int32]*Thread
+	processes map[int32]*process
+	last      *Thread // samples come in runs of one thread
 }
 
 // NewTable returns an empty table. It calls module for each mapping of code.
@@ -51,27 +50,43 @@ func NewTable(module func(*recording.Record, *recording.Mapping) *unwind.Module)
 
 // Thread returns the thread that has a tid now.
 func (t *Table) Thread(pid, tid int32) *Thread {
-	if thread := t.threads[tid]; thread != nil && thread.PID == pid && thread.process == t.processes[pid] {
-		return thread
+	if t.last == nil || t.last.TID != tid {
+		t.last = t.threads[tid]
 	}
-	if pid == 0 {
+	switch {
+	case t.last != nil && t.last.PID == pid && !t.last.process.replaced:
+		return t.last
+	case pid == 0:
 		return t.start(pid, tid, idleName)
 	}
 	return t.start(pid, tid, defaultName)
 }
 
 // Space returns the mappings that a process has now.
-func (t *Table) Space(pid int32) unwind.AddressSpace { return t.process(pid).space }
+func (t *Table) Space(pid int32) unwind.AddressSpace { return t.process(pid).memory.User }
 
-// CodeVersion returns a number that changes whenever code is mapped into the thread's process or the kernel.
-func (t *Table) CodeVersion(thread *Thread) uint32 {
-	return t.kernelChanges + thread.process.codeChanges
+// View returns what the thread's addresses mean now. Later changes do not affect the result.
+func (t *Table) View(thread *Thread) *View {
+	p := thread.process
+	if p.memory.Kernel != t.kernel {
+		p.memory.Kernel = t.kernel
+		t.changeCode(p)
+	}
+	if p.view == nil {
+		p.view = new(p.memory)
+	}
+	return p.view
+}
+
+func (t *Table) changeCode(p *process) {
+	t.versions++
+	p.memory.CodeVersion, p.view = t.versions, nil
 }
 
 func (t *Table) start(pid, tid int32, name string) *Thread {
-	thread := &Thread{PID: pid, TID: tid, Name: name, process: t.process(pid)}
-	t.threads[tid] = thread
-	return thread
+	t.last = &Thread{PID: pid, TID: tid, Name: name, process: t.process(pid)}
+	t.threads[tid] = t.last
+	return t.last
 }
 
 func (t *Table) process(pid int32) *process {
@@ -91,7 +106,8 @@ func (t *Table) Apply(r *recording.Record) {
 	case *recording.Comm:
 		if change.Exec {
 			p := t.process(r.PID)
-			*p = process{codeChanges: p.codeChanges + 1}
+			p.memory.beginExec(t.hasVDSO)
+			t.changeCode(p)
 		}
 		if t.Thread(r.PID, r.TID).Name != change.Name {
 			t.start(r.PID, r.TID, change.Name)
@@ -107,7 +123,10 @@ func (t *Table) fork(pid, tid int32, fork *recording.Fork) {
 	}
 	parent := t.Thread(fork.ParentPID, fork.ParentTID)
 	if pid != fork.ParentPID {
-		t.processes[pid] = &process{space: parent.Space()}
+		if old := t.processes[pid]; old != nil {
+			old.replaced = true
+		}
+		t.processes[pid] = &process{memory: View{User: parent.process.memory.User}}
 	}
 	t.start(pid, tid, parent.Name)
 }
@@ -124,12 +143,13 @@ func (t *Table) addMapping(r *recording.Record, m *recording.Mapping) {
 		mapping.Offset = m.Start // there is no file, and names go by address
 	}
 	if m.Kernel {
-		t.Kernel = t.Kernel.With(mapping)
-		t.kernelChanges++
+		t.kernel = t.kernel.With(mapping)
 		return
 	}
 	p := t.process(r.PID)
-	if p.space = p.space.With(mapping); m.Code {
-		p.codeChanges++
+	if p.memory.User, p.view = p.memory.User.With(mapping), nil; m.Code {
+		t.hasVDSO = t.hasVDSO || m.IsVDSO()
+		p.memory.advanceExec(m.IsVDSO())
+		t.changeCode(p)
 	}
 }

@@ -78,7 +78,7 @@ func (c *converter) sample(r *recording.Record, raw []byte) {
 	s, stop := &c.stack, unwind.NoRegisters
 	if c.chain = c.chain[:0]; r.Decoder.DecodeStack(r.Payload, s) && s.HasRegs {
 		var result unwind.Result
-		c.snapshot.Regs, c.snapshot.Stack, c.snapshot.Space = s.Regs, s.Copy, c.table.Thread(r.PID, r.TID).Space()
+		c.snapshot.Regs, c.snapshot.Stack, c.snapshot.Space = s.Regs, s.Copy, c.table.Space(r.PID)
 		c.frames, result = c.unwinder.Unwind(c.frames[:0], &c.snapshot)
 		for i, frame := range c.frames {
 			c.chain = append(c.chain, frame.PC+callBack*uint64(min(i, 1)))

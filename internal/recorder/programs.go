@@ -46,15 +46,15 @@ type programs map[programKey]*program
 
 func (ps programs) of(pid int32, m *recording.Mapping) *program {
 	key := programKey{m.Path, m.Device, m.Inode}
-	if m.Path == "[vdso]" {
-		key.inode = 4 + 4*min(m.Start>>32, 1) // its word size
+	if m.IsVDSO() {
+		key.inode = uint64(m.WordSize())
 	}
 	if known := ps[key]; known != nil && (known.ELF != nil || known.generated) {
 		return known
 	}
 	p := &program{path: m.Path}
-	if m.Path == "[vdso]" {
-		p.ELF = host.VDSO(int(key.inode))
+	if m.IsVDSO() {
+		p.ELF = host.VDSO(m.WordSize())
 	} else if p.region = openMapped(pid, m); p.region != nil {
 		p.ELF = p.region.Data
 	}

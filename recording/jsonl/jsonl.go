@@ -98,7 +98,7 @@ func arrange(parts [][]entry) (all []*entry, timed bool) {
 				continue
 			case *recording.Mapping:
 				end := change.Start + min(change.Size, ^change.Start)
-				replaces, spaces[e.pid] = spaces[e.pid].Overlaps(change.Start, end), spaces[e.pid].With(change.Start, end, true)
+				replaces, spaces[e.pid] = spaces[e.pid].Overlapping(change.Start, end) != nil, spaces[e.pid].With(change.Start, end, true)
 			case *recording.Comm:
 				replaces, named[[2]int32{e.pid, e.tid}] = named[[2]int32{e.pid, e.tid}], true
 			}

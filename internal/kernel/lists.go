@@ -1,0 +1,98 @@
+package kernel
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/stackloom/stackloom/internal/cache"
+	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/kallsyms"
+	"github.com/stackloom/stackloom/symbol"
+)
+
+// Lists reads each symbol list once. Goroutines may share it.
+type Lists struct {
+	chosen string // by the user
+	cache  cache.Cache
+	loaded sync.Map
+}
+
+// NewLists returns lists that come from the chosen file or, if that is "", from this machine.
+func NewLists(chosen, cacheFolder string) *Lists {
+	return &Lists{chosen: chosen, cache: cache.Cache{Dir: cacheFolder}}
+}
+
+func (l *Lists) load(path string) (*kallsyms.Map, error) {
+	stored, _ := l.loaded.LoadOrStore(path, sync.OnceValues(func() (*kallsyms.Map, error) { return l.read(path) }))
+	load, _ := stored.(func() (*kallsyms.Map, error))
+	return load()
+}
+
+func (l *Lists) read(path string) (*kallsyms.Map, error) {
+	file, info, err := mem.Open(path)
+	if err != nil {
+		return nil, &symbol.Problem{Reason: err.Error(), Remedy: remedyList}
+	}
+	defer file.Close()
+	key, cacheable := l.identify(path, info)
+	if region := l.cache.Open(key); region != nil {
+		defer region.Close()
+		if symbols := new(kallsyms.Map); symbols.UnmarshalBinary(region.Data) == nil {
+			return symbols, nil
+		}
+	}
+	symbols, err := parse(file, info.Size())
+	if err == nil && cacheable && l.cache.Wants(key) {
+		l.cache.Store(key, func(w io.Writer) error {
+			data, _ := symbols.MarshalBinary() // it cannot fail
+			_, err := w.Write(data)
+			return err
+		})
+	}
+	return symbols, err
+}
+
+// identify returns a key that changes with a list of this machine. One that the user chose could change unnoticed.
+func (l *Lists) identify(path string, info fs.FileInfo) (key [32]byte, cacheable bool) {
+	switch path {
+	case l.chosen:
+		return key, false
+	case runningList:
+		boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
+		if err != nil {
+			return key, false
+		}
+		modules, _ := os.ReadFile("/proc/modules") // a kernel may have none
+		for line := range strings.Lines(string(modules)) {
+			if fields := strings.Fields(line); len(fields) >= 6 { // name, size, users, dependants, state, address
+				boot = fmt.Appendf(boot, "%s %s %s %x\n", fields[0], fields[1], fields[5], loadedModuleID(fields[0]))
+			}
+		}
+		return sha256.Sum256(fmt.Append(boot, os.Geteuid())), true
+	}
+	return sha256.Sum256(fmt.Appendln(nil, path, info.Size(), info.ModTime().UnixNano())), true
+}
+
+func parse(file *os.File, size int64) (*kallsyms.Map, error) {
+	text, err := mem.Map(file, 0, size)
+	if err == nil && size == 0 { // as files under /proc claim
+		text.Data, err = io.ReadAll(file)
+	}
+	if err != nil {
+		return nil, &symbol.Problem{Reason: err.Error(), Remedy: remedyList}
+	}
+	defer text.Close()
+	switch symbols := kallsyms.Parse(text.Data); {
+	case symbols.Hidden():
+		return nil, &symbol.Problem{Reason: "all addresses in " + file.Name() + " are zero", Remedy: remedyHidden}
+	case symbols.Len() == 0:
+		return nil, &symbol.Problem{Reason: file.Name() + " lists no kernel symbols", Remedy: remedyList}
+	default:
+		return symbols, nil
+	}
+}

@@ -1,0 +1,53 @@
+package process
+
+import (
+	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+// A View is the memory of a process at one moment. It never changes, so goroutines may share it.
+type View struct {
+	User, Kernel unwind.AddressSpace
+	// CodeVersion differs between two views of a process if an address of code may have changed its meaning.
+	CodeVersion uint32
+
+	// The kernel announces exec, maps the new program, its loader and the vDSO, and only then replaces the registers.
+	BeforeExec unwind.AddressSpace
+	exec       execStage
+}
+
+type execStage uint8
+
+const (
+	execDone    execStage = iota
+	execLoading           // the vDSO is still to come
+	execUnsure            // the same, but the system may have no vDSO
+	execLoaded
+)
+
+func (v *View) beginExec(hasVDSO bool) {
+	if v.User, v.BeforeExec, v.exec = (unwind.AddressSpace{}), v.User, execUnsure; hasVDSO {
+		v.exec = execLoading
+	}
+}
+
+func (v *View) advanceExec(mappedVDSO bool) {
+	switch {
+	case v.exec == execLoaded:
+		v.BeforeExec, v.exec = unwind.AddressSpace{}, execDone
+	case v.exec != execDone && mappedVDSO:
+		v.exec = execLoaded
+	}
+}
+
+// InExec reports whether a thread that was sampled in the kernel still has the registers of the program before exec.
+func (v *View) InExec(s *recording.Stack) bool {
+	if v.exec == execDone {
+		return false
+	}
+	pc, known := s.UserPC()
+	// Two programs that are linked for fixed addresses overlap, so being mapped in the new one proves nothing while it loads.
+	old, _ := v.BeforeExec.Find(pc)
+	current, _ := v.User.Find(pc)
+	return known && (v.exec == execLoading || old.Module != nil && current.Module == nil)
+}
