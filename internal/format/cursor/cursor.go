@@ -213,6 +213,17 @@ func StringAt(table []byte, offset uint64) []byte {
 	return UntilNUL(table[offset:])
 }
 
+// MaxPath limits the names of files and sections. They are copied, and any number of entries may share one's bytes.
+const MaxPath = 4096
+
+// PathAt is StringAt for a name that is copied. It gives "" for one beyond MaxPath.
+func PathAt(table []byte, offset uint64) string {
+	if path := StringAt(table[:min(uint64(len(table)), offset+MaxPath+1)], offset); len(path) <= MaxPath {
+		return string(path)
+	}
+	return ""
+}
+
 // Slice returns size bytes at offset, or false if they are not all inside data.
 func Slice(data []byte, offset, size uint64) ([]byte, bool) {
 	if offset > uint64(len(data)) || size > uint64(len(data))-offset {

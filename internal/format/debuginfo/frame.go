@@ -1,6 +1,14 @@
 // Package debuginfo holds what the readers of all kinds of debug information answer with.
 package debuginfo
 
+import "fmt"
+
+// MaxNesting limits the scopes inside a function, far above what recursive templates inline.
+const MaxNesting = 4096
+
+// ErrNesting reports a function whose scopes were read only up to MaxNesting.
+var ErrNesting = fmt.Errorf("a function's scopes nest deeper than %d", MaxNesting)
+
 // A Frame is a function and a position in it.
 type Frame struct {
 	Name                        []byte // as the linker knows it, borrowed from the file; nil if unknown
