@@ -12,8 +12,12 @@ const (
 	peSigned4      = 0x0b
 	pePCRelative   = 0x10
 	peDataRelative = 0x30
+	peAligned      = 0x50
 	peOmit         = 0xff
 )
+
+// maxCommonSize limits a CIE, which is read again for each of its descriptions. Real ones have under 100 bytes.
+const maxCommonSize = 4096
 
 // readPointer reads from a cursor over a section that is loaded at base.
 func readPointer(c *cursor.Cursor, encoding uint8, base uint64, wordSize int) uint64 {
@@ -26,6 +30,8 @@ func readPointer(c *cursor.Cursor, encoding uint8, base uint64, wordSize int) ui
 		v = base + uint64(c.Pos())
 	case peDataRelative:
 		v = base
+	case peAligned:
+		c.Skip(-(base + uint64(c.Pos())) & uint64(wordSize-1))
 	}
 	switch encoding & 0x0f {
 	case 0x00:
@@ -86,6 +92,10 @@ func (t *Table) open(offset uint64) (body cursor.Cursor, cie uint64, isCIE bool)
 	return body, cie, cie == ^uint64(0)>>(64-8*offsetSize)
 }
 
+func (t *Table) readAddress(c *cursor.Cursor, cie *common) uint64 {
+	return t.wrap(readPointer(c, cie.encoding, t.Address, cie.addressSize))
+}
+
 func (t *Table) parse(offset uint64, d *description) error {
 	c, cie, isCIE := t.open(offset)
 	if isCIE || c.Failed() {
@@ -96,7 +106,7 @@ func (t *Table) parse(offset uint64, d *description) error {
 			return err
 		}
 	}
-	d.start = t.wrap(readPointer(&c, d.encoding, t.Address, d.addressSize))
+	d.start = t.readAddress(&c, &d.common)
 	d.end = d.start + readPointer(&c, d.encoding&0x0f, 0, d.addressSize)
 	if d.hasAugmentLen {
 		c.Skip(c.ULEB())
@@ -108,13 +118,18 @@ func (t *Table) parse(offset uint64, d *description) error {
 func (t *Table) parseCommon(offset uint64, cie *common) error {
 	c, _, isCIE := t.open(offset)
 	*cie = common{offset: offset, addressSize: t.wordSize}
+	if c.Len() > maxCommonSize {
+		return fmt.Errorf("%s+%#x: a CIE of %d bytes: %w", t.name, offset, c.Len(), ErrUnsupported)
+	}
 	version, augmentation := c.U8(), c.CString()
 	if !isCIE || version == 0 || version > 5 {
 		return fmt.Errorf("%s+%#x: not a CIE", t.name, offset)
 	}
 	if version >= 4 {
 		cie.addressSize = int(c.U8())
-		c.Skip(1) // segment size
+		if segmentSize := c.U8(); segmentSize != 0 || cie.addressSize != 4 && cie.addressSize != 8 {
+			return fmt.Errorf("%s+%#x: address or segment size: %w", t.name, offset, ErrUnsupported)
+		}
 	}
 	cie.codeAlign, cie.dataAlign = c.ULEB(), c.SLEB()
 	if version == 1 {
@@ -122,25 +137,36 @@ func (t *Table) parseCommon(offset uint64, cie *common) error {
 	} else {
 		cie.returnColumn = c.ULEB()
 	}
+	if !cie.augment(augmentation, &c) {
+		return fmt.Errorf("%s+%#x: augmentation %q: %w", t.name, offset, augmentation, ErrUnsupported)
+	}
+	cie.initial, cie.valid = c, !c.Failed()
+	return c.Err(t.name)
+}
+
+// augment reads the data that the letters announce, and reports whether the descriptions can then be read.
+func (cie *common) augment(letters []byte, c *cursor.Cursor) bool {
 	var data cursor.Cursor
-	for _, letter := range augmentation {
+	lost := false // an unknown letter may have had data of any size
+	for _, letter := range letters {
 		switch letter {
 		case 'z':
 			cie.hasAugmentLen, data = true, c.Sub(c.ULEB())
 		case 'R':
-			cie.encoding = data.U8()
+			// Other encodings count from addresses that the section does not tell, or are indirect.
+			if cie.encoding = data.U8(); lost || cie.encoding&0xf0 > pePCRelative {
+				return false
+			}
 		case 'L':
 			data.Skip(1)
 		case 'P':
 			readPointer(&data, data.U8(), 0, cie.addressSize)
 		case 'S':
 			cie.signal = true
+		case 'B', 'G': // arm64's second signing key, and its tagged stacks
 		default:
-			if !cie.hasAugmentLen {
-				return fmt.Errorf("%s+%#x: augmentation %q: %w", t.name, offset, augmentation, ErrUnsupported)
-			}
+			lost = true
 		}
 	}
-	cie.initial, cie.valid = c, !c.Failed()
-	return c.Err(t.name)
+	return !data.Failed() && (cie.hasAugmentLen || !lost)
 }

@@ -8,7 +8,7 @@ import (
 
 // Limits far above what compilers write. Expressions can loop.
 const (
-	MaxExpressionSteps = 1000
+	maxExpressionSteps = 1000
 	maxExpressionStack = 64
 )
 
@@ -71,7 +71,11 @@ func Evaluate(code []byte, cfa uint64, wordSize int, frame Frame) (uint64, error
 			value, known = frame.Load(s.pop(), wordSize)
 			s.push(value)
 		case op == 0x94: // deref_size
-			value, known = frame.Load(s.pop(), min(int(c.U8()), wordSize))
+			size := int(c.U8())
+			if size > wordSize {
+				return 0, ErrUnsupported
+			}
+			value, known = frame.Load(s.pop(), size)
 			s.push(value)
 		case op == 0x2f, op == 0x28: // skip, bra
 			if distance := int(int16(c.U16())); op == 0x2f || s.pop() != 0 {
@@ -83,7 +87,7 @@ func Evaluate(code []byte, cfa uint64, wordSize int, frame Frame) (uint64, error
 		if !known {
 			return 0, ErrUnknownValue
 		}
-		if s.broken || c.Failed() || steps == MaxExpressionSteps {
+		if s.broken || c.Failed() || steps == maxExpressionSteps {
 			return 0, ErrUnsupported
 		}
 	}

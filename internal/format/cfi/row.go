@@ -74,8 +74,16 @@ type machine struct {
 	row          *Row
 	location, pc uint64
 	initial      [Columns]Rule
-	remembered   []Row
+	cfaOffset    int32 // outlasts an expression, as hand-written code expects when it goes back to a register
+	remembered   []state
 	unsupported  bool
+}
+
+// A state is what DW_CFA_remember_state keeps.
+type state struct {
+	cfa       Rule
+	cfaOffset int32
+	registers [Columns]Rule
 }
 
 func (m *machine) run(c cursor.Cursor) error {
@@ -103,7 +111,7 @@ func (m *machine) extended(op uint8, c *cursor.Cursor) {
 	switch op {
 	case 0x00, 0x2c, 0x2d: // nop; Arm's negate_ra_state, needless as every return address is stripped
 	case 0x01: // set_loc
-		m.location = readPointer(c, m.cie.encoding, m.table.Address, m.cie.addressSize)
+		m.location = m.table.readAddress(c, m.cie)
 	case 0x02, 0x03, 0x04: // advance_loc1, 2 and 4
 		m.location += c.Uint(1<<(op-2)) * m.cie.codeAlign
 	case 0x05: // offset_extended
@@ -117,17 +125,19 @@ func (m *machine) extended(op uint8, c *cursor.Cursor) {
 	case 0x09:
 		m.set(c.ULEB(), Rule{Kind: Register, Register: column(c.ULEB())})
 	case 0x0a: // remember_state
-		m.remembered = append(m.remembered, *m.row)
+		m.remembered = append(m.remembered, state{*cfa, m.cfaOffset, m.row.Registers})
 		m.unsupported = len(m.remembered) > maxRemembered
 	case 0x0b: // restore_state
 		if m.unsupported = len(m.remembered) == 0; !m.unsupported {
-			last := len(m.remembered) - 1
-			*m.row, m.remembered = m.remembered[last], m.remembered[:last]
+			last := &m.remembered[len(m.remembered)-1]
+			*cfa, m.cfaOffset, m.row.Registers = last.cfa, last.cfaOffset, last.registers
+			m.remembered = m.remembered[:len(m.remembered)-1]
 		}
 	case 0x0c: // def_cfa
-		*cfa = Rule{Register, column(c.ULEB()), m.narrow(int64(c.ULEB()))}
-	case 0x0d: // def_cfa_register
 		cfa.Kind, cfa.Register = Register, column(c.ULEB())
+		m.setCFAOffset(int64(c.ULEB()))
+	case 0x0d: // def_cfa_register
+		*cfa = Rule{Register, column(c.ULEB()), m.cfaOffset}
 	case 0x0e: // def_cfa_offset
 		m.setCFAOffset(int64(c.ULEB()))
 	case 0x0f: // def_cfa_expression
@@ -137,7 +147,8 @@ func (m *machine) extended(op uint8, c *cursor.Cursor) {
 	case 0x11: // offset_extended_sf
 		m.set(c.ULEB(), m.scaled(Offset, c.SLEB()))
 	case 0x12: // def_cfa_sf
-		*cfa = Rule{Register, column(c.ULEB()), m.narrow(c.SLEB() * m.cie.dataAlign)}
+		cfa.Kind, cfa.Register = Register, column(c.ULEB())
+		m.setCFAOffset(c.SLEB() * m.cie.dataAlign)
 	case 0x13: // def_cfa_offset_sf
 		m.setCFAOffset(c.SLEB() * m.cie.dataAlign)
 	case 0x14:
@@ -146,6 +157,9 @@ func (m *machine) extended(op uint8, c *cursor.Cursor) {
 		m.set(c.ULEB(), m.scaled(ValOffset, c.SLEB()))
 	case 0x16:
 		m.set(c.ULEB(), expression(ValExpression, c))
+	case 0x2b: // Arm's set_ra_state, as needless as negate_ra_state
+		c.ULEB()
+		c.SLEB()
 	case 0x2e: // GNU_args_size
 		c.ULEB()
 	case 0x2f: // GNU_negative_offset_extended
@@ -177,8 +191,8 @@ func (m *machine) restore(register uint64) {
 }
 
 func (m *machine) setCFAOffset(offset int64) {
-	if m.row.CFA.Kind == Register {
-		m.row.CFA.Offset = m.narrow(offset)
+	if m.cfaOffset = m.narrow(offset); m.row.CFA.Kind == Register {
+		m.row.CFA.Offset = m.cfaOffset
 	}
 }
 

@@ -85,7 +85,8 @@ func (t *Table) find(pc uint64, d *description) error {
 		}
 		// A function without instructions shares its address with the next, and lld lists
 		// only one of the two. The other mostly follows it, which spares a scan.
-		for d.start == d.end && t.parse(uint64(d.program.Pos()+d.program.Len()), d) == nil {
+		const maxEmpty = 64
+		for n := 0; n < maxEmpty && d.start == d.end && t.parse(uint64(d.program.Pos()+d.program.Len()), d) == nil; n++ {
 			if d.covers(pc) {
 				return nil
 			}
