@@ -5,6 +5,7 @@ package ehabi
 import (
 	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"sort"
 
 	"github.com/stackloom/stackloom/internal/format/cfi"
@@ -52,7 +53,7 @@ func (t *Table) Row(address uint64, row *cfi.Row) error {
 	}
 	// Instructions fill words from the high byte down, after a header that depends on the personality routine.
 	header, words := 1, uint32(0)
-	switch personality := first >> 24 & 0xf; {
+	switch personality := first >> 24 & 0x7f; {
 	case first&compact == 0:
 		first = rest.U32()
 		words = first >> 24
@@ -71,6 +72,10 @@ func (t *Table) Row(address uint64, row *cfi.Row) error {
 	return translate(code, row)
 }
 
+func unsupported(op uint32) error {
+	return fmt.Errorf(".ARM.exidx: instruction %#x: %w", op, cfi.ErrUnsupported)
+}
+
 // translate runs the instructions of section 10.3 of the EHABI, with the virtual stack pointer as a register plus an offset.
 func translate(code []byte, row *cfi.Row) error {
 	base, offset, popped := uint8(sp), int32(0), uint32(0)
@@ -86,6 +91,10 @@ func translate(code []byte, row *cfi.Row) error {
 	c := cursor.New(code)
 	for finished := false; c.More() && !finished; {
 		switch op := uint32(c.U8()); {
+		case op == 0xb0:
+			finished = true
+		case popped>>sp&1 != 0: // the rest would count from a loaded address, which a row cannot say
+			return unsupported(op)
 		case op < 0x40:
 			offset += int32(op<<2 + 4)
 		case op < 0x80:
@@ -100,10 +109,15 @@ func translate(code []byte, row *cfi.Row) error {
 			base, offset = uint8(op&0xf), 0
 		case op >= 0xa0 && op < 0xb0:
 			pop((1<<(op&7+1)-1)<<4 | op>>3&1<<lr)
-		case op == 0xb0:
-			finished = true
-		case op == 0xb1:
-			pop(uint32(c.U8() & 0xf))
+		case op == 0xb1, op == 0xc7: // r0 to r3, or the control registers of Wireless MMX
+			switch mask := c.U8(); {
+			case mask == 0 || mask > 0xf:
+				return unsupported(op)
+			case op == 0xb1:
+				pop(uint32(mask))
+			default:
+				offset += 4 * int32(bits.OnesCount8(mask))
+			}
 		case op == 0xb2:
 			offset += int32(0x204 + c.ULEB()<<2)
 		case op == 0xb3: // the rest pop floating-point registers, of which only the size matters
@@ -115,7 +129,7 @@ func translate(code []byte, row *cfi.Row) error {
 		case op >= 0xc0 && op < 0xc6, op >= 0xd0 && op < 0xd8:
 			offset += 8 * int32(op&7+1)
 		default:
-			return fmt.Errorf(".ARM.exidx: instruction %#x: %w", op, cfi.ErrUnsupported)
+			return unsupported(op)
 		}
 	}
 	row.CFA, row.ReturnColumn = cfi.Rule{Kind: cfi.Register, Register: base, Offset: offset}, lr

@@ -6,8 +6,8 @@ import (
 	"github.com/stackloom/stackloom/internal/format/cfi"
 )
 
-// maxSimulated bounds the instructions followed for one address.
-const maxSimulated = 2000
+// Limits for one address: the instructions followed, and the words pushed on one path, which each branch copies.
+const maxSimulated, maxPushed = 2000, 128
 
 // A value is known in terms of the registers at the sampled instruction.
 type value struct {
@@ -61,7 +61,7 @@ func (t *Table) ExactRow(address uint64, thumb bool, row *cfi.Row) error {
 	for todo := []path{start}; len(todo) > 0 && len(visited) < maxSimulated; {
 		p := &todo[len(todo)-1]
 		e := decode(t.BytesAt(p.address))
-		if visited[p.address] || e.kind == deadEnd {
+		if visited[p.address] || e.kind == deadEnd || len(p.stored) > maxPushed {
 			todo = todo[:len(todo)-1]
 			continue
 		}
