@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"debug/pe"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -40,6 +41,9 @@ func (s *Section) Contains(address uint32) bool { return address-s.Address < s.S
 
 const sectionSize, symbolSize = 40, 18
 
+// maxSections keeps the search for an address short. Linkers make a few dozen.
+const maxSections = 1024
+
 // Parse reads the headers.
 func Parse(data []byte) (*File, error) {
 	c := cursor.At(data, 0x3c)
@@ -63,11 +67,15 @@ func Parse(data []byte) (*File, error) {
 	f.Base = optional.Uint(f.WordSize)
 	optional.Skip(24)
 	f.Size = optional.U32()
-	optional.Skip(20 + 4*uint64(f.WordSize))
-	f.directories, f.Sections = optional.Rest(), Sections(c.Array(uint64(sectionCount), sectionSize))
+	optional.Skip(16 + 4*uint64(f.WordSize))
+	directoryCount := uint64(optional.U32())
+	if sectionCount > maxSections {
+		return nil, fmt.Errorf("a Windows binary with %d sections", sectionCount)
+	}
+	f.directories, f.Sections = optional.Bytes(min(8*directoryCount, uint64(optional.Len()))), Sections(c.Array(uint64(sectionCount), sectionSize))
 	for i, s := range f.Sections {
 		if at, err := strconv.ParseUint(s.Name[min(len(s.Name), 1):], 10, 32); err == nil && s.Name[0] == '/' {
-			f.Sections[i].Name = string(cursor.StringAt(f.strings, at))
+			f.Sections[i].Name = cursor.PathAt(f.strings, at)
 		}
 	}
 	f.functions = f.directory(pe.IMAGE_DIRECTORY_ENTRY_EXCEPTION)

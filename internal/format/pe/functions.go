@@ -3,8 +3,10 @@ package pe
 import (
 	"debug/pe"
 	"encoding/binary"
+	"fmt"
 	"sort"
 
+	"github.com/stackloom/stackloom/internal/format/cfi"
 	"github.com/stackloom/stackloom/internal/format/cursor"
 )
 
@@ -43,6 +45,7 @@ const (
 
 // An unwindInfo is x64's description of one prologue.
 type unwindInfo struct {
+	version                     uint8
 	prologueSize, frameRegister uint8
 	frameOffset                 int32
 	codes                       []byte
@@ -53,8 +56,12 @@ type unwindInfo struct {
 func (f *File) unwindInfo(function Function) (info unwindInfo, err error) {
 	c := cursor.New(f.BytesAt(function.info &^ 1))
 	if info.chained = function.info&1 != 0; !info.chained { // an odd address is that of another entry
-		flags, prologueSize, count, frame := c.U8()>>3, c.U8(), uint64(c.U8()), c.U8()
-		info = unwindInfo{prologueSize: prologueSize, frameRegister: frame & 15, frameOffset: 16 * int32(frame>>4), codes: c.Bytes(2 * count), chained: flags&flagChained != 0}
+		first, prologueSize, count, frame := c.U8(), c.U8(), uint64(c.U8()), c.U8()
+		version, flags := first&7, first>>3
+		if version != 1 && version != 2 {
+			return info, fmt.Errorf("unwind information of version %d: %w", version, cfi.ErrUnsupported)
+		}
+		info = unwindInfo{version: version, prologueSize: prologueSize, frameRegister: frame & 15, frameOffset: 16 * int32(frame>>4), codes: c.Bytes(2 * count), chained: flags&flagChained != 0}
 		if info.chained {
 			c.Skip(2 * (count & 1))
 		}
@@ -68,15 +75,15 @@ func (f *File) unwindInfo(function Function) (info unwindInfo, err error) {
 // Entry returns the start of the function that has a part at address, following chained entries.
 func (f *File) Entry(address uint32) (uint32, bool) {
 	function, ok := f.Function(address)
+	if !ok || f.Machine != pe.IMAGE_FILE_MACHINE_AMD64 {
+		return function.Start, ok
+	}
 	for range maxChain {
-		if !ok || f.Machine != pe.IMAGE_FILE_MACHINE_AMD64 {
-			break
-		}
 		info, err := f.unwindInfo(function)
 		if err != nil || !info.chained {
-			break
+			return function.Start, true
 		}
 		function = info.parent
 	}
-	return function.Start, ok
+	return 0, false
 }

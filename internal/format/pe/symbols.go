@@ -57,7 +57,8 @@ func (f *File) exported() (entries []interval.Entry[[]byte]) {
 	directory := f.directory(pe.IMAGE_DIRECTORY_ENTRY_EXPORT)
 	c := cursor.At(directory, 24)
 	count, addresses, names, ordinals := c.U32(), f.BytesAt(c.U32()), cursor.New(f.BytesAt(c.U32())), cursor.New(f.BytesAt(c.U32()))
-	for ; count > 0 && names.More(); count-- {
+	const maxExports = 1 << 16 // as many as there are ordinals
+	for count = min(count, maxExports); count > 0 && names.More(); count-- {
 		slot := cursor.At(addresses, 4*uint64(ordinals.U16()))
 		address, name := slot.U32(), f.BytesAt(names.U32())
 		if s := SectionAt(f.Sections, address); s != nil && s.Code {

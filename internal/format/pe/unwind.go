@@ -13,6 +13,9 @@ var columns = [16]uint8{0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15}
 
 const columnSP, columnReturn = 7, 16
 
+// maxFrameSize keeps the sums of offsets within 32 bits.
+const maxFrameSize = 1 << 30
+
 // The operations of a prologue.
 const (
 	opPush = iota
@@ -97,13 +100,21 @@ func (fr *frame) undo(info *unwindInfo, done uint32) error {
 		end, code := c.U8(), c.U8()
 		op, argument, amount := code&15, code>>4, int32(0)
 		switch {
-		case op == opSave, op == opSaveVector, op == opAllocateLarge && argument == 0:
+		case op > opMachineFrame, op == opEpilogue && info.version == 1, op == opSetFrame && info.frameRegister == 0,
+			argument > 1 && (op == opAllocateLarge || op == opMachineFrame):
+			return cfi.ErrUnsupported
+		case op == opSaveVector:
+			c.Skip(2)
+		case op == opSaveVectorFar, op == opSpare:
+			c.Skip(4)
+		case op == opSave, op == opAllocateLarge && argument == 0:
 			amount = 8 * int32(c.U16())
-		case op == opSaveFar, op == opSaveVectorFar, op == opAllocateLarge, op == opSpare:
+		case op == opSaveFar, op == opAllocateLarge:
 			amount = int32(c.U32())
 		case op == opAllocateSmall:
 			amount = 8*int32(argument) + 8
-		case op > opMachineFrame:
+		}
+		if uint32(amount) > maxFrameSize || fr.depth > maxFrameSize-amount {
 			return cfi.ErrUnsupported
 		}
 		if uint32(end) > done && done < uint32(info.prologueSize) {
