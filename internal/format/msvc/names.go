@@ -92,7 +92,7 @@ func (p *parser) qualify(name string) string {
 		if len(parts) == 1 {
 			return p.fail()
 		}
-		parts[0] = strings.Replace(name, constructor, parts[1], 1)
+		parts[0] = strings.Replace(name, constructor, p.repeat(parts[1]), 1)
 	}
 	slices.Reverse(parts)
 	return strings.Join(parts, "::")

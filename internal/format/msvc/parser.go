@@ -4,8 +4,12 @@ package msvc
 
 import "strings"
 
-// Limits, as back references let a short name expand exponentially.
-const maxDepth, maxLength = 128, 1 << 20
+// Limits, as back references and constructors let a short name expand exponentially.
+const (
+	maxMangled = 16 << 10 // compilers put a hash in place of a name beyond 4 KB
+	maxDepth   = 128
+	maxLength  = 1 << 20 // of all text that is repeated
+)
 
 type parser struct {
 	rest          string
@@ -19,7 +23,7 @@ type memory struct{ names, parameters []string }
 
 // Demangle reports false for a name that is not Microsoft's, or that it cannot read in full.
 func Demangle(name string) (string, bool) {
-	if !strings.HasPrefix(name, "?") {
+	if !strings.HasPrefix(name, "?") || len(name) > maxMangled {
 		return "", false
 	}
 	p := &parser{rest: name}
@@ -75,11 +79,19 @@ func (p *parser) atDigit() bool { return '0' <= p.peek() && p.peek() <= '9' }
 // recall consumes a digit.
 func (p *parser) recall(from []string) string {
 	i := int(p.next() - '0')
-	if i >= len(from) || p.length > maxLength {
+	if i >= len(from) {
 		return p.fail()
 	}
-	p.length += len(from[i])
-	return from[i]
+	return p.repeat(from[i])
+}
+
+// repeat returns text that is to be written once more.
+func (p *parser) repeat(text string) string {
+	if p.failed || p.length+len(text) > maxLength {
+		return p.fail()
+	}
+	p.length += len(text)
+	return text
 }
 
 // number reads a digit for 1 to 10, or hex digits from A to P.

@@ -84,8 +84,11 @@ func (p *parser) typ() declarator {
 	case isMethod, p.eat("$$A6"):
 		return p.function(isMethod)
 	case p.eat("Y"):
-		bounds := ""
-		for rank := p.number(); rank > 0 && !p.failed; rank-- {
+		bounds, rank := "", p.number()
+		if rank > maxDepth {
+			p.fail()
+		}
+		for ; rank > 0 && !p.failed; rank-- {
 			bounds += strings.Replace(fmt.Sprintf("[%d]", p.number()), "[0]", "[]", 1)
 		}
 		element := p.typ
