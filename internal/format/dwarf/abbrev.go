@@ -2,6 +2,7 @@ package dwarf
 
 import (
 	"debug/dwarf"
+	"errors"
 	"sync"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
@@ -42,6 +43,18 @@ const (
 	attrGNUDwoID        = 0x2131
 	attrGNURangesBase   = 0x2132
 	attrGNUAddrBase     = 0x2133
+)
+
+const (
+	// maxAttributes limits an entry's attributes, which cost time even if they take no space. Real ones have under 30.
+	maxAttributes = 256
+	// maxAbbrevReads limits how often the section is read over. A table is read once for each of 16 encodings at most.
+	maxAbbrevReads = 16
+)
+
+var (
+	errNoAbbrevs     = errors.New(".debug_abbrev: a unit's table lies beyond the end")
+	errAbbrevOverlap = errors.New(".debug_abbrev: the tables overlap")
 )
 
 func slotOf(attribute dwarf.Attr, tag dwarf.Tag) slot {
@@ -134,10 +147,13 @@ func (t *abbrevTable) find(code uint64) *abbrev {
 
 // abbrevTable returns the table at an offset, which many units may share.
 func (d *Data) abbrevTable(key abbrevKey) (*abbrevTable, error) {
+	if key.offset >= uint64(len(d.Abbrev)) {
+		return nil, errNoAbbrevs
+	}
 	d.mu.Lock()
 	load := d.abbrevs[key]
 	if load == nil {
-		load = sync.OnceValues(func() (*abbrevTable, error) { return parseAbbrevs(d.Abbrev, key) })
+		load = sync.OnceValues(func() (*abbrevTable, error) { return d.parseAbbrevs(key) })
 		d.abbrevs[key] = load
 	}
 	d.mu.Unlock()
@@ -147,12 +163,15 @@ func (d *Data) abbrevTable(key abbrevKey) (*abbrevTable, error) {
 // Tables are built in pooled scratch space and then copied at their exact size.
 var abbrevScratch = sync.Pool{New: func() any { return new(abbrevTable) }}
 
-func parseAbbrevs(section []byte, key abbrevKey) (*abbrevTable, error) {
+func (d *Data) parseAbbrevs(key abbrevKey) (*abbrevTable, error) {
+	if d.abbrevBytes.Load() > maxAbbrevReads*uint64(len(d.Abbrev)) {
+		return nil, errAbbrevOverlap
+	}
 	scratch, _ := abbrevScratch.Get().(*abbrevTable)
 	defer abbrevScratch.Put(scratch)
 	scratch.dense, scratch.fields = scratch.dense[:0], scratch.fields[:0]
 	t := &abbrevTable{}
-	c := cursor.At(section, key.offset)
+	c := cursor.At(d.Abbrev, key.offset)
 	for c.More() {
 		code := c.ULEB()
 		if code == 0 {
@@ -168,6 +187,7 @@ func parseAbbrevs(section []byte, key abbrevKey) (*abbrevTable, error) {
 		}
 		t.sparse[code] = new(a)
 	}
+	d.abbrevBytes.Add(uint64(c.Pos()) - key.offset)
 	t.dense, t.fields = append(t.dense, scratch.dense...), append(t.fields, scratch.fields...)
 	return t, c.Err(".debug_abbrev")
 }
@@ -175,7 +195,10 @@ func parseAbbrevs(section []byte, key abbrevKey) (*abbrevTable, error) {
 func (t *abbrevTable) parseOne(c *cursor.Cursor, e encoding) abbrev {
 	a := abbrev{tag: dwarf.Tag(c.ULEB()), hasChildren: c.U8() != 0, siblingAt: -1, first: uint32(len(t.fields))}
 	variable := false
-	for {
+	for count := 0; ; count++ {
+		if count > maxAttributes {
+			c.Fail()
+		}
 		attribute, f := dwarf.Attr(c.ULEB()), form(c.ULEB())
 		if attribute == 0 && f == 0 {
 			break
@@ -197,7 +220,7 @@ func (t *abbrevTable) parseOne(c *cursor.Cursor, e encoding) abbrev {
 		a.tail = 0
 		t.fields = append(t.fields, next)
 	}
-	if variable || a.size < 0 {
+	if variable {
 		a.size, a.siblingAt = variableSize, -1
 	}
 	a.end = uint32(len(t.fields))

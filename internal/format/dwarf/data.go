@@ -9,6 +9,7 @@ import (
 	"iter"
 	"sort"
 	"sync"
+	"sync/atomic"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
@@ -45,6 +46,8 @@ type Data struct {
 
 	mu      sync.Mutex
 	abbrevs map[abbrevKey]func() (*abbrevTable, error)
+
+	abbrevBytes atomic.Uint64 // read so far
 
 	startsMu sync.Mutex
 	starts   []uint64 // offsets of the units met so far by walking their headers
@@ -178,12 +181,10 @@ func (d *Data) readUnitRanges() interval.Index[uint64] {
 		isListed[entry.Value] = true
 	}
 	var entries []interval.Entry[uint64]
+	u := &unit{data: d} // one for all, so that only units that are asked about take memory
 	for _, offset := range d.unitStarts(uint64(len(d.Info))) {
-		if isListed[offset] {
-			continue
-		}
-		if u, err := d.unitAt(offset); err == nil {
-			u.eachRange(&u.root, func(start, end uint64) {
+		if u.offset = offset; !isListed[offset] && u.readHeader() == nil {
+			_ = u.eachRange(&u.root, func(start, end uint64) { // what is left out has no frames, rather than wrong ones
 				entries = append(entries, interval.Entry[uint64]{Start: start, End: end, Value: offset})
 			})
 		}

@@ -1,14 +1,14 @@
 package dwarf
 
 import (
+	"cmp"
 	"debug/dwarf"
 	"encoding/binary"
 	"sync"
 	"sync/atomic"
 
-	"github.com/stackloom/stackloom/internal/format/debuginfo"
-
 	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/interval"
 )
 
@@ -80,6 +80,7 @@ func (u *unit) listFunctions(shallow bool) (interval.Index[*function], error) {
 	var entries []interval.Entry[*function]
 	var e entry
 	var slab []function
+	var listErr error
 	c := cursor.At(u.info, u.children)
 	for c.More() {
 		offset := uint64(c.Pos())
@@ -93,9 +94,11 @@ func (u *unit) listFunctions(shallow bool) (interval.Index[*function], error) {
 			f := &slab[0]
 			f.offset, slab = offset, slab[1:]
 			u.readEntry(&c, a, &e)
-			u.eachRange(&e, func(start, end uint64) {
+			if err := u.eachRange(&e, func(start, end uint64) {
 				entries = append(entries, interval.Entry[*function]{Start: start, End: end, Value: f})
-			})
+			}); err != nil {
+				listErr = err
+			}
 			if shallow && a.has(slotSibling) {
 				u.skipToSibling(&c, e.values[slotSibling])
 			}
@@ -103,7 +106,7 @@ func (u *unit) listFunctions(shallow bool) (interval.Index[*function], error) {
 			u.skipEntry(&c, a, &e, shallow && a.tag != dwarf.TagNamespace && a.tag != dwarf.TagModule)
 		}
 	}
-	return interval.NewIndex(entries), c.Err(".debug_info")
+	return interval.NewIndex(entries), cmp.Or(c.Err(".debug_info"), listErr)
 }
 
 func (u *unit) functionAt(address uint64) (*interval.Entry[*function], error) {
@@ -137,17 +140,22 @@ func (u *unit) readInlines(f *function) {
 			f.calls = append(f.calls, inlineCall{named{offset: offset}, owner,
 				uint32(e.number(slotCallFile)), uint32(e.number(slotCallLine)), uint32(e.number(slotCallColumn))})
 			owner = int32(len(f.calls) - 1)
-			u.eachRange(&e, func(start, end uint64) {
+			if err := u.eachRange(&e, func(start, end uint64) {
 				ranges = append(ranges, interval.Entry[int32]{Start: start, End: end, Value: owner})
-			})
+			}); err != nil {
+				f.err = err
+			}
 		case u.skipEntry(&c, a, &e, a.tag == dwarf.TagSubprogram || a.tag == dwarf.TagCallSite):
 			continue
 		case a.tag == dwarf.TagSubprogram:
 			owner = foreign
 		}
 		if a.hasChildren {
-			owners = append(owners, owner)
+			if owners = append(owners, owner); len(owners) > debuginfo.MaxNesting {
+				f.err = debuginfo.ErrNesting
+				break
+			}
 		}
 	}
-	f.ranges, f.err = interval.NewIndex(ranges), c.Err(".debug_info")
+	f.ranges, f.err = interval.NewIndex(ranges), cmp.Or(c.Err(".debug_info"), f.err)
 }

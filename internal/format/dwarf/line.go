@@ -164,12 +164,12 @@ func (t *lineTable) path(index uint32) string {
 		return *known
 	}
 	file := t.files[index]
-	path := string(t.unit.text(file.name, t.code))
+	path := cursor.PathAt(t.unit.locate(file.name, t.code))
 	if path != "" && file.directory < uint64(len(t.directories)) {
-		path = joinPath(string(t.unit.text(t.directories[file.directory], t.code)), path)
+		path = joinPath(cursor.PathAt(t.unit.locate(t.directories[file.directory], t.code)), path)
 	}
 	if path != "" && (t.version < 5 || file.directory != 0) {
-		path = joinPath(string(t.unit.textOf(&t.unit.root, slotCompDir)), path)
+		path = joinPath(t.unit.rootPath(slotCompDir), path)
 	}
 	t.paths[index].Store(&path)
 	return path

@@ -27,7 +27,7 @@ func (u *unit) place(address uint64) (p place, err error) {
 	body, splitErr := u.body()
 	if p.function, err = body.functionAt(address); p.function != nil {
 		f := p.function.Value
-		body.ensureInlines(f)
+		f.once.Do(func() { body.readInlines(f) })
 		if innermost := f.ranges.Last(address); innermost != nil {
 			p.call = innermost.Value
 		}
@@ -36,8 +36,6 @@ func (u *unit) place(address uint64) (p place, err error) {
 	p.body = body
 	return p, cmp.Or(splitErr, err)
 }
-
-func (u *unit) ensureInlines(f *function) { f.once.Do(func() { u.readInlines(f) }) }
 
 func (p *place) position() debuginfo.Frame {
 	if !p.hasRow {

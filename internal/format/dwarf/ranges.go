@@ -1,19 +1,27 @@
 package dwarf
 
-import "github.com/stackloom/stackloom/internal/format/cursor"
+import (
+	"errors"
+
+	"github.com/stackloom/stackloom/internal/format/cursor"
+)
+
+// Entries may share a list, so a small file could describe billions of ranges.
+// A unit may read maxRangeReads times the bytes that it and all lists have, and spareRangeBytes.
+const maxRangeReads, spareRangeBytes = 4, 1 << 20
+
+var errSharedRanges = errors.New(".debug_info: too many entries share their range lists")
 
 // eachRange calls visit for each range of live code that an entry covers.
-func (u *unit) eachRange(e *entry, visit func(start, end uint64)) {
+func (u *unit) eachRange(e *entry, visit func(start, end uint64)) error {
 	live := func(start, end uint64) {
 		if u.data.isLive(start, end) {
 			visit(start, end)
 		}
 	}
 	switch {
-	case e.has(slotRanges) && u.version >= 5:
-		u.eachRnglist(e.values[slotRanges], live)
 	case e.has(slotRanges):
-		u.eachOldRange(u.rangesBase+e.values[slotRanges].n, live)
+		return u.eachListed(e.values[slotRanges], live)
 	case e.has(slotLowPC) && e.has(slotHighPC):
 		start, high := u.address(e.values[slotLowPC]), e.values[slotHighPC]
 		if high.form == formAddr || high.form.isAddressIndex() {
@@ -22,6 +30,26 @@ func (u *unit) eachRange(e *entry, visit func(start, end uint64)) {
 			live(start, start+high.n)
 		}
 	}
+	return nil
+}
+
+func (u *unit) eachListed(list value, visit func(start, end uint64)) error {
+	size := uint64(len(u.data.Ranges)) + uint64(len(u.data.Rnglists)) + uint64(len(u.info)) - u.offset
+	if u.rangeBytes.Load() > maxRangeReads*size+spareRangeBytes {
+		return errSharedRanges
+	}
+	name, c := ".debug_ranges", cursor.At(u.data.Ranges, u.rangesBase+list.n)
+	if u.version >= 5 {
+		name, c = ".debug_rnglists", u.rnglist(list)
+	}
+	start := c.Pos()
+	if u.version >= 5 {
+		u.eachRnglist(&c, visit)
+	} else {
+		u.eachOldRange(&c, visit)
+	}
+	u.rangeBytes.Add(uint64(c.Pos() - start))
+	return c.Err(name)
 }
 
 // isDeadBase reports whether offsets from a base address describe discarded code.
@@ -32,11 +60,10 @@ func (u *unit) isDeadBase(base uint64) bool {
 
 func (e encoding) largestAddress() uint64 { return ^uint64(0) >> (64 - 8*e.addressSize) }
 
-func (u *unit) eachOldRange(offset uint64, visit func(start, end uint64)) {
-	base := u.base
-	for c := cursor.At(u.data.Ranges, offset); c.More(); {
+func (u *unit) eachOldRange(c *cursor.Cursor, visit func(start, end uint64)) {
+	for base := u.base; ; {
 		switch start, end := c.Uint(u.addressSize), c.Uint(u.addressSize); {
-		case start == 0 && end == 0:
+		case start == 0 && end == 0, c.Failed():
 			return
 		case start == u.largestAddress():
 			base = end
@@ -46,16 +73,23 @@ func (u *unit) eachOldRange(offset uint64, visit func(start, end uint64)) {
 	}
 }
 
-func (u *unit) eachRnglist(list value, visit func(start, end uint64)) {
-	offset := list.n
-	if list.form == formRnglistx {
-		table := u.rnglistsBase
-		c := cursor.At(u.data.Rnglists, table+list.n*uint64(u.offsetSize))
-		offset = table + c.Uint(u.offsetSize)
+// rnglist returns a cursor at the list that an attribute names.
+func (u *unit) rnglist(list value) cursor.Cursor {
+	if list.form != formRnglistx {
+		return cursor.At(u.data.Rnglists, list.n)
 	}
-	base, dead := u.base, u.isDeadBase(u.base)
-	for c := cursor.At(u.data.Rnglists, offset); c.More(); {
+	c := cursor.At(u.data.Rnglists, u.rnglistsBase+list.n*uint64(u.offsetSize))
+	if offset := c.Uint(u.offsetSize); !c.Failed() {
+		return cursor.At(u.data.Rnglists, u.rnglistsBase+offset)
+	}
+	return c
+}
+
+func (u *unit) eachRnglist(c *cursor.Cursor, visit func(start, end uint64)) {
+	for base, dead := u.base, u.isDeadBase(u.base); ; {
 		switch c.U8() { // DW_RLE_*
+		case 0: // end_of_list, or a failure
+			return
 		case 1: // base_addressx
 			base = u.indexedAddress(c.ULEB())
 			dead = base < u.data.LowestCode || u.isDeadBase(base)
@@ -77,7 +111,7 @@ func (u *unit) eachRnglist(list value, visit func(start, end uint64)) {
 			start := c.Uint(u.addressSize)
 			visit(start, start+c.ULEB())
 		default:
-			return
+			c.Fail()
 		}
 	}
 }

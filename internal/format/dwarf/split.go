@@ -23,9 +23,9 @@ func (u *unit) findSplitUnit() (*unit, error) {
 	if !u.root.has(slotSplitName) {
 		return u, nil
 	}
-	name := string(u.textOf(&u.root, slotSplitName))
+	name := u.rootPath(slotSplitName)
 	if u.data.OpenSplit != nil {
-		for file := range u.data.OpenSplit(string(u.textOf(&u.root, slotCompDir)), name) {
+		for file := range u.data.OpenSplit(u.rootPath(slotCompDir), name) {
 			if split := u.splitUnitIn(file.partFor(u.splitID)); split != nil {
 				return split, nil
 			}
@@ -45,10 +45,6 @@ func (u *unit) splitUnitIn(file SplitFile) *unit {
 			continue
 		}
 		split.base, split.addrBase, split.rangesBase, split.lines = u.base, u.addrBase, u.root.number(slotSplitRangesBase), u.lines
-		if split.version >= 5 { // its tables come first in their sections, after a header
-			split.strOffsetsBase = uint64(2 * split.offsetSize)
-			split.rnglistsBase = split.strOffsetsBase + 4
-		}
 		return split
 	}
 	return nil

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-
-	"github.com/stackloom/stackloom/internal/format/debuginfo"
+	"sync/atomic"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/interval"
 )
 
@@ -54,6 +54,8 @@ type unit struct {
 	// Where its parts of the shared sections start.
 	addrBase, strOffsetsBase, rnglistsBase, rangesBase uint64
 
+	rangeBytes atomic.Uint64 // of lists, read so far
+
 	functions       func() (interval.Index[*function], error)
 	nestedFunctions func() (interval.Index[*function], error)
 	lines           func() (*lineTable, error)
@@ -77,15 +79,16 @@ func (u *unit) readHeader() (err error) {
 	u.data.await(uint64(section.Pos()))
 	u.info, u.offsetSize, u.version = u.data.Info[:section.Pos()], offsetSize, c.U16()
 
-	var abbrevOffset uint64
+	var abbrevOffset, splitID uint64
+	var kind uint8
 	if u.version < 5 {
 		abbrevOffset, u.addressSize = c.Uint(offsetSize), int(c.U8())
 	} else {
-		kind := c.U8()
+		kind = c.U8()
 		u.addressSize, abbrevOffset = int(c.U8()), c.Uint(offsetSize)
 		switch kind {
 		case unitSkeleton, unitSplit:
-			u.splitID = c.U64()
+			splitID = c.U64()
 		case unitType, unitSplitType:
 			c.Skip(8 + uint64(offsetSize))
 		}
@@ -102,9 +105,13 @@ func (u *unit) readHeader() (err error) {
 	if c, err = u.entryAt(uint64(c.Pos()), &u.root); err != nil {
 		return err
 	}
-	u.children, u.splitID = uint64(c.Pos()), u.splitID|u.root.number(slotSplitID)
+	u.children, u.splitID = uint64(c.Pos()), splitID|u.root.number(slotSplitID)
 	u.addrBase, u.strOffsetsBase, u.rnglistsBase = u.root.number(slotAddrBase), u.root.number(slotStrOffsetsBase), u.root.number(slotRnglistsBase)
-	if u.root.has(slotLowPC) {
+	if kind == unitSplit { // its tables come first in their sections, after a header
+		u.strOffsetsBase = uint64(2 * offsetSize)
+		u.rnglistsBase = u.strOffsetsBase + 4
+	}
+	if u.base = 0; u.root.has(slotLowPC) {
 		u.base = u.address(u.root.values[slotLowPC])
 	}
 	return nil
@@ -170,24 +177,24 @@ func (u *unit) indexedAddress(index uint64) uint64 {
 	return c.Uint(u.addressSize)
 }
 
-// text returns a string attribute that was read from the section inline.
-func (u *unit) text(v value, inline []byte) []byte {
+// locate returns the section and the offset of a string attribute that was read from the section inline.
+func (u *unit) locate(v value, inline []byte) (section []byte, offset uint64) {
 	switch {
 	case v.form == formStrp:
-		return cursor.StringAt(u.data.Str, v.n)
+		return u.data.Str, v.n
 	case v.form == formString:
-		return cursor.StringAt(inline, v.n)
+		return inline, v.n
 	case v.form == formLineStrp:
-		return cursor.StringAt(u.data.LineStr, v.n)
+		return u.data.LineStr, v.n
 	case (v.form == formGNUStrpAlt || v.form == formStrpSup) && u.data.Supplement != nil:
-		return cursor.StringAt(u.data.Supplement.Str, v.n)
+		return u.data.Supplement.Str, v.n
 	case v.form.isStringIndex():
 		c := cursor.At(u.data.StrOffsets, u.strOffsetsBase+v.n*uint64(u.offsetSize))
 		if offset := c.Uint(u.offsetSize); !c.Failed() {
-			return cursor.StringAt(u.data.Str, offset)
+			return u.data.Str, offset
 		}
 	}
-	return nil
+	return nil, 0
 }
 
 // textOf returns a string attribute of an entry, or nil.
@@ -195,7 +202,15 @@ func (u *unit) textOf(e *entry, s slot) []byte {
 	if !e.has(s) {
 		return nil
 	}
-	return u.text(e.values[s], u.info)
+	return cursor.StringAt(u.locate(e.values[s], u.info))
+}
+
+// rootPath returns the name of a file or directory in the unit's own entry, or "".
+func (u *unit) rootPath(s slot) string {
+	if !u.root.has(s) {
+		return ""
+	}
+	return cursor.PathAt(u.locate(u.root.values[s], u.info))
 }
 
 // follow returns the unit and the .debug_info offset that a reference names; nil if they are not at hand.

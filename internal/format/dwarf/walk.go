@@ -10,8 +10,7 @@ import (
 	"github.com/stackloom/stackloom/internal/radix"
 )
 
-// ErrSplit reports that a walk met a unit whose entries are in another file.
-var ErrSplit = errors.New("the debug information is split")
+var errSplit = errors.New("the debug information is split")
 
 // A Region is the address ranges for which one unit answers.
 type Region struct {
@@ -67,13 +66,13 @@ func (r *Region) Walk(visit func(inRange int, address uint64, position debuginfo
 		return err
 	}
 	if u.root.has(slotSplitName) {
-		return ErrSplit
+		return errSplit
 	}
 	changes, err := u.changes()
 	if err != nil {
 		return err
 	}
-	scopes := map[*interval.Entry[*function]][]*Scope{}
+	var made []madeScope
 	for i, bounds := range r.Ranges {
 		next := sort.Search(len(changes), func(i int) bool { return changes[i] > bounds[0] })
 		for address := bounds[0]; address < bounds[1]; address, next = changes[next], next+1 {
@@ -83,10 +82,10 @@ func (r *Region) Walk(visit func(inRange int, address uint64, position debuginfo
 			}
 			var scope *Scope
 			if p.function != nil {
-				if scopes[p.function] == nil {
-					scopes[p.function] = make([]*Scope, len(p.function.Value.calls)+1)
+				if missing := len(p.function.Value.calls) + 1 - len(made); missing > 0 {
+					made = append(made, make([]madeScope, missing)...)
 				}
-				scope = p.scope(p.call, scopes[p.function])
+				scope = p.scope(p.call, made)
 			}
 			visit(i, address, p.position(), scope, p.hasRow || scope != nil)
 		}
@@ -95,6 +94,7 @@ func (r *Region) Walk(visit func(inRange int, address uint64, position debuginfo
 }
 
 // changes returns every address at which a row, a function or an inlined call starts or ends, and then the highest address.
+// It must be the first to read the unit's inlines.
 func (u *unit) changes() ([]uint64, error) {
 	lines, err := u.lines()
 	if err != nil {
@@ -104,8 +104,11 @@ func (u *unit) changes() ([]uint64, error) {
 	sequences := lines.sequences()
 	changes := appendBounds(appendBounds(nil, all), sequences)
 	for _, entry := range all.Entries() {
-		u.ensureInlines(entry.Value)
-		changes = appendBounds(changes, entry.Value.ranges)
+		f := entry.Value
+		f.once.Do(func() { // not for each of its ranges
+			u.readInlines(f)
+			changes = appendBounds(changes, f.ranges)
+		})
 	}
 	for _, sequence := range sequences.Entries() {
 		lines.eachRow(&sequence, 0, noLimit, func(s *lineState) {
@@ -117,16 +120,22 @@ func (u *unit) changes() ([]uint64, error) {
 	return append(sortedSet(changes), noLimit), err
 }
 
+// A madeScope serves for as long as the walk stays in one range of a function.
+type madeScope struct {
+	scope *Scope
+	in    *interval.Entry[*function]
+}
+
 // scope returns the scope of a call of the place's function. made holds those made so far, by call plus one.
-func (p *place) scope(call int32, made []*Scope) *Scope {
-	if made[call+1] == nil {
+func (p *place) scope(call int32, made []madeScope) *Scope {
+	if made[call+1].in != p.function {
 		f := p.function.Value
 		s, offset := &Scope{Start: p.function.Start}, f.offset
 		if call != noCall {
 			s, offset = &Scope{Frame: p.callSite(&f.calls[call]), Parent: p.scope(f.calls[call].parent, made)}, f.calls[call].offset
 		}
 		p.body.describeFunction(offset, &s.Frame)
-		made[call+1] = s
+		made[call+1] = madeScope{s, p.function}
 	}
-	return made[call+1]
+	return made[call+1].scope
 }

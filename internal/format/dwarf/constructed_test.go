@@ -1,0 +1,117 @@
+package dwarf
+
+import (
+	"bytes"
+	"errors"
+	"iter"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/internal/format/debuginfo"
+	"github.com/stackloom/stackloom/internal/perftest"
+)
+
+// All code lies in [0x10, 0x90), and a range list is always the first.
+const (
+	builtAbbrevs = "\x01\x11\x01\x11\x01\x12\x0b\x00\x00" + // a unit: low and high pc
+		"\x02\x2e\x01\x03\x08\x11\x01\x12\x0b\x00\x00" + // a function: name, low and high pc
+		"\x03\x1d\x01\x31\x10\x55\x17\x00\x00" + // an inlined call: origin in any unit, ranges
+		"\x04\x4a\x00\x76\x08\x11\x01\x12\x0b\x00\x00" + // a skeleton: file name, low and high pc
+		"\x05\x2e\x00\x03\x25\x00\x00" + // a function: index of the name
+		"\x06\x2e\x01\x55\x17\x00\x00" // a function: ranges
+	builtCode     = "\x10\x00\x00\x00\x80"
+	builtRoot     = "\x01" + builtCode
+	builtFunction = "\x02f\x00" + builtCode
+	builtCall     = "\x03\x00\x00\x00\x00\x00\x00\x00\x00"
+	builtRange    = "\x04\x00\x08"
+	unitCompile   = 1
+)
+
+func builtUnit(kind uint8, abbrevs uint32, rest string) []byte {
+	return perftest.Pack(uint32(8+len(rest)), uint16(5), kind, uint8(4), abbrevs, []byte(rest))
+}
+
+func built(entries, list string) Sections {
+	return Sections{Info: builtUnit(unitCompile, 0, builtRoot+entries), Abbrev: []byte(builtAbbrevs), Rnglists: []byte(list)}
+}
+
+// lookUpAndWalk fails the test if that takes much memory.
+func lookUpAndWalk(t *testing.T, what string, sections Sections) (frames []debuginfo.Frame, err error) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	d := New(sections)
+	frames, _, err = d.Lookup(nil, 0x10)
+	for _, region := range d.Regions() {
+		_ = region.Walk(func(int, uint64, debuginfo.Frame, *Scope, bool) {})
+	}
+	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 256<<20 {
+		t.Errorf("%s: allocated %d bytes", what, after.TotalAlloc-before.TotalAlloc)
+	}
+	return frames, err
+}
+
+func TestDamageAndExcessAreErrors(t *testing.T) {
+	wide := built(builtFunction, "")
+	wide.Abbrev = append(wide.Abbrev, "\x07\x34\x00"+strings.Repeat("\x03\x19", maxAttributes+1)+"\x00\x00"...)
+	for what, c := range map[string]struct {
+		sections Sections
+		want     error
+	}{
+		"a sound function":  {built(builtFunction+strings.Repeat(builtCall, 1000), builtRange+"\x00"), nil},
+		"no range lists":    {built(builtFunction+builtCall, ""), cursor.ErrTruncated},
+		"an unknown range":  {built(builtFunction+builtCall, "\x09\x00"), cursor.ErrTruncated},
+		"a list never ends": {built(builtFunction+builtCall, builtRange), cursor.ErrTruncated},
+		"deep nesting":      {built(builtFunction+strings.Repeat(builtCall, 1<<20), builtRange+"\x00"), debuginfo.ErrNesting},
+		"one list for all":  {built(builtFunction+strings.Repeat(builtCall+"\x00", 5000), strings.Repeat(builtRange, 20000)+"\x00"), errSharedRanges},
+	} {
+		if frames, err := lookUpAndWalk(t, what, c.sections); !errors.Is(err, c.want) || len(frames) == 0 || string(frames[len(frames)-1].Name) != "f" {
+			t.Errorf("%s: %d frames, %v", what, len(frames), err)
+		}
+	}
+	if _, err := New(wide).unitAt(0); err == nil {
+		t.Error("attributes are unlimited")
+	}
+}
+
+func TestProductsOfCountsTakeLittleMemory(t *testing.T) {
+	const count = 10000
+	overlapping := Sections{Abbrev: bytes.Repeat([]byte(builtAbbrevs[:9]), count)}
+	for i := range uint32(count) {
+		overlapping.Info = append(overlapping.Info, builtUnit(unitCompile, 9*i, builtRoot)...)
+	}
+	manyRanges := perftest.Pack([]byte(builtRange+"\x00"), bytes.Repeat([]byte(builtRange), count), uint8(0))
+	for what, sections := range map[string]Sections{
+		"tables that overlap": overlapping,
+		"empty units":         {Info: bytes.Repeat(builtUnit(unitCompile, 0, builtRoot[:1]+"\x00\x00\x00\x00\x00"), 500_000), Abbrev: []byte(builtAbbrevs)},
+		"ranges times calls":  built("\x06\x04\x00\x00\x00"+strings.Repeat(builtCall+"\x00", count), string(manyRanges)),
+	} {
+		_, _ = lookUpAndWalk(t, what, sections)
+	}
+}
+
+func TestAnOriginThatIsItself(t *testing.T) {
+	at := len(built(builtFunction, "").Info)
+	frames, err := lookUpAndWalk(t, "a loop", built(builtFunction+string(perftest.Pack(uint8(3), uint32(at), uint32(0))), builtRange+"\x00"))
+	if len(frames) != 2 || frames[0].Name != nil || err != nil {
+		t.Errorf("got %v, %v", frames, err)
+	}
+}
+
+func TestANameInAnotherSplitUnit(t *testing.T) {
+	other := builtUnit(unitSplit, 0, "other id"+builtRoot+"\x05\x02")
+	call := perftest.Pack(uint8(3), uint32(len(other)-2), uint32(0))
+	file := &SplitFile{
+		Info: append(other, builtUnit(unitSplit, 0, "first id"+builtRoot+builtFunction+string(call))...), Abbrev: []byte(builtAbbrevs),
+		Str: []byte("a\x00b\x00c\x00"), StrOffsets: perftest.Pack([]uint32{16, 5, 0, 2, 4}), Rnglists: []byte(builtRange + "\x00"),
+	}
+	frames, _, err := New(Sections{
+		Info: builtUnit(unitSkeleton, 0, "first id\x04a.dwo\x00"+builtCode), Abbrev: []byte(builtAbbrevs),
+		OpenSplit: func(string, string) iter.Seq[*SplitFile] { return slices.Values([]*SplitFile{file}) },
+	}).Lookup(nil, 0x10)
+	if len(frames) != 2 || string(frames[0].Name) != "c" || err != nil {
+		t.Errorf("got %v, %v", frames, err)
+	}
+}
