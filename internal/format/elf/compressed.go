@@ -5,6 +5,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/klauspost/compress/zstd"
@@ -13,8 +14,13 @@ import (
 	"github.com/stackloom/stackloom/internal/inflate"
 )
 
-// MaxSectionSize limits what a compressed section may expand to.
-const MaxSectionSize = 32 << 30
+// Limits on what a compressed section may expand to. Debug information shrinks to a tenth or so,
+// but a small section may be as repetitive as deflate allows.
+const (
+	maxSectionSize = min(32<<30, math.MaxInt/2)
+	smallSection   = 64 << 20
+	maxLargeRatio  = 128
+)
 
 // Packed is the contents of a section, which may be compressed.
 type Packed struct {
@@ -57,7 +63,7 @@ func (f *File) Packed(s *Section) (Packed, error) {
 		return Packed{Stored: raw, Size: len(raw)}, nil
 	}
 	p.Stored, p.Size = c.Rest(), int(size)
-	if size > MaxSectionSize || uint64(p.Size) != size || size > uint64(len(p.Stored)+64)*inflate.MaxRatio {
+	if stored := uint64(len(p.Stored)) + 64; size > min(maxSectionSize, stored*inflate.MaxRatio, max(smallSection, stored*maxLargeRatio)) {
 		return Packed{}, fmt.Errorf("%s: %d compressed bytes claim to hold %d, which is over the limit", s.Name, len(raw), size)
 	}
 	return p, c.Err(s.Name)
@@ -109,7 +115,7 @@ func (f *File) Contents(s *Section) ([]byte, error) {
 		return nil, err
 	}
 	if f.IsRelocatable() && s != nil {
-		contents = f.relocate(s, contents)
+		return f.relocate(s, contents)
 	}
 	return contents, nil
 }

@@ -24,6 +24,8 @@ type File struct {
 	Segments []Segment
 	Sections []Section
 	stubs    []*Section // those of the PLT
+	// The section numbers of .symtab that do not fit in its entries.
+	wideIndexes []byte
 }
 
 // A Segment is a program header.
@@ -93,6 +95,10 @@ func Parse(data []byte) (*File, error) {
 	for i := range f.Sections {
 		if s := &f.Sections[i]; s.IsCode() && slices.Contains(pltSections, s.Name) {
 			f.stubs = append(f.stubs, s)
+		} else if s.Type == elf.SHT_SYMTAB_SHNDX {
+			if table := f.sectionAt(s.Link); table != nil && table.Type == elf.SHT_SYMTAB {
+				f.wideIndexes = f.Raw(s)
+			}
 		}
 	}
 	return f, nil
@@ -115,6 +121,7 @@ func (f *File) readSegment(c *cursor.Cursor) (s Segment) {
 func (f *File) readSections(table cursor.Cursor, entrySize, count uint64, namesIndex uint32) []Section {
 	var sections []Section
 	var nameOffsets []uint32
+	var scanned uint64 // bytes of the kinds of which every section is read
 	for uint64(len(sections)) < max(count, 1) {
 		c := table.Sub(entrySize)
 		nameOffsets = append(nameOffsets, c.U32())
@@ -132,6 +139,11 @@ func (f *File) readSections(table cursor.Cursor, entrySize, count uint64, namesI
 		}
 		if sections == nil && namesIndex == uint32(elf.SHN_XINDEX) {
 			namesIndex = s.Link
+		}
+		if s.Type == elf.SHT_NOTE || s.isRelocations() {
+			if scanned += uint64(len(f.Raw(&s))); scanned > uint64(len(f.Data)) { // so they overlap
+				return nil
+			}
 		}
 		sections = append(sections, s)
 	}

@@ -16,11 +16,13 @@ func (f *File) BuildID() []byte {
 			}
 		}
 	}
+	left := len(f.Data) // segments may overlap
 	for _, s := range f.Segments {
-		if notes, ok := cursor.Slice(f.Data, s.Offset, s.FileSize); ok && s.Type == elf.PT_NOTE {
+		if notes, ok := cursor.Slice(f.Data, s.Offset, s.FileSize); ok && s.Type == elf.PT_NOTE && left > 0 {
 			if id := BuildIDInNotes(notes); id != nil {
 				return id
 			}
+			left -= len(notes)
 		}
 	}
 	return nil
@@ -65,8 +67,11 @@ func (f *File) DebugLink() (name string, crc uint32) {
 func (f *File) SharedObjectName() string {
 	dynamic := f.Section(".dynamic")
 	for c := cursor.New(f.Raw(dynamic)); c.More(); {
-		if tag, value := c.Uint(f.WordSize), c.Uint(f.WordSize); tag == uint64(elf.DT_SONAME) {
-			return string(cursor.StringAt(f.Raw(f.sectionAt(dynamic.Link)), value))
+		switch tag, value := c.Uint(f.WordSize), c.Uint(f.WordSize); tag {
+		case uint64(elf.DT_NULL):
+			return ""
+		case uint64(elf.DT_SONAME):
+			return cursor.PathAt(f.Raw(f.sectionAt(dynamic.Link)), value)
 		}
 	}
 	return ""

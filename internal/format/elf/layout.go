@@ -65,11 +65,12 @@ func (f *File) Covers(offset, size uint64) bool {
 // addresses. It serves when only a debug file is at hand, whose segments keep
 // their addresses and sizes but not their offsets.
 func (f *File) CodeBias(offset, size uint64) (uint64, bool) {
+	first := f.Segment(elf.PT_LOAD)
 	for _, page := range pageSizes {
 		for i := range f.Segments {
 			s := &f.Segments[i]
 			start := s.Address &^ (page - 1)
-			if s.IsCode() && (roundUp(s.Address+s.MemSize, page)-start == size || offset == 0 && s.Offset == 0 && s == f.Segment(elf.PT_LOAD)) {
+			if s.IsCode() && (roundUp(s.Address+s.MemSize, page)-start == size || offset == 0 && s.Offset == 0 && s == first) {
 				return start - offset, true
 			}
 		}

@@ -3,6 +3,7 @@ package elf
 import (
 	"debug/elf"
 	"encoding/binary"
+	"fmt"
 	"strings"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
@@ -37,12 +38,16 @@ var absoluteWidths = map[elf.Machine]map[uint32]int{
 }
 
 // relocate returns the contents of a section of an object file as a linker would leave them.
-func (f *File) relocate(target *Section, contents []byte) []byte {
+func (f *File) relocate(target *Section, contents []byte) ([]byte, error) {
+	const compactRelocations = 0x40000014 // SHT_CREL
 	widths, copied := absoluteWidths[f.Machine], false
 	for i := range f.Sections {
 		s := &f.Sections[i]
-		if !s.isRelocations() || f.sectionAt(s.Info) != target {
+		if !s.isRelocations() && s.Type != compactRelocations || f.sectionAt(s.Info) != target {
 			continue
+		}
+		if widths == nil || s.Type == compactRelocations { // left as they are, all names would be the first string
+			return nil, fmt.Errorf("%s: these relocations are not supported", s.Name)
 		}
 		if !copied {
 			contents, copied = append([]byte(nil), contents...), true
@@ -59,7 +64,7 @@ func (f *File) relocate(target *Section, contents []byte) []byte {
 			copy(field, binary.LittleEndian.AppendUint64(make([]byte, 0, 8), symbols.unnamed(int(r.symbol)).Address+r.addend))
 		}
 	}
-	return contents
+	return contents, nil
 }
 
 // IsRelocatable reports whether the file is an object file or a kernel module.

@@ -77,7 +77,7 @@ func (x *SymbolIndex) Find(address uint64) (Symbol, bool) {
 		found := x.sorted[i]
 		if address-found.address < uint64(found.size) || found.size == 0 && i == after-1 {
 			s := x.table.At(int(found.entry))
-			return s, x.table.file.sectionAt(uint32(s.Section)).Contains(address)
+			return s, x.table.file.sectionAt(s.Section).Contains(address)
 		}
 	}
 	return Symbol{}, false

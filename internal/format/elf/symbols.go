@@ -4,6 +4,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"iter"
+	"math"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
 )
@@ -12,8 +13,8 @@ import (
 type Symbol struct {
 	Name          []byte
 	Address, Size uint64
+	Section       uint32 // 0 if it is undefined, and beyond all sections if it is in none
 	Info, Other   uint8
-	Section       uint16
 	Thumb         bool // on Arm, it is a function in that instruction set
 
 	nameAt, entry uint32
@@ -23,6 +24,7 @@ type Symbol struct {
 type SymbolTable struct {
 	file             *File
 	entries, strings []byte
+	isFull           bool
 }
 
 // Symtab returns the full symbol table, which is empty in a stripped file.
@@ -52,7 +54,7 @@ func (f *File) table(s *Section) SymbolTable {
 	if s == nil {
 		return SymbolTable{file: f}
 	}
-	return SymbolTable{f, f.Raw(s), f.Raw(f.sectionAt(s.Link))}
+	return SymbolTable{f, f.Raw(s), f.Raw(f.sectionAt(s.Link)), s.Type == elf.SHT_SYMTAB}
 }
 
 // Len returns the number of entries.
@@ -69,22 +71,34 @@ func (t SymbolTable) At(i int) Symbol {
 // unnamed leaves the string table untouched: it is large, and few names are ever needed.
 func (t SymbolTable) unnamed(i int) Symbol {
 	s := t.stored(i)
+	if s.Section >= uint32(elf.SHN_LORESERVE) {
+		s.Section = t.reservedSection(i, s.Section)
+	}
 	if t.file.IsRelocatable() {
-		if section := t.file.sectionAt(uint32(s.Section)); section != nil {
+		if section := t.file.sectionAt(s.Section); section != nil {
 			s.Address += section.Address
 		}
 	}
 	return s
 }
 
+// reservedSection resolves a number that does not mean the section of that number, even if the file has so many.
+func (t SymbolTable) reservedSection(i int, number uint32) uint32 {
+	if number != uint32(elf.SHN_XINDEX) || !t.isFull {
+		return math.MaxInt32
+	}
+	c := cursor.At(t.file.wideIndexes, 4*uint64(i))
+	return min(c.U32(), math.MaxInt32)
+}
+
 func (t SymbolTable) stored(i int) (s Symbol) {
 	le := binary.LittleEndian
 	if t.file.WordSize == 8 {
 		e := (*[elf.Sym64Size]byte)(t.entries[i*elf.Sym64Size:])
-		return Symbol{nameAt: le.Uint32(e[:]), Info: e[4], Other: e[5], Section: le.Uint16(e[6:]), Address: le.Uint64(e[8:]), Size: le.Uint64(e[16:])}
+		return Symbol{nameAt: le.Uint32(e[:]), Info: e[4], Other: e[5], Section: uint32(le.Uint16(e[6:])), Address: le.Uint64(e[8:]), Size: le.Uint64(e[16:])}
 	}
 	e := (*[elf.Sym32Size]byte)(t.entries[i*elf.Sym32Size:])
-	s = Symbol{nameAt: le.Uint32(e[:]), Address: uint64(le.Uint32(e[4:])), Size: uint64(le.Uint32(e[8:])), Info: e[12], Other: e[13], Section: le.Uint16(e[14:])}
+	s = Symbol{nameAt: le.Uint32(e[:]), Address: uint64(le.Uint32(e[4:])), Size: uint64(le.Uint32(e[8:])), Info: e[12], Other: e[13], Section: uint32(le.Uint16(e[14:]))}
 	if t.file.Machine == elf.EM_ARM && elf.ST_TYPE(s.Info) == elf.STT_FUNC {
 		s.Address, s.Thumb = s.Address&^1, s.Address&1 != 0
 	}
@@ -93,7 +107,7 @@ func (t SymbolTable) stored(i int) (s Symbol) {
 
 // names reports whether s names instructions or, if code is false, data.
 func (t SymbolTable) names(s *Symbol, code bool) bool {
-	section := t.file.sectionAt(uint32(s.Section))
+	section := t.file.sectionAt(s.Section)
 	if section == nil || section.IsCode() != code || section.Flags&elf.SHF_ALLOC == 0 || !section.Contains(s.Address) || uint64(s.nameAt) >= uint64(len(t.strings)) {
 		return false
 	}
