@@ -16,6 +16,9 @@ type positions struct {
 	tree                  []byte
 }
 
+// maxKeptRuns limits the decoded runs kept for each byte of the table, as all functions could name one long list.
+const maxKeptRuns = 4
+
 var scratchRuns = sync.Pool{New: func() any { return new([]run) }}
 
 func (f Function) positions() *positions {
@@ -44,7 +47,9 @@ func (f Function) positions() *positions {
 	*scratch, all = all, append([]run(nil), all...)
 	scratchRuns.Put(scratch)
 	p.files, p.lines, p.inlines = all[:ends[0]], all[ends[0]:ends[1]], all[ends[1]:]
-	t.decoded[f.index].Store(p)
+	if t.keptRuns.Add(uint64(len(all))) <= maxKeptRuns*uint64(len(t.values)) {
+		t.decoded[f.index].Store(p)
+	}
 	return p
 }
 
@@ -104,7 +109,7 @@ func (f Function) path(file int32) string {
 	path, ok := cache.known[at]
 	cache.mu.RUnlock()
 	if !ok {
-		path = string(cursor.StringAt(f.table.files, uint64(at)))
+		path = cursor.PathAt(f.table.files, uint64(at))
 		cache.mu.Lock()
 		defer cache.mu.Unlock()
 		if cache.known == nil {

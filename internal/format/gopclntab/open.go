@@ -25,8 +25,9 @@ type Table struct {
 	count                       int
 	funcData                    []byte // what the offsets of inline trees count from
 
-	decoded []atomic.Pointer[positions]
-	paths   pathCache
+	decoded  []atomic.Pointer[positions]
+	keptRuns atomic.Uint64
+	paths    pathCache
 }
 
 // Open returns the table of a Go program, or nil if the file has none that we can read.
