@@ -103,7 +103,7 @@ func (f *File) Load() error {
 	if f.sourceSections = f.Sections; f.toSource != nil {
 		f.sourceSections = pe.Sections(optional(optionalSourceSections))
 	}
-	if !f.readModules(modules) || !f.readContributions(contributions) || len(f.sourceSections) == 0 {
+	if !f.readModules(modules, uint64(len(dbi.file))) || !f.readContributions(contributions) || len(f.sourceSections) == 0 {
 		return errDamaged
 	}
 	f.names, f.types, f.ids = f.namedStream("/names"), f.typeTable(streamTypes), f.typeTable(streamIDs)
@@ -111,14 +111,16 @@ func (f *File) Load() error {
 	return nil
 }
 
-func (f *File) readModules(c cursor.Cursor) bool {
+func (f *File) readModules(c cursor.Cursor, fileSize uint64) bool {
+	var total uint64 // beyond the file's size, modules share pages, which each would copy
 	for c.More() {
 		c.Skip(34)
 		data, symbolsSize, oldLinesSize, linesSize := f.stream(uint32(c.U16())), uint64(c.U32()), uint64(c.U32()), uint64(c.U32())
 		c.Skip(16)
 		c.CString()
 		c.CString()
-		if c.Skip(-uint64(c.Pos()) % 4); symbolsSize+oldLinesSize+linesSize > data.size {
+		c.Skip(-uint64(c.Pos()) % 4)
+		if total += data.size; symbolsSize+oldLinesSize+linesSize > data.size || total > fileSize {
 			return false
 		}
 		f.modules = append(f.modules, sync.OnceValues(func() (*module, error) {
@@ -162,16 +164,16 @@ func (f *File) namedStream(name string) stream {
 	return stream{}
 }
 
-// text returns a string of the table of names.
-func (f *File) text(offset uint32) string {
+// path returns a string of the table of names.
+func (f *File) path(offset uint32) string {
 	const headerSize = 12
 	at := min(uint64(offset)+headerSize, f.names.size)
-	for size := uint64(256); ; size *= 16 {
-		data := f.names.read(at, min(size, f.names.size-at))
-		if text := cursor.UntilNUL(data); uint64(len(text)) < size {
-			return string(text)
-		}
+	const usual = 256 // reading more would often mean joining two pages
+	data := f.names.read(at, min(usual, f.names.size-at))
+	if len(cursor.UntilNUL(data)) == usual {
+		data = f.names.read(at, min(cursor.MaxPath+1, f.names.size-at))
 	}
+	return cursor.PathAt(data, 0)
 }
 
 // address returns 0 for what the linker discarded.

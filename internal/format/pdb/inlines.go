@@ -2,6 +2,7 @@ package pdb
 
 import (
 	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/interval"
 )
 
@@ -9,6 +10,7 @@ import (
 type inlines struct {
 	sites []site
 	spans interval.Index[span]
+	err   error
 }
 
 // A site is one inlined call. A site comes after the one that contains it.
@@ -40,6 +42,7 @@ const (
 	annotationColumnEndDelta
 	annotationAdvanceAndLine
 	annotationLengthAndAdvance
+	annotationColumnEnd
 )
 
 func (m *module) inlinesOf(p *procedure) *inlines {
@@ -47,8 +50,8 @@ func (m *module) inlinesOf(p *procedure) *inlines {
 		var spans []interval.Entry[span]
 		for _, scope := range p.chunks {
 			data, _ := cursor.Slice(m.symbols, scope.from, scope.to-scope.from)
-			current := int32(noSite)
-			for c := cursor.New(data); c.More(); {
+			current, depth := int32(noSite), 0
+			for c := cursor.New(data); c.More() && p.inlines.err == nil; {
 				switch kind, body := nextRecord(&c); {
 				case kind == symbolInline, kind == symbolInlineCounted:
 					body.Skip(8)
@@ -56,9 +59,17 @@ func (m *module) inlinesOf(p *procedure) *inlines {
 					if current, p.inlines.sites = int32(len(p.inlines.sites)), append(p.inlines.sites, s); kind == symbolInlineCounted {
 						body.Skip(4)
 					}
-					spans = appendSpans(spans, body, span{current, m.inlinees()[s.function]}, scope, p.chunks)
+					start, known := m.inlinees()[s.function]
+					first := len(spans)
+					spans = appendSpans(spans, body, span{current, start}, scope, p.chunks)
+					for i := first; !known && i < len(spans); i++ { // annotations only tell how far the line has moved
+						spans[i].Value.position = nowhere
+					}
+					if depth++; depth > debuginfo.MaxNesting {
+						p.inlines.err = debuginfo.ErrNesting
+					}
 				case kind == symbolInlineEnd && current != noSite:
-					current = p.inlines.sites[current].parent
+					current, depth = p.inlines.sites[current].parent, depth-1
 				}
 			}
 		}
@@ -103,7 +114,11 @@ func appendSpans(spans []interval.Entry[span], c cursor.Cursor, state span, in c
 		}
 	}
 	for c.More() {
-		switch op, n := compressed(&c), compressed(&c); op {
+		op, n := compressed(&c), compressed(&c)
+		if c.Failed() || op > annotationColumnEnd {
+			break
+		}
+		switch op {
 		case annotationEnd:
 			return spans
 		case annotationSetOffset:

@@ -27,6 +27,9 @@ type fragment struct {
 
 type position struct{ file, line, column uint32 }
 
+// nowhere is not the zero position, whose file is the first.
+var nowhere = position{file: 1<<32 - 1}
+
 func (m *module) readLines(data []byte) error {
 	var entries []interval.Entry[fragment]
 	var inlinees []cursor.Cursor
@@ -65,7 +68,7 @@ func readInlinees(subsections []cursor.Cursor) map[uint32]position {
 func (m *module) path(file uint32) string {
 	known, ok := m.paths.Load(file)
 	if c := cursor.At(m.files, uint64(file)); !ok && c.More() {
-		known, _ = m.paths.LoadOrStore(file, m.file.text(c.U32()))
+		known, _ = m.paths.LoadOrStore(file, m.file.path(c.U32()))
 	}
 	path, _ := known.(string)
 	return path

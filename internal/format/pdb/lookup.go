@@ -25,6 +25,9 @@ func (f *File) Lookup(dst []debuginfo.Frame, address uint64, linkerNames bool) (
 	if e := m.procedures.Last(address); e != nil {
 		p := e.Value
 		dst, start = m.appendInlines(dst, m.inlinesOf(p), address), p.chunks[0].start
+		if err == nil {
+			err = p.inlines.err
+		}
 		if f.describe(p); linkerNames && p.public != nil {
 			outermost.Name = p.public
 		} else {
@@ -109,7 +112,10 @@ func (f *File) Rows(dst []debuginfo.Row, low, high uint64) ([]debuginfo.Row, err
 	slices.Sort(changes)
 	var chain []debuginfo.Frame
 	for _, address := range slices.Compact(changes) {
-		if chain, _, _ = f.Lookup(chain[:0], address, false); len(chain) > 0 && low <= address && address < high {
+		if address < low || address >= high {
+			continue
+		}
+		if chain, _, _ = f.Lookup(chain[:0], address, false); len(chain) > 0 {
 			dst = append(dst, debuginfo.Row{Address: address, File: chain[0].File, Line: chain[0].Line, Column: chain[0].Column, Statement: true})
 		}
 	}

@@ -122,7 +122,7 @@ func TestIdentity(t *testing.T) {
 func TestSeparatedCodeBelongsToItsFunction(t *testing.T) {
 	symbols := make([]byte, 4)
 	add := func(kind uint16, body ...any) {
-		symbols = append(symbols, perftest.Pack(uint16(2+len(perftest.Pack(body...))), kind, perftest.Pack(body...))...)
+		symbols = append(symbols, record(kind, body...)...)
 	}
 	const end, procedureEnd = 6, 4 + 43 + 24 + 4
 	add(symbolGlobal, [...]uint32{0, procedureEnd, 0, 0x10, 0, 0, 0, 0x20}, uint16(1), []byte("\x00hot\x00"))
@@ -131,13 +131,13 @@ func TestSeparatedCodeBelongsToItsFunction(t *testing.T) {
 	add(end)
 	add(symbolSeparated, [...]uint32{0, 0, 8, 0, 0x500, 0x20}, uint16(1), uint16(1))
 	f := &File{sourceSections: []pe.Section{{Address: 0x1000, Size: 0x1000}}}
-	m, err := f.readModule(symbols, nil)
+	m, err := f.readModule(symbols, startOfInlinee)
 	if err != nil {
 		t.Fatal(err)
 	}
 	p := m.procedures.Last(0x1507).Value
 	inside, outside := m.appendInlines(nil, m.inlinesOf(p), 0x1505), m.appendInlines(nil, m.inlinesOf(p), 0x1025)
-	if string(p.name) != "hot" || len(inside) != 1 || inside[0].Line != 7 || len(outside) != 0 {
+	if string(p.name) != "hot" || len(inside) != 1 || inside[0].Line != 107 || len(outside) != 0 {
 		t.Errorf("got %s, %v, %v", p.name, inside, outside)
 	}
 }

@@ -10,9 +10,14 @@ import (
 
 // Kinds of type and id records.
 const (
-	leafClass, leafStructure, leafUnion, leafInterface = 0x1504, 0x1505, 0x1506, 0x1519
-	leafClass2, leafStructure2, leafUnion2             = 0x1608, 0x1609, 0x160a
-	leafFunction, leafMethod, leafList, leafString     = 0x1601, 0x1602, 0x1604, 0x1605
+	leafClass, leafStructure, leafUnion, leafInterface     = 0x1504, 0x1505, 0x1506, 0x1519
+	leafClass2, leafStructure2, leafUnion2, leafInterface2 = 0x1608, 0x1609, 0x160a, 0x160b
+	leafFunction, leafMethod, leafList, leafString         = 0x1601, 0x1602, 0x1604, 0x1605
+)
+
+const (
+	maxUnmarked = 1 << 16 // records walked from a mark; 8 KB hold 2,048 at most
+	maxParts    = 64      // of a string, each of up to 64 KB
 )
 
 // A typeTable is numbered records. It is read only for the names of inlined functions.
@@ -39,6 +44,9 @@ func (t *typeTable) find(number uint32) (kind uint16, body cursor.Cursor) {
 	current, at := t.first, t.start
 	if after := sort.Search(len(t.marks)/8, func(i int) bool { return word(2*i) > number }); after > 0 {
 		current, at = word(2*after-2), t.start+uint64(word(2*after-1))
+	}
+	if number-current > maxUnmarked {
+		return 0, cursor.Cursor{}
 	}
 	for ; current <= number && number < t.end && at < t.size; current++ {
 		if kind, body, at = t.record(at); current == number {
@@ -75,8 +83,11 @@ func (f *File) stringOf(id uint32, mayHaveParts bool) (text []byte) {
 		return nil
 	}
 	if kind, parts := f.ids.find(body.U32()); kind == leafList && mayHaveParts {
-		const maxParts = 64
-		for count := min(parts.U32(), maxParts); count > 0; count-- {
+		count := parts.U32()
+		if count > maxParts {
+			return nil
+		}
+		for ; count > 0; count-- {
 			text = append(text, f.stringOf(parts.U32(), false)...)
 		}
 	}
@@ -90,7 +101,7 @@ func (f *File) className(number uint32) []byte {
 		body.Skip(16)
 	case leafUnion:
 		body.Skip(8)
-	case leafClass2, leafStructure2:
+	case leafClass2, leafStructure2, leafInterface2:
 		body.Skip(16)
 		skipNumber(&body)
 	case leafUnion2:
