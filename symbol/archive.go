@@ -19,6 +19,7 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
+	elffile "github.com/stackloom/stackloom/internal/format/elf"
 )
 
 // IsArchive reports whether a path names a zip file from which Android maps libraries directly.
@@ -94,25 +95,28 @@ func (s *store) openInArchive(path string, offset, size uint64) (*binary, uint64
 	return nil, 0, fmt.Errorf("it holds no library at offset %#x", offset)
 }
 
-// maxUnpacked limits what .gnu_debugdata or a compressed kernel module may expand to.
-const maxUnpacked = 1 << 30
-
+// unpack expands .gnu_debugdata, or a compressed kernel module.
 func unpack(extension string, data []byte) (_ []byte, err error) {
 	var reader io.Reader
+	limit := elffile.MaxUnpacked(len(data))
 	switch extension {
 	case ".xz":
 		reader, err = xz.NewReader(bytes.NewReader(data))
 	case ".gz":
 		reader, err = gzip.NewReader(bytes.NewReader(data))
 	case ".zst":
-		reader, err = zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1))
+		reader, err = zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(limit))
 	default:
 		return data, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	return io.ReadAll(io.LimitReader(reader, maxUnpacked))
+	plain, err := io.ReadAll(io.LimitReader(reader, int64(limit)+1))
+	if uint64(len(plain)) > limit {
+		return nil, fmt.Errorf("%d compressed bytes expand to more than the limit of %d MB", len(data), limit>>20)
+	}
+	return plain, err
 }
 
 // miniDebugInfo returns the small debug file that a stripped binary may carry, or nil.

@@ -22,6 +22,11 @@ const (
 	maxLargeRatio  = 128
 )
 
+// MaxUnpacked returns the most that so many compressed bytes of debug information may expand to.
+func MaxUnpacked(stored int) uint64 {
+	return min(maxSectionSize, max(smallSection, uint64(stored)*maxLargeRatio))
+}
+
 // Packed is the contents of a section, which may be compressed.
 type Packed struct {
 	Stored []byte
@@ -63,7 +68,7 @@ func (f *File) Packed(s *Section) (Packed, error) {
 		return Packed{Stored: raw, Size: len(raw)}, nil
 	}
 	p.Stored, p.Size = c.Rest(), int(size)
-	if stored := uint64(len(p.Stored)) + 64; size > min(maxSectionSize, stored*inflate.MaxRatio, max(smallSection, stored*maxLargeRatio)) {
+	if size > min(MaxUnpacked(len(p.Stored)), (uint64(len(p.Stored))+64)*inflate.MaxRatio) {
 		return Packed{}, fmt.Errorf("%s: %d compressed bytes claim to hold %d, which is over the limit", s.Name, len(raw), size)
 	}
 	return p, c.Err(s.Name)
