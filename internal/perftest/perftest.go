@@ -48,6 +48,8 @@ type Recording struct {
 	// Further bits of sample_type and read_format. The caller supplies their fields.
 	SampleType, ReadFormat, BranchType, RegsMask uint64
 	StackSize                                    uint32
+	Type                                         uint32 // of all events
+	Config                                       uint64
 	Records                                      [][]byte
 }
 
@@ -118,7 +120,7 @@ const attrSize = 128
 
 func (r *Recording) attr() []byte {
 	const identifier, ip, tid, time, callchain, period, sampleIDAll = 1 << 16, 1, 2, 4, 32, 256, 1 << 18
-	attr := Pack(uint32(0), uint32(attrSize), 0, 1, r.SampleType|identifier|ip|tid|time|callchain|period, r.ReadFormat, sampleIDAll,
+	attr := Pack(r.Type, uint32(attrSize), r.Config, 1, r.SampleType|identifier|ip|tid|time|callchain|period, r.ReadFormat, sampleIDAll,
 		0, 0, 0, r.BranchType, r.RegsMask, r.StackSize)
 	return append(attr, make([]byte, attrSize-len(attr))...)
 }

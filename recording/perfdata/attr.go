@@ -49,7 +49,7 @@ type attr struct {
 	kind                                       uint32
 	config, period, sampleType, readFormat     uint64
 	flags, branchType, regsMask                uint64
-	simpleperf, monotonic                      bool
+	simpleperf, monotonic, fromBPF             bool
 	stackSize                                  uint32
 	maxStack                                   int
 	name                                       string
@@ -94,6 +94,8 @@ func parseAttr(raw []byte) *attr {
 			a.trailerIDAt = 8
 		}
 	}
+	const bpfOutput = 10
+	a.fromBPF = a.kind == typeSoftware && a.config == bpfOutput
 	a.name, a.monotonic = genericName(a.kind, a.config), a.flags&attrUseClockID != 0 && le.Uint32(padded[92:]) == 1
 	return a
 }
@@ -216,6 +218,8 @@ func (t *eventTable) activate(a *attr) {
 	event := recording.Event{Name: withoutCoreKind(a.name), Unit: "count", Rank: slices.Index(t.all, a), StackCopy: int(a.stackSize)}
 	if a.kind == typeSoftware && a.config <= 1 {
 		event.Unit = "nanoseconds"
+	} else if a.fromBPF && a.name == offCPUName {
+		event.Unit, a.maxStack = "nanoseconds", offCPUFrames
 	}
 	const contextSwitches = 3
 	isEvery := a.flags&attrFrequency == 0 && a.period <= 1

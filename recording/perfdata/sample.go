@@ -42,7 +42,9 @@ func (r *Reader) decodeSample(records []recording.Record, a *attr, record []byte
 		Time: time, PID: int32(ids), TID: int32(ids >> 32), CPU: int32(field(record, a.cpuAt, 1<<64-1)),
 		Event: a.event, Weight: field(record, a.periodAt, period), Payload: record, Decoder: r.takeFailedUnwind(a, time),
 	})
-	if a.sampleType&sampleRead != 0 && a.readFormat&readID != 0 {
+	if a.fromBPF {
+		r.completeOffCPU(a, &records[len(records)-1])
+	} else if a.sampleType&sampleRead != 0 && a.readFormat&readID != 0 {
 		records = r.decodeCounters(records, a, record)
 	}
 	return records

@@ -94,7 +94,7 @@ func (r *Reader) scan(s *stream) (compressed []byte, err error) {
 		s.chunk.refs++
 		r.order.push(queued{time, s.chunk, uint32(at), uint32(len(record))})
 		// Plain records among compressed ones are read ahead of their round.
-		if r.inflated == nil || s == &r.inflated.stream {
+		if time != afterAll && (r.inflated == nil || s == &r.inflated.stream) {
 			r.order.latest = max(r.order.latest, time)
 		}
 		return nil, nil
@@ -164,6 +164,9 @@ func (r *Reader) timeOf(record []byte, kind uint32) uint64 {
 	}
 	if time := binary.LittleEndian.Uint64(record[at:]); int64(time) >= 0 {
 		return time
+	}
+	if a.fromBPF && kind == recordSample {
+		return afterAll
 	}
 	return 0 // all ones, which perf also takes for no time
 }
