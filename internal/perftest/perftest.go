@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"maps"
+	"runtime"
 	"slices"
 
 	"github.com/klauspost/compress/zstd"
@@ -32,6 +33,15 @@ func Pack(values ...any) (out []byte) {
 		}
 	}
 	return out
+}
+
+// Allocated returns how many MiB the process allocates while f runs.
+func Allocated(f func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	f()
+	runtime.ReadMemStats(&after)
+	return (after.TotalAlloc - before.TotalAlloc) >> 20
 }
 
 // Record returns a record with its header.

@@ -2,7 +2,6 @@ package perfdata
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"math/bits"
@@ -33,6 +32,7 @@ const (
 	sampleRegsUser
 	sampleStackUser
 	sampleIdentifier = 1 << 16
+	sampleFieldCount = 25 // up to PERF_SAMPLE_WEIGHT_STRUCT
 )
 
 // Bits of perf_event_attr's flags.
@@ -148,9 +148,10 @@ func withoutCoreKind(name string) string {
 
 // An eventTable finds the attr of each record.
 type eventTable struct {
-	info *recording.Info
-	all  []*attr
-	byID map[uint64]*counter
+	info   *recording.Info
+	all    []*attr
+	byID   map[uint64]*counter
+	listed int // ids so far
 	// eventOf gives events of one name one index.
 	eventOf map[string]int
 }
@@ -161,17 +162,30 @@ type counter struct {
 	values map[int32]uint64 // as last read, by tid if each thread counts for itself
 }
 
-// MaxEvents limits the events of one recording.
-const MaxEvents = 1 << 15
+const (
+	maxEvents   = 1 << 15
+	maxCounters = 1 << 22 // each was an open file of the recorder
+)
 
 func (t *eventTable) add(raw, ids []byte) error {
-	if len(t.all) == MaxEvents {
-		return errors.New("the recording has more than 32768 events")
+	if len(t.all) == maxEvents {
+		return fmt.Errorf("the recording has more than %d events", maxEvents)
+	}
+	if err := t.admitIDs(len(ids) / 8); err != nil {
+		return err
 	}
 	a := parseAttr(raw)
 	t.all = append(t.all, a)
 	for c := cursor.New(ids); c.Len() >= 8; {
 		t.addID(c.U64(), a)
+	}
+	return nil
+}
+
+// admitIDs counts repeated ids too, as every event of a header may point at the same long list.
+func (t *eventTable) admitIDs(count int) error {
+	if t.listed += count; t.listed > maxCounters {
+		return fmt.Errorf("the recording lists more than %d event ids", maxCounters)
 	}
 	return nil
 }

@@ -30,10 +30,15 @@ func (r *Reader) decode(records []recording.Record, record []byte, time int64) [
 	case recordMmap, recordMmap2:
 		out.PID, out.TID = int32(c.U32()), int32(c.U32())
 		out.Change = r.decodeMapping(&c, h, time)
+		if h.misc&miscMapsTimedOut != 0 {
+			r.warn("perf gave up listing the mappings of a process, so some of its frames have no module: record with a larger --proc-map-timeout")
+		}
 	case recordComm:
 		out.PID, out.TID = int32(c.U32()), int32(c.U32())
 		out.Change = &recording.Comm{Name: string(cursor.UntilNUL(c.Rest())), Exec: h.misc&miscCommExec != 0}
-		delete(r.announced, out.PID)
+		if h.misc&miscCommExec != 0 {
+			delete(r.announced, out.PID)
+		}
 	case recordFork:
 		fork := &recording.Fork{}
 		out.PID, fork.ParentPID, out.TID, fork.ParentTID = int32(c.U32()), int32(c.U32()), int32(c.U32()), int32(c.U32())
@@ -83,17 +88,16 @@ func (r *Reader) decodeMapping(c *cursor.Cursor, h header, time int64) *recordin
 	return m
 }
 
-// decodeKernelSymbol reads the announcement of a BPF program or a trampoline.
-func decodeKernelSymbol(c *cursor.Cursor) recording.Change {
+// decodeKernelSymbol reads the coming or going of a BPF program or a trampoline.
+func decodeKernelSymbol(c *cursor.Cursor) *recording.Mapping {
 	const typeBPF, flagUnregister = 1, 1
-	m := &recording.Mapping{Start: c.U64(), Size: uint64(c.U32()), Path: "[kernel.generated]", Code: true, Kernel: true}
+	m := &recording.Mapping{Start: c.U64(), Size: uint64(c.U32()), Path: "[kernel.generated]", Kernel: true}
 	if c.U16() == typeBPF {
 		m.Path = "[bpf]"
 	}
-	if c.U16()&flagUnregister != 0 {
-		return nil
+	if m.Code = c.U16()&flagUnregister == 0; m.Code {
+		m.Function = string(cursor.UntilNUL(c.Rest()))
 	}
-	m.Function = string(cursor.UntilNUL(c.Rest()))
 	return m
 }
 

@@ -76,7 +76,8 @@ func (p *chunkPool) add(c *chunk) error {
 func (c *chunk) evict() { c.file.Evict(max(c.at-mappedChunkSize, 0), c.at+len(c.data)) }
 
 func (p *chunkPool) drop(c *chunk) {
-	if c.refs--; c.refs == 0 {
+	// A long run of records that yield no batch must not pile up buffers: the collector gets the surplus.
+	if c.refs--; c.refs == 0 && (c.buffer == nil || len(p.retired) < cap(p.free)) {
 		p.retired = append(p.retired, *c)
 	}
 }

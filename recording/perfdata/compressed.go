@@ -2,6 +2,7 @@ package perfdata
 
 import (
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/zstd"
@@ -9,6 +10,26 @@ import (
 
 // maxWindow is what perf's highest compression level needs.
 const maxWindow = 128 << 20
+
+// Beyond a free start, each compressed byte pays for this much. A spinning thread with the
+// largest stack copy reaches 2,400 bytes at the highest level, and a record's time does not compress.
+const (
+	freeBytes, bytesPerByte     = 64 << 20, 8192
+	freeRecords, recordsPerByte = 1 << 20, 16
+)
+
+// An expansion counts what all compressed records of a recording have become.
+type expansion struct{ compressed, bytes, records int64 }
+
+func (e *expansion) check() error {
+	switch {
+	case e.bytes > freeBytes+bytesPerByte*e.compressed:
+		return fmt.Errorf("the compressed records expand more than %d times, as no real recording's do", bytesPerByte)
+	case e.records > freeRecords+recordsPerByte*e.compressed:
+		return fmt.Errorf("the compressed data holds more than %d records to a byte, as no real recording's does", recordsPerByte)
+	}
+	return nil
+}
 
 // An inflatedStream is the records inside the compressed ones. These hold one zstd
 // stream between them, and a record may straddle two.
@@ -49,12 +70,17 @@ func (s *inflatedStream) readCompressed(p []byte) (int, error) {
 	}
 	n := copy(p, s.payload)
 	s.payload = s.payload[n:]
+	s.reader.expansion.compressed += int64(n)
 	return n, nil
 }
 
 func (s *inflatedStream) readInflated(p []byte) (int, error) {
+	if err := s.reader.expansion.check(); err != nil {
+		return 0, err
+	}
 	n, err := s.decoder.Read(p)
 	s.produced += int64(n)
+	s.reader.expansion.bytes += int64(n)
 	switch {
 	case err == nil:
 		return n, nil
@@ -79,6 +105,7 @@ func (r *Reader) scanInflated() error {
 		r.order.endRound()
 		return nil
 	}
+	r.expansion.records++
 	_, err := r.scan(&s.stream)
 	return err
 }

@@ -3,10 +3,9 @@ package perfdata
 import (
 	"bytes"
 
-	"github.com/stackloom/stackloom/internal/mem"
-
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/internal/mem"
 )
 
 // The header features that we use, HEADER_* in perf.

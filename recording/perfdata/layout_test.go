@@ -58,3 +58,27 @@ func TestOffCPUSamplesAreOfTheThreadInTheirRawData(t *testing.T) {
 	r.Add(perftest.Sample{Time: 9, Period: 1, PID: 1, TID: 1, Chain: []uint64{perftest.Kernel, 0xbad}, Rest: perftest.Pack(uint32(len(raw)), raw)})
 	expectRecords(t, r, "5 /a code=true", "9 7/8 900 [] [1010 1020]")
 }
+
+func TestAnUnloadedBPFProgramGivesUpItsAddresses(t *testing.T) {
+	const ksymbol, bpf = 17, uint16(1)
+	r := perftest.New()
+	for unregister := range uint16(2) {
+		r.Side(ksymbol, 0, 1+int(unregister), 0x1000, uint32(0x10), bpf, unregister, "bpf_prog_a")
+	}
+	expectRecords(t, r, "1 [bpf] code=true", "2 [bpf] code=false")
+}
+
+func TestLayoutsOfLaterKernelsAreNotMisreadSilently(t *testing.T) {
+	const regsAndStack, abi64WithVectors = 3 << 12, 2 | 4
+	r := perftest.New()
+	r.SampleType, r.RegsMask = regsAndStack|1<<40, 1
+	r.Add(perftest.Sample{Chain: []uint64{0xa}, Rest: perftest.Pack(abi64WithVectors, 0xa, 0, 0, 0, 0, 8, 0, 8)})
+	expectRecords(t, r, "not whole", "the samples of cycles have fields that this version does not know, so their stacks may be wrong")
+}
+
+func TestAListingOfMappingsThatTimedOutIsReported(t *testing.T) {
+	const mmap, userAndTimedOut = 1, 2 | 1<<12
+	r := perftest.New()
+	r.Side(mmap, userAndTimedOut, 0, int32(7), int32(7), 0x1000, 0x1000, 0, "/a")
+	expectRecords(t, r, "0 /a code=true", "perf gave up listing the mappings of a process, so some of its frames have no module: record with a larger --proc-map-timeout")
+}

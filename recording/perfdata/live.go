@@ -17,7 +17,7 @@ func NewDecoder(arch cpu.Arch) *Decoder {
 	return d
 }
 
-// AddEvent takes a perf_event_attr and its ids, 8 bytes each. Events beyond MaxEvents are ignored.
+// AddEvent takes a perf_event_attr and its ids, 8 bytes each. Events beyond the 32,768th are ignored.
 func (d *Decoder) AddEvent(attr, ids []byte) { _ = d.reader.events.add(attr, ids) }
 
 // Decode appends what one whole record stands for, if anything.

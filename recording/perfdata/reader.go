@@ -22,18 +22,20 @@ const (
 	batchBytes   = 2 << 20
 )
 
-// A Reader implements recording.Reader. Its owner closes it.
+// A Reader implements recording.Reader. It belongs to one goroutine, and whoever opened it
+// closes it after the last use of its batches.
 type Reader struct {
 	info     recording.Info
 	events   eventTable
 	buildIDs sync.Map // path to []byte
 	android
 
-	parts    []*stream // what remains to be read; only a directory has more than one
-	inflated *inflatedStream
-	size     int64 // of all parts, if known
-	consumed int64 // by the parts that are done
-	ended    bool
+	parts     []*stream // what remains to be read; only a directory has more than one
+	inflated  *inflatedStream
+	size      int64 // of all parts, if known
+	consumed  int64 // by the parts that are done
+	ended     bool
+	expansion expansion
 
 	order  order
 	chunks chunkPool

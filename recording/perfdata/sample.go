@@ -28,7 +28,9 @@ func field(record []byte, at int, absent uint64) uint64 {
 // decodeSample reads the fixed fields, and leaves the stack to whoever unwinds it.
 func (r *Reader) decodeSample(records []recording.Record, a *attr, record []byte, time int64) []recording.Record {
 	if a.event < 0 {
-		r.events.activate(a)
+		if r.events.activate(a); a.sampleType>>sampleFieldCount != 0 {
+			r.warn("the samples of %s have fields that this version does not know, so their stacks may be wrong", a.name)
+		}
 	}
 	period := a.period
 	if a.flags&attrFrequency != 0 {

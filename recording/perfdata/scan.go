@@ -42,15 +42,16 @@ const (
 
 // Bits of a record's misc field, PERF_RECORD_MISC_*. Each record type gives the high ones its own meaning.
 const (
-	miscModeMask    = 7
-	miscKernel      = 1
-	miscUser        = 2
-	miscMmapData    = 1 << 13
-	miscCommExec    = 1 << 13
-	miscForkExec    = 1 << 13
-	miscMmapBuildID = 1 << 14
-	miscBuildIDSize = 1 << 15
-	miscLostByBPF   = 1 << 15
+	miscModeMask     = 7
+	miscKernel       = 1
+	miscUser         = 2
+	miscMapsTimedOut = 1 << 12
+	miscMmapData     = 1 << 13
+	miscCommExec     = 1 << 13
+	miscForkExec     = 1 << 13
+	miscMmapBuildID  = 1 << 14
+	miscBuildIDSize  = 1 << 15
+	miscLostByBPF    = 1 << 15
 )
 
 type header struct {
@@ -143,7 +144,7 @@ func (r *Reader) describe(kind uint32, record []byte) error {
 			event.setName(string(cursor.UntilNUL(c.Rest())))
 		}
 	default:
-		r.describeAndroid(kind, record)
+		return r.describeAndroid(kind, record)
 	}
 	return nil
 }

@@ -38,12 +38,11 @@ type android struct {
 
 func (r *Reader) readAndroidFeature(feature uint64, data []byte) {
 	c := cursor.New(data)
-	if feature == featureCommandLine { // the only sign in the oldest files
-		c.Skip(4)
-		r.info.Simpleperf = r.info.Simpleperf || strings.Contains(readString(&c), "simpleperf")
-		return
-	}
 	switch feature {
+	case featureCommandLine: // the only sign in the oldest files
+		if c.Skip(4); !strings.Contains(readString(&c), "simpleperf") {
+			return
+		}
 	case featureMetaInfo:
 		for c.More() {
 			r.readMetaInfo(string(c.CString()), string(c.CString()))
@@ -63,7 +62,7 @@ func (r *Reader) readAndroidFeature(feature uint64, data []byte) {
 func (r *Reader) readMetaInfo(key, value string) {
 	switch key {
 	case "event_type_info": // "name,type,config" for each event
-		for i, line := range strings.Split(value, "\n") {
+		for i, line := range strings.SplitN(value, "\n", len(r.events.all)+1) {
 			if name, _, _ := strings.Cut(line, ","); i < len(r.events.all) {
 				r.events.all[i].setName(name)
 			}
@@ -81,28 +80,34 @@ func (r *Reader) readMetaInfo(key, value string) {
 }
 
 // describeAndroid reads simpleperf's records that hold for the whole recording.
-func (r *Reader) describeAndroid(kind uint32, record []byte) {
+func (r *Reader) describeAndroid(kind uint32, record []byte) error {
 	c := cursor.At(record, headerSize)
 	switch kind {
 	case recordKallsyms:
 		r.info.Kallsyms = bytes.Clone(c.Bytes(uint64(c.U32())))
 	case recordEventIDs:
-		for pairs := cursor.New(c.Array(c.U64(), 16)); pairs.More(); {
+		pairs := cursor.New(c.Array(c.U64(), 16))
+		if err := r.events.admitIDs(pairs.Len() / 16); err != nil {
+			return err
+		}
+		for pairs.More() {
 			if index, id := pairs.U64(), pairs.U64(); index < uint64(len(r.events.all)) {
 				r.events.addID(id, r.events.all[index])
 			}
 		}
 	case recordFragment:
-		if len(r.fragments) < maxRecordSize {
-			r.fragments = append(r.fragments, c.Rest()...)
+		if len(r.fragments)+c.Len() > maxRecordSize {
+			return damagef("a record in fragments is longer than %d MiB", maxRecordSize>>20)
 		}
+		r.fragments = append(r.fragments, c.Rest()...)
 	case recordFragmentsEnd:
 		// Only the kernel's symbols and tracing data are ever long enough to be split.
 		whole := r.fragments
 		if r.fragments = nil; len(whole) >= headerSize && parseHeader(whole).kind == recordKallsyms {
-			r.describeAndroid(recordKallsyms, whole)
+			return r.describeAndroid(recordKallsyms, whole)
 		}
 	}
+	return nil
 }
 
 // mapListedCode appends a mapping for each function that a runtime other than ART

@@ -116,8 +116,12 @@ func (a *attr) decodeBranches(c *cursor.Cursor, s *recording.Stack) {
 }
 
 func (a *attr) decodeUserState(c *cursor.Cursor, s *recording.Stack, abi, mask uint64) {
-	const abiNone, abi32 = 0, 1
+	const abiNone, abi32, abi64 = 0, 1, 2
 	if abi == abiNone { // a kernel thread, or a process that has let go of its memory
+		return
+	}
+	if abi > abi64 { // further bits announce further registers, so the place of the stack is not known
+		c.Fail()
 		return
 	}
 	arch := a.arch

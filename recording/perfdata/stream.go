@@ -34,9 +34,12 @@ func (s *stream) ensure(n int) error {
 	if len(s.rest) >= n {
 		return nil
 	}
-	if s.err == nil {
+	for s.err == nil {
 		if err := s.refill(n); err != nil || len(s.rest) >= n {
 			return err
+		}
+		if s.file != nil {
+			break
 		}
 	}
 	switch {
@@ -53,7 +56,7 @@ func (s *stream) refill(n int) error {
 	if s.file != nil {
 		next.data = s.file.Data[next.at:min(s.end, next.at+max(n, mappedChunkSize))]
 	} else {
-		next.buffer = s.pool.newBuffer(n)
+		next.buffer = s.pool.newBuffer(min(n, 4*len(s.rest))) // a record has to arrive before its size is believed
 		kept := copy(next.buffer, s.rest)
 		var read int
 		read, s.err = io.ReadFull(s.source, next.buffer[kept:])
