@@ -8,10 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/stackloom/stackloom/unwind"
-
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/unwind"
 )
 
 // Fields of the message Profile in profile.proto. Those of the nested messages are given by position.
@@ -299,7 +298,7 @@ func (e *pprofEncoder) timeLabels(m message, s *profile.Sample) message {
 }
 
 func (e *pprofEncoder) location(m message, i int) message {
-	const fieldID, fieldMappingID, fieldAddress, fieldLine = 1, 2, 3, 4
+	const fieldID, fieldMappingID, fieldAddress, fieldLine, fieldIsFolded = 1, 2, 3, 4, 5
 	frame := profile.Frame{Module: profile.NoModule}
 	if i < len(e.Frames) {
 		frame = e.Frames[i]
@@ -316,6 +315,9 @@ func (e *pprofEncoder) location(m message, i int) message {
 			line = frame.Lines[n]
 		}
 		m = m.numbers(fieldLine, uint64(function), uint64(line.Line), uint64(line.Column))
+	}
+	if n := len(frame.Lines); n > 0 && e.Functions[frame.Lines[n-1].Function].Shared {
+		m = m.number(fieldIsFolded, 1)
 	}
 	return m.close(mark)
 }

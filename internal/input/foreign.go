@@ -20,6 +20,7 @@ var foreign = []struct{ magic, refusal string }{
 	{"MZ", "a Windows binary, not a recording"},
 	{"Microsoft C/C++", "a PDB, not a recording"},
 	{"\xff\xfe", "UTF-16 text: save JSON Lines as UTF-8"},
+	{"\xfe\xff", "UTF-16 text: save JSON Lines as UTF-8"},
 	{"FLR\x00", "a Java Flight Recorder file, which is not supported"},
 }
 

@@ -12,11 +12,9 @@ import (
 	"time"
 
 	"github.com/stackloom/stackloom/internal/pprofin"
-
+	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/etl"
 	"github.com/stackloom/stackloom/recording/jsonl"
-
-	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/perfdata"
 )
 
@@ -69,12 +67,12 @@ func Open(ctx context.Context, source io.Reader) (recording.Reader, error) {
 	switch {
 	case bytes.HasPrefix(start, []byte(perfdata.Magic)):
 		return asReader(perfdata.NewReader(source))
-	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
-		return asReader(pprofin.Open(source))
 	case etl.Detect(start[:n]):
 		return etl.NewReader(ctx, source)
 	case jsonl.Detect(start[:n]):
 		return jsonl.NewReader(ctx, source)
+	case pprofin.Detect(start[:n]):
+		return asReader(pprofin.Open(source))
 	}
 	return nil, refuse(start[:n])
 }

@@ -2,11 +2,10 @@
 package pprofin
 
 import (
-	"bufio"
 	"cmp"
-	"compress/gzip"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -19,10 +18,10 @@ import (
 	"github.com/stackloom/stackloom/unwind"
 )
 
-// Limits on what is read. The second keeps a forged count from filling memory.
-const maxSize, maxSamples = 2 << 30, 100_000_000
+// maxSamples keeps a forged count from filling memory.
+const maxSamples = 100_000_000
 
-// A Reader is a recording.Reader without records.
+// A Reader is a recording.Reader without records. It holds no file, so closing it does nothing.
 type Reader struct{ profile *profile.Profile }
 
 // Profile returns what was read. Its events' totals are left to the caller.
@@ -37,24 +36,15 @@ func (Reader) Next(*recording.Batch) error { return io.EOF }
 // Close implements recording.Reader.
 func (Reader) Close() error { return nil }
 
-// Open reads a gzipped profile.proto.
+// Open reads all of a profile.proto, gzipped or not.
 func Open(source io.Reader) (Reader, error) {
-	const foreign = "a gzip file, but no pprof profile: unpack it, or pipe it in with zcat"
-	unpacked, err := gzip.NewReader(source)
+	data, err := unpack(source, maxSize)
 	if err != nil {
-		return Reader{}, errors.New(foreign)
+		return Reader{}, err
 	}
-	buffered := bufio.NewReader(unpacked)
-	if start, _ := buffered.Peek(4); string(start) == "PERF" {
-		return Reader{}, errors.New(foreign)
-	}
-	data, err := io.ReadAll(io.LimitReader(buffered, maxSize))
+	parsed, err := parse(data)
 	if err != nil {
-		return Reader{}, errors.New("a gzip file that is cut off or damaged")
-	}
-	parsed, err := pprof.ParseUncompressed(data)
-	if err != nil || parsed.CheckValid() != nil || len(parsed.SampleType) == 0 || len(parsed.SampleType) > 1<<10 {
-		return Reader{}, errors.New(foreign)
+		return Reader{}, err
 	}
 	c := converter{Profile: &profile.Profile{}, frames: map[*pprof.Location]profile.FrameID{}, threads: map[profile.Thread]profile.ThreadID{}}
 	c.addLocations(parsed)
@@ -70,7 +60,10 @@ type converter struct {
 func (c *converter) addLocations(from *pprof.Profile) {
 	modules, functions := map[*pprof.Mapping]profile.ModuleID{nil: profile.NoModule}, map[profile.Function]profile.FunctionID{}
 	for _, m := range from.Mapping {
-		id, _ := hex.DecodeString(m.BuildID)
+		id, err := hex.DecodeString(m.BuildID)
+		if err != nil { // any text is allowed, and its first few digits are no id
+			id = nil
+		}
 		info := symbol.ModuleInfo{Name: symbol.BaseName(m.File), Path: m.File, ID: id, Status: symbol.ModuleLoaded, Reason: "the pprof file has no names for them", Remedy: "export it again with the binaries at hand"}
 		module := profile.Module{ModuleInfo: info, Base: m.Start, Size: m.Limit - m.Start, Offset: m.Offset}
 		if strings.HasPrefix(m.File, "[kernel") {
@@ -91,6 +84,9 @@ func (c *converter) addLocations(from *pprof.Profile) {
 				functions[f], c.Functions = profile.FunctionID(len(c.Functions)), append(c.Functions, f)
 			}
 			frame.Status, frame.Lines = symbol.OK, append(frame.Lines, profile.Line{Function: functions[f], Line: uint32(line.Line), Column: uint32(line.Column), File: line.Function.Filename})
+		}
+		if l.IsFolded && len(frame.Lines) > 0 {
+			c.Functions[frame.Lines[len(frame.Lines)-1].Function].Shared = true
 		}
 		if len(l.Line) != 1 || l.Line[0].Function.Name != profile.IncompleteName {
 			c.frames[l], c.Frames = profile.FrameID(len(c.Frames)), append(c.Frames, frame)
@@ -131,36 +127,64 @@ func (c *converter) sample(from *pprof.Sample) profile.Sample {
 	return s
 }
 
-// addSamples makes an event of each sample type, the default first. A leading count of samples says how many each entry stands for.
-func (c *converter) addSamples(from *pprof.Profile) error {
-	counted := len(from.SampleType) > 1 && from.SampleType[0].Type == "samples"
-	var columns []int
-	for column, kind := range from.SampleType {
-		if kind.Type == from.DefaultSampleType && (!counted || column > 0) {
-			columns = slices.Insert(columns, 0, column)
-		} else if !counted || column > 0 {
-			columns = append(columns, column)
-		}
+// addEvents makes an event of each sample type from the given one on, the default first, and returns their columns.
+func (c *converter) addEvents(from *pprof.Profile, firstColumn int) (columns []int) {
+	types := from.SampleType
+	for column := firstColumn; column < len(types); column++ {
+		columns = append(columns, column)
+	}
+	preferred := slices.IndexFunc(types[firstColumn:], func(t *pprof.ValueType) bool { return t.Type == from.DefaultSampleType })
+	if from.DefaultSampleType == "" {
+		preferred = len(columns) - 1
+	}
+	if preferred > 0 {
+		columns = slices.Concat(columns[preferred:preferred+1], columns[:preferred], columns[preferred+1:])
 	}
 	for _, column := range columns {
-		c.Events = append(c.Events, profile.Event{Name: from.SampleType[column].Type, Unit: from.SampleType[column].Unit})
-	}
-	for _, entry := range from.Sample {
-		s, count := c.sample(entry), int64(1)
-		if counted {
-			count = max(entry.Value[0], 1)
+		event := profile.Event{Name: types[column].Type, Unit: types[column].Unit}
+		if slices.ContainsFunc(c.Events, func(e profile.Event) bool { return e.Name == event.Name }) {
+			event.Name += "-" + event.Unit // events of one name are added up
 		}
+		c.Events = append(c.Events, event)
+	}
+	return columns
+}
+
+// addSamples takes a leading count of samples to say how many each entry stands for.
+func (c *converter) addSamples(from *pprof.Profile) error {
+	counted, firstColumn := len(from.SampleType) > 1 && from.SampleType[0].Type == "samples", 0
+	if counted {
+		firstColumn = 1
+	}
+	countOf := func(entry *pprof.Sample) int64 {
+		if counted {
+			return max(entry.Value[0], 1)
+		}
+		return 1
+	}
+	var total int64
+	for _, entry := range from.Sample {
+		for _, value := range entry.Value[firstColumn:] {
+			switch {
+			case value < 0:
+				return errors.New("a pprof file with negative values, as a difference has: compare the two profiles with stackloom diff")
+			case value == 0:
+			case countOf(entry) > maxSamples-total:
+				return fmt.Errorf("a pprof file of more than %d million samples", maxSamples/1_000_000)
+			default:
+				total += countOf(entry)
+			}
+		}
+	}
+	c.Samples = make([]profile.Sample, 0, total)
+	columns := c.addEvents(from, firstColumn)
+	for _, entry := range from.Sample {
+		s := c.sample(entry)
 		if counted && entry.Value[0] == 0 {
 			s.Flags |= profile.Derived
 		}
 		for event, column := range columns {
-			value := entry.Value[column]
-			if value < 0 {
-				return errors.New("a pprof file with negative values, as a difference has: compare the two profiles with stackloom diff")
-			} else if count > maxSamples-int64(len(c.Samples)) {
-				return errors.New("a pprof file of more than 100 million samples")
-			}
-			for left := count; left > 0 && value > 0; left-- {
+			for value, left := entry.Value[column], countOf(entry); left > 0 && value > 0; left-- {
 				s.Event, s.Weight = profile.EventID(event), uint64(value/left)
 				c.Samples, value = append(c.Samples, s), value-value/left
 			}

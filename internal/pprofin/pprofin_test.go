@@ -2,7 +2,6 @@ package pprofin
 
 import (
 	"bytes"
-	"compress/gzip"
 	"fmt"
 	"testing"
 
@@ -20,16 +19,8 @@ func foreign() []byte {
 	return out.Bytes()
 }
 
-func open(plain []byte) (Reader, error) {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, _ = w.Write(plain)
-	_ = w.Close()
-	return Open(&packed)
-}
-
 func TestCountsBecomeSamples(t *testing.T) {
-	r, err := open(foreign())
+	r, err := Open(bytes.NewReader(foreign()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,7 +36,7 @@ func TestCountsBecomeSamples(t *testing.T) {
 func FuzzOpen(f *testing.F) {
 	f.Add(foreign())
 	f.Fuzz(func(t *testing.T, plain []byte) {
-		if r, err := open(plain); err == nil && r.profile.Quality().Samples > len(r.profile.Samples) {
+		if r, err := Open(bytes.NewReader(plain)); err == nil && r.profile.Quality().Samples > len(r.profile.Samples) {
 			t.Error("more samples are counted than there are")
 		}
 	})

@@ -1,0 +1,108 @@
+package pprofin
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+
+	pprof "github.com/google/pprof/profile"
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+const (
+	maxSize        = 2 << 30
+	maxEntries     = 20_000_000 // samples, locations and the like, each of which takes over 100 bytes once parsed
+	maxSampleTypes = 1 << 10
+	// Beyond a free start, each packed byte pays for this many. Real profiles expand 3 to 30 times.
+	freeBytes, bytesPerByte = 16 << 20, 250
+)
+
+const gzipMagic = "\x1f\x8b"
+
+// Detect reports whether a file that starts so is gzipped, or may be a bare profile.proto.
+func Detect(start []byte) bool { return bytes.HasPrefix(start, []byte(gzipMagic)) || isProto(start) }
+
+// isProto has no magic number to go by. It asks for fields of Profile, each of its own wire type, and a byte that is not text.
+func isProto(start []byte) bool {
+	const firstNumeric, periodType, comment, last = 7, 11, 13, 15
+	fields := 0
+	for rest := start; len(rest) > 0; fields++ {
+		number, kind := protowire.DecodeTag(uint64(rest[0]))
+		isBytes := number < firstNumeric || number == periodType || number == comment && kind == protowire.BytesType
+		if number < 1 || number > last || isBytes && kind != protowire.BytesType || !isBytes && kind != protowire.VarintType {
+			return false
+		}
+		size := protowire.ConsumeFieldValue(number, kind, rest[1:])
+		if size < 0 { // it goes on past start
+			break
+		}
+		rest = rest[1+size:]
+	}
+	return fields > 0 && bytes.ContainsFunc(start, func(r rune) bool { return r < '\t' })
+}
+
+type countingReader struct {
+	io.Reader
+	count int64
+}
+
+func (c *countingReader) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.count += int64(n)
+	return n, err
+}
+
+var errOtherGzip = errors.New("a gzip file, but no pprof profile: unpack it, or pipe it in with zcat")
+
+// unpack returns the bytes of profile.proto. It gives up early on what is none.
+func unpack(source io.Reader, limit int64) ([]byte, error) {
+	packed := &countingReader{Reader: source}
+	plain := bufio.NewReader(packed)
+	if start, _ := plain.Peek(len(gzipMagic)); string(start) == gzipMagic {
+		unpacked, err := gzip.NewReader(plain)
+		if err != nil {
+			return nil, errOtherGzip
+		}
+		plain = bufio.NewReader(unpacked)
+		if start, err := plain.Peek(plain.Size()); !isProto(start) && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return nil, errOtherGzip
+		}
+	}
+	var data bytes.Buffer
+	for {
+		_, err := io.CopyN(&data, plain, 1<<20)
+		switch size := int64(data.Len()); {
+		case size > limit:
+			return nil, fmt.Errorf("a pprof file of more than %d MiB", limit>>20)
+		case size > freeBytes+bytesPerByte*packed.count:
+			return nil, fmt.Errorf("a gzip file that expands more than %d times, as no real profile does", bytesPerByte)
+		case errors.Is(err, io.EOF):
+			return data.Bytes(), nil
+		case err != nil:
+			return nil, fmt.Errorf("a gzip or pprof file that is cut off or damaged: %w", err)
+		}
+	}
+}
+
+func parse(data []byte) (*pprof.Profile, error) {
+	for entries, rest := 0, data; len(rest) > 0; entries++ {
+		_, _, size := protowire.ConsumeField(rest)
+		if size < 0 {
+			break
+		} else if entries == maxEntries {
+			return nil, fmt.Errorf("a pprof file of more than %d million entries", maxEntries/1_000_000)
+		}
+		rest = rest[size:]
+	}
+	parsed, err := pprof.ParseUncompressed(data)
+	switch {
+	case err != nil || parsed.CheckValid() != nil || len(parsed.SampleType) == 0:
+		return nil, errors.New("a pprof file that is cut off or damaged, or not a recording in any known format")
+	case len(parsed.SampleType) > maxSampleTypes:
+		return nil, fmt.Errorf("a pprof file of more than %d sample types", maxSampleTypes)
+	}
+	return parsed, parsed.RemoveUninteresting() // the frames that the file itself asks to have dropped
+}
