@@ -16,7 +16,7 @@ const (
 	maxSize        = 2 << 30
 	maxEntries     = 20_000_000 // samples, locations and the like, each of which takes over 100 bytes once parsed
 	maxSampleTypes = 1 << 10
-	// Beyond a free start, each packed byte pays for this many. Real profiles expand 3 to 30 times.
+	// Beyond a free start, each packed byte pays for this many. A profile of deep recursion expands 60 times.
 	freeBytes, bytesPerByte = 16 << 20, 250
 )
 

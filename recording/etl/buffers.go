@@ -9,12 +9,10 @@ import (
 )
 
 const (
-	bufferHeaderSize = 72
-	maxBufferSize    = 64 << 20 // Windows allows 16 MB
-	maxExpansion     = 1024
-
-	bufferCompressed = 0x40
-	bufferTypeHeader = 4
+	bufferHeaderSize  = 72
+	maxBufferSize     = 64 << 20 // Windows allows 16 MB
+	maxExpansion      = 1024     // of one buffer
+	maxTotalExpansion = 64
 )
 
 // Hooks are a kernel event's group and opcode. The last two are ours, for events that have a GUID instead.
@@ -58,17 +56,32 @@ func splitBuffers(data []byte) (buffers []buffer, rest int) {
 	return buffers, len(bytes.TrimRight(data, "\x00")) // a file of fixed size ends in zeros
 }
 
-// decode copies what it keeps, using scratch to expand into.
-func (b *buffer) decode(scratch *[]byte) {
-	header := cursor.At(b.stored, 40)
-	cpu := header.U16()
-	header.Skip(6)
-	filled, flags, data := uint64(header.U32())-bufferHeaderSize, header.U16(), b.stored[bufferHeaderSize:]
-	const hasProcessorIndex = 0x20
+// header returns the processor, and how many bytes of events there are once they are expanded.
+func (b *buffer) header() (cpu uint16, filled uint64, isCompressed bool) {
+	const hasProcessorIndex, compressed = 0x20, 0x40
+	c := cursor.At(b.stored, 40)
+	cpu = c.U16()
+	c.Skip(6)
+	filled, flags := uint64(c.U32())-bufferHeaderSize, c.U16()
 	if flags&hasProcessorIndex == 0 {
 		cpu &= 0xff
 	}
-	if flags&bufferCompressed != 0 && filled <= min(maxBufferSize, maxExpansion*uint64(len(data))) {
+	return cpu, filled, flags&compressed != 0
+}
+
+// expandedSize is 0 unless the buffer is compressed, to a size that can be believed.
+func (b *buffer) expandedSize() uint64 {
+	if _, filled, isCompressed := b.header(); isCompressed && filled <= min(maxBufferSize, maxExpansion*uint64(len(b.stored)-bufferHeaderSize)) {
+		return filled
+	}
+	return 0
+}
+
+// decode copies what it keeps, using scratch to expand into.
+func (b *buffer) decode(scratch *[]byte) {
+	cpu, filled, _ := b.header()
+	data := b.stored[bufferHeaderSize:]
+	if b.expandedSize() > 0 {
 		*scratch = slices.Grow((*scratch)[:0], int(filled))[:filled]
 		data, b.damaged = *scratch, !expand(*scratch, data)
 	}

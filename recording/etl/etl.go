@@ -9,10 +9,9 @@ import (
 	"io"
 	"math/bits"
 
-	"github.com/stackloom/stackloom/internal/text"
-
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/internal/radix"
+	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/internal/held"
@@ -33,9 +32,10 @@ type trace struct {
 }
 
 // NewReader reads all of source. Damaged buffers are left out, with a warning.
+// The caller closes both source and the reader, which belongs to one goroutine.
 func NewReader(ctx context.Context, source io.Reader) (recording.Reader, error) {
 	t := &trace{info: recording.Info{Events: []recording.Event{{Name: "cpu-time", Unit: "nanoseconds"}}}}
-	if err := held.Use(source, func(data []byte) error { return t.read(ctx, data) }); err != nil {
+	if err := held.Use(source, nil, func(data []byte) error { return t.read(ctx, data) }); err != nil {
 		return nil, err
 	}
 	samples := joinStacks(t.events)
@@ -68,6 +68,13 @@ func (t *trace) read(ctx context.Context, data []byte) error {
 		return err
 	}
 	buffers, rest := splitBuffers(data)
+	var expanded uint64
+	for i := range buffers {
+		expanded += buffers[i].expandedSize()
+	}
+	if expanded > maxBufferSize+maxTotalExpansion*uint64(len(data)) {
+		return fmt.Errorf("the trace's buffers expand more than %d times, as no real trace's do", maxTotalExpansion)
+	}
 	if err := workers.Ranges(len(buffers), 32, func(from, to int) error {
 		var scratch []byte
 		for i := from; i < to; i++ {

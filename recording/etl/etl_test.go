@@ -118,6 +118,45 @@ func TestKeysPartsAndRundowns(t *testing.T) {
 	}
 }
 
+func TestImagesThatFollowEachOtherKeepTheirOwnIdentity(t *testing.T) {
+	const pid = uint32(41)
+	var events [][]byte
+	for i, name := range []string{"a", "b"} {
+		time := 200 + 100*i
+		payload := perftest.Pack(0x5000, pid, make([]byte, 20), name+".pdb")
+		events = append(events, perftest.Pack(uint16(48+len(payload)), []byte{0x14, 0xc0, 0x24, 0, 0, 0}, 0, time, imageIDProvider, 0, payload),
+			kernelEvent(hookImageLoad, time, 0x5000, 0x100, pid, make([]byte, 36), wide(name+".dll")))
+	}
+	reader, err := NewReader(t.Context(), bytes.NewReader(append(constructed(), packBuffer(events...)...)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	got := ""
+	for batch := new(recording.Batch); reader.Next(batch) == nil; {
+		for _, r := range batch.Records {
+			if m, ok := r.Change.(*recording.Mapping); ok && r.PID == int32(pid) {
+				got += m.Path + " " + m.Image.PDB + ";"
+			}
+		}
+	}
+	if got != "a.dll a.pdb;b.dll b.pdb;" {
+		t.Error(got)
+	}
+}
+
+func TestBuffersThatExpandTooFarAreRefusedWithLittleMemory(t *testing.T) {
+	claim := func(filled uint32) []byte {
+		return perftest.Pack(uint32(bufferHeaderSize+1000), make([]byte, 44), filled, uint16(0x40), make([]byte, 18+1000))
+	}
+	for cause, buffers := range map[string][]byte{"expand more than 64 times": bytes.Repeat(claim(1_000_000), 1000), "1 of the trace's 4 buffers": claim(1 << 31)} {
+		var lines []string
+		if used := perftest.Allocated(func() { lines = listing(t, append(constructed(), buffers...)) }); !strings.Contains(lines[len(lines)-1], cause) || used > 20 {
+			t.Errorf("%s: got %q, with %d MiB", cause, lines, used)
+		}
+	}
+}
+
 func FuzzReader(f *testing.F) {
 	f.Add(constructed())
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -2,27 +2,32 @@ package etl
 
 import (
 	"cmp"
-	"maps"
+	"sort"
 	"unicode/utf16"
 
-	"github.com/stackloom/stackloom/internal/format/pdb"
-
 	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/internal/format/pdb"
 	"github.com/stackloom/stackloom/recording"
 )
 
 // A system follows the processes, threads and images of a trace.
 type system struct {
-	identities map[place][]*event // by time
+	identities map[identity][]*event // by time
 	processes  map[int32]string
 	threads    map[int32]*thread
-	loaded     map[place]bool
-	interval   uint64 // in nanoseconds
+	loaded     map[int32]map[uint64]bool // by pid and base
+	interval   uint64                    // in nanoseconds
 }
 
 type place struct {
 	pid  int32
 	base uint64
+}
+
+// An identity is a kind of event that tells which build lies at a place.
+type identity struct {
+	place
+	hook uint16
 }
 
 type thread struct {
@@ -90,12 +95,12 @@ func subjectOf(e *event) (subject place, existed, ok bool) {
 // newSystem also returns the events that describe what was there before the trace began.
 func newSystem(events []*event) (s *system, initial []*event) {
 	const usualInterval = 1_000_000
-	s = &system{map[place][]*event{}, map[int32]string{0: "Idle"}, map[int32]*thread{0: {}}, map[place]bool{}, usualInterval}
+	s = &system{map[identity][]*event{}, map[int32]string{0: "Idle"}, map[int32]*thread{0: {}}, map[int32]map[uint64]bool{}, usualInterval}
 	seen := map[place]bool{}
 	for _, e := range events {
 		if e.hook == hookImagePDB || e.hook == hookImageStamp {
 			p, _, _ := placeOf(e)
-			s.identities[p] = append(s.identities[p], e)
+			s.identities[identity{p, e.hook}] = append(s.identities[identity{p, e.hook}], e)
 		} else if subject, existed, ok := subjectOf(e); ok && !seen[subject] {
 			if seen[subject] = true; existed {
 				initial = append(initial, e)
@@ -112,7 +117,7 @@ func (s *system) apply(e *event, initial bool) (pid int32, change recording.Chan
 	case hookProcessStart, hookProcessEnd, hookProcessAtStart, hookProcessAtEnd:
 		pid, name := processOf(e)
 		if s.processes[pid] = name; e.hook == hookProcessStart {
-			maps.DeleteFunc(s.loaded, func(p place, _ bool) bool { return p.pid == pid })
+			delete(s.loaded, pid)
 			return pid, &recording.Comm{Exec: true}
 		}
 	case hookThreadStart, hookThreadEnd, hookThreadAtStart, hookThreadAtEnd:
@@ -142,27 +147,38 @@ func (s *system) apply(e *event, initial bool) (pid int32, change recording.Chan
 
 func (s *system) image(e *event, present bool) (pid int32, change recording.Change) {
 	p, size, c := placeOf(e)
-	if isRundown := e.hook == hookImageAtStart || e.hook == hookImageAtEnd; isRundown && s.loaded[p] {
+	if isRundown := e.hook == hookImageAtStart || e.hook == hookImageAtEnd; isRundown && s.loaded[p.pid][p.base] {
 		return 0, nil
 	}
 	_, image := c.U32(), &recording.Image{Windows: true, Timestamp: c.U32()}
 	c.Skip(20 + uint64(e.wordSize))
 	m := &recording.Mapping{Start: p.base, Size: size, Path: wideText(&c), Code: present, Kernel: isKernel(p.base, e.wordSize), Image: image}
-	// Identities are written next to their image's event. Another image may have had the place at another time.
+	if c, ok := s.identify(identity{p, hookImageStamp}, e.time); ok {
+		image.Timestamp = c.U32()
+	}
+	if c, ok := s.identify(identity{p, hookImagePDB}, e.time); ok {
+		m.BuildID, image.PDB = c.Bytes(pdb.IDSize), string(c.CString())
+	}
+	if s.loaded[p.pid] == nil {
+		s.loaded[p.pid] = map[uint64]bool{}
+	}
+	s.loaded[p.pid][p.base] = present
+	return p.pid, m
+}
+
+// identify returns the contents of the identity that was written next to an image's
+// event. It takes the nearest, as another image may have had the place at another time.
+func (s *system) identify(id identity, time uint64) (contents cursor.Cursor, ok bool) {
 	const nearby = 1000
-	for _, identity := range s.identities[p] {
-		if _, _, c := placeOf(identity); max(identity.time, e.time)-min(identity.time, e.time) > nearby {
-			continue
-		} else if identity.hook == hookImageStamp {
-			image.Timestamp = c.U32()
-		} else {
-			m.BuildID, image.PDB = c.Bytes(pdb.IDSize), string(c.CString())
+	events, limit := s.identities[id], uint64(nearby+1)
+	later := sort.Search(len(events), func(i int) bool { return events[i].time > time })
+	for _, e := range events[max(later-1, 0):min(later+1, len(events))] {
+		if distance := max(e.time, time) - min(e.time, time); distance < limit {
+			_, _, contents = placeOf(e)
+			limit, ok = distance, true
 		}
 	}
-	if s.loaded[p] = true; !present {
-		delete(s.loaded, p)
-	}
-	return p.pid, m
+	return contents, ok
 }
 
 // thread returns a tid's process, and its name if that has changed since it was last asked for.

@@ -2,11 +2,50 @@ package jsonl
 
 import (
 	"encoding/json"
+	"fmt"
+	"io"
 	"strings"
 	"testing"
+
+	"github.com/stackloom/stackloom/internal/perftest"
+	"github.com/stackloom/stackloom/recording"
 )
 
 // What is read from the lines is tested in the root package.
+
+func TestKeysOfOtherTypesAreIgnored(t *testing.T) {
+	reader, err := NewReader(t.Context(), strings.NewReader(`{"name":"Render","path":"/a","type":"thread","pid":1,"tid":2}
+		{"id":7,"size":12,"base":"x","name":null,"type":"sample","pid":1,"tid":2,"ns":3,"stack":[]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	var batch recording.Batch
+	if err := reader.Next(&batch); err != nil || len(batch.Records) != 2 || batch.Records[0].Change.(*recording.Comm).Name != "Render" {
+		t.Errorf("got %v (%v)", batch.Records, err)
+	}
+}
+
+type endless byte
+
+func (e endless) Read(p []byte) (int, error) {
+	for i := range p {
+		p[i] = byte(e)
+	}
+	return len(p), nil
+}
+
+func TestAnEndlessLineIsRefusedWithLittleMemory(t *testing.T) {
+	for _, filler := range []endless{' ', '[', 'x'} {
+		var err error
+		used := perftest.Allocated(func() {
+			_, err = NewReader(t.Context(), io.MultiReader(strings.NewReader("\n\n{\"a\":"), filler))
+		})
+		if fmt.Sprint(err) != "line 3: longer than 4 MiB" || used > 100 {
+			t.Errorf("%c: got %v, with %d MiB", filler, err, used)
+		}
+	}
+}
 
 func FuzzReader(f *testing.F) {
 	f.Add(`{"type":"module","pid":1,"path":"a.dll","base":"0x1","size":"0x2","id":"00"}` + "\n" + `{"type":"sample","pid":1,"tid":2,"ns":3,"stack":["0x1"]}`)

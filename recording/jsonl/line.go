@@ -10,12 +10,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/stackloom/stackloom/internal/text"
-
 	"github.com/go-faster/jx"
 
 	"github.com/stackloom/stackloom/internal/format/pdb"
 	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/recording"
 )
 
@@ -42,14 +41,20 @@ const (
 	keyID
 )
 
-var keyNames = []string{"type", "pid", "tid", "ns", "stack", "path", "base", "size", "name", "id"}
+const wantNumber, wantHex, wantText = "a whole number", `a hex string such as "0x1000"`, "a string"
+
+// keys is in the order of the bits.
+var keys = [...]badValue{
+	{"type", "interval, module, thread or sample"}, {"pid", wantNumber}, {"tid", wantNumber}, {"ns", wantNumber},
+	{"stack", `a list of hex strings such as "0x1000"`}, {"path", wantText}, {"base", wantHex}, {"size", wantHex}, {"name", wantText}, {"id", wantText},
+}
 
 var kinds = [...]struct {
-	name     string
-	required uint
+	name               string
+	required, optional uint
 }{
-	{"sample", keyPID | keyTID | keyNS | keyStack}, {"interval", keyNS},
-	{"module", keyPID | keyPath | keyBase | keySize}, {"thread", keyPID | keyTID | keyName},
+	{"sample", keyPID | keyTID | keyNS | keyStack, 0}, {"interval", keyNS, 0},
+	{"module", keyPID | keyPath | keyBase | keySize, keyID}, {"thread", keyPID | keyTID | keyName, 0},
 }
 
 // An entry is one line.
@@ -67,10 +72,10 @@ type parser struct {
 	decoder jx.Decoder
 	stacks  []byte
 
-	entry      entry
-	keys       uint
-	text, id   string
-	base, size uint64
+	entry          entry
+	keys, bad      uint // a bad one matters only if the line's type uses it
+	path, name, id string
+	base, size     uint64
 }
 
 func (p *parser) parse(line []byte) (entry, error) {
@@ -79,7 +84,7 @@ func (p *parser) parse(line []byte) (entry, error) {
 		p.stacks = make([]byte, 0, max(most, slabSize))
 	}
 	p.decoder.ResetBytes(line)
-	p.entry, p.keys, p.id = entry{}, 0, ""
+	p.entry, p.keys, p.bad, p.id = entry{}, 0, 0, ""
 	if p.decoder.Next() != jx.Object {
 		return entry{}, errors.New("not a JSON object")
 	}
@@ -92,8 +97,12 @@ func (p *parser) parse(line []byte) (entry, error) {
 	if !errors.Is(p.decoder.Skip(), io.EOF) {
 		return entry{}, errors.New("text after the object")
 	}
-	if missing := (kinds[p.entry.kind].required | keyType) &^ p.keys; missing != 0 {
-		return entry{}, fmt.Errorf("%q is missing", keyNames[bits.TrailingZeros(missing)])
+	kind := &kinds[p.entry.kind]
+	if bad := p.bad & (kind.required | kind.optional); bad != 0 {
+		return entry{}, &keys[bits.TrailingZeros(bad)]
+	}
+	if missing := (kind.required | keyType) &^ p.keys; missing != 0 {
+		return entry{}, fmt.Errorf("%q is missing", keys[bits.TrailingZeros(missing)].key)
 	}
 	return p.entry, p.complete()
 }
@@ -103,49 +112,60 @@ type badValue struct{ key, want string }
 func (b *badValue) Error() string { return fmt.Sprintf("%q has to be %s", b.key, b.want) }
 
 func (p *parser) field(d *jx.Decoder, key []byte) (err error) {
-	const wantNumber, wantHex, wantText = "a whole number", `a hex string such as "0x1000"`, "a string"
 	var bit uint
-	var want string
 	switch string(key) {
 	case "type":
-		bit, want, err = keyType, "interval, module, thread or sample", p.kind()
+		bit, err = keyType, p.kind()
 	case "pid":
-		bit, want = keyPID, wantNumber
+		bit = keyPID
 		p.entry.pid, err = identifier(d)
 	case "tid":
-		bit, want = keyTID, wantNumber
+		bit = keyTID
 		p.entry.tid, err = identifier(d)
 	case "ns":
-		bit, want = keyNS, wantNumber
+		bit = keyNS
 		p.entry.ns, err = d.Int64()
 	case "stack":
-		bit, want, err = keyStack, `a list of hex strings such as "0x1000"`, p.stack()
+		bit, err = keyStack, p.stack()
 	case "base":
-		bit, want = keyBase, wantHex
-		p.base, err = address(d)
+		return p.hex(keyBase, &p.base)
 	case "size":
-		bit, want = keySize, wantHex
-		p.size, err = address(d)
+		return p.hex(keySize, &p.size)
 	case "path":
-		bit, want = keyPath, wantText
-		p.text, err = d.Str()
+		return p.text(keyPath, &p.path)
 	case "name":
-		if bit, want = keyName, wantText; p.keys&keyPath != 0 {
-			return d.Skip()
-		}
-		p.text, err = d.Str()
+		return p.text(keyName, &p.name)
 	case "id":
-		if bit, want = keyID, wantText; d.Next() == jx.Null {
+		if d.Next() == jx.Null {
 			return d.Skip()
 		}
-		p.id, err = d.Str()
+		return p.text(keyID, &p.id)
 	default:
 		return d.Skip()
 	}
 	if p.keys |= bit; err != nil {
-		return &badValue{string(key), want}
+		return &keys[bits.TrailingZeros(bit)]
 	}
 	return nil
+}
+
+func (p *parser) text(bit uint, value *string) (err error) {
+	if p.keys |= bit; p.decoder.Next() != jx.String {
+		p.bad |= bit
+		return p.decoder.Skip()
+	}
+	*value, err = p.decoder.Str()
+	return err
+}
+
+func (p *parser) hex(bit uint, value *uint64) error {
+	var digits string
+	err := p.text(bit, &digits)
+	var notHex error
+	if *value, notHex = text.ParseHex(digits); notHex != nil {
+		p.bad |= bit
+	}
+	return err
 }
 
 func (p *parser) kind() error {
@@ -193,9 +213,9 @@ func (p *parser) complete() error {
 			return &badValue{"ns", "above 0"}
 		}
 	case kindThread:
-		p.entry.change = &recording.Comm{Name: p.text}
+		p.entry.change = &recording.Comm{Name: p.name}
 	case kindModule:
-		m := &recording.Mapping{Start: p.base, Size: p.size, Path: p.text, Code: true, Image: &recording.Image{}}
+		m := &recording.Mapping{Start: p.base, Size: p.size, Path: p.path, Code: true, Image: &recording.Image{}}
 		const longestKey = 38 // a longer one would have an age of millions
 		var err error
 		if id, isKey := pdb.ParseKey(p.id); isKey && len(p.id) <= longestKey {

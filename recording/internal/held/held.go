@@ -2,20 +2,26 @@
 package held
 
 import (
+	"bytes"
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"os"
 	"slices"
 
-	"github.com/stackloom/stackloom/internal/workers"
-
 	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/recording"
 )
 
-// Use passes all of source to parse. The bytes are valid only meanwhile.
-func Use(source io.Reader, parse func([]byte) error) error {
+// maxStream limits what is copied into memory. A file is mapped instead, and has no limit.
+const maxStream = 4 << 30
+
+// Use passes all of source to parse. The bytes are valid only meanwhile. A stream is
+// read no further once isHopeless, if given, says so of what has come: parse then tells why.
+func Use(source io.Reader, isHopeless func([]byte) bool, parse func([]byte) error) error {
 	if file, ok := source.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			region, err := mem.Map(file, 0, info.Size())
@@ -26,11 +32,26 @@ func Use(source io.Reader, parse func([]byte) error) error {
 			return workers.Guard(func() error { return parse(region.Data) })
 		}
 	}
-	data, err := io.ReadAll(source)
+	data, err := readAll(source, maxStream, isHopeless)
 	if err != nil {
 		return err
 	}
 	return parse(data)
+}
+
+func readAll(source io.Reader, limit int64, isHopeless func([]byte) bool) ([]byte, error) {
+	var data bytes.Buffer
+	for {
+		_, err := io.CopyN(&data, source, 1<<20)
+		switch {
+		case int64(data.Len()) > limit:
+			return nil, fmt.Errorf("a stream of more than %d MiB: save it to a file, and pass that", limit>>20)
+		case errors.Is(err, io.EOF), err == nil && isHopeless != nil && isHopeless(data.Bytes()):
+			return data.Bytes(), nil
+		case err != nil:
+			return nil, err
+		}
+	}
 }
 
 // AppendAddresses unpacks little-endian addresses of 4 or 8 bytes.
@@ -54,7 +75,7 @@ type reader struct {
 	read, total int
 }
 
-// NewReader yields records, of which there are about total.
+// NewReader yields records, of which there are about total. The caller closes the reader, which belongs to one goroutine.
 func NewReader(info *recording.Info, records iter.Seq[recording.Record], total int) recording.Reader {
 	info.BuildID = func(string) []byte { return nil }
 	r := &reader{info: info, total: max(total, 1)}
