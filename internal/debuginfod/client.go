@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -40,7 +41,7 @@ type Client struct {
 	servers          []string
 	cache            string
 	timeout, maxTime time.Duration // 0 is none
-	maxSize          int64
+	maxSize, retries int64
 	headers          http.Header
 	http             *http.Client
 	dead             sync.Map // server to the error that ruled it out
@@ -53,13 +54,19 @@ func number(text string, otherwise int64) int64 {
 	return otherwise
 }
 
+func seconds(text string, otherwise int64) time.Duration {
+	return time.Duration(min(number(text, otherwise), math.MaxInt32)) * time.Second
+}
+
 // ForServers returns a client without a cache of its own, or nil if there are no servers.
 func ForServers(servers []string) *Client {
 	c := &Client{
-		timeout: time.Duration(number(os.Getenv("DEBUGINFOD_TIMEOUT"), 90)) * time.Second,
-		maxTime: time.Duration(number(os.Getenv("DEBUGINFOD_MAXTIME"), 0)) * time.Second,
-		maxSize: number(os.Getenv("DEBUGINFOD_MAXSIZE"), 0), headers: http.Header{"User-Agent": {"stackloom"}},
-		http: &http.Client{Transport: transport{}},
+		timeout: seconds(os.Getenv("DEBUGINFOD_TIMEOUT"), 90),
+		maxTime: seconds(os.Getenv("DEBUGINFOD_MAXTIME"), 0),
+		maxSize: cmp.Or(number(os.Getenv("DEBUGINFOD_MAXSIZE"), 0), defaultMaxSize),
+		retries: number(os.Getenv("DEBUGINFOD_RETRY_LIMIT"), 2),
+		headers: http.Header{"User-Agent": {"stackloom"}},
+		http:    &http.Client{Transport: transport{}},
 	}
 	for _, server := range servers {
 		if !strings.Contains(server, "://") {
@@ -110,14 +117,14 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// Path returns where the cache has a file, or would have it.
-func (c *Client) Path(id []byte, kind Kind) string {
+// path returns where the cache has a file, or would have it.
+func (c *Client) path(id []byte, kind Kind) string {
 	return filepath.Join(c.cache, hex.EncodeToString(id), string(kind))
 }
 
 // Fetch returns the path of a file that verify accepts, downloading it when the ticket's turn comes.
 func (c *Client) Fetch(ctx context.Context, ticket *Ticket, id []byte, kind Kind, verify func(path string) bool) (string, error) {
-	path := c.Path(id, kind)
+	path := c.path(id, kind)
 	if info, err := os.Stat(path); err == nil && info.Size() == 0 && time.Since(info.ModTime()) < c.missLifetime() {
 		ticket.Done()
 		return "", ErrNotFound
@@ -143,7 +150,7 @@ func (c *Client) FetchTo(ctx context.Context, ticket *Ticket, resource, path str
 	for _, server := range c.servers {
 		err, isDead := c.dead.Load(server)
 		if !isDead {
-			if err = c.download(ctx, ticket, server, resource, path, verify); err == nil {
+			if err = c.downloadPatiently(ctx, ticket, server, resource, path, verify); err == nil {
 				return nil
 			}
 		}
@@ -156,7 +163,7 @@ func (c *Client) FetchTo(ctx context.Context, ticket *Ticket, resource, path str
 
 func (c *Client) missLifetime() time.Duration {
 	setting, _ := os.ReadFile(filepath.Join(c.cache, "cache_miss_s"))
-	return time.Duration(number(string(setting), 600)) * time.Second
+	return seconds(string(setting), 600)
 }
 
 func withoutCredentials(server string) string {

@@ -15,8 +15,28 @@ import (
 	"github.com/stackloom/stackloom/internal/atomicfile"
 )
 
-// A server has to deliver this much within each time-out.
-const bytesPerTimeout = 100 << 10
+const (
+	bytesPerTimeout = 100 << 10 // what a server has to deliver within each time-out
+	defaultMaxSize  = 32 << 30  // keeps a server from filling the disk when the user has set no limit
+)
+
+// A statusError is an answer that is neither the file nor its absence.
+type statusError int
+
+func (s statusError) Error() string {
+	return fmt.Sprintf("answered %d %s", int(s), http.StatusText(int(s)))
+}
+
+// downloadPatiently tries again if the server is in trouble, or breaks off.
+func (c *Client) downloadPatiently(ctx context.Context, ticket *Ticket, server, resource, path string, verify func(string) bool) error {
+	for left := c.retries; ; left-- {
+		err := c.download(ctx, ticket, server, resource, path, verify)
+		status, _ := errors.AsType[statusError](err)
+		if left == 0 || status < http.StatusInternalServerError && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return err
+		}
+	}
+}
 
 // download puts a verified file at path, atomically. A server that stalls or cannot be reached is not asked again.
 func (c *Client) download(ctx context.Context, ticket *Ticket, server, resource, path string, verify func(string) bool) error {
@@ -41,12 +61,13 @@ func (c *Client) download(ctx context.Context, ticket *Ticket, server, resource,
 		return context.Cause(ctx)
 	}
 	defer response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusOK:
-	case http.StatusNotFound:
+	switch {
+	case response.StatusCode == http.StatusNotFound:
 		return ErrNotFound
-	default:
-		return fmt.Errorf("answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	case response.StatusCode != http.StatusOK:
+		return statusError(response.StatusCode)
+	case max(response.ContentLength, number(response.Header.Get("X-Debuginfod-Size"), 0)) > c.maxSize:
+		return c.tooLarge()
 	}
 	progressed := func() {
 		ticket.Done() // the server is delivering, so the next download may start
@@ -56,12 +77,30 @@ func (c *Client) download(ctx context.Context, ticket *Ticket, server, resource,
 	return cmp.Or(context.Cause(ctx), err)
 }
 
+func (c *Client) tooLarge() error {
+	return fmt.Errorf("the file is larger than %d bytes (DEBUGINFOD_MAXSIZE)", c.maxSize)
+}
+
+// startsAsBinary ends an endless answer of something else at once, instead of at the size limit.
+func startsAsBinary(file *os.File) bool {
+	var start [4]byte
+	_, _ = file.ReadAt(start[:], 0)
+	return string(start[:]) == "\x7fELF" || string(start[:]) == "Micr"
+}
+
 func (c *Client) save(body io.Reader, file *os.File, verify func(string) bool, progressed func()) error {
+	body, err := Unpacked(body)
+	if err != nil {
+		return err
+	}
 	for size := int64(0); ; progressed() {
+		if size == bytesPerTimeout && !startsAsBinary(file) {
+			return errors.New("it sent neither an ELF file nor a PDB")
+		}
 		n, err := io.CopyN(file, body, bytesPerTimeout)
 		c.Received.Add(n)
-		if size += n; size > cmp.Or(c.maxSize, maxSize) {
-			return fmt.Errorf("the file is larger than %d bytes (DEBUGINFOD_MAXSIZE)", cmp.Or(c.maxSize, maxSize))
+		if size += n; size > c.maxSize {
+			return c.tooLarge()
 		}
 		if errors.Is(err, io.EOF) {
 			break
@@ -74,6 +113,3 @@ func (c *Client) save(body io.Reader, file *os.File, verify func(string) bool, p
 	}
 	return nil
 }
-
-// maxSize keeps a server from filling the disk when the user has set no limit.
-const maxSize = 32 << 30
