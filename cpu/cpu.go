@@ -28,6 +28,7 @@ const NoRegister = 0xff
 type Layout struct {
 	WordSize       int
 	SP, FP, LR, PC uint8
+	CallBack       uint64 // how far to move a return address back to be inside its call
 }
 
 type description struct {
@@ -39,17 +40,17 @@ type description struct {
 
 var descriptions = [...]description{
 	Unknown: {name: "unknown"},
-	X86: {"x86", Layout{4, 4, 5, NoRegister, 8},
+	X86: {"x86", Layout{4, 4, 5, NoRegister, 8, 1},
 		strings.Fields("eax ecx edx ebx esp ebp esi edi eip"),
 		[]uint8{0, 3, 1, 2, 6, 7, 5, 4, 8}},
-	AMD64: {"x86-64", Layout{8, 7, 6, NoRegister, 16},
+	AMD64: {"x86-64", Layout{8, 7, 6, NoRegister, 16, 1},
 		strings.Fields("rax rdx rcx rbx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip"),
 		slices.Concat([]uint8{0, 3, 2, 1, 4, 5, 6, 7, 16}, slices.Repeat([]uint8{NoRegister}, 7), count(8, 16))},
-	ARM: {"arm", Layout{4, 13, 7, 14, 15}, // Thumb code, which most is, keeps its frame in r7
+	ARM: {"arm", Layout{4, 13, 7, 14, 15, 2}, // Thumb code, which most is, keeps its frame in r7
 		strings.Fields("r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 ip sp lr pc"),
 		// An arm64 kernel reports the pc of a 32-bit process in its own slot, 32.
 		slices.Concat(count(0, 16), slices.Repeat([]uint8{NoRegister}, 16), []uint8{15})},
-	ARM64: {"arm64", Layout{8, 31, 29, 30, 32},
+	ARM64: {"arm64", Layout{8, 31, 29, 30, 32, 4},
 		strings.Fields(`x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15 x16 x17 x18 x19 x20
 			x21 x22 x23 x24 x25 x26 x27 x28 x29 lr sp pc`),
 		count(0, 33)},

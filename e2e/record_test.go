@@ -35,6 +35,16 @@ func TestRecordGivesWholeDeepStacks(t *testing.T) {
 	l.contains(l.sh("stackloom report"), "cut at 64 KB")
 }
 
+func TestRecordJoinsWhatNoCopyHolds(t *testing.T) {
+	l := newPerfLab(t)
+	l.sh("gcc -O2 -g -DROOM=400 deep.c -o app; " + ownRecord + "./app on-the-way")
+	l.expect(l.stacks(""), `;spin$`, fromStart+`left;(descend;){201}spin$`)
+	l.expect(l.stacks("--no-join"), `;spin$`, `^app;\[incomplete\];(descend;)+spin$`)
+	if stops := l.report("").Stacks; stops["joined"] < 100 {
+		t.Errorf("stop reasons: %v", stops)
+	}
+}
+
 func TestRecordKeepsWhatVanishes(t *testing.T) {
 	l := newPerfLab(t, "unshare")
 	l.needs("unshare -m true")

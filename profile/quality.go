@@ -68,7 +68,7 @@ func (p *Profile) Quality() Quality {
 		q.Findings = append(q.Findings, Finding{Cause: warning})
 	}
 	if p.Lost > 0 {
-		q.Findings = append(q.Findings, Finding{Cause: "the recorder lost " + text.Plural(p.Lost, "record"), Remedy: "record with a larger buffer (-m 64M) or a lower rate (-F)"})
+		q.Findings = append(q.Findings, Finding{Cause: "the recorder lost " + text.Plural(p.Lost, "record"), Remedy: "record at a lower rate (-F), or give perf a larger buffer (-m 64M)"})
 	}
 	if p.Throttled > 0 {
 		q.Findings = append(q.Findings, Finding{Cause: "the kernel throttled sampling " + text.Plural(p.Throttled, "time"), Remedy: "record at a lower rate (-F)"})
@@ -126,6 +126,7 @@ func (p *Profile) causeOf(s *Sample, outermost []FrameID) cause {
 
 const (
 	remedyDWARF  = "record with --call-graph dwarf"
+	remedyLost   = "if they are many, record at a lower rate (-F), or give perf a larger buffer (-m 64M)"
 	maxStackCopy = 65528
 )
 
@@ -150,21 +151,21 @@ func (p *Profile) explain(c cause) (what, remedy string) {
 	case unwind.BadELF:
 		return "end in " + where + ", whose unwind information is damaged", "supply a sound copy with --symbols"
 	case unwind.Unsupported:
-		return "end in " + where + " of an architecture or with unwind information that is not supported", "record with --call-graph fp"
+		return "end in " + where + " of an architecture or with unwind information that is not supported", "use perf record --call-graph fp"
 	case unwind.NoFramePointer:
 		return "end in code that keeps no frame pointer", remedyDWARF + ", or build with -fno-omit-frame-pointer"
 	case unwind.MapMissing:
-		return "lead to an address in no known code, as happens when mappings were lost", "if they are many, record with a larger buffer (-m 64M)"
+		return "lead to an address in no known code, as happens when mappings were lost", remedyLost
 	case unwind.InExec:
 		return "end at a call of exec, which had already discarded the callers", ""
 	case unwind.MemoryUnreadable, unwind.StackBelowSP:
-		return "go on in memory that was not copied (a signal stack or a coroutine)", "record with --call-graph fp to follow them"
+		return "go on in memory that was not copied (a signal stack or a coroutine)", "use perf record --call-graph fp to follow them"
 	case unwind.StackSwitch:
 		return "end where the thread changed stacks (cgo, Go's scheduler or collector, a system call in Wine)", "for Go, with --call-graph fp, chains go on across most such switches"
 	case unwind.MaxFrames:
 		return "are deeper than the limit", fmt.Sprintf("raise kernel.perf_event_max_stack, or record with --call-graph dwarf (up to %d frames)", unwind.MaxDepth)
 	case unwind.RepeatedFrame:
-		return "end where the unwind information makes no progress", "record with --call-graph fp"
+		return "end where the unwind information makes no progress", "use perf record --call-graph fp"
 	case unwind.CutByRecorder:
 		return "were collected while recording, and stop short of their root", "with perf, record with --call-graph dwarf; with simpleperf, with --no-cut-samples or --post-unwind=yes; on Windows, with larger buffers"
 	case unwind.NoRegisters:
@@ -177,7 +178,7 @@ func (p *Profile) explain(c cause) (what, remedy string) {
 
 func explainTruncation(copied int) (what, remedy string) {
 	if copied == 0 {
-		return "end at a page of the stack that the kernel could not copy", "record with --call-graph fp if they matter"
+		return "end at a page of the stack that the kernel could not copy", "use perf record --call-graph fp if they matter"
 	}
 	what = fmt.Sprintf("were cut at %d KB", (copied+512)/1024)
 	if copied < 1024 {
@@ -211,7 +212,7 @@ func (p *Profile) moduleFindings(through []int32, samples int) (findings []Findi
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return b.Samples - a.Samples })
 	if n := unnamed[len(p.Modules)]; n > 0 {
-		findings = append(findings, Finding{n, text.Share(n, samples) + " of stacks have a frame outside all recorded mappings", "if they are many, record with a larger buffer (-m 64M)"})
+		findings = append(findings, Finding{n, text.Share(n, samples) + " of stacks have a frame outside all recorded mappings", remedyLost})
 	}
 	return findings
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // A Reader yields the records of a recording in time order. It belongs to one
-// goroutine, but its batches may be used and released on others.
+// goroutine, but its batches may be used and released on others. Whoever opened it closes it.
 type Reader interface {
 	// Info describes the recording. A stream may add to it while it is being read.
 	Info() *Info
@@ -93,6 +93,7 @@ type Stack struct {
 	Adjusted    bool        // callers point into their calls already
 	Cookie      uint64      // if not 0, the user part comes in a deferred record
 	Stop        uint8       // the unwind.Stop of a Vouched chain, if stackloom recorded it
+	Inferred    int         // how many of its outermost frames the recorder joined on
 	DeviceError int         // why Android's unwinder stopped, if it says
 
 	// If HasRegs is set, the user part can be unwound from Regs and Copy.

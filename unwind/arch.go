@@ -12,7 +12,6 @@ import (
 type arch struct {
 	cpu.Arch
 	cpu.Layout
-	callBack   uint64 // how far to move a return address to be inside its call
 	wordMask   uint64
 	goPushSize int32 // stack that Go's signal handler takes to save the link register
 

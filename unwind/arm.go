@@ -24,7 +24,7 @@ var (
 
 var arm = &arch{
 	// A call is two or four bytes long. Two back is inside either, and callPad makes up the rest.
-	Arch: cpu.ARM, Layout: cpu.ARM.Layout(), callBack: 2, wordMask: 1<<32 - 1, goPushSize: 4,
+	Arch: cpu.ARM, Layout: cpu.ARM.Layout(), wordMask: 1<<32 - 1, goPushSize: 4,
 	trampolines: []trampoline{ // mov r7, #SYS_sigreturn or SYS_rt_sigreturn; svc: in Arm, narrow Thumb and wide Thumb
 		{[]byte{0x77, 0x70, 0xa0, 0xe3, 0, 0, 0, 0xef}, []uint64{0, 4, 8}, armContext},
 		{[]byte{0xad, 0x70, 0xa0, 0xe3, 0, 0, 0, 0xef}, []uint64{0, 4, 8}, armRealTimeContext},

@@ -10,7 +10,7 @@ import (
 )
 
 var arm64 = &arch{
-	Arch: cpu.ARM64, Layout: cpu.ARM64.Layout(), callBack: 4, wordMask: 1<<64 - 1, goPushSize: 16,
+	Arch: cpu.ARM64, Layout: cpu.ARM64.Layout(), wordMask: 1<<64 - 1, goPushSize: 16,
 	trampolines: []trampoline{{ // mov x8, #SYS_rt_sigreturn; svc #0
 		[]byte{0x68, 0x11, 0x80, 0xd2, 0x01, 0, 0, 0xd4}, []uint64{0, 4, 8},
 		// A siginfo_t, the head of a ucontext_t and the fault address come before x0.
@@ -62,7 +62,7 @@ func arm64CodeMask(s *Snapshot, sp uint64) uint64 {
 // may lie anywhere in its frame, but the caller's own record says where the caller's frame is.
 func (u *Unwinder) alignWithFramePointer() {
 	t := &u.thread
-	address := t.pc - t.arch.callBack
+	address := t.pc - t.arch.CallBack
 	if code := u.recent.find(address); code != nil {
 		site := u.table.resolve(code.module, address+code.toOffset, t.arch)
 		if sp := t.fp - uint64(site.fpOffset) - uint64(site.cfaOffset); site.kind == ruleFromSP && site.fpOffset != 0 && sp >= t.sp {

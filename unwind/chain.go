@@ -21,7 +21,7 @@ type Chain struct {
 func (u *Unwinder) Place(dst []Frame, chain *Chain) ([]Frame, Stop) {
 	back := uint64(1)
 	if a := archOf(chain.Arch); a != nil {
-		back = a.callBack
+		back = a.CallBack
 	}
 	if chain.Adjusted {
 		back = 0

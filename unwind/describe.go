@@ -40,7 +40,7 @@ func (m *Module) describeUnguarded(offset uint64, a *arch, row *cfi.Row) (d desc
 	}
 	// Looking at the code costs a page fault, and a trampoline is never deep inside a function.
 	const longestTrampoline = 16
-	if d.row != nil && !d.row.Signal && address-d.row.Start >= longestTrampoline && d.row.End-address > a.callBack {
+	if d.row != nil && !d.row.Signal && address-d.row.Start >= longestTrampoline && d.row.End-address > a.CallBack {
 		return d
 	}
 	if signal := a.signalRowAround(im, address); signal != nil {
@@ -48,7 +48,7 @@ func (m *Module) describeUnguarded(offset uint64, a *arch, row *cfi.Row) (d desc
 	} else if !d.found() {
 		d = m.fromCode(im, address, a)
 	}
-	d.beforeSignalReturn = a.signalRow(a.code(im.File, address+a.callBack)) != nil
+	d.beforeSignalReturn = a.signalRow(a.code(im.File, address+a.CallBack)) != nil
 	return d
 }
 

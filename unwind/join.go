@@ -42,6 +42,9 @@ type Joiner struct {
 	links    linkTable
 }
 
+// NewJoiner returns a Joiner with the settings that docs/performance.md measures.
+func NewJoiner() *Joiner { return &Joiner{Match: 2, Confirm: true} }
+
 // A seenChain is the callers of a stack, without the outermost if earlier chains have them.
 type seenChain struct {
 	end              uint64 // the run at which it was cut, or 0

@@ -117,12 +117,12 @@ func (u *Unwinder) Unwind(dst []Frame, s *Snapshot) ([]Frame, Result) {
 // ends, it returns the site of the last frame, or nil if the next pc lies in no code.
 func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, Stop) {
 	t := &u.thread
-	pc, sp, fp, back := t.pc, t.sp, t.fp, t.arch.callBack
+	pc, sp, fp, back := t.pc, t.sp, t.fp, t.arch.CallBack
 	if t.exact {
 		back = 0
 	}
 	var site *siteEntry
-	for code := &noCode; ; back = t.arch.callBack {
+	for code := &noCode; ; back = t.arch.CallBack {
 		address := pc - back
 		if address-code.start >= code.size {
 			if code = u.recent.find(address); code == nil {

@@ -13,7 +13,7 @@ import (
 var amd64Context = signalContext(cpu.AMD64.Layout(), 40, 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16)
 
 var amd64 = &arch{
-	Arch: cpu.AMD64, Layout: cpu.AMD64.Layout(), callBack: 1, wordMask: 1<<64 - 1,
+	Arch: cpu.AMD64, Layout: cpu.AMD64.Layout(), wordMask: 1<<64 - 1,
 	trampolines: []trampoline{ // mov $SYS_rt_sigreturn, %rax; syscall
 		{[]byte{0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05}, []uint64{0, 7, 9}, amd64Context},
 		{[]byte{0xb8, 0x0f, 0, 0, 0, 0x0f, 0x05}, []uint64{0, 5, 7}, amd64Context},
@@ -29,7 +29,7 @@ func x86Context(offset int32) *cfi.Row {
 }
 
 var x86 = &arch{
-	Arch: cpu.X86, Layout: cpu.X86.Layout(), callBack: 1, wordMask: 1<<32 - 1,
+	Arch: cpu.X86, Layout: cpu.X86.Layout(), wordMask: 1<<32 - 1,
 	trampolines: []trampoline{
 		// pop %eax; mov $SYS_sigreturn, %eax; int $0x80. The first instruction drops the signal's number.
 		{[]byte{0x58, 0xb8, 0x77, 0, 0, 0, 0xcd, 0x80}, []uint64{0}, x86Context(4)},

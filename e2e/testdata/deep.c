@@ -1,8 +1,12 @@
 #include "spin.h"
 
-/* Each level takes about 144 bytes. The last argument says at which levels time is spent. */
+#ifndef ROOM
+#define ROOM 120
+#endif
+
+/* Each level takes a little more than ROOM bytes. The last argument says at which levels time is spent. */
 NOINLINE void descend(int depth, int every) {
-  volatile char frame[120];
+  volatile char frame[ROOM];
   frame[0] = 1;
   if (depth == 0)
     spin();

@@ -182,9 +182,9 @@ func (p *pipeline) queryGenerated() map[profile.FrameID][]int {
 		}
 		switch {
 		case len(holders) < 2:
-		case g.path != g.dump:
+		case !g.list.Timed:
 			keys[id] |= doubtful
-			g.problem = &symbol.Problem{Reason: "some addresses held several functions, and a map file does not say when", Remedy: "use jitdump (node: --perf-prof), with perf record -k mono"}
+			g.problem = &symbol.Problem{Reason: "some addresses held several functions, and the list does not say when", Remedy: "use jitdump (node: --perf-prof), with perf record -k mono"}
 		case !g.info.Monotonic:
 			g.problem = &symbol.Problem{Reason: "reused addresses were named by a clock that is not quite the recording's", Remedy: "record with -k mono"}
 			fallthrough

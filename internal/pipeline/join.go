@@ -7,9 +7,6 @@ import (
 	"github.com/stackloom/stackloom/unwind"
 )
 
-// joinMatch is how many frames of a cut stack have to match another. docs/performance.md has the measurements behind it.
-const joinMatch = 2
-
 // A cutSample waits until all stacks that could complete it have been seen.
 type cutSample struct {
 	sample int

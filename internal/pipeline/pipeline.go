@@ -100,10 +100,11 @@ func Run(ctx context.Context, inputs []Input, config Config) (*profile.Profile, 
 	p.resolver.HoldDownloads(true)
 	p.collector = collector{profile: p.profile}
 	if !config.NoJoin {
-		p.collector.joiner = &unwind.Joiner{Match: cmp.Or(config.joinMatch, joinMatch), Confirm: true}
+		p.collector.joiner = unwind.NewJoiner()
+		p.collector.joiner.Match = cmp.Or(config.joinMatch, p.collector.joiner.Match)
 	}
 	for range workers.Count() {
-		p.workers = append(p.workers, &worker{unwinder: unwind.New()})
+		p.workers = append(p.workers, &worker{unwinder: unwind.New(), noJoin: config.NoJoin})
 	}
 	p.free = make(chan *job, 2*len(p.workers)+2)
 	for range cap(p.free) {

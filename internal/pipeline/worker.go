@@ -13,6 +13,7 @@ import (
 // A worker turns the samples of a job into sites.
 type worker struct {
 	unwinder *unwind.Unwinder
+	noJoin   bool
 	group    [groupSize]decoded
 	stack    *recording.Stack // of the sample in hand
 	snapshot unwind.Snapshot
@@ -71,7 +72,7 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 	w.place(unwind.Chain{Addresses: s.Guest[:min(len(s.Guest), 1)]})
 	w.place(unwind.Chain{Addresses: s.Kernel, Space: sample.view.Kernel, Adjusted: s.Adjusted, KeepUnmapped: true})
 	kernelFrames := len(w.frames)
-	if kernelFrames > 0 && sample.view.InExec(s) {
+	if sample.view.InExec(s) {
 		pc, _ := s.UserPC()
 		w.place(unwind.Chain{Addresses: []uint64{pc}, Space: sample.view.BeforeExec})
 		sample.unwound = int32(len(w.frames))
@@ -85,6 +86,9 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 			return stop
 		}
 		w.frames = w.frames[:kernelFrames]
+	}
+	if s.Inferred > 0 && w.noJoin {
+		s.User, s.Stop, s.Inferred = s.User[:len(s.User)-s.Inferred], uint8(unwind.StackTruncated), 0
 	}
 	chain := unwind.Chain{Addresses: s.User, Space: sample.view.User, Adjusted: s.Adjusted || s.Source == recording.Branches, KeepUnmapped: s.Source == recording.Unwound || s.Source == recording.Vouched}
 	if !whole {
@@ -104,6 +108,7 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 	case s.Cut, s.Cookie != 0 && !sample.deferred: // until its chain comes
 		return unwind.CutByRecorder
 	case s.Source == recording.Vouched:
+		sample.Inferred = uint16(min(s.Inferred, len(w.frames)))
 		if chainStop = unwind.Stop(min(s.Stop, unwind.StopCount-1)); s.ShortCopy {
 			sample.Flags |= profile.ShortCopy
 		}

@@ -40,14 +40,20 @@ func (v *View) advanceExec(mappedVDSO bool) {
 	}
 }
 
-// InExec reports whether a thread that was sampled in the kernel still has the registers of the program before exec.
+// InExec reports whether a sample is in the kernel, and still has the registers of the program before exec.
 func (v *View) InExec(s *recording.Stack) bool {
-	if v.exec == execDone {
+	if v.exec == execDone || len(s.Kernel) == 0 {
 		return false
 	}
 	pc, known := s.UserPC()
-	// Two programs that are linked for fixed addresses overlap, so being mapped in the new one proves nothing while it loads.
 	old, _ := v.BeforeExec.Find(pc)
 	current, _ := v.User.Find(pc)
-	return known && (v.exec == execLoading || old.Module != nil && current.Module == nil)
+	switch {
+	case !known:
+		return false
+	// Two programs that are linked for fixed addresses overlap, so being mapped in the new one proves nothing while it loads.
+	case v.exec == execLoading, v.exec == execUnsure && s.HasRegs && len(s.Copy) == 0, s.Stop == uint8(unwind.InExec):
+		return true
+	}
+	return old.Module != nil && current.Module == nil
 }

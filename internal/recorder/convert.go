@@ -3,9 +3,9 @@
 package recorder
 
 import (
-	"encoding/binary"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/process"
@@ -23,6 +23,8 @@ type converter struct {
 	table    *process.Table
 	programs programs
 	unwinder *unwind.Unwinder
+	mender   *mender
+	flushed  time.Time
 
 	records  []recording.Record
 	stack    recording.Stack
@@ -32,7 +34,7 @@ type converter struct {
 }
 
 func newConverter(out *file, events []*event, raw bool) *converter {
-	c := &converter{out: out, raw: raw, decoder: perfdata.NewDecoder(cpu.ParseArch(map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH])), programs: programs{}, unwinder: unwind.New()}
+	c := &converter{out: out, raw: raw, decoder: perfdata.NewDecoder(hostArch), programs: programs{}, unwinder: unwind.New(), mender: newMender()}
 	for _, e := range events {
 		c.decoder.AddEvent(pack(e.attr), e.ids)
 	}
@@ -76,32 +78,54 @@ func (c *converter) take(raw []byte) {
 
 func (c *converter) sample(r *recording.Record, raw []byte) {
 	s, stop := &c.stack, unwind.NoRegisters
-	if c.chain = c.chain[:0]; r.Decoder.DecodeStack(r.Payload, s) && s.HasRegs {
+	view, whole := c.table.View(c.table.Thread(r.PID, r.TID)), r.Decoder.DecodeStack(r.Payload, s)
+	switch c.chain, c.frames = c.chain[:0], c.frames[:0]; {
+	case !whole:
+		stop = unwind.BadSample
+	case view.InExec(s):
+		pc, _ := s.UserPC()
+		c.chain, stop = append(c.chain, pc), unwind.InExec
+	case s.HasRegs:
 		var result unwind.Result
-		c.snapshot.Regs, c.snapshot.Stack, c.snapshot.Space = s.Regs, s.Copy, c.table.Space(r.PID)
-		c.frames, result = c.unwinder.Unwind(c.frames[:0], &c.snapshot)
+		c.snapshot.Regs, c.snapshot.Stack, c.snapshot.Space = s.Regs, s.Copy, view.User
+		c.frames, result = c.unwinder.Unwind(c.frames, &c.snapshot)
 		for i, frame := range c.frames {
 			c.chain = append(c.chain, frame.PC+callBack*uint64(min(i, 1)))
 		}
 		stop = result.Stop
-	} else if len(s.User) == 0 { // a process that has let go of its memory
+	case len(s.User) == 0: // a process that has let go of its memory
 		stop = unwind.Complete
 	}
 	if c.raw {
 		c.out.add(raw)
 		return
 	}
-	note := perfdata.StopNote(uint8(stop), s.HasRegs && s.ShortCopy)
-	if stop == unwind.StackTruncated {
-		if rest := continuation(c.chain, s.User); len(rest) > 0 {
-			c.chain, note = append(c.chain, rest...), 0 // the analysis judges it as any chain of frame pointers
-		}
+	note := perfdata.Note{Stop: uint8(stop), ShortCopy: s.HasRegs && s.ShortCopy}.Address()
+	if rest := continuation(c.chain, s.User); stop == unwind.StackTruncated && len(rest) > 0 {
+		c.chain, note = append(c.chain, rest...), 0 // the analysis judges it as any chain of frame pointers
+	} else {
+		c.mender.see(r.TID, c.frames, stop, len(c.out.pending))
 	}
-	c.write(raw, note)
+	c.out.pending = appendSample(c.out.pending, raw, s.Kernel, c.chain, note)
 }
 
-// callBack is how far the unwinder moves a return address back.
-var callBack = map[string]uint64{"amd64": 1, "arm64": 4}[runtime.GOARCH]
+// flushIfDue writes what has gathered. Cut stacks wait longer, for later ones that complete them.
+func (c *converter) flushIfDue(final bool) {
+	wait, room := 100*time.Millisecond, 1<<20
+	if len(c.mender.waiting) > 0 {
+		wait, room = time.Second, 16<<20
+	}
+	if final || len(c.out.pending) > room || time.Since(c.flushed) > wait {
+		c.out.pending = c.mender.mend(c.out.pending)
+		c.out.flush()
+		c.flushed = time.Now()
+	}
+}
+
+var (
+	hostArch = cpu.ParseArch(runtime.GOARCH)
+	callBack = hostArch.Layout().CallBack
+)
 
 // continuation returns what the kernel's chain of frame pointers has beyond the unwound one,
 // if they agree on all callers. It lacks the first where the sampled function has no frame yet.
@@ -112,25 +136,4 @@ func continuation(unwound, linked []uint64) []uint64 {
 		}
 	}
 	return nil
-}
-
-func (c *converter) write(raw []byte, note uint64) {
-	const contextKernel, contextUser, sizeAt, mostFrames = 1<<64 - 128, 1<<64 - 512, 6, 4000
-	le, at := binary.LittleEndian, len(c.out.pending)
-	c.out.add(raw[:sampleChainAt+8])
-	out := c.out.pending
-	part := func(context uint64, addresses []uint64) {
-		if len(addresses) > 0 {
-			out = le.AppendUint64(out, context)
-		}
-		for _, address := range addresses[:min(len(addresses), mostFrames)] {
-			out = le.AppendUint64(out, address)
-		}
-	}
-	part(contextKernel, c.stack.Kernel)
-	part(contextUser, c.chain)
-	le.PutUint16(out[at+sizeAt:], uint16(len(out)-at))
-	le.PutUint64(out[at+sampleAddrAt:], note)
-	le.PutUint64(out[at+sampleChainAt:], uint64(len(out)-at-sampleChainAt-8)/8)
-	c.out.pending = out
 }

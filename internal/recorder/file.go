@@ -3,6 +3,7 @@
 package recorder
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -59,9 +60,8 @@ func createFile(path string, events []*event, raw bool) (*file, error) {
 }
 
 func (f *file) writeAt(data []byte, at int64) {
-	if f.err == nil {
-		_, f.err = f.WriteAt(data, at)
-	}
+	_, err := f.WriteAt(data, at)
+	f.err = cmp.Or(f.err, err)
 }
 
 func (f *file) writeHeader(features uint64) {
@@ -73,14 +73,19 @@ func (f *file) add(record []byte) { f.pending = append(f.pending, record...) }
 
 func (f *file) flush() {
 	const finishedRound = 68
-	if len(f.pending) > 0 {
+	if len(f.pending) > 0 && f.err == nil {
 		f.add(record(finishedRound, 0))
-		if f.writeAt(f.pending, f.dataAt+f.size); f.err == nil {
-			f.size += int64(len(f.pending))
+		f.writeAt(f.pending, f.dataAt+f.size)
+		written := int64(len(f.pending))
+		if info, err := f.Stat(); err == nil && f.err != nil { // a full disk takes a part
+			written = info.Size() - f.dataAt - f.size
+		}
+		for rest := f.pending; len(rest) > 0 && int64(sizeOf(rest)) <= written; rest = rest[sizeOf(rest):] {
+			f.size, written = f.size+int64(sizeOf(rest)), written-int64(sizeOf(rest))
 		}
 		f.writeHeader(0)
-		f.pending = f.pending[:0]
 	}
+	f.pending = f.pending[:0]
 }
 
 // finish adds the description of the machine and the events.
@@ -99,7 +104,8 @@ func (f *file) finish(buildIDs []byte) error {
 	for _, section := range sections {
 		table, contents = pack(table, f.dataAt+f.size+int64(16*len(sections)+len(contents)), int64(len(section))), append(contents, section...)
 	}
-	f.writeAt(append(table, contents...), f.dataAt+f.size)
-	f.writeHeader(features)
+	if f.writeAt(append(table, contents...), f.dataAt+f.size); f.err == nil {
+		f.writeHeader(features)
+	}
 	return errors.Join(f.err, f.Close())
 }

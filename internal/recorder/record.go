@@ -58,14 +58,12 @@ func Record(ctx context.Context, o Options) (Result, error) {
 	}
 	ended, status := watch(ctx, &o)
 	err = workers.Guard(func() error {
-		for flushed, last := time.Now(), false; !last && out.err == nil; {
+		for last := false; !last && out.err == nil; {
 			if last = ended.Err() != nil; !last {
 				rs.wait()
 			}
-			if rs.drain(c.take); len(out.pending) > 1<<20 || time.Since(flushed) > 100*time.Millisecond {
-				out.flush()
-				flushed = time.Now()
-			}
+			rs.drain(c.take)
+			c.flushIfDue(last)
 		}
 		return nil
 	})

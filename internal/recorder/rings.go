@@ -37,7 +37,7 @@ func (r *ring) peek() (record []byte, time uint64) {
 		return nil, 0
 	}
 	rest := r.data[r.tail%uint64(len(r.data)):]
-	if size := int(binary.LittleEndian.Uint16(rest[6:])); size <= len(rest) {
+	if size := sizeOf(rest); size <= len(rest) {
 		record = rest[:size]
 	} else {
 		r.unwrapped = append(append(r.unwrapped[:0], rest...), r.data[:size-len(rest)]...)

@@ -37,14 +37,3 @@ func GenericEvent(name string) (kind uint32, config uint64, ok bool) {
 	}
 	return 0, 0, false
 }
-
-// stopMark is "SLOOM" and a zero byte.
-const stopMark, shortCopyMark = 0x534c4f4f4d00, 0x80
-
-// StopNote returns the data address that marks a sample as unwound by stackloom, with the reason why its stack ends.
-func StopNote(stop uint8, shortCopy bool) uint64 {
-	if shortCopy {
-		stop |= shortCopyMark
-	}
-	return stopMark | uint64(stop)
-}

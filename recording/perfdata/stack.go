@@ -30,7 +30,7 @@ const defaultMaxStack = 127 // kernel.perf_event_max_stack
 func (a *attr) reset(s *recording.Stack) {
 	s.Kernel, s.User, s.Guest, s.Arch, s.Copy = s.Kernel[:0], s.User[:0], s.Guest[:0], a.arch, nil
 	s.HasRegs, s.ShortCopy, s.Limited, s.Adjusted, s.Cookie, s.DeviceError = false, false, false, a.simpleperf, 0, 0
-	s.Stop, s.Cut = 0, false
+	s.Stop, s.Cut, s.Inferred = 0, false, 0
 	s.HasCallers = a.sampleType&sampleCallchain != 0 && a.flags&attrExcludeCallchainUser == 0 || a.sampleType&sampleStackUser != 0
 	if s.Source = recording.FramePointers; a.simpleperf && a.sampleType&sampleStackUser != 0 {
 		s.Source = recording.Unwound
@@ -57,8 +57,8 @@ func (a *attr) DecodeStack(record []byte, s *recording.Stack) bool {
 	if ip := field(record, a.ipAt, 0); len(*sampled) == 0 || a.simpleperf && (*sampled)[0] != ip {
 		*sampled = slices.Insert(*sampled, 0, ip)
 	}
-	if note := field(record, a.addrAt, 0); note&^0xff == stopMark {
-		s.Source, s.Limited, s.Stop, s.ShortCopy = recording.Vouched, false, uint8(note)&^shortCopyMark, note&shortCopyMark != 0
+	if note, ok := ParseNote(field(record, a.addrAt, 0)); ok {
+		s.Source, s.Limited, s.Stop, s.ShortCopy, s.Inferred = recording.Vouched, false, note.Stop, note.ShortCopy, min(int(note.Inferred), max(len(s.User)-1, 0))
 	}
 	if a.sampleType&sampleRaw != 0 {
 		c.Skip(uint64(c.U32()))

@@ -23,7 +23,9 @@ func ParseDump(data []byte) (*List, error) {
 		return nil, errors.New("not a little-endian jitdump file")
 	}
 	header.Skip(4) // version
-	l := &List{}
+	const flagsAt, flagCycleCounter = 32, 1
+	flags := cursor.At(data, flagsAt)
+	l := &List{Timed: flags.U64()&flagCycleCounter == 0}
 	byIndex, lines := map[uint64]int{}, map[uint64][]byte{}
 	for c := cursor.At(data, uint64(header.U32())); c.More(); {
 		kind, size, time := c.U32(), c.U32(), int64(c.U64())

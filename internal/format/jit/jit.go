@@ -23,7 +23,8 @@ type Function struct {
 // A List is the functions of one process, in the order of the file. Goroutines may share it.
 type List struct {
 	Functions []Function
-	Skipped   int // malformed lines
+	Skipped   int  // malformed lines
+	Timed     bool // Loaded is in nanoseconds, rather than missing or in the processor's cycles
 
 	index interval.Index[int]
 }

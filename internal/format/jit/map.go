@@ -2,6 +2,7 @@ package jit
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/text"
@@ -12,8 +13,7 @@ func ParseMap(data []byte) *List {
 	const usualLine = 32 // the lines may all be blank
 	l := &List{Functions: make([]Function, 0, min(bytes.Count(data, []byte("\n")), len(data)/usualLine)+1)}
 	number := func(line []byte) (uint64, []byte, bool) {
-		const longest = 64 // with any padding
-		end := max(bytes.IndexAny(line[:min(len(line), longest)], " \t"), 0)
+		end := max(slices.IndexFunc(line, func(b byte) bool { return b <= ' ' }), 0)
 		n, err := text.ParseHex(mem.String(line[:end]))
 		return n, bytes.TrimSpace(line[end:]), err == nil
 	}
