@@ -10,18 +10,19 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
-	"sync"
+	"strings"
 	"time"
 
+	"github.com/stackloom/stackloom/internal/atomicfile"
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/mem"
 )
 
 const (
 	defaultLimitMB = 1024
+	keySize        = 16 // bytes of a key that name its files
 	maxEntries     = 10_000
 	// How long an entry that could not be made is not tried again, and a temporary file may be in use.
 	retryAfter, abandonedAfter = 24 * time.Hour, time.Hour
@@ -35,7 +36,10 @@ const (
 )
 
 // ours keeps Clear away from other files, should the folder be shared.
-var ours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{32}\.(index|seen|declined|\d+\.tmp)$`) })
+func ours(name string) bool {
+	suffix := strings.TrimLeft(name, "0123456789abcdef")
+	return len(name)-len(suffix) == 2*keySize && slices.Contains([]string{entrySuffix, seenSuffix, declinedSuffix}, suffix) || atomicfile.IsTemporary(name)
+}
 
 // A Cache is a folder. The zero value holds nothing and stores nothing.
 type Cache struct{ Dir string }
@@ -60,7 +64,7 @@ func Limit() int64 {
 }
 
 func (c Cache) path(key [32]byte, suffix string) string {
-	return filepath.Join(c.Dir, hex.EncodeToString(key[:16])+suffix)
+	return filepath.Join(c.Dir, hex.EncodeToString(key[:keySize])+suffix)
 }
 
 // Open maps an entry, or returns nil.
@@ -108,16 +112,19 @@ func (c Cache) mark(key [32]byte, suffix string) error {
 
 // Store makes an entry, which appears whole or not at all, and evicts the least recently used beyond the limit.
 func (c Cache) Store(key [32]byte, write func(io.Writer) error) {
-	file, err := os.CreateTemp(c.Dir, filepath.Base(c.path(key, ".*.tmp")))
-	if err != nil {
+	if c.Dir == "" {
 		return
 	}
-	defer os.Remove(file.Name())
-	err = write(file)
-	size, _ := file.Seek(0, io.SeekCurrent)
-	switch err = errors.Join(err, file.Close()); {
+	err := atomicfile.Write(c.path(key, entrySuffix), func(file *os.File) error {
+		err := write(file)
+		if size, _ := file.Seek(0, io.SeekCurrent); err == nil && size > Limit() {
+			return errors.New("larger than the whole cache")
+		}
+		return err
+	})
+	switch {
 	case errors.Is(err, context.Canceled):
-	case err != nil || size > Limit() || os.Rename(file.Name(), c.path(key, entrySuffix)) != nil:
+	case err != nil:
 		_ = os.Remove(c.path(key, declinedSuffix))
 		_ = c.mark(key, declinedSuffix)
 	default:
@@ -128,6 +135,25 @@ func (c Cache) Store(key [32]byte, write func(io.Writer) error) {
 // Remove drops an entry that has proved damaged.
 func (c Cache) Remove(key [32]byte) { _ = os.Remove(c.path(key, entrySuffix)) }
 
+// Check returns what keeps the cache from storing anything, for those who ask why it is slow.
+func (c Cache) Check() error {
+	if c.Dir == "" {
+		return errors.New("the user has no cache folder")
+	}
+	if err := os.MkdirAll(c.Dir, 0o700); errors.Is(err, fs.ErrExist) {
+		return errors.New("a link that leads nowhere")
+	} else if err != nil {
+		return err
+	}
+	probe, err := atomicfile.Create(c.path([32]byte{}, entrySuffix), 0o600)
+	if err != nil {
+		return err
+	}
+	defer probe.Discard()
+	_, err = probe.Write([]byte{0})
+	return err
+}
+
 // Files lists the cache's files, most recently used first.
 func (c Cache) Files() (files []fs.FileInfo, err error) {
 	entries, err := os.ReadDir(c.Dir)
@@ -135,7 +161,7 @@ func (c Cache) Files() (files []fs.FileInfo, err error) {
 		return nil, nil
 	}
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && ours().MatchString(entry.Name()) {
+		if info, err := entry.Info(); err == nil && ours(entry.Name()) {
 			files = append(files, info)
 		}
 	}
@@ -150,7 +176,7 @@ func (c Cache) trim() {
 	files, _ := c.Files()
 	size := int64(0)
 	for i, file := range files {
-		if filepath.Ext(file.Name()) == ".tmp" {
+		if atomicfile.IsTemporary(file.Name()) {
 			if time.Since(file.ModTime()) < abandonedAfter {
 				continue
 			}

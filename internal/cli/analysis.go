@@ -11,14 +11,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/stackloom/stackloom/symbol/model"
-
 	"github.com/spf13/cobra"
 
 	"github.com/stackloom/stackloom"
 	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/symbol/model"
 )
 
 const defaultInput = "perf.data"
@@ -45,7 +44,7 @@ func (a *app) newAnalysis(command *cobra.Command) *analysis {
 	flags.SortFlags = false
 	flags.StringArrayVarP(&s.inputs, "input", "i", nil, "recording `FILE`, as in perf; - is standard input (default perf.data)")
 	flags.StringVarP(&s.output, "output", "o", "", "write the result to `FILE`")
-	flags.StringArrayVar(&s.Symbols, "symbols", nil, "look for binaries and debug files in `DIR` first (repeatable)")
+	addSymbolsFlag(flags, &s.Symbols)
 	flags.StringVar(&s.Sysroot, "sysroot", "", "`DIR` is a copy of the recorded machine's file system")
 	flags.StringVar(&s.Kallsyms, "kallsyms", "", "`FILE` is a copy of the recorded kernel's /proc/kallsyms")
 	flags.StringVar(&s.Filter.Event, "event", "", "only samples of the event `NAME`")
@@ -83,12 +82,12 @@ func (s *analysis) checkFlags() (err error) {
 			return err
 		}
 	}
-	for _, path := range append([]string{s.Sysroot, s.Kallsyms}, s.Symbols...) {
-		if _, err := os.Stat(path); path != "" && err != nil && !strings.Contains(path, "://") && !strings.Contains(path, "*") { // these name symbol servers
-			return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
-		}
-	}
-	return nil
+	return checkPlaces(s.Symbols, s.Sysroot, s.Kallsyms)
+}
+
+// openOutput protects the files that flags name as well as the recordings.
+func (s *analysis) openOutput(recordings []string) (*output, error) {
+	return s.app.openOutput(s.output, slices.Concat(recordings, s.Symbols, []string{s.Kallsyms}))
 }
 
 func parseTimeSpan(span string) (from, to int64, err error) {
@@ -167,7 +166,7 @@ func (s *analysis) run(ctx context.Context, args []string, write func(io.Writer,
 	if err != nil {
 		return err
 	}
-	out, err := s.openOutput(s.output, paths)
+	out, err := s.openOutput(paths)
 	if err != nil {
 		return err
 	}

@@ -21,14 +21,20 @@ func (a *app) cacheCommand() *cobra.Command {
 	clears := command.Flags().Bool("clear", false, "the same as the argument clear")
 	command.RunE = action(func(_ context.Context, args []string) error {
 		c := cache.Cache{Dir: cache.DefaultDir()}
+		unusable := func(err error) error {
+			return fmt.Errorf("the cache %q cannot be used (%w): set STACKLOOM_CACHE to a folder with room that you may write", c.Dir, withoutPath(err))
+		}
 		if *clears || len(args) > 0 && args[0] == "clear" {
 			if err := c.Clear(); err != nil {
-				return err
+				return fmt.Errorf("clearing the cache: %w", err)
 			}
 		}
 		files, err := c.Files()
 		if err != nil {
-			return err
+			return unusable(err)
+		}
+		if err := c.Check(); err != nil {
+			a.warn(unusable(err).Error())
 		}
 		count, size := 0, int64(0)
 		for _, file := range files {

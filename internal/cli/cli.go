@@ -13,13 +13,12 @@ import (
 	"runtime/debug"
 	"syscall"
 
-	"github.com/stackloom/stackloom/internal/symbolizer"
-
-	"github.com/stackloom/stackloom/internal/mem"
-
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/stackloom/stackloom/internal/atomicfile"
+	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/internal/symbolizer"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/internal/workers"
 )
@@ -33,7 +32,9 @@ const (
 // A usageError is a mistake on the command line.
 type usageError struct{ error }
 
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+func usagef(format string, args ...any) error {
+	return usageError{errors.New(text.Printable(fmt.Sprintf(format, args...)))}
+}
 
 // A failure is an error of a command that was used correctly.
 type failure struct{ error }
@@ -51,10 +52,11 @@ func Main() int {
 	defer runtime.KeepAlive(mem.PrepareHeap())
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	a.interrupts = make(chan os.Signal, 1)
-	signal.Notify(a.interrupts, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(a.interrupts, append(terminations(), os.Interrupt)...)
 	go func() {
 		// Exiting is prompt even in the middle of a blocked write, which cancelling is not.
 		number, _ := (<-a.interrupts).(syscall.Signal)
+		atomicfile.DiscardAllForGood()
 		a.litter.clearForGood()
 		os.Exit(128 + int(number))
 	}()
@@ -62,6 +64,14 @@ func Main() int {
 		return a.exit(action(a.symbolize(dialect))(&cobra.Command{}, os.Args[1:]), os.Args[0])
 	}
 	return a.run(context.Background(), os.Args[1:])
+}
+
+// terminations leaves out SIGHUP under nohup, since asking for a signal stops its being ignored.
+func terminations() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		return []os.Signal{syscall.SIGTERM}
+	}
+	return []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
 }
 
 // Run runs a command line on the given streams and returns its exit status.

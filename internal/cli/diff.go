@@ -32,7 +32,7 @@ func (a *app) diffCommand() *cobra.Command {
 		if *inViewer {
 			return v.serve(ctx, args[1:], args[:1])
 		}
-		out, err := a.openOutput(v.output, args)
+		out, err := v.openOutput(args)
 		if err != nil {
 			return err
 		}

@@ -1,65 +1,66 @@
 package cli
 
 import (
-	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/stackloom/stackloom/internal/atomicfile"
 )
+
+// readerPatience is how long a FIFO may go without a reader, which a script may start just after us.
+const readerPatience = 2 * time.Second
 
 // An output is where a result goes. A file appears whole or not at all.
 type output struct {
 	io.Writer
 	name    string
-	file    *os.File
-	target  string // to rename file to; empty if it is written in place
+	commit  func() error
 	discard func()
 }
 
 // openOutput is called before the work, so that a bad path fails at once.
-func (a *app) openOutput(path string, inputs []string) (*output, error) {
-	o := &output{Writer: a.stdout, name: "standard output", discard: func() {}}
+func (a *app) openOutput(path string, inputs []string) (o *output, err error) {
 	if path == "" || path == "-" {
-		return o, nil
+		return &output{a.stdout, "standard output", func() error { return nil }, func() {}}, nil
 	}
-	o.name = path
-	existing, err := os.Stat(path)
-	for _, input := range inputs {
-		if other, otherErr := os.Stat(input); err == nil && otherErr == nil && os.SameFile(existing, other) {
-			return nil, usagef("-o %s would overwrite the input", path)
-		}
+	o = &output{name: path}
+	switch existing, _ := os.Stat(path); {
+	case existing == nil:
+		err = o.create()
+	case a.isInput(existing, inputs):
+		return nil, usagef("-o %s would overwrite the input: choose another name", path)
+	case !existing.Mode().IsRegular() || isStream(a.stdout, existing) || isStream(a.stderr, existing): // such as /dev/null, which must not be replaced
+		err = o.openInPlace(existing)
+	default:
+		err = o.replace(existing)
 	}
-	if err == nil && (!existing.Mode().IsRegular() || isStream(a.stdout, existing)) { // such as /dev/null, which must not be replaced
-		if o.file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0); err != nil {
-			return nil, o.failed(err)
-		}
-		o.Writer, o.discard = o.file, func() { _ = o.file.Close() }
-		return o, nil
-	}
-	resolved, _ := filepath.EvalSymlinks(path)
-	o.target = cmp.Or(resolved, path)
-	temporary := filepath.Join(filepath.Dir(o.target), ".stackloom-"+rand.Text())
-	o.discard = a.litter.add(func() {
-		_ = o.file.Close() // both fail once the output is committed
-		_ = os.Remove(temporary)
-	})
-	mode := fs.FileMode(0o666)
-	if existing != nil {
-		mode = existing.Mode().Perm()
-	}
-	if o.file, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode); err != nil {
-		o.discard()
+	if err != nil {
 		return nil, o.failed(err)
 	}
-	o.Writer = o.file
 	return o, nil
 }
 
-func isStream(stream io.Writer, target fs.FileInfo) bool {
+func (a *app) isInput(target fs.FileInfo, inputs []string) bool {
+	is := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && os.SameFile(info, target)
+	}
+	for _, input := range inputs {
+		inRecordedFolder := strings.HasPrefix(target.Name(), "data") && is(filepath.Join(input, target.Name()))
+		if is(input) || inRecordedFolder || input == "-" && target.Mode().IsRegular() && isStream(a.stdin, target) {
+			return true
+		}
+	}
+	return false
+}
+
+func isStream(stream any, target fs.FileInfo) bool {
 	file, ok := stream.(*os.File)
 	if !ok {
 		return false
@@ -68,14 +69,67 @@ func isStream(stream io.Writer, target fs.FileInfo) bool {
 	return err == nil && os.SameFile(info, target)
 }
 
+func (o *output) create() error {
+	if _, err := os.Lstat(o.name); err == nil {
+		return errors.New("it is a link that leads nowhere: remove it, or name its target")
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	_, err := o.start(o.name, 0o666)
+	return err
+}
+
+// replace keeps what writing in place would: links to the file, its permissions, and their protection.
+func (o *output) replace(existing fs.FileInfo) error {
+	mode := existing.Mode().Perm()
+	if mode&0o222 == 0 {
+		return errors.New("it is read-only: remove it, or choose another name")
+	}
+	target, err := filepath.EvalSymlinks(o.name)
+	if err != nil {
+		return err
+	}
+	file, err := o.start(target, mode)
+	if err == nil {
+		_ = file.Chmod(mode) // past the umask; some file systems have no modes
+	}
+	return err
+}
+
+func (o *output) start(target string, mode fs.FileMode) (*atomicfile.File, error) {
+	file, err := atomicfile.Create(target, mode)
+	if err == nil {
+		o.Writer, o.commit, o.discard = file.File, file.Commit, file.Discard
+	}
+	return file, err
+}
+
+func (o *output) openInPlace(existing fs.FileInfo) error {
+	var file *os.File
+	opened := make(chan error, 1)
+	go func() { // since opening a FIFO blocks
+		var err error
+		file, err = os.OpenFile(o.name, os.O_WRONLY|os.O_APPEND, 0)
+		opened <- err
+	}()
+	var tooLate <-chan time.Time
+	if existing.Mode()&fs.ModeNamedPipe != 0 {
+		tooLate = time.After(readerPatience)
+	}
+	select {
+	case <-tooLate:
+		return errors.New("nothing reads this FIFO: start its reader first")
+	case err := <-opened:
+		o.Writer, o.commit, o.discard = file, file.Close, func() { _ = file.Close() }
+		return err
+	}
+}
+
 // write runs the writer of a format and puts its result in place.
 func (o *output) write(format func(io.Writer) error) error {
 	err := format(o.Writer)
-	if err == nil && o.file != nil {
-		err = o.file.Close()
-	}
-	if err == nil && o.target != "" {
-		err = os.Rename(o.file.Name(), o.target)
+	if err == nil {
+		err = o.commit()
 	}
 	if err != nil {
 		return o.failed(err)
@@ -84,8 +138,5 @@ func (o *output) write(format func(io.Writer) error) error {
 }
 
 func (o *output) failed(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err // its path is the temporary one
-	}
-	return fmt.Errorf("writing %s: %w", o.name, err)
+	return fmt.Errorf("writing %s: %w", o.name, withoutPath(err))
 }

@@ -48,6 +48,9 @@ func (a *app) recordCommand() *cobra.Command {
 		}
 		if len(args) > 0 {
 			o.Command = exec.CommandContext(ctx, args[0], args[1:]...)
+			if existing, err := os.Stat(o.Output); err == nil && a.isInput(existing, []string{o.Command.Path}) {
+				return usagef("-o %s would replace the command: choose another name", o.Output)
+			}
 			o.Command.Stdin, o.Command.Stdout, o.Command.Stderr = a.stdin, a.stdout, a.stderr
 		}
 		result, err := a.record(ctx, o)
@@ -68,7 +71,7 @@ func (a *app) record(ctx context.Context, o recorder.Options) (recorder.Result, 
 	passed, absorbed := make(chan os.Signal, 4), make(chan os.Signal, 1)
 	defer signal.Stop(passed)
 	defer signal.Stop(absorbed)
-	signal.Notify(passed, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(passed, terminations()...)
 	if hasTerminal := terminalWidth(a.stdin)+terminalWidth(a.stderr) > 0; hasTerminal && o.Command != nil {
 		signal.Notify(absorbed, os.Interrupt, syscall.SIGQUIT) // the terminal sends these to the command itself
 	} else {

@@ -4,10 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/stackloom/stackloom/internal/mem"
-
 	"github.com/spf13/cobra"
 
+	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/symbolizer"
 )
 
@@ -35,13 +34,17 @@ func (a *app) symbolize(dialect symbolizer.Dialect) func(context.Context, []stri
 		config, err := symbolizer.Parse(dialect, args)
 		switch {
 		case err != nil:
-			return usageError{err}
+			return usagef("%v", err)
 		case config.Help:
 			a.printSymbolizerHelp(dialect)
 			return nil
 		case config.Version:
 			fmt.Fprintln(a.stdout, "stackloom version", version())
 			return nil
+		}
+		// Not the folders of debug files: the tools that this stands in for allow missing ones.
+		if err := checkPlaces(nil, config.Sysroot, ""); err != nil {
+			return err
 		}
 		mem.CollectRarely()
 		return config.Run(ctx, a.stdin, a.stdout, a.warn)

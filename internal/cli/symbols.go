@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/text"
+	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/symbol/model"
 )
@@ -40,7 +42,7 @@ func (a *app) symbolsCommand() *cobra.Command {
 	flags.BoolVar(&l.ZeroSize, "zero-size", false, "keep symbols without a size")
 	flags.Uint64Var(&l.LoadAddress, "load-address", 0, "the `ADDRESS` at which the binary is loaded")
 	flags.StringVarP(&l.output, "output", "o", "", "write the result to `FILE`")
-	flags.StringArrayVar(&l.Paths, "symbols", nil, "look for debug files in `DIR` first (repeatable)")
+	addSymbolsFlag(flags, &l.Paths)
 	flags.StringVar(&l.Sysroot, "sysroot", "", "look for debug files in `DIR`, a copy of a file system")
 	filters := addFilterFlags(flags)
 	command.RunE = action(func(ctx context.Context, args []string) (err error) {
@@ -62,7 +64,10 @@ func (l *lister) run(ctx context.Context, paths []string) error {
 	if view == nil {
 		return usagef("--view is symbols, inlines or lines, not %q", l.view)
 	}
-	out, err := l.openOutput(l.output, paths)
+	if err := checkPlaces(l.Paths, l.Sysroot, ""); err != nil {
+		return err
+	}
+	out, err := l.openOutput(l.output, slices.Concat(paths, l.Paths))
 	if err != nil {
 		return err
 	}
@@ -98,9 +103,16 @@ func (l *lister) read(ctx context.Context, paths []string) (symbols []model.Symb
 		}
 	}
 	models, err := model.Read(ctx, l.Options, binaries...)
+	if errors.Is(err, workers.ErrFault) {
+		return nil, fmt.Errorf("%s: %w", strings.Join(binaries, " or "), workers.ErrFault)
+	}
 	for _, b := range models {
 		if problem, ok := errors.AsType[*symbol.Problem](b.Problem); ok {
 			l.warn(b.Path + ": " + problem.Reason + ": " + problem.Remedy)
+		} else if errors.Is(b.Problem, workers.ErrFault) || errors.Is(b.Problem, workers.ErrInternal) {
+			return nil, fmt.Errorf("%s: %w", b.Path, b.Problem)
+		} else if b.Problem != nil {
+			l.warn(b.Path + " is listed only in part: " + b.Problem.Error())
 		}
 		symbols = append(symbols, b.Symbols...)
 	}
@@ -112,7 +124,7 @@ func (l *lister) readJSON(path string) (symbols []model.Symbol, isJSON bool, err
 	if path != "-" {
 		file, _, err := mem.Open(path)
 		if err != nil {
-			return nil, false, errors.Unwrap(err)
+			return nil, false, withoutPath(err)
 		}
 		defer file.Close()
 		source = file

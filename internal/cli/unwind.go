@@ -18,11 +18,15 @@ func (a *app) unwindCommand() *cobra.Command {
 		Example: "  stackloom unwind crash/   # holds regs.txt, maps.txt, stack.data and the binaries",
 		Args:    cobra.ExactArgs(1),
 	}
-	symbols := command.Flags().StringArray("symbols", nil, "look for binaries and debug files in `DIR` first (repeatable)")
+	var symbols []string
+	addSymbolsFlag(command.Flags(), &symbols)
 	mask := command.Flags().Uint64("pac-mask", 0, "the `BITS` of an arm64 return address that hold its signature (default: inferred)")
 	showStats := command.Flags().Bool("stats", false, "print the stop reason, the time taken and the bounds of the stack on standard error")
 	command.RunE = action(func(ctx context.Context, args []string) error {
-		s, err := snapshot.Open(ctx, args[0], *symbols)
+		if err := checkPlaces(symbols, "", ""); err != nil {
+			return err
+		}
+		s, err := snapshot.Open(ctx, args[0], symbols)
 		if err != nil {
 			return err
 		}

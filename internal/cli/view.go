@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -58,7 +57,7 @@ func (a *app) viewCommand() *cobra.Command {
 func (v *viewing) serve(ctx context.Context, paths, baseline []string) error {
 	for _, path := range slices.Concat(paths, baseline) {
 		if _, err := os.Stat(path); err != nil && path != "-" { // before a browser opens for nothing
-			return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+			return fmt.Errorf("%s: %w", path, withoutPath(err))
 		}
 	}
 	server, err := viewer.Listen(ctx, v.port, strings.Join(paths, ", "))
