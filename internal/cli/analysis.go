@@ -55,7 +55,7 @@ func (a *app) newAnalysis(command *cobra.Command) *analysis {
 	flags.BoolVar(&s.NoInline, "no-inline", false, "leave out inlined functions")
 	flags.BoolVar(&s.NoJoin, "no-join", false, "do not complete cut stacks from other samples")
 	flags.BoolVar(&s.ShowART, "show-art-frames", false, "keep the frames of Android's interpreter between Java methods")
-	flags.StringVar(&s.weight, "weight", "period", "weigh samples by their `period|samples|wall`; wall is time on and off the CPU")
+	flags.StringVar(&s.weight, "weight", "period", "`period|samples|wall`: weigh samples by their period, as 1, or by time on and off the CPU")
 	s.frameFilters = addFilterFlags(flags)
 	flags.Lookup("pid").DefValue, flags.Lookup("tid").DefValue = "", ""
 	return s
@@ -147,8 +147,14 @@ func (s *analysis) analyse(ctx context.Context, paths []string) (*profile.Profil
 		s.Progress = s.observe
 	}
 	p, err := stackloom.Analyze(ctx, source, s.Options)
-	if stopProgress(); err != nil || !s.wantsWall && !s.prefersWall && !s.addsWall {
-		return p, err
+	if stopProgress(); err != nil {
+		return nil, err
+	}
+	if len(p.Samples) == 0 && len(p.Sleeps) == 0 {
+		s.warn(strings.Join(paths, ", ") + ": " + s.explainEmptiness())
+	}
+	if !s.wantsWall && !s.prefersWall && !s.addsWall {
+		return p, nil
 	}
 	wall, err := p.WallClock()
 	switch {
@@ -158,6 +164,13 @@ func (s *analysis) analyse(ctx context.Context, paths []string) (*profile.Profil
 		p.KeepEvent(wall)
 	}
 	return p, nil
+}
+
+func (s *analysis) explainEmptiness() string {
+	if f := &s.Filter; len(f.PIDs)+len(f.TIDs)+len(f.Comms) > 0 || s.timeSpan != "" {
+		return "no sample passes --pid, --tid, --comm and --time: stackloom script shows the threads and times that there are"
+	}
+	return "nothing was sampled: record for longer, or at a higher rate (-F)"
 }
 
 // run analyses the recordings that the command line names, and writes the result.

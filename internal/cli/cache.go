@@ -16,7 +16,7 @@ func (a *app) cacheCommand() *cobra.Command {
 		Short:     "Show or clear the indexes that make known binaries fast",
 		Example:   "  stackloom cache\n  stackloom cache clear",
 		ValidArgs: []string{"show", "clear"},
-		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		Args:      cobra.MatchAll(takes(0, 1), cobra.OnlyValidArgs),
 	}
 	clears := command.Flags().Bool("clear", false, "the same as the argument clear")
 	command.RunE = action(func(_ context.Context, args []string) error {

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -83,18 +84,44 @@ func (a *app) run(ctx context.Context, args []string) int {
 	root := &cobra.Command{
 		Use:           "stackloom",
 		Short:         "stackloom turns sampling recordings into complete, named stacks.",
-		Example:       "  perf record --call-graph dwarf ./program\n  stackloom report",
+		Example:       "  stackloom demo\n  stackloom record ./program    # or perf record --call-graph dwarf ./program\n  stackloom report",
 		Version:       version(),
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	root.AddCommand(a.recordCommand(), a.reportCommand(), a.exportCommand(), a.scriptCommand(), a.viewCommand(), a.diffCommand(), a.symbolizeCommand(symbolizer.LLVM), a.symbolizeCommand(symbolizer.GNU),
-		a.symbolsCommand(), a.unwindCommand(), a.cacheCommand(), a.demoCommand())
+		a.symbolsCommand(), a.unwindCommand(), a.cacheCommand(), a.demoCommand(), a.completionCommand(root))
+	explainHelp(root)
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) { // no other run should pay for it
+		completeFlags(root)
+	}
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	command, err := root.ExecuteContextC(ctx)
 	return a.exit(err, command.CommandPath())
+}
+
+// explainHelp holds cobra's help command to the rules of the others.
+func explainHelp(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Short, help.Long, help.Example = "Show a command's flags and examples", "", "  stackloom help export"
+	help.Args = func(_ *cobra.Command, args []string) error {
+		_, _, err := root.Find(args)
+		return err
+	}
+}
+
+// takes checks the number of arguments, and says which ones are meant.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) >= least && len(args) <= most {
+			return nil
+		}
+		_, wanted, _ := strings.Cut(command.Use, " ")
+		return usagef("%s takes %s, but was given %s", command.Name(), cmp.Or(wanted, "only flags"), text.Plural(len(args), "argument"))
+	}
 }
 
 // exit reports how a command ended, and returns the status for it.

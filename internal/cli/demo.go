@@ -16,9 +16,12 @@ func (a *app) demoCommand() *cobra.Command {
 		Use:     "demo",
 		Short:   "Analyse a small built-in recording, to see what a report looks like",
 		Example: "  stackloom demo\n  stackloom demo --lines",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
+
+		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	r := a.reporter(command)
+	_ = command.Flags().MarkHidden("input")
 	command.RunE = action(func(ctx context.Context, _ []string) error {
 		if len(r.inputs) > 0 {
 			return usagef("demo has its own recording: use report for yours")

@@ -15,19 +15,28 @@ func (a *app) diffCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "diff BEFORE AFTER",
 		Short:   "Show what got slower and faster, matched by name",
-		Example: "  stackloom diff perf.data.old perf.data\n  stackloom diff main.pprof perf.data --fail-above 5",
-		Args:    cobra.ExactArgs(2),
+		Example: "  stackloom diff perf.data.old perf.data\n  stackloom diff main.pprof perf.data --fail-above 5\n  stackloom diff --view perf.data.old perf.data",
+		Args:    takes(2, 2),
 	}
 	flags := command.Flags()
 	asJSON, top := flags.Bool("json", false, "write JSON, with every function"), flags.Uint16("top", 20, "show `N` rows of text; 0 shows all")
 	limit := flags.Float64("fail-above", 0, "fail if the total, or a function's self cost, grew by more than `PERCENT` of the total before")
-	inViewer := flags.Bool("view", false, "show AFTER in the viewer, coloured by the change")
+	inViewer := flags.Bool("view", false, "open both in the viewer, coloured by the change")
 	v := a.viewing(command)
+	_ = flags.MarkHidden("input")
 	command.RunE = action(func(ctx context.Context, args []string) error {
+		switch {
+		case len(v.inputs) > 0:
+			return usagef("diff takes its two files as arguments, not with -i")
+		case args[0] == "-" && args[1] == "-":
+			return usagef("standard input can be read only once")
+		case !(*limit >= 0): // NaN too
+			return usagef("--fail-above is a percentage of 0 or more")
+		case *inViewer && (flags.Changed("fail-above") || *asJSON || v.output != ""):
+			return usagef("--view does not go with --fail-above, --json or -o: run diff again for those")
+		}
 		if err := v.checkFlags(); err != nil {
 			return err
-		} else if len(v.inputs) > 0 || !(*limit >= 0) || *inViewer && flags.Changed("fail-above") {
-			return usagef("diff takes its two files as arguments, and --fail-above a percentage and no --view")
 		}
 		if *inViewer {
 			return v.serve(ctx, args[1:], args[:1])

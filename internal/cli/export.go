@@ -61,7 +61,6 @@ func (a *app) exportCommand() *cobra.Command {
 		Example: "  stackloom export -o profile.pprof\n  stackloom export -o flame.svg",
 	}
 	name := command.Flags().StringP("format", "f", "", "`"+strings.Join(formatNames(), "|")+"` (default: by the extension of -o, else folded)")
-	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formatNames(), cobra.ShellCompDirectiveNoFileComp))
 	timestamps := command.Flags().Bool("timestamps", false, "keep each sample's time in pprof, so that the file reopens with its timeline")
 	s := a.newAnalysis(command)
 	command.RunE = action(func(ctx context.Context, args []string) error {
@@ -75,7 +74,7 @@ func (a *app) exportCommand() *cobra.Command {
 			f.write = export.PprofWithTimes
 		}
 		s.prefersWall, s.addsWall = f.showsTime, *timestamps
-		if f.binary && s.output == "" && terminalWidth(a.stdout) > 0 {
+		if f.binary && (s.output == "" || s.output == "-") && terminalWidth(a.stdout) > 0 {
 			return usagef("%s is binary: write it to a file with -o", f.name)
 		}
 		return s.run(ctx, args, func(w io.Writer, p *profile.Profile) error {

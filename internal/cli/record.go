@@ -26,6 +26,8 @@ func (a *app) recordCommand() *cobra.Command {
 		Use:     "record [FLAGS] -- COMMAND...",
 		Short:   "Record complete stacks on Linux, without perf",
 		Example: "  stackloom record --view -- ./program input\n  stackloom record --pid 1234 --duration 10 --off-cpu",
+
+		DisableFlagsInUseLine: true,
 	}
 	o, flags := recorder.Options{Warn: a.warn}, command.Flags()
 	flags.SetInterspersed(false)
@@ -35,7 +37,7 @@ func (a *app) recordCommand() *cobra.Command {
 	flags.Uint64VarP(&o.Frequency, "freq", "F", 999, "take `N` samples a second")
 	flags.StringVarP(&o.Event, "event", "e", "", "sample the event `NAME` (default: cycles, or else cpu-clock)")
 	flags.BoolVar(&o.OffCPU, "off-cpu", false, "also record when threads sleep, and where")
-	flags.BoolVar(&o.Raw, "raw", false, "keep the copies of the stack, which hold the process's data")
+	flags.BoolVar(&o.Raw, "raw", false, "keep the copies of the stack; they hold the process's data, so share an export and not this file")
 	inViewer := flags.Bool("view", false, "open the viewer at the end")
 	command.RunE = action(func(ctx context.Context, args []string) (err error) {
 		if o.Duration, err = time.ParseDuration(*duration); err != nil && *duration != "" {
@@ -43,8 +45,13 @@ func (a *app) recordCommand() *cobra.Command {
 				return usagef("--duration wants a time such as 10 or 1m30s, not %q", *duration)
 			}
 		}
-		if (len(args) > 0) == (o.PID > 0) || o.PID < 0 || o.Frequency == 0 || o.Duration < 0 || o.Output == "-" {
-			return usagef("record wants either a command or --pid, a frequency and a duration above 0, and a file for -o")
+		switch {
+		case (len(args) > 0) == (o.PID > 0) || o.PID < 0:
+			return usagef("record takes either a command, as in stackloom record ./program, or --pid")
+		case o.Frequency == 0 || o.Duration < 0:
+			return usagef("--freq and --duration must be above 0")
+		case o.Output == "-":
+			return usagef("record cannot write to standard output: name a file with -o")
 		}
 		if len(args) > 0 {
 			o.Command = exec.CommandContext(ctx, args[0], args[1:]...)

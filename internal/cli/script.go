@@ -15,7 +15,7 @@ func (a *app) scriptCommand() *cobra.Command {
 		Use:     "script [FILE]",
 		Short:   "Print every sample as perf script does, for the tools that read its text",
 		Example: "  stackloom script > profile.txt\n  perf record --call-graph dwarf -o - ./program | stackloom script -",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
 	}
 	lines := command.Flags().Bool("lines", false, "follow each frame with its file and line")
 	s := a.newAnalysis(command)

@@ -20,6 +20,7 @@ func symbolizerHelp(dialect symbolizer.Dialect) (use, short, example string) {
 func (a *app) symbolizeCommand(dialect symbolizer.Dialect) *cobra.Command {
 	command := &cobra.Command{DisableFlagParsing: true, RunE: action(a.symbolize(dialect))}
 	command.Use, command.Short, command.Example = symbolizerHelp(dialect)
+	command.ValidArgsFunction = completeFromHelp(func() string { return symbolizer.Usage(dialect) })
 	command.SetHelpFunc(func(*cobra.Command, []string) { a.printSymbolizerHelp(dialect) })
 	return command
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -31,13 +32,13 @@ func (a *app) symbolsCommand() *cobra.Command {
 		Use:     "symbols BINARY...",
 		Short:   "List a binary's functions with their inlines, line ranges and breakpoints",
 		Example: "  stackloom symbols ./program --include-function '^app::'\n  stackloom symbols ./program --json > all.json; stackloom symbols all.json --view lines",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    takes(1, math.MaxInt),
 	}
 	l, flags := &lister{app: a}, command.Flags()
 	flags.SortFlags, l.Download = false, true
 	flags.BoolVar(&l.asJSON, "json", false, "write JSON, which this command also reads in place of a binary")
 	flags.BoolVar(&l.indented, "indent", false, "write indented JSON")
-	flags.StringVar(&l.view, "view", "symbols", "list `symbols|inlines|lines`")
+	flags.StringVar(&l.view, "view", "symbols", "what to list: `symbols|inlines|lines`")
 	flags.BoolVar(&l.merge, "merge", false, "merge contiguous entries of one function, file and line")
 	flags.BoolVar(&l.ZeroSize, "zero-size", false, "keep symbols without a size")
 	flags.Uint64Var(&l.LoadAddress, "load-address", 0, "the `ADDRESS` at which the binary is loaded")

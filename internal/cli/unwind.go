@@ -16,7 +16,9 @@ func (a *app) unwindCommand() *cobra.Command {
 		Use:     "unwind DIR",
 		Short:   "Unwind one thread that was saved in libunwindstack's offline layout",
 		Example: "  stackloom unwind crash/   # holds regs.txt, maps.txt, stack.data and the binaries",
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1),
+
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	}
 	var symbols []string
 	addSymbolsFlag(command.Flags(), &symbols)

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackloom/stackloom"
+	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/internal/viewer"
 	"github.com/stackloom/stackloom/profile"
 )
@@ -62,7 +63,7 @@ func (v *viewing) serve(ctx context.Context, paths, baseline []string) error {
 	}
 	server, err := viewer.Listen(ctx, v.port, strings.Join(paths, ", "))
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: choose another --port, or leave it out", err)
 	}
 	defer server.Close()
 	fmt.Fprintln(v.stdout, server.URL)
@@ -80,6 +81,11 @@ func (v *viewing) serve(ctx context.Context, paths, baseline []string) error {
 	p, err := v.analyse(ctx, paths)
 	if err != nil {
 		return err
+	}
+	if before != nil {
+		if err := report.Comparable(before, p, report.Options{Count: v.countSamples}); err != nil {
+			return err
+		}
 	}
 	server.Show(p, viewer.Options{Baseline: before, Count: v.countSamples, Sysroot: v.Sysroot})
 	fmt.Fprintln(v.stderr, "Press Ctrl-C to stop.")

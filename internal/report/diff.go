@@ -3,7 +3,6 @@ package report
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -34,17 +33,30 @@ type Diff struct {
 	Event     string    `json:"event"`
 	Total     Pair      `json:"total"`
 	Functions []*Change `json:"functions"` // the greatest change in self cost first
+
+	unit string
+}
+
+// Comparable returns why the first events of two profiles cannot be compared, or nil.
+func Comparable(before, after *profile.Profile, options Options) error {
+	if len(before.Samples) == 0 || len(after.Samples) == 0 {
+		return errors.New("a profile has no samples, so there is nothing to compare")
+	}
+	if a, b := before.Events[0], after.Events[0]; !options.Count && a.Name != b.Name && (a.Unit != "nanoseconds" || b.Unit != a.Unit) {
+		return fmt.Errorf("one profile is of %s and the other of %s: choose one with --event, or compare counts with --weight samples", a.Name, b.Name)
+	}
+	return nil
 }
 
 // Compare matches functions by name, as files and addresses differ between builds.
 func Compare(before, after *profile.Profile, options Options) (*Diff, error) {
-	if len(before.Samples) == 0 || len(after.Samples) == 0 {
-		return nil, errors.New("a profile has no samples")
+	if err := Comparable(before, after, options); err != nil {
+		return nil, err
 	}
-	if a, b := before.Events[0], after.Events[0]; !options.Count && a.Name != b.Name && (a.Unit != "nanoseconds" || b.Unit != a.Unit) {
-		return nil, fmt.Errorf("one profile is of %s and the other of %s: choose one with --event", a.Name, b.Name)
+	d, byName := &Diff{Event: after.Events[0].Name, unit: after.Events[0].Unit}, map[string]*Change{}
+	if options.Count {
+		d.unit = "samples"
 	}
-	d, byName := &Diff{Event: after.Events[0].Name}, map[string]*Change{}
 	for i, p := range []*profile.Profile{before, after} {
 		side := func(pair *Pair) *uint64 { return [...]*uint64{&pair.Before, &pair.After}[i] }
 		var costs []*profile.Cost
@@ -83,17 +95,13 @@ func (d *Diff) Worst() (name string, change float64) {
 }
 
 // JSON writes every function.
-func (d *Diff) JSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(d)
-}
+func (d *Diff) JSON(w io.Writer) error { return writeJSON(w, d) }
 
 // Text writes the top functions; 0 is all.
 func (d *Diff) Text(w io.Writer, top int) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, "%s: %s before, %s after (%+.2f%%)\nAll figures are shares of the total before.\n\n  before    after   change  with callees  function\n",
-		text.Printable(d.Event), text.Count(d.Total.Before), text.Count(d.Total.After), d.Total.Change)
+		text.Printable(d.Event), amount(d.Total.Before, d.unit), amount(d.Total.After, d.unit), d.Total.Change)
 	share := func(weight uint64) float64 { return 100 * float64(weight) / float64(max(d.Total.Before, 1)) }
 	for _, f := range d.Functions[:min(cmp.Or(top, len(d.Functions)), len(d.Functions))] {
 		fmt.Fprintf(out, "%7.2f%% %7.2f%% %+7.2f%% %+12.2f%%  %s\n", share(f.Self.Before), share(f.Self.After), f.Self.Change, f.Total.Change, text.Printable(f.Name))

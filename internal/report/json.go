@@ -98,9 +98,13 @@ func JSON(w io.Writer, p *profile.Profile, options Options) error {
 			*list = append(*list, function{label(cost.Label), shared[profile.ByFunction(cost.Label)], cost.Self, cost.Total, calls(cost.Callers), calls(cost.Callees)})
 		}
 	}
+	return writeJSON(w, d)
+}
+
+func writeJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(d)
+	return encoder.Encode(value)
 }
 
 func calls(list []profile.Call) []call {

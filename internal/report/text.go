@@ -56,21 +56,27 @@ func sharedFunctions(p *profile.Profile) map[profile.Label]bool {
 	return shared
 }
 
+func amount(weight uint64, unit string) string {
+	switch unit {
+	case "nanoseconds":
+		return time.Duration(weight).Round(100 * time.Microsecond).String()
+	case "samples":
+		return text.Plural(weight, "sample")
+	}
+	return text.Plural(weight, "event")
+}
+
 // Text writes a table for each event, and then the quality summary.
 func Text(w io.Writer, p *profile.Profile, options Options) error {
 	out := bufio.NewWriter(w)
-	tree := options.tree(p)
+	tree, shared := options.tree(p), sharedFunctions(p)
 	for id, event := range p.Events {
-		weight := text.Plural(event.Weight, "event")
-		if event.Unit == "nanoseconds" {
-			weight = time.Duration(event.Weight).Round(100 * time.Microsecond).String()
-		}
-		fmt.Fprintf(out, "%s: %s, %s\n\n", text.Printable(event.Name), text.Plural(event.Samples, "sample"), weight)
+		fmt.Fprintf(out, "%s: %s, %s\n\n", text.Printable(event.Name), text.Plural(event.Samples, "sample"), amount(event.Weight, event.Unit))
 		costs, total := options.costs(p, tree, id)
 		if options.Top > 0 {
 			costs = costs[:min(len(costs), options.Top)]
 		}
-		t := table{out, options, total, sharedFunctions(p)}
+		t := table{out, options, total, shared}
 		t.rows(costs)
 		t.calls(costs[:min(len(costs), detailedRows)])
 	}
@@ -137,18 +143,22 @@ func (t table) calls(costs []*profile.Cost) {
 	}
 }
 
+// Completeness says what share of the stacks reach their root, and how many more only by inference.
+func Completeness(q profile.Quality) string {
+	if q.Samples == 0 {
+		return "there are no samples"
+	}
+	sentence := fmt.Sprintf("%s of %s are complete", text.Share(q.Stops[unwind.Complete], q.Samples), text.Plural(q.Samples, "stack"))
+	if joined := q.Stops[unwind.Joined]; joined > 0 {
+		sentence += fmt.Sprintf(", and %s more were cut but joined", text.Share(joined, q.Samples))
+	}
+	return sentence
+}
+
 // Summary returns the share of complete stacks and what is amiss, as lines of text.
 func Summary(q profile.Quality) string {
 	var out strings.Builder
-	if q.Samples == 0 {
-		out.WriteString("Quality: there are no samples.\n")
-	} else {
-		fmt.Fprintf(&out, "Quality: %s of %s are complete", text.Share(q.Stops[unwind.Complete], q.Samples), text.Plural(q.Samples, "stack"))
-		if joined := q.Stops[unwind.Joined]; joined > 0 {
-			fmt.Fprintf(&out, ", and %s more were cut but joined", text.Share(joined, q.Samples))
-		}
-		out.WriteString(".\n")
-	}
+	fmt.Fprintf(&out, "Quality: %s.\n", Completeness(q))
 	for _, finding := range q.Findings[:min(len(q.Findings), maxFindings)] {
 		fmt.Fprintf(&out, "  - %s\n", text.Printable(finding.String()))
 	}
