@@ -146,6 +146,30 @@ func TestTheViewer(t *testing.T) {
 	v.await(`!document.querySelector("img") && document.title !== "run"`)
 }
 
+// awaitRed waits for the flame graph to be red, or else blue, some pixels down and a third of the way across.
+func (t *tab) awaitRed(red bool, down int) {
+	t.Helper()
+	t.await(fmt.Sprintf(`(([r, , b]) => %t ? r > b + 60 : b > r + 60)(document.querySelector("main canvas").getContext("2d").getImageData(500, %d, 1, 1).data)`, red, down))
+}
+
+func TestTheViewerShowsWhatVanished(t *testing.T) {
+	l := newLab(t, "gcc", "chromium")
+	l.knownRecording("before.data", 300)
+	l.knownRecording("perf.data", 0)
+	l.sh("touch -d tomorrow known.c")
+	v := l.view("diff --view before.data perf.data")
+	v.shows("400 before, 100 after. 75.00% of the cost before was in functions that are gone")
+	v.do(chromedp.KeyEvent("b"))
+	v.shows("before.data", "400 selected")
+	v.hover("main canvas", 0.1, 27)
+	v.shows("callee", "300 before, none after")
+	v.awaitRed(false, 27)
+	v.do(chromedp.KeyEvent("3"))
+	v.shows("Choose a function")
+	v.do(chromedp.MouseClickXY(v.at(".split tr:nth-child(2)", 0.5, 8)))
+	v.shows("The file is newer than the binary")
+}
+
 func TestTheViewerOnADiffAndTheSVG(t *testing.T) {
 	l := newLab(t, "gcc", "chromium")
 	l.knownRecording("before.data", 50)
@@ -153,8 +177,15 @@ func TestTheViewerOnADiffAndTheSVG(t *testing.T) {
 	v := l.view("diff --view before.data perf.data")
 	v.shows("Red grew")
 	v.hover("main canvas", 0.1, 27)
-	v.shows("300 (75.00%), 50 before")
-	v.await(`(([r, , b]) => r > b + 60)(document.querySelector("main canvas").getContext("2d").getImageData(500, 27, 1, 1).data)`)
+	v.shows("300 (75.00%)\nWhole recordings: 50 before, 300 after")
+	v.awaitRed(true, 27)
+	v.do(chromedp.MouseClickXY(v.at("#tracks .row:nth-child(2) span", 0.5, 10)))
+	v.shows("300 selected")
+	v.awaitRed(true, 27)
+	v.do(chromedp.KeyEvent("2"))
+	v.await(`document.querySelector("[data-tab].on").dataset.tab === "bottomup"`)
+	v.shows("300 selected")
+	v.awaitRed(true, 9)
 
 	l.sh("stackloom export -o flame.svg")
 	v.do(chromedp.Navigate("file://" + l.path("flame.svg")))

@@ -87,7 +87,7 @@ func (v *viewing) serve(ctx context.Context, paths, baseline []string) error {
 			return err
 		}
 	}
-	server.Show(p, viewer.Options{Baseline: before, Count: v.countSamples, Sysroot: v.Sysroot})
+	server.Show(p, viewer.Options{Baseline: before, BaselineTitle: strings.Join(baseline, ", "), Count: v.countSamples, Sysroot: v.Sysroot})
 	fmt.Fprintln(v.stderr, "Press Ctrl-C to stop.")
 	<-ctx.Done()
 	return nil

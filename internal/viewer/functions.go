@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"io"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/text"
@@ -25,12 +27,17 @@ func (v *shown) functions(q *query) any {
 	if byTotal := q.item == 1; byTotal {
 		costs = slices.SortedStableFunc(slices.Values(costs), func(a, b *profile.Cost) int { return cmp.Compare(b.Total, a.Total) })
 	}
+	omitted := 0
 	for _, c := range costs {
-		if len(rows) < maxRows && (q.search == "" || q.matches(c.Label)) {
+		switch {
+		case q.search != "" && !q.matches(c.Label):
+		case len(rows) < maxRows:
 			rows = append(rows, row(c, c.Total))
+		default:
+			omitted++
 		}
 	}
-	return object{"rows": rows, "total": s.Totals[0]}
+	return object{"rows": rows, "omitted": omitted, "total": s.Totals[0]}
 }
 
 func (v *shown) function(q *query) any {
@@ -54,15 +61,16 @@ func (v *shown) function(q *query) any {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(byFile)) {
-		files = append(files, v.listing(path, byFile[path]))
+		files = append(files, v.listing(path, cost.Module, byFile[path]))
 	}
 	return object{"function": row(cost, cost.Total), "callers": calls(cost.Callers), "callees": calls(cost.Callees), "files": files, "total": s.Totals[0]}
 }
 
 // listing gives the lines that have a cost, with their neighbours if the file is at hand.
-func (v *shown) listing(path string, costs []*profile.Cost) object {
+func (v *shown) listing(path, module string, costs []*profile.Cost) object {
 	const context = 3
-	source, byLine, lines := v.readSource(path), map[int]*profile.Cost{}, []object{}
+	source, written := v.readSource(path)
+	byLine, lines := map[int]*profile.Cost{}, []object{}
 	for _, c := range costs {
 		byLine[int(c.Line)] = c
 		for n := max(int(c.Line)-context, 1); n <= min(int(c.Line)+context, len(source)); n++ {
@@ -76,20 +84,36 @@ func (v *shown) listing(path string, costs []*profile.Cost) object {
 		}
 		lines = append(lines, line)
 	}
-	return object{"path": text.Printable(path), "found": source != nil, "lines": lines}
+	caveat := ""
+	if source == nil {
+		caveat = "The file is not on this machine: put it at this path, or at this path under --sysroot."
+	} else if v.builtBefore(module, written) {
+		caveat = "The file is newer than the binary, so its lines may have moved: check out the source that was built."
+	}
+	return object{"path": text.Printable(path), "caveat": caveat, "lines": lines}
+}
+
+func (v *shown) builtBefore(module string, moment time.Time) bool {
+	return slices.ContainsFunc(v.Modules, func(m profile.Module) bool {
+		if m.Name != module || len(m.Files) == 0 {
+			return false
+		}
+		info, err := os.Stat(m.Files[0])
+		return err == nil && info.ModTime().Before(moment)
+	})
 }
 
 // readSource is only ever given paths from the profile, never from a request.
-func (v *shown) readSource(path string) []string {
+func (v *shown) readSource(path string) (lines []string, written time.Time) {
 	if strings.HasPrefix(filepath.ToSlash(path), "//") { // which on Windows would reach the network
-		return nil
+		return nil, written
 	}
 	for _, path := range []string{filepath.Join(v.Sysroot, path), path} {
-		if file, _, err := mem.Open(path); err == nil {
+		if file, info, err := mem.Open(path); err == nil {
 			data, _ := io.ReadAll(io.LimitReader(file, maxSourceSize)) // what could be read is shown
 			_ = file.Close()
-			return slices.Collect(strings.Lines(string(data)))
+			return slices.Collect(strings.Lines(string(data))), info.ModTime()
 		}
 	}
-	return nil
+	return nil, written
 }

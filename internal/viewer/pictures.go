@@ -4,6 +4,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/stackloom/stackloom/internal/flame"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/timeline"
@@ -21,9 +22,11 @@ func (q *query) matches(l profile.Label) bool {
 	return q.search != "" && (strings.Contains(strings.ToLower(l.Name), q.search) || strings.EqualFold(l.Module, q.search))
 }
 
-// A picture is boxes, each as: start, width, depth, label, style, parent, and the weight in the baseline.
+// A box is: start, width, depth, label, style, parent, and in a comparison its weights in all of this profile and of the other.
+type box [8]int64
+
 type picture struct {
-	Boxes   [][7]int64    `json:"boxes"`
+	Boxes   []box         `json:"boxes"`
 	Labels  map[int]label `json:"labels"`
 	Total   uint64        `json:"total"`
 	Matched uint64        `json:"matched"`
@@ -31,9 +34,9 @@ type picture struct {
 
 const styleInlined, styleInferred = 1, 2
 
-func newPicture() *picture { return &picture{Boxes: [][7]int64{}, Labels: map[int]label{}} }
+func newPicture() *picture { return &picture{Boxes: []box{}, Labels: map[int]label{}} }
 
-func (v *shown) draw(p *picture, q *query, node profile.NodeID, start, width, depth int64) *[7]int64 {
+func (v *shown) draw(p *picture, q *query, node profile.NodeID, start, width, depth int64) *box {
 	_, id := v.tree.Node(node)
 	if _, known := p.Labels[id]; !known {
 		l := v.tree.Labels[id]
@@ -46,33 +49,39 @@ func (v *shown) draw(p *picture, q *query, node profile.NodeID, start, width, de
 	if v.inferred[node] {
 		style |= styleInferred
 	}
-	p.Boxes = append(p.Boxes, [7]int64{start, width, depth, int64(id), style, -1, -1})
+	p.Boxes = append(p.Boxes, box{start, width, depth, int64(id), style, -1, -1, -1})
 	return &p.Boxes[len(p.Boxes)-1]
 }
 
 func (v *shown) flame(q *query) any {
 	s, p := v.selection(q), newPicture()
-	isWhole := q.from <= v.start && q.to > v.end && len(q.tracks) == 0 && q.event == 0
-	for _, b := range s.Layout(q.bottomUp, q.path, q.width) {
-		box := v.draw(p, q, b.Node, int64(b.Start), int64(b.Weight), int64(b.Depth))
-		if box[5] = int64(b.Parent); v.Baseline != nil && !q.bottomUp && isWhole {
-			box[6] = int64(v.baseline()[b.Node])
+	boxes := s.Layout(q.bottomUp, q.path, q.width)
+	own, other := v.compare(boxes, q)
+	for i, b := range boxes {
+		drawn := v.draw(p, q, b.Node, int64(b.Start), int64(b.Weight), int64(b.Depth))
+		if drawn[5] = int64(b.Parent); own != nil {
+			drawn[6], drawn[7] = int64(own[i]), int64(other[i])
 		}
 	}
-	if p.Total = s.Totals[0]; q.search == "" {
-		return p
-	}
-	matching, below := make([]bool, len(v.tree.Labels)), make([]bool, v.tree.Len())
-	for id, l := range v.tree.Labels {
-		matching[id] = q.matches(l)
-	}
-	for id := 1; id < len(below); id++ {
-		parent, label := v.tree.Node(profile.NodeID(id))
-		if below[id] = below[parent] || matching[label]; below[id] {
-			p.Matched += s.Self[id]
-		}
+	if p.Total = s.Totals[0]; q.search != "" {
+		p.Matched = weightThrough(s.Graph, q.matches)
 	}
 	return p
+}
+
+// weightThrough returns the weight of the stacks that have any frame that matches.
+func weightThrough(g *flame.Graph, matches func(profile.Label) bool) (weight uint64) {
+	matching, below := make([]bool, len(g.Tree.Labels)), make([]bool, g.Tree.Len())
+	for id, l := range g.Tree.Labels {
+		matching[id] = matches(l)
+	}
+	for id := 1; id < len(below); id++ {
+		parent, label := g.Tree.Node(profile.NodeID(id))
+		if below[id] = below[parent] || matching[label]; below[id] {
+			weight += g.Self[id]
+		}
+	}
+	return weight
 }
 
 // firstFrom returns how many of the samples are earlier than a time.

@@ -24,9 +24,10 @@ var page embed.FS
 
 // Options adjusts what is shown.
 type Options struct {
-	Baseline *profile.Profile // to compare with, or nil
-	Count    bool             // weigh samples as 1
-	Sysroot  string           // is tried first for source files
+	Baseline      *profile.Profile // to compare with, or nil
+	BaselineTitle string
+	Count         bool   // weigh samples as 1
+	Sysroot       string // is tried first for source files
 }
 
 // A Server listens on loopback. Its owner closes it.
@@ -77,7 +78,12 @@ func (s *Server) Progress(text string) { s.progress.Store(&text) }
 
 // Show hands over the profile, which the server may extend.
 func (s *Server) Show(p *profile.Profile, options Options) {
-	s.shown.Store(newShown(p, s.title, options))
+	v := newShown(p, s.title, options)
+	if options.Baseline != nil {
+		v.other = newShown(options.Baseline, options.BaselineTitle, options)
+		v.other.other = v
+	}
+	s.shown.Store(v)
 }
 
 // Close stops the server.
@@ -94,6 +100,9 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	} else if v != nil {
+		if v.other != nil && r.URL.Query().Get("side") == "before" {
+			v = v.other
+		}
 		answer = ask(v, v.parse(r.URL.Query()))
 	}
 	w.Header().Set("Content-Type", "application/json")

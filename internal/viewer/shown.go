@@ -1,7 +1,6 @@
 package viewer
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"net/url"
@@ -10,9 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/stackloom/stackloom/unwind"
-
 	"github.com/stackloom/stackloom/internal/flame"
+	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
@@ -35,7 +33,8 @@ type shown struct {
 	inferred []bool // by node: in most of its samples
 	kinds    map[string]profile.Kind
 	tracks   []func() []timeline.Track // by event
-	baseline func() []uint64
+	whole    []func() *flame.Graph     // by event
+	other    *shown                    // with which this is compared, or nil
 
 	mu       sync.Mutex
 	lastKey  string
@@ -44,7 +43,7 @@ type shown struct {
 
 // A selection is the weights of some time and threads.
 type selection struct {
-	flame.Graph
+	*flame.Graph
 	costs, lineCosts func() []*profile.Cost
 }
 
@@ -62,8 +61,11 @@ func newShown(p *profile.Profile, title string, options Options) *shown {
 	}
 	for event := range p.Events {
 		v.tracks = append(v.tracks, sync.OnceValue(func() []timeline.Track { return timeline.Tracks(p, profile.EventID(event)) }))
+		v.whole = append(v.whole, sync.OnceValue(func() *flame.Graph {
+			return v.graph(p.SelfWeights(v.tree, profile.Measure{Event: profile.EventID(event), Count: v.Count}))
+		}))
 	}
-	v.quality, v.baseline = sync.OnceValue(p.Quality), sync.OnceValue(v.matchBaseline)
+	v.quality = sync.OnceValue(p.Quality)
 	v.lineTree = sync.OnceValue(func() *profile.CallTree { return p.CallTree(profile.ByLine) })
 	var others sync.WaitGroup
 	others.Go(func() {
@@ -118,13 +120,16 @@ func (v *shown) parse(values url.Values) *query {
 	return q
 }
 
+func (v *shown) graph(self []uint64) *flame.Graph {
+	return &flame.Graph{Tree: v.tree, Children: v.children, Self: self, Totals: v.tree.Totals(self)}
+}
+
 // selection keeps the last, as zooming and searching ask about it again.
 func (v *shown) selection(q *query) *selection {
 	v.mu.Lock()
 	if key := fmt.Sprint(q.event, q.from, q.to, q.tracks); key != v.lastKey {
 		v.lastKey, v.selected = key, sync.OnceValue(func() *selection {
-			s := &selection{Graph: flame.Graph{Tree: v.tree, Children: v.children, Self: v.weigh(v.tree, q)}}
-			s.Totals = v.tree.Totals(s.Self)
+			s := &selection{Graph: v.graph(v.weigh(v.tree, q))}
 			s.costs = sync.OnceValue(func() []*profile.Cost { return v.tree.Costs(s.Self, noCalls) })
 			s.lineCosts = sync.OnceValue(func() []*profile.Cost { return v.lineTree().Costs(v.weigh(v.lineTree(), q), noCalls) })
 			return s
@@ -165,28 +170,6 @@ func (v *shown) weigh(tree *profile.CallTree, q *query) []uint64 {
 	return parts[0]
 }
 
-// matchBaseline returns each node's total in the baseline, where the path to it has the same names.
-func (v *shown) matchBaseline() []uint64 {
-	type step struct {
-		parent profile.NodeID
-		name   string
-	}
-	before := v.Baseline.CallTree(profile.ByName)
-	totals, nodes := before.Totals(v.Baseline.SelfWeights(before, profile.Measure{Count: v.Count})), map[step]profile.NodeID{}
-	for id := profile.NodeID(1); int(id) < before.Len(); id++ {
-		parent, label := before.Node(id)
-		nodes[step{parent, before.Labels[label].Name}] = id
-	}
-	matches, weights := make([]profile.NodeID, v.tree.Len()), make([]uint64, v.tree.Len())
-	for id := 1; id < len(matches); id++ {
-		parent, label := v.tree.Node(profile.NodeID(id))
-		if match := nodes[step{matches[parent], v.tree.Labels[label].Name}]; match != 0 && (parent == 0 || matches[parent] != 0) {
-			matches[id], weights[id] = match, totals[match]
-		}
-	}
-	return weights
-}
-
 func (v *shown) overview(q *query) any {
 	quality := v.quality()
 	events, threads, findings, modules, losses := []object{}, []object{}, []object{}, []object{}, []int64{}
@@ -200,7 +183,10 @@ func (v *shown) overview(q *query) any {
 		findings = append(findings, object{"cause": text.Printable(f.Cause), "remedy": f.Remedy})
 	}
 	for _, m := range v.Modules {
-		status := m.Status.String() + map[bool]string{true: ", unverified"}[m.Unverified]
+		status := m.Status.String()
+		if m.Unverified {
+			status += ", unverified"
+		}
 		modules = append(modules, object{"path": text.Printable(m.Path), "status": status, "reason": text.Printable(m.Reason), "remedy": m.Remedy})
 	}
 	for i := 0; i < len(v.LossTimes); i += len(v.LossTimes)/2000 + 1 {
@@ -208,7 +194,7 @@ func (v *shown) overview(q *query) any {
 	}
 	return object{
 		"title": text.Printable(v.title), "event": q.event, "events": events, "threads": threads, "duration": v.end - v.start, "interval": v.Interval(q.event),
-		"samples": quality.Samples, "complete": text.Share(quality.Stops[unwind.Complete]+quality.Stops[unwind.Joined], cmp.Or(quality.Samples, 1)),
-		"findings": findings, "modules": modules, "losses": losses, "compared": v.Baseline != nil,
+		"completeness": report.Completeness(quality), "findings": findings, "modules": modules, "losses": losses,
+		"hasSides": v.other != nil, "comparison": v.comparison(q.event),
 	}
 }

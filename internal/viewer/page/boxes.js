@@ -3,7 +3,7 @@ import { isDark } from "./dom.js";
 import { get } from "./state.js";
 
 /** @typedef {{name: string, module: string, kind: number, matches: boolean}} Label */
-/** @typedef {[start: number, width: number, depth: number, label: number, style: number, parent: number, before: number]} Box */
+/** @typedef {[start: number, width: number, depth: number, label: number, style: number, parent: number, own: number, other: number]} Box */
 /** @typedef {{boxes: Box[], labels: Record<number, Label>, total: number, matched: number}} Picture */
 
 export const rowHeight = 18;
@@ -25,6 +25,9 @@ function tint(label) {
   return [hue, get("search") ? 14 : 66, shade];
 }
 
+/** @param {number} own @param {number} other a weight in the recording shown, and in the other one */
+export const inOrder = (own, other) => (get("side") ? [own, other] : [other, own]);
+
 /** @param {Box} box @param {Label} label */
 export function describe(box, label) {
   const notes = [label.module, label.module && kinds[label.kind], box[4] & inlined && "inlined", box[4] & inferred && "mostly inferred from other samples"];
@@ -37,14 +40,14 @@ export function describe(box, label) {
  * @param {number} width in pixels @param {number} top
  */
 export function drawBoxes(pen, picture, from, to, width, top) {
-  const [dark, scale] = [isDark(), width / (to - from)];
+  const [dark, scale, showsBefore] = [isDark(), width / (to - from), Boolean(get("side"))];
   const tints = new Map(Object.values(picture.labels).map((label) => [label, tint(label)]));
-  for (const [start, size, depth, id, style, , before] of picture.boxes) {
+  for (const [start, size, depth, id, style, , own, other] of picture.boxes) {
     const [x, y, label] = [Math.max((start - from) * scale, 0), top + depth * rowHeight, picture.labels[id]];
     const room = Math.min((start + size - from) * scale, width) - x;
     if (room <= 0) continue;
     let [hue, saturation, shade] = tints.get(label) ?? [0, 0, 0];
-    if (before >= 0 && !label.matches) [hue, saturation, shade] = [size > before ? 2 : 215, Math.min(95, (200 * Math.abs(size - before)) / Math.max(size, before)), 0];
+    if (own >= 0 && !label.matches) [hue, saturation, shade] = [own > other !== showsBefore ? 2 : 215, Math.min(95, (200 * Math.abs(own - other)) / Math.max(own, other, 1)), 0];
     shade += style & inlined ? 9 : 0;
     pen.fillStyle = `hsl(${hue} ${saturation * (dark ? 0.7 : 1)}% ${dark ? 40 - shade : 73 + shade}%)`;
     pen.fillRect(x, y, room > 3 ? room - 1 : room, rowHeight - 1);

@@ -36,7 +36,10 @@ export function showTip(at, text) {
 export const isDark = () => document.documentElement.style.colorScheme === "dark";
 
 /** @param {number} part @param {number} whole */
-export const percent = (part, whole) => `${((100 * part) / (whole || 1)).toFixed(2)}%`;
+export function percent(part, whole) {
+  const share = (100 * part) / (whole || 1);
+  return share > 0 && share < 0.005 ? "<0.01%" : `${share.toFixed(2)}%`;
+}
 
 /** @param {number} nanoseconds @param {number} [digits] significant ones */
 export function duration(nanoseconds, digits = 3) {

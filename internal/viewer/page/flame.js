@@ -1,6 +1,13 @@
-import { boxAt, describe, drawBoxes, heightOf } from "./boxes.js";
+import { boxAt, describe, drawBoxes, heightOf, inOrder, rowHeight } from "./boxes.js";
 import { byId, clear, element, percent, showTip } from "./dom.js";
 import { ask, get, getList, selection, set } from "./state.js";
+
+/** @param {import("./boxes.js").Box} box @param {(weight: number) => string} amount */
+function change(box, amount) {
+  if (box[6] < 0) return "";
+  const [before, after] = inOrder(box[6], box[7]).map((weight) => (weight ? amount(weight) : "none"));
+  return `\nWhole recordings: ${before} before, ${after} after`;
+}
 
 /** @param {(weight: number) => string} amount */
 export async function showFlame(amount) {
@@ -13,7 +20,6 @@ export async function showFlame(amount) {
     return;
   }
   const span = picture.boxes[path.length - 1]?.[1] ?? picture.total;
-  canvas.style.height = `${heightOf(picture)}px`;
   panel.replaceChildren(canvas);
   const { pen, width } = clear(canvas, heightOf(picture));
   drawBoxes(pen, picture, 0, span, width, 0);
@@ -22,8 +28,8 @@ export async function showFlame(amount) {
   canvas.onmouseleave = (e) => showTip(e, "");
   canvas.onmousemove = (e) => {
     const box = under(e);
-    const before = box && box[6] >= 0 ? `, ${amount(box[6])} before` : "";
-    showTip(e, box ? `${describe(box, picture.labels[box[3]])}\n${amount(box[1])} (${percent(box[1], picture.total)})${before}` : "");
+    const blank = e.offsetY < rowHeight ? "Frames too narrow to draw: the Functions tab lists them" : "";
+    showTip(e, box ? `${describe(box, picture.labels[box[3]])}\n${amount(box[1])} (${percent(box[1], picture.total)})${change(box, amount)}` : blank);
   };
   canvas.onclick = (e) => {
     const labels = [];

@@ -27,7 +27,7 @@ export function set(changes, continuous) {
 
 /** @param {string} question @param {Values} values @returns {Promise<any>} */
 export async function ask(question, values) {
-  const query = new URLSearchParams(Object.entries({ event: get("event"), search: get("search"), ...values }).map(([key, value]) => [key, String(value)]));
+  const query = new URLSearchParams(Object.entries({ side: get("side"), event: get("event"), search: get("search"), ...values }).map(([key, value]) => [key, String(value)]));
   return (await fetch(`api/${question}?${query}`)).json();
 }
 

@@ -93,7 +93,8 @@ function drawRuler() {
   for (let time = Math.ceil(from / step) * step; time < to; time += step) {
     const x = ((time - from) / (to - from)) * width;
     pen.fillRect(x, 13, 1, 10);
-    pen.fillText(duration(time + 0, 9), x + 4, 15);
+    const text = time ? duration(time, 9) : "0";
+    if (x + 4 + pen.measureText(text).width < width) pen.fillText(text, x + 4, 15);
   }
   pen.fillStyle = "#e5484d";
   for (const time of overview.losses) pen.fillRect(((time - from) / (to - from)) * width - 1, 0, 3, trackHeight);
@@ -114,7 +115,8 @@ function draw() {
     const column = (counted[1] - counted[0]) / counts.length;
     const [scale, full] = [width / (to - from), Math.max(column / overview.interval, ...counts, 1)];
     pen.fillStyle = track.isProcess ? "#8a93a3" : "#4f8df5";
-    counts.forEach((count, i) => count && pen.fillRect((counted[0] + i * column - from) * scale, trackHeight, column * scale + 0.3, -Math.max(1, (count / full) * (trackHeight - 3))));
+    const edge = (/** @type {number} */ i) => Math.round((counted[0] + i * column - from) * scale); // whole pixels leave no seams
+    counts.forEach((count, i) => count && pen.fillRect(edge(i), trackHeight, Math.max(edge(i + 1) - edge(i), 1), -Math.max(1, (count / full) * (trackHeight - 3))));
     if (track.chart) drawBoxes(pen, track.chart, from, to, width, trackHeight);
     shadeSelection(pen, width, height);
   }
