@@ -1,4 +1,4 @@
-import { boxAt, describe, drawBoxes, heightOf } from "./boxes.js";
+import { boxAt, describe, drawBoxes, heightOf, rowHeight } from "./boxes.js";
 import { byId, clear, duration, element, isDark, showTip } from "./dom.js";
 import { ask, coalesced, get, getList, set } from "./state.js";
 
@@ -101,6 +101,16 @@ function drawRuler() {
   shadeSelection(pen, width, trackHeight);
 }
 
+/**
+ * Most of a deep chart is scrolled away, and scrolling draws again.
+ * @param {import("./boxes.js").Picture} chart @param {HTMLCanvasElement} canvas
+ */
+function nearView(chart, canvas) {
+  const [frame, { top }] = [byId("timeline").getBoundingClientRect(), canvas.getBoundingClientRect()];
+  const [first, last] = [frame.top - frame.height / 2, frame.bottom + frame.height / 2].map((y) => (y - top) / rowHeight);
+  return { ...chart, boxes: chart.boxes.filter((box) => box[2] >= first && box[2] <= last) };
+}
+
 // What was last fetched is drawn at once in the new view, so that gestures never wait for the server.
 function draw() {
   const [[from, to], open, chosen] = [view(), getList("open"), getList("threads")];
@@ -117,7 +127,7 @@ function draw() {
     pen.fillStyle = track.isProcess ? "#8a93a3" : "#4f8df5";
     const edge = (/** @type {number} */ i) => Math.round((counted[0] + i * column - from) * scale); // whole pixels leave no seams
     counts.forEach((count, i) => count && pen.fillRect(edge(i), trackHeight, Math.max(edge(i + 1) - edge(i), 1), -Math.max(1, (count / full) * (trackHeight - 3))));
-    if (track.chart) drawBoxes(pen, track.chart, from, to, width, trackHeight);
+    if (track.chart) drawBoxes(pen, nearView(track.chart, track.canvas), from, to, width, trackHeight);
     shadeSelection(pen, width, height);
   }
 }
