@@ -2,9 +2,14 @@ package cache
 
 import (
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 	"time"
+
+	"github.com/stackloom/stackloom/internal/testenv"
 )
 
 func TestTheLeastRecentlyUsedGoFirst(t *testing.T) {
@@ -28,5 +33,17 @@ func TestTheLeastRecentlyUsedGoFirst(t *testing.T) {
 	store(4, 2<<20, 0)
 	if got := [...]bool{has(1), has(2), has(3), has(4), c.Wants([32]byte{4})}; got != [...]bool{true, false, true, false, false} {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestWhatAKilledRunLeftGoesInTime(t *testing.T) {
+	c := Cache{Dir: t.TempDir()}
+	for name, age := range map[string]time.Duration{".stackloom-old.tmp": 2 * abandonedAfter, ".stackloom-new.tmp": 0, "mine.tmp": 2 * abandonedAfter} {
+		path := testenv.Write(t, filepath.Join(c.Dir, name), nil)
+		_ = os.Chtimes(path, time.Time{}, time.Now().Add(-age))
+	}
+	c.Store([32]byte{}, func(io.Writer) error { return nil })
+	if left, _ := fs.Glob(os.DirFS(c.Dir), "*.tmp"); !slices.Equal(left, []string{".stackloom-new.tmp", "mine.tmp"}) {
+		t.Errorf("left: %q", left)
 	}
 }

@@ -75,11 +75,6 @@ func terminations() []os.Signal {
 	return []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
 }
 
-// Run runs a command line on the given streams and returns its exit status.
-func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	return (&app{stdin: stdin, stdout: stdout, stderr: stderr}).run(ctx, args)
-}
-
 func (a *app) run(ctx context.Context, args []string) int {
 	root := &cobra.Command{
 		Use:           "stackloom",

@@ -25,7 +25,7 @@ type outcome struct {
 
 func run(t *testing.T, stdin []byte, args ...string) outcome {
 	var stdout, stderr bytes.Buffer
-	status := Run(t.Context(), args, bytes.NewReader(stdin), &stdout, &stderr)
+	status := (&app{stdin: bytes.NewReader(stdin), stdout: &stdout, stderr: &stderr}).run(t.Context(), args)
 	return outcome{stdout.String(), stderr.String(), status}
 }
 
