@@ -86,7 +86,7 @@ func (v *shown) listing(path, module string, costs []*profile.Cost) object {
 	}
 	caveat := ""
 	if source == nil {
-		caveat = "The file is not on this machine: put it at this path, or at this path under --sysroot."
+		caveat = "The file is not on this machine: put a copy at this path, or a link to its folder."
 	} else if v.builtBefore(module, written) {
 		caveat = "The file is newer than the binary, so its lines may have moved: check out the source that was built."
 	}
