@@ -31,6 +31,15 @@ func TestDeferredChainsAreJoinedByCookie(t *testing.T) {
 	}
 }
 
+func TestNonsenseInAUserChainIsNoMarker(t *testing.T) {
+	r := newPrograms(t)
+	r.mapWeave(1, 1)
+	for time, nonsense := range []uint64{1<<64 - 1, perftest.Kernel, 1<<64 - 640} {
+		r.Sample(2+time, 1, perftest.User, r.dye, nonsense, r.dye)
+	}
+	expect(t, analyze(t, r.Recording, stackloom.Options{}), "unknown: dye", "unknown: dye", "unknown: dye")
+}
+
 func TestBranchCallStacksAreTheStack(t *testing.T) {
 	r := newPrograms(t)
 	r.SampleType, r.BranchType = 1<<11, 1<<11|1<<17

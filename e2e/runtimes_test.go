@@ -15,7 +15,7 @@ func TestCutStacksAreMarkedAndJoinedOnlyWhereSafe(t *testing.T) {
 	const cut = `^app;\[incomplete\];(descend;)+spin$`
 	l.record("./app")
 	l.expect(l.stacks(""), `;spin$`, cut)
-	l.sh("stackloom report | grep 'cut at 8 KB: record with --call-graph dwarf,32768'")
+	l.sh("stackloom report | grep 'cut at 8 KB: use stackloom record, or perf record --call-graph dwarf,32768'")
 
 	l.record("./app on-the-way")
 	l.expect(l.stacks(""), `;spin$`, fromStart+`left;(descend;){201}spin$`)

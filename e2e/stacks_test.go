@@ -66,7 +66,7 @@ func TestFramePointersAndNoCallGraph(t *testing.T) {
 	l.expect(l.stacks(""), `;spin$`, `^app;\[incomplete\];middle;inner;spin$`)
 	l.sh("perf record -q -o perf.data -e cpu-clock ./app")
 	l.expect(l.stacks(""), `;spin$`, `^app;middle;inner;spin$`)
-	l.sh("stackloom report | grep 'without callers: record with --call-graph dwarf'")
+	l.sh("stackloom report | grep 'without callers: use stackloom record, or perf record --call-graph dwarf'")
 }
 
 func TestKernelAndUserPartsAreJoined(t *testing.T) {

@@ -85,3 +85,11 @@ func TestRealCallers(t *testing.T) {
 	l.sh("clang -O1 -g -fsanitize=address overflow.c -o checked")
 	l.contains(l.sh("%s", asan), " in peek ", "overflow.c:5:", " in scan ", "overflow.c:6:")
 }
+
+func TestABinaryThatShrinksBetweenQuestionsIsReported(t *testing.T) {
+	l := newLab(t, "gcc", "nm")
+	l.sh("gcc -O2 -g inlines.c -o app; mkfifo questions answers")
+	l.contains(l.sh(`address=0x$(nm app | awk '$3 == "main" { print $1 }')
+		stackloom symbolize -e app <questions >answers 2>errors & exec 3>questions 4<answers
+		echo $address >&3; read -r name <&4; truncate -s 0 app; echo $address >&3; exec 3>&-; cat <&4; wait $! || true; cat errors`), "app: the file shrank")
+}

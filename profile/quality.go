@@ -87,7 +87,7 @@ func (p *Profile) Quality() Quality {
 			text.Share(skipping, q.Samples) + " of stacks lack the caller of a function that had no frame pointer", remedyDWARF})
 	}
 	if lackingJIT > 0 {
-		q.Findings = append(q.Findings, Finding{lackingJIT, text.Share(lackingJIT, q.Samples) + " of stacks end in or near generated code, so JIT information may be incomplete", ""})
+		q.Findings = append(q.Findings, Finding{lackingJIT, text.Share(lackingJIT, q.Samples) + " of stacks end in or near generated code, so JIT information may be incomplete", "have the runtime keep frame pointers and list all its code"})
 	}
 	q.Findings = append(q.Findings, p.moduleFindings(through, q.Samples)...)
 	return q
@@ -125,7 +125,7 @@ func (p *Profile) causeOf(s *Sample, outermost []FrameID) cause {
 }
 
 const (
-	remedyDWARF  = "record with --call-graph dwarf"
+	remedyDWARF  = "use stackloom record, or perf record --call-graph dwarf"
 	remedyLost   = "if they are many, record at a lower rate (-F), or give perf a larger buffer (-m 64M)"
 	maxStackCopy = 65528
 )
@@ -161,9 +161,9 @@ func (p *Profile) explain(c cause) (what, remedy string) {
 	case unwind.MemoryUnreadable, unwind.StackBelowSP:
 		return "go on in memory that was not copied (a signal stack or a coroutine)", "use perf record --call-graph fp to follow them"
 	case unwind.StackSwitch:
-		return "end where the thread changed stacks (cgo, Go's scheduler or collector, a system call in Wine)", "for Go, with --call-graph fp, chains go on across most such switches"
+		return "end where the thread changed stacks (cgo, Go's scheduler or collector, a system call in Wine)", "for Go, with perf record --call-graph fp, chains go on across most such switches"
 	case unwind.MaxFrames:
-		return "are deeper than the limit", fmt.Sprintf("raise kernel.perf_event_max_stack, or record with --call-graph dwarf (up to %d frames)", unwind.MaxDepth)
+		return "are deeper than the limit", fmt.Sprintf("raise kernel.perf_event_max_stack, or use stackloom record (up to %d frames)", unwind.MaxDepth)
 	case unwind.RepeatedFrame:
 		return "end where the unwind information makes no progress", "use perf record --call-graph fp"
 	case unwind.CutByRecorder:
@@ -186,7 +186,7 @@ func explainTruncation(copied int) (what, remedy string) {
 	}
 	// The registers count towards the record's size, so the kernel gives a little less than the most.
 	if copied >= maxStackCopy-1024 {
-		return what + ", the most that the kernel copies", "build with -fno-omit-frame-pointer, and use stackloom record or --call-graph fp"
+		return what + ", the most that the kernel copies", "build with -fno-omit-frame-pointer, and use stackloom record or perf record --call-graph fp"
 	}
 	return what, fmt.Sprintf("%s,%d", remedyDWARF, min(max(4*copied, 8192), maxStackCopy))
 }

@@ -89,11 +89,13 @@ func (o *Object) note(err error) {
 	if err != nil {
 		o.mu.Lock()
 		defer o.mu.Unlock()
-		o.problem = cmp.Or(o.problem, err)
+		if first, _ := errors.AsType[*Problem](o.problem); o.problem == nil || first != nil && first.Stripped {
+			o.problem = err
+		}
 	}
 }
 
-// Problem returns the first thing that has limited an answer so far, or nil. It is a *Problem if there is a remedy.
+// Problem returns the first and worst thing that has limited an answer so far, or nil. It is a *Problem if there is a remedy.
 func (o *Object) Problem() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -79,8 +79,7 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 		return unwind.InExec
 	}
 	if whole && s.HasRegs {
-		// A chain that came with the registers wins if it gets further: the device had all the files.
-		if stop = w.unwindCopy(sample); len(w.frames)-kernelFrames >= max(len(s.User), 1) {
+		if stop = w.unwindCopy(sample); !chainIsBetter(s, len(w.frames)-kernelFrames, stop) {
 			sample.unwound = int32(kernelFrames)
 			w.flagJIT(sample, kernelFrames, stop)
 			return stop
@@ -122,6 +121,13 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 		return unwind.MaxFrames
 	}
 	return chainStop
+}
+
+// chainIsBetter weighs a chain that came with the registers against what was unwound from them. One that
+// Android unwound had all the files. One of frame pointers can be long and yet nonsense, so it is a last resort.
+func chainIsBetter(s *recording.Stack, unwound int, stop unwind.Stop) bool {
+	lacksTables := stop == unwind.NoUnwindInfo || stop == unwind.BadELF || stop == unwind.Unsupported
+	return unwound == 0 || len(s.User) > unwound && (s.Source != recording.FramePointers || lacksTables)
 }
 
 func (w *worker) place(chain unwind.Chain) (stop unwind.Stop) {

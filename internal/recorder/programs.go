@@ -110,7 +110,7 @@ func (ps programs) close(warn func(string)) {
 	for _, p := range ps {
 		if p.used && len(p.id) > 1 {
 			if err := p.saveIfGone(); err != nil {
-				warn(fmt.Sprintf("%s is not kept: %v", p.path, err))
+				warn(fmt.Sprintf("%s is not kept (%v): copy it yourself, and pass its folder with --symbols", p.path, err))
 			}
 		}
 		if p.region != nil {

@@ -151,7 +151,9 @@ func (s *session) answer(lines []string) error {
 		}
 		s.typicalSize.Store(int64(len(p.out) * 3 / 2 / (to - from)))
 		return s.ctx.Err()
-	}); err != nil {
+	}); errors.Is(err, workers.ErrFault) && s.main != nil {
+		return fmt.Errorf("%s: %w", s.main.name, err)
+	} else if err != nil {
 		return err
 	}
 	s.answered += len(lines)
@@ -188,14 +190,21 @@ func (s *session) report(requests []request) {
 	var last *module
 	for _, r := range requests {
 		if m := r.module; m != last && m != nil && !m.warned {
-			var problem *symbol.Problem
-			switch last = m; {
-			case m.err != nil && s.style != styleJSON:
-				s.warn(m.err.Error())
-			case m.err == nil && errors.As(m.Problem(), &problem) && !problem.Stripped:
-				s.warn(m.name + ": " + problem.Reason + ": " + problem.Remedy)
-			default:
+			last = m
+			problem := m.err
+			if problem == nil {
+				problem = m.Problem()
+			}
+			explained, _ := errors.AsType[*symbol.Problem](problem)
+			switch {
+			case problem == nil, m.err != nil && s.style == styleJSON, explained != nil && explained.Stripped:
 				continue
+			case m.err != nil:
+				s.warn(problem.Error())
+			case explained != nil:
+				s.warn(m.name + ": " + explained.Reason + ": " + explained.Remedy)
+			default:
+				s.warn(m.name + ": " + problem.Error() + ", so answers are missing: ask again once the file is whole")
 			}
 			m.warned = true
 		}

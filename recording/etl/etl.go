@@ -98,10 +98,10 @@ func (t *trace) read(ctx context.Context, data []byte) error {
 	}
 	radix.Sort(t.events, func(e **event) uint64 { return (*e).time })
 	if rest > 0 {
-		t.info.Warnings = append(t.info.Warnings, fmt.Sprintf("the trace is cut off or damaged: its last %d bytes were not read", rest))
+		t.info.Warnings = append(t.info.Warnings, fmt.Sprintf("the trace is cut off or damaged: its last %d bytes were not read: copy or record it again", rest))
 	}
 	if damaged > 0 {
-		t.info.Warnings = append(t.info.Warnings, fmt.Sprintf("%d of the trace's %d buffers are damaged, and their events are missing", damaged, len(buffers)))
+		t.info.Warnings = append(t.info.Warnings, fmt.Sprintf("%d of the trace's %d buffers are damaged, and their events are missing: copy or record it again", damaged, len(buffers)))
 	}
 	return nil
 }

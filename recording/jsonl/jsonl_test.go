@@ -49,6 +49,7 @@ func TestAnEndlessLineIsRefusedWithLittleMemory(t *testing.T) {
 
 func FuzzReader(f *testing.F) {
 	f.Add(`{"type":"module","pid":1,"path":"a.dll","base":"0x1","size":"0x2","id":"00"}` + "\n" + `{"type":"sample","pid":1,"tid":2,"ns":3,"stack":["0x1"]}`)
+	f.Add(`{"type":"interval","ns":1}{"ns":`)
 	f.Fuzz(func(t *testing.T, text string) {
 		reader, err := NewReader(t.Context(), strings.NewReader(text))
 		if err != nil {

@@ -94,7 +94,7 @@ func (p *parser) parse(line []byte) (entry, error) {
 		}
 		return entry{}, fmt.Errorf("not valid JSON: %w", err)
 	}
-	if !errors.Is(p.decoder.Skip(), io.EOF) {
+	if p.decoder.Next() != jx.Invalid || !errors.Is(p.decoder.Skip(), io.EOF) { // a value that is cut off ends in EOF too
 		return entry{}, errors.New("text after the object")
 	}
 	kind := &kinds[p.entry.kind]

@@ -73,7 +73,7 @@ func TestLayoutsOfLaterKernelsAreNotMisreadSilently(t *testing.T) {
 	r := perftest.New()
 	r.SampleType, r.RegsMask = regsAndStack|1<<40, 1
 	r.Add(perftest.Sample{Chain: []uint64{0xa}, Rest: perftest.Pack(abi64WithVectors, 0xa, 0, 0, 0, 0, 8, 0, 8)})
-	expectRecords(t, r, "not whole", "the samples of cycles have fields that this version does not know, so their stacks may be wrong")
+	expectRecords(t, r, "not whole", "the samples of cycles have fields that this version does not know, so their stacks may be wrong: update stackloom, or record without those fields")
 }
 
 func TestAListingOfMappingsThatTimedOutIsReported(t *testing.T) {

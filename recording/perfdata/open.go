@@ -150,10 +150,10 @@ func (r *Reader) readFileHeader(file *mem.Region) error {
 	case dataAt < fileHeaderSize || dataAt > size:
 		return fmt.Errorf("the header puts the samples at byte %d, outside the file", dataAt)
 	case dataSize == 0:
-		r.warn("the recorder was killed before it finished the file; every whole sample is kept, but build ids are missing")
+		r.warn("the recorder was killed before it finished the file; every whole sample is kept, but build ids are missing: " + remedyNoIDs)
 		dataSize = size - dataAt
 	case dataSize > size-dataAt:
-		r.warn("the file is cut short (%d of %d bytes of samples); every whole sample is kept, but build ids are missing", size-dataAt, dataSize)
+		r.warn("the file is cut short (%d of %d bytes of samples); every whole sample is kept, but build ids are missing: "+remedyNoIDs, size-dataAt, dataSize)
 		dataSize = size - dataAt
 	default:
 		r.readFeatures(file, dataAt+dataSize, features)
@@ -178,3 +178,5 @@ func (r *Reader) readAttrs(file []byte, at, size, entrySize uint64) error {
 	}
 	return nil
 }
+
+const remedyNoIDs = "analyse it on the recorded machine, where files are known by their inodes"

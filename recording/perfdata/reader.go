@@ -86,7 +86,7 @@ func (r *Reader) Next(batch *recording.Batch) error {
 // finish reports what only the end of the input shows.
 func (r *Reader) finish(records []recording.Record) []recording.Record {
 	if r.damaged > 0 {
-		r.warn("%d damaged records were skipped", r.damaged)
+		r.warn("%d damaged records were skipped: copy or record the file again", r.damaged)
 	}
 	// The totals that perf appends include what the ring buffer had reported as lost.
 	if r.lostInTotals > r.lostInRing {
@@ -122,7 +122,7 @@ func (r *Reader) scanRound() error {
 		case err == nil:
 			continue
 		case errors.As(err, &cut):
-			r.warn("%v; the samples before that point are kept", err)
+			r.warn("%v; the samples before that point are kept: for the rest, copy or record the file again", err)
 		case !errors.Is(err, io.EOF):
 			return err
 		}

@@ -29,7 +29,7 @@ func field(record []byte, at int, absent uint64) uint64 {
 func (r *Reader) decodeSample(records []recording.Record, a *attr, record []byte, time int64) []recording.Record {
 	if a.event < 0 {
 		if r.events.activate(a); a.sampleType>>sampleFieldCount != 0 {
-			r.warn("the samples of %s have fields that this version does not know, so their stacks may be wrong", a.name)
+			r.warn("the samples of %s have fields that this version does not know, so their stacks may be wrong: update stackloom, or record without those fields", a.name)
 		}
 	}
 	period := a.period

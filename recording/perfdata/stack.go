@@ -78,6 +78,8 @@ func (a *attr) splitChain(chain []byte, s *recording.Stack, part *[]uint64) {
 		switch address := binary.LittleEndian.Uint64(chain); {
 		case address < firstContext:
 			*part = append(*part, address)
+		case part == &s.User && len(s.User) > 0 && address != contextUser:
+			return // no marker: code without frame pointers left a small negative number in the kernel's way
 		case address == contextKernel:
 			part = &s.Kernel
 		case address == contextUser:
