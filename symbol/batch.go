@@ -2,6 +2,7 @@ package symbol
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/radix"
@@ -27,6 +28,22 @@ func (m *Module) Query(offset uint64) *Query {
 	m.resolver.symbolsDiscovered.Add(1)
 	m.dispatch()
 	return q
+}
+
+// QueryAll is Query for offsets that have not been asked for before. It is faster, above all if
+// they are in order, but its handles are its own: an offset that is asked for again is resolved again.
+func (m *Module) QueryAll(offsets []uint64) []Query {
+	queries := make([]Query, len(offsets))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.queue = slices.Grow(m.queue, len(offsets))
+	for i, offset := range offsets {
+		queries[i].module, queries[i].offset = m, offset
+		m.queue = append(m.queue, &queries[i])
+	}
+	m.resolver.symbolsDiscovered.Add(int64(len(offsets)))
+	m.dispatch()
+	return queries
 }
 
 // pendingOffsets returns the queued offsets from the nth on. While the module is loading, the queue only grows.

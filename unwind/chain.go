@@ -35,9 +35,9 @@ func (u *Unwinder) Place(dst []Frame, chain *Chain) ([]Frame, Stop) {
 			address -= back
 		}
 		if code := u.recent.find(address); code != nil {
-			dst = append(dst, Frame{PC: address, Site: u.table.intern(code.module, address+code.toOffset).id})
+			dst = append(dst, Frame{PC: address, Site: u.table.intern(code.module, address+code.toOffset)})
 		} else if i == 0 || chain.KeepUnmapped {
-			dst = append(dst, Frame{PC: address, Site: u.table.intern(nil, address).id})
+			dst = append(dst, Frame{PC: address, Site: u.table.intern(nil, address)})
 		} else {
 			return dst, MapMissing
 		}

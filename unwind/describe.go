@@ -27,7 +27,7 @@ func (m *Module) describeUnguarded(offset uint64, a *arch, row *cfi.Row) (d desc
 	}
 	im, address, stop := m.locate(offset)
 	switch {
-	case stop == NoUnwindInfo && m.files.Generated():
+	case stop == NoUnwindInfo && m.generated:
 		return description{rule: rule{kind: ruleFramePointer}}
 	case stop != proceed:
 		return stopsWith(stop)
@@ -151,6 +151,9 @@ func (m *Module) fromCode(im *image, address uint64, a *arch) description {
 // followsCall reports whether a return address at a file offset comes after a call, if the code is at hand.
 // Lenient is for a frame that will have to prove itself by a further step.
 func (m *Module) followsCall(offset uint64, a *arch, lenient bool) bool {
+	if m.generated { // its image, if any, has no code
+		return true
+	}
 	follows := true
 	_ = workers.Guard(func() error { // code that cannot be read proves nothing
 		if image := m.windows(); image != nil {

@@ -35,8 +35,9 @@ type Files interface {
 // A Module is the unwind information of one binary, read lazily.
 // Goroutines and address spaces may share it, and it needs no closing.
 type Module struct {
-	id    uint32
-	files Files
+	id        uint32
+	files     Files
+	generated bool
 
 	image      func() (*image, error)
 	windows    func() *pe.File // nil for any other binary
@@ -59,7 +60,7 @@ func (e ELF) Generated() bool { return false }
 
 // NewModule returns a module whose bytes come from files.
 func NewModule(files Files) *Module {
-	m := &Module{id: moduleCount.Add(1), files: files}
+	m := &Module{id: moduleCount.Add(1), files: files, generated: files.Generated()}
 	m.image = sync.OnceValues(func() (*image, error) { return openImage(files.Image()) })
 	m.windows = sync.OnceValue(func() *pe.File {
 		data, _ := files.Image()
@@ -148,7 +149,7 @@ func (m *Module) locate(offset uint64) (*image, uint64, Stop) {
 		return nil, 0, NoUnwindInfo
 	case err != nil:
 		return nil, 0, BadELF
-	case m.files.Generated():
+	case m.generated:
 		return im, offset, proceed
 	}
 	if address, ok := im.Address(offset - im.at); ok {

@@ -27,7 +27,7 @@ type backing struct {
 func (s AddressSpace) With(m Mapping) AddressSpace {
 	s.ranges = s.ranges.With(m.Start, m.End, backing{m.Offset - m.Start, m.Module})
 	if m.Module != nil && m.Start < m.End {
-		s.highest, s.hasGenerated = max(s.highest, m.End-1), s.hasGenerated || m.Module.files.Generated()
+		s.highest, s.hasGenerated = max(s.highest, m.End-1), s.hasGenerated || m.Module.generated
 	}
 	return s
 }

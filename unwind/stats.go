@@ -30,7 +30,7 @@ func (u *Unwinder) MayLackJIT(frames []Frame, cutAtUnmapped bool, space AddressS
 		return false
 	}
 	for _, frame := range frames[max(len(frames)-2, 0):] {
-		if module := u.table.sites[frame.Site].Module; module != nil && module.files.Generated() {
+		if module := u.table.site(frame.Site).Module; module != nil && module.generated {
 			return true
 		}
 	}

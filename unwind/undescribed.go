@@ -26,8 +26,8 @@ func (u *Unwinder) stepUndescribed(frames []Frame, r rule) (stop Stop, guessed b
 
 // isReturnAddress is the check on what no table vouches for.
 func (u *Unwinder) isReturnAddress(address uint64, lenient bool) bool {
-	e := u.recent.space.ranges.Find(address - 1)
-	return e != nil && e.Value.module != nil && e.Value.module.followsCall(address+e.Value.toOffset, u.thread.arch, lenient)
+	code := u.recent.find(address - 1)
+	return code != nil && code.module.followsCall(address+code.toOffset, u.thread.arch, lenient)
 }
 
 // guess steps as if the function had only just been called.

@@ -59,14 +59,13 @@ type Unwinder struct {
 }
 
 // New returns an Unwinder.
-func New() *Unwinder {
-	u := &Unwinder{}
-	u.table.grow()
-	return u
-}
+func New() *Unwinder { return &Unwinder{table: newSiteTable(&sharedSites{})} }
+
+// Fork returns an Unwinder for another goroutine. The two share what they learn, and number sites alike.
+func (u *Unwinder) Fork() *Unwinder { return &Unwinder{table: newSiteTable(u.table.shared)} }
 
 // Sites returns every site that frames so far refer to. Later calls only append to it.
-func (u *Unwinder) Sites() []Site { return u.table.sites }
+func (u *Unwinder) Sites() []Site { return u.table.refresh() }
 
 // Unwind appends the frames of s to dst, innermost first, and says why it stopped.
 // The first is always the sampled one, unless the result is NoRegisters or
@@ -95,7 +94,7 @@ func (u *Unwinder) Unwind(dst []Frame, s *Snapshot) ([]Frame, Result) {
 		case t.pc == 0 && !t.exact:
 			stop = Complete
 		case t.exact: // a call through a bad pointer leaves the return address in place
-			dst = append(dst, Frame{t.pc, t.sp, u.table.intern(nil, t.pc).id, t.interrupted})
+			dst = append(dst, Frame{t.pc, t.sp, u.table.intern(nil, t.pc), t.interrupted})
 			if u.guess(dst) {
 				continue
 			}
@@ -130,7 +129,8 @@ func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, Sto
 				break
 			}
 		}
-		if site = u.table.slot(code.moduleID, address+code.toOffset); site.kind == ruleUnresolved {
+		var key uint32
+		if site, key = u.table.entries.find(code.moduleID, address+code.toOffset); key&hasRule == 0 {
 			site = u.table.resolve(code.module, address+code.toOffset, t.arch)
 		}
 		if site.beforeSignalReturn && back != 0 {
@@ -176,7 +176,7 @@ func (u *Unwinder) stepByPlan(frames []Frame, p *plan, limit int) ([]Frame, Stop
 	if p.bytecode != nil && t.bytecode && len(frames) < limit {
 		position, err := cfi.Evaluate(p.bytecode, 0, t.arch.WordSize, t)
 		if code := u.recent.find(position); err == nil && code != nil {
-			frames = append(frames, Frame{position, t.sp, u.table.intern(code.module, position+code.toOffset).id, false})
+			frames = append(frames, Frame{position, t.sp, u.table.intern(code.module, position+code.toOffset), false})
 		}
 	}
 	t.regsAt = len(frames)

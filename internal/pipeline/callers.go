@@ -19,15 +19,17 @@ type knownCallers struct {
 	stack profile.StackID
 }
 
-// hashCallers covers all that the collector's work on the callers depends on.
-func hashCallers(s *pending, frames []unwind.Frame) uint64 {
+// condense turns frames into nodes. It returns a hash of all that the collector's work on the callers depends on.
+func condense(nodes []unwind.Node, s *pending, frames []unwind.Frame) uint64 {
 	const odd = 0x9e3779b97f4a7c15
-	hash := (uint64(s.Thread)<<32 | uint64(s.view.CodeVersion)) * odd
-	hash = (bits.RotateLeft64(hash, 29) ^ uint64(s.unwound)<<8 ^ uint64(s.Stop)) * odd
-	for _, frame := range frames[min(len(frames), 1):] {
-		hash = (bits.RotateLeft64(hash, 29) ^ frame.PC ^ frame.SP*odd) * odd
+	hash := (uint64(s.Thread)<<32 | uint64(s.unwound)<<8 | uint64(s.Stop)) * odd
+	for i := range frames[:len(nodes)] {
+		node := unwind.Node{Code: uint32(frames[i].Site), SP: uint32(frames[i].SP)}
+		if nodes[i] = node; i > 0 {
+			hash = (bits.RotateLeft64(hash, 29) ^ frames[i].PC ^ frames[i].SP*odd) * odd
+		}
 	}
-	return hash | 1
+	return (bits.RotateLeft64(hash, 29)^uint64(s.view.CodeVersion))*odd | 1
 }
 
 func (c *collector) callersOf(s *pending) *knownCallers {

@@ -20,10 +20,10 @@ func (p *pipeline) linkages() ([]unwind.Linkage, error) {
 	}
 	frames := p.collector.frames
 	linkages := make([]unwind.Linkage, len(frames))
-	return linkages, workers.Ranges(len(frames), 1024, func(from, to int) error {
-		for i, f := range frames[from:to] {
-			if f.module != nil && f.module.kind == profile.Native {
-				linkages[from+i] = f.module.unwind.Linkage(f.offset)
+	return linkages, workers.Ranges(len(p.collector.sorted), 1024, func(from, to int) error {
+		for _, id := range p.collector.sorted[from:to] {
+			if f := &frames[id]; f.module != nil && f.module.kind == profile.Native {
+				linkages[id] = f.module.unwind.Linkage(f.offset)
 			}
 		}
 		return nil
@@ -42,10 +42,13 @@ func judgeChains(p *profile.Profile, linkages []unwind.Linkage) {
 	if linkages == nil {
 		return
 	}
-	isStartup := make([]bool, len(p.Frames))
-	for id, frame := range p.Frames {
-		isStartup[id] = linkages[id] == unwind.LinkageRoot ||
-			len(frame.Lines) > 0 && slices.Contains(startupFunctions, p.Functions[frame.Lines[len(frame.Lines)-1].Function].SystemName)
+	starts, isStartup := make([]bool, len(p.Functions)), make([]bool, len(p.Frames))
+	for id := range p.Functions {
+		starts[id] = slices.Contains(startupFunctions, p.Functions[id].SystemName)
+	}
+	for id := range p.Frames {
+		lines := p.Frames[id].Lines
+		isStartup[id] = linkages[id] == unwind.LinkageRoot || len(lines) > 0 && starts[lines[len(lines)-1].Function]
 	}
 	type judgement struct {
 		depth         uint8

@@ -4,33 +4,22 @@ import (
 	"slices"
 
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
 )
-
-const noFrame = ^profile.FrameID(0)
 
 // A collector adds unwound samples to the profile. It owns the profile's samples and stacks.
 type collector struct {
 	profile *profile.Profile
-	frames  []frame
-	strays  map[uint64]profile.FrameID // frames in no module
+	frameTable
 
 	joiner   *unwind.Joiner // nil if joining is off
 	cut      []cutSample
 	awaiting map[cookie][]int // samples whose user part is still to come
 
 	callers *[1 << callersBits]knownCallers
-	warmed  uint64 // keeps the compiler from dropping loads
+	warmed  uint32 // keeps the compiler from dropping loads
 	// The last stack of some threads, outermost first. A thread's next one mostly begins alike.
 	previous [64][]step
-}
-
-// A frame is a site whose name has been asked for.
-type frame struct {
-	module *module
-	offset uint64
-	query  *symbol.Query
 }
 
 type step struct {
@@ -39,32 +28,43 @@ type step struct {
 }
 
 func (c *collector) collect(j *job) {
-	w := j.worker
-	for len(w.frameOf) < len(j.sites) {
-		w.frameOf = append(w.frameOf, noFrame)
-	}
+	c.update(j.sites)
 	c.reserve(len(j.samples), j.batch.Progress)
-	for i := range j.samples { // loads that depend on nothing overlap their waits
-		c.warmed += c.callersOf(&j.samples[i]).hash
-	}
+	c.warm(j)
 	start := int32(0)
 	for i := range j.samples {
 		sample := &j.samples[i]
-		c.add(j, sample, j.frames[start:sample.end])
+		c.addSample(sample, j.frames[start:sample.end])
 		start = sample.end
 	}
+	c.askIfMany()
 	if c.joiner != nil && c.joiner.Full() {
 		c.joinCut()
 	}
 }
 
-func (c *collector) add(j *job, s *pending, nodes []unwind.Node) {
+// warm touches what the samples will need. Loads that depend on nothing overlap their waits.
+func (c *collector) warm(j *job) {
+	sum, start := c.warmed, int32(0)
+	for i := range j.samples {
+		sum += uint32(c.callersOf(&j.samples[i]).stack)
+	}
+	for i := range j.samples {
+		if s := &j.samples[i]; s.end > start {
+			sum += c.profile.Stacks.Touch(c.callersOf(s).stack, c.ids[j.frames[start].Code]-1)
+			start = s.end
+		}
+	}
+	c.warmed = sum
+}
+
+func (c *collector) addSample(s *pending, nodes []unwind.Node) {
 	known := c.callersOf(s)
 	if len(nodes) > 0 {
-		nodes[0].Code = uint32(c.frameOf(j, nodes[0].Code))
+		nodes[0].Code = uint32(c.frameOf(nodes[0].Code))
 		switch {
 		case known.hash != s.callersHash:
-			*known = knownCallers{hash: s.callersHash, stack: c.stackOf(j, s.Thread, nodes[1:])}
+			*known = knownCallers{hash: s.callersHash, stack: c.stackOf(s.Thread, nodes[1:])}
 			if c.joiner != nil && int(s.unwound) < len(nodes) {
 				// A stack that ends for another reason still shows which callers are possible.
 				known.seen = c.joiner.Add(uint32(s.Thread), nodes[s.unwound:], s.Stop == unwind.Complete)
@@ -97,13 +97,13 @@ func (c *collector) reserve(more int, progress float64) {
 	}
 }
 
-// stackOf interns a sample's frames, and turns their codes from the worker's sites into frame ids.
-func (c *collector) stackOf(j *job, thread profile.ThreadID, nodes []unwind.Node) (stack profile.StackID) {
+// stackOf interns a sample's frames, and turns their codes from sites into frame ids.
+func (c *collector) stackOf(thread profile.ThreadID, nodes []unwind.Node) (stack profile.StackID) {
 	slot := int(thread) % len(c.previous)
 	previous := c.previous[slot]
 	for depth := range nodes {
 		node := &nodes[len(nodes)-1-depth]
-		id := c.frameOf(j, node.Code)
+		id := c.frameOf(node.Code)
 		if depth == len(previous) || previous[depth].frame != id {
 			previous = append(previous[:depth], step{id, c.profile.Stacks.Push(stack, id)})
 		}
@@ -111,31 +111,4 @@ func (c *collector) stackOf(j *job, thread profile.ThreadID, nodes []unwind.Node
 	}
 	c.previous[slot] = previous
 	return stack
-}
-
-func (c *collector) frameOf(j *job, site uint32) profile.FrameID {
-	if j.worker.frameOf[site] == noFrame {
-		j.worker.frameOf[site] = c.intern(j.sites[site])
-	}
-	return j.worker.frameOf[site]
-}
-
-func (c *collector) intern(site unwind.Site) profile.FrameID {
-	f, known := frame{offset: site.Offset}, &c.strays
-	if site.Module != nil {
-		f.module, _ = site.Module.Files().(*module)
-		known = &f.module.frames
-	}
-	if id, ok := (*known)[site.Offset]; ok {
-		return id
-	}
-	if *known == nil {
-		*known = map[uint64]profile.FrameID{}
-	}
-	if f.module != nil && f.module.generated == nil {
-		f.query = f.module.symbols().Query(site.Offset)
-	}
-	id := profile.FrameID(len(c.frames))
-	(*known)[site.Offset], c.frames = id, append(c.frames, f)
-	return id
 }

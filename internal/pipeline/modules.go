@@ -19,13 +19,12 @@ import (
 // A module joins the unwinder's and the resolver's view of one binary.
 // It is registered, and its files are opened, only when a sample reaches it.
 type module struct {
+	number    uint64 // from 1, in the order in which they were mapped
 	kind      profile.Kind
 	mapping   *recording.Mapping // the first
 	unwind    *unwind.Module
 	symbols   func() *symbol.Module
 	generated *generatedCode // for anonymous code, which has no file of its own
-
-	frames map[uint64]profile.FrameID // by offset; only the collector uses it
 }
 
 func (m *module) Image() ([]byte, uint64) {
@@ -51,6 +50,7 @@ type moduleTable struct {
 	lists        *kernel.Lists
 	byKey        map[moduleKey]*module
 	allGenerated []*generatedCode
+	count        uint64
 }
 
 func (t *moduleTable) close() {
@@ -64,7 +64,8 @@ func newModuleTable(resolver *symbol.Resolver, lists *kernel.Lists) *moduleTable
 }
 
 func (t *moduleTable) newModule(kind profile.Kind, mapping *recording.Mapping, spec func() symbol.Spec) *module {
-	m := &module{kind: kind, mapping: mapping}
+	t.count++
+	m := &module{number: t.count, kind: kind, mapping: mapping}
 	m.unwind = unwind.NewModule(m)
 	m.symbols = sync.OnceValue(func() *symbol.Module { return t.resolver.Register(spec()) })
 	return m

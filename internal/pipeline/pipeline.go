@@ -6,7 +6,7 @@
 // The sequencer reads records in time order, follows the processes, and gives each
 // sample the address space of its moment. Workers unwind batches in any order. The
 // collector takes the batches back in order, which makes every id, and so every
-// output, the same on each run, and asks for the name of each new frame at once.
+// output, the same on each run, and asks for the names of new frames as it goes.
 package pipeline
 
 import (
@@ -57,8 +57,7 @@ type job struct {
 	samples []pending
 
 	// Filled by the worker.
-	worker *worker
-	sites  []unwind.Site // all that the worker knows
+	sites  []unwind.Site // all that the workers know
 	frames []unwind.Node // of all samples, each innermost first; their codes are sites until the collector has been
 	err    error
 	done   chan struct{}
@@ -103,8 +102,9 @@ func Run(ctx context.Context, inputs []Input, config Config) (*profile.Profile, 
 		p.collector.joiner = unwind.NewJoiner()
 		p.collector.joiner.Match = cmp.Or(config.joinMatch, p.collector.joiner.Match)
 	}
+	unwinder := unwind.New()
 	for range workers.Count() {
-		p.workers = append(p.workers, &worker{unwinder: unwind.New(), noJoin: config.NoJoin})
+		p.workers = append(p.workers, &worker{unwinder: unwinder.Fork(), noJoin: config.NoJoin})
 	}
 	p.free = make(chan *job, 2*len(p.workers)+2)
 	for range cap(p.free) {
@@ -171,6 +171,7 @@ func (p *pipeline) read(ctx context.Context, input Input, progress func(float64)
 	if err := cmp.Or(err, sequencing.Wait()); err != nil {
 		return err
 	}
+	p.collector.ask()
 	if p.collector.joiner != nil {
 		p.collector.joinCut()
 	}

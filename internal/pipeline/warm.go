@@ -16,7 +16,7 @@ const (
 // never in the cache. Loads that depend on nothing overlap their waits instead.
 type warmer struct {
 	// Where the return addresses were in the last stack of some threads. Most will be there again.
-	slots [16][]uint64
+	slots [16][]unwind.Node
 	sum   byte // keeps the compiler from dropping the loads
 }
 
@@ -41,18 +41,15 @@ func (w *warmer) warmCopy(thread profile.ThreadID, s *recording.Stack) {
 		sum += top[0] + top[cacheLine] + top[2*cacheLine] + top[3*cacheLine]
 	}
 	sp, _ := s.Regs.Get(s.Regs.Arch.Layout().SP)
-	for _, slot := range w.slots[int(thread)%len(w.slots)] {
-		if at := slot - sp; at < uint64(len(stack)) {
+	for _, caller := range w.slots[int(thread)%len(w.slots)] {
+		if at := caller.SP - 1 - uint32(sp); uint64(at) < uint64(len(stack)) {
 			sum += stack[at]
 		}
 	}
 	w.sum = sum
 }
 
-func (w *warmer) learn(thread profile.ThreadID, frames []unwind.Frame) {
-	slots := w.slots[int(thread)%len(w.slots)][:0]
-	for _, frame := range frames {
-		slots = append(slots, frame.SP-1)
-	}
-	w.slots[int(thread)%len(w.slots)] = slots
+func (w *warmer) learn(thread profile.ThreadID, nodes []unwind.Node) {
+	slots := &w.slots[int(thread)%len(w.slots)]
+	*slots = append((*slots)[:0], nodes...)
 }

@@ -19,8 +19,6 @@ type worker struct {
 	snapshot unwind.Snapshot
 	frames   []unwind.Frame
 	warmer   warmer
-
-	frameOf []profile.FrameID // by site; only the collector uses it
 }
 
 type decoded struct {
@@ -37,7 +35,7 @@ func (w *worker) run(jobs <-chan *job) {
 			}
 			return nil
 		})
-		j.worker, j.sites = w, w.unwinder.Sites()
+		j.sites = w.unwinder.Sites()
 		j.done <- struct{}{}
 	}
 }
@@ -55,13 +53,12 @@ func (w *worker) unwindGroup(j *job, samples []pending) {
 		sample := &samples[i]
 		w.frames, w.stack = w.frames[:0], &w.group[i].Stack
 		sample.Stop = w.unwind(sample, w.group[i].whole)
-		sample.callersHash = hashCallers(sample, w.frames)
-		for _, frame := range w.frames {
-			j.frames = append(j.frames, unwind.Node{Code: uint32(frame.Site), SP: uint32(frame.SP)})
-		}
+		start := len(j.frames)
+		j.frames = slices.Grow(j.frames, len(w.frames))[:start+len(w.frames)]
+		sample.callersHash = condense(j.frames[start:], sample, w.frames)
 		sample.end, sample.cookie = int32(len(j.frames)), w.stack.Cookie
 		if w.stack.HasRegs {
-			w.warmer.learn(sample.Thread, w.frames)
+			w.warmer.learn(sample.Thread, j.frames[start:])
 		}
 	}
 }
