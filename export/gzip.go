@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"io"
+	"slices"
 
 	"github.com/klauspost/compress/flate"
 
@@ -14,6 +15,7 @@ import (
 // writeGzip renders and compresses parts on all cores. Each ends on a byte boundary,
 // so together they are one deflate stream in one gzip member, which every reader takes.
 func writeGzip(w io.Writer, parts []func(out []byte) []byte) error {
+	const usualPart = 256 << 10
 	type state struct {
 		plain      []byte
 		packed     bytes.Buffer
@@ -24,7 +26,7 @@ func writeGzip(w io.Writer, parts []func(out []byte) []byte) error {
 	}
 	var crc, size uint32
 	err := workers.Ordered(len(parts), func(i int, s *state) (err error) {
-		s.plain = parts[i](s.plain[:0])
+		s.plain = parts[i](slices.Grow(s.plain[:0], usualPart))
 		if s.compressor == nil {
 			if s.compressor, err = flate.NewWriter(nil, flate.BestSpeed); err != nil {
 				return err

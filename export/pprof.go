@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 
@@ -64,13 +65,13 @@ func writePprof(w io.Writer, p *profile.Profile, measure profile.Measure, timed 
 			})
 		}
 	}
-	split(p.Stacks.Len(), 8192, e.samplesOf)
-	split(len(p.Frames)+1, 8192, e.location)
+	split(p.Stacks.Len(), min(max(p.Stacks.Len()/32, 2048), 16384), e.samplesOf)
+	split(len(p.Frames)+1, 2048, e.location)
 	split(len(e.functions), 16384, func(m message, i int) message {
 		f := e.functions[i]
 		return m.numbers(fieldFunction, uint64(i+1), f.name, f.systemName, f.file)
 	})
-	split(len(e.strings), 2048, func(m message, i int) message {
+	split(len(e.strings), 1024, func(m message, i int) message {
 		return m.text(fieldString, strings.ToValidUTF8(e.strings[i], "\ufffd"))
 	})
 	return writeGzip(w, parts)
@@ -84,9 +85,10 @@ type pprofEncoder struct {
 	mappings    []pprofMapping // by module
 	labels      []message      // by thread
 	functions   []pprofFunction
-	functionIDs [][]uint32 // by frame, for each of its lines; last for the frame [incomplete]
-	byStack     []uint32   // indices of the samples
-	ends        []uint32   // of each stack's part of byStack
+	functionIDs []uint32 // for each line of each frame; last for the frame [incomplete]
+	firstLines  []uint32 // where each frame's start, and the last one's end
+	byStack     []uint32 // indices of the samples
+	ends        []uint32 // of each stack's part of byStack
 
 	timed     bool
 	timeKeys  [5]uint64
@@ -174,6 +176,7 @@ func (e *pprofEncoder) addFunctions() {
 		return uint32(len(e.functions))
 	}
 	variants := make([][]variant, len(e.Functions))
+	e.functions, e.strings = slices.Grow(e.functions, 3*len(e.Functions)/2), slices.Grow(e.strings, 5*len(e.Functions)/2)
 	idOf := func(line profile.Line) uint32 {
 		known := variants[line.Function]
 		for _, v := range known {
@@ -194,9 +197,10 @@ func (e *pprofEncoder) addFunctions() {
 		return uint32(len(e.functions))
 	}
 	placeholders := map[profile.ModuleID]uint32{}
-	var ids []uint32
-	for _, frame := range e.Frames {
-		start := len(ids)
+	ids, starts := make([]uint32, 0, 2*len(e.Frames)), make([]uint32, 0, len(e.Frames)+2)
+	for i := range e.Frames {
+		frame := &e.Frames[i]
+		starts = append(starts, uint32(len(ids)))
 		for _, line := range frame.Lines {
 			ids = append(ids, idOf(line))
 		}
@@ -206,9 +210,9 @@ func (e *pprofEncoder) addFunctions() {
 			}
 			ids = append(ids, placeholders[frame.Module])
 		}
-		e.functionIDs = append(e.functionIDs, ids[start:])
 	}
-	e.functionIDs = append(e.functionIDs, []uint32{add(pprofFunction{name: e.intern(profile.IncompleteName)})})
+	e.functionIDs = append(ids, add(pprofFunction{name: e.intern(profile.IncompleteName)}))
+	e.firstLines = append(starts, uint32(len(ids)), uint32(len(ids)+1))
 }
 
 // groupSamples groups the samples by stack, which also makes neighbours share their callers and compress well.
@@ -243,7 +247,9 @@ func (e *pprofEncoder) samplesOf(m message, stack int) message {
 		}
 		return key
 	}
-	radix.Sort(group, func(i *uint32) uint64 { return key(*i) })
+	if len(group) > 1 {
+		radix.Sort(group, func(i *uint32) uint64 { return key(*i) })
+	}
 	for len(group) > 0 {
 		first := group[0]
 		var count, weight uint64
@@ -309,7 +315,7 @@ func (e *pprofEncoder) location(m message, i int) message {
 	}
 	m, mark := m.open(fieldLocation)
 	m = m.number(fieldID, uint64(i+1)).number(fieldMappingID, mapping.id).number(fieldAddress, frame.Offset+mapping.toAddress)
-	for n, function := range e.functionIDs[i] {
+	for n, function := range e.functionIDs[e.firstLines[i]:e.firstLines[i+1]] {
 		var line profile.Line
 		if n < len(frame.Lines) {
 			line = frame.Lines[n]

@@ -160,11 +160,6 @@ func (s *Stacks) Push(callers StackID, frame FrameID) StackID {
 	return StackID(s.tree.Child(uint32(callers), uint32(frame)))
 }
 
-// Touch brings what that Push would read into the processor's cache. The result has to be used, and means nothing.
-func (s *Stacks) Touch(callers StackID, frame FrameID) uint32 {
-	return s.tree.Touch(uint32(callers), uint32(frame))
-}
-
 // Len returns one more than the highest StackID.
 func (s *Stacks) Len() int { return len(s.tree.Nodes()) }
 

@@ -1,6 +1,9 @@
 package unwind
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // A link leads from one run of nodes to the run that starts one caller further out. Runs are known by their hash.
 type link struct {
@@ -20,12 +23,12 @@ func mix(hash, v uint64) uint64 {
 	return hash ^ hash>>29
 }
 
-func (n Node) bits() uint64 { return uint64(n.Code)<<32 | uint64(n.SP) }
+func (n Node) word() uint64 { return uint64(n.Code)<<32 | uint64(n.SP) }
 
 func hashRun(thread uint32, run []Node) uint64 {
 	hash := mix(0x5851f42d4c957f2d, uint64(thread))
 	for _, node := range run {
-		hash = mix(hash, node.bits())
+		hash = mix(hash, node.word())
 	}
 	return max(hash, toDisagreement+1)
 }
@@ -49,7 +52,7 @@ func (t *linkTable) add(l link) {
 	switch {
 	case known.from == 0:
 		if *known, t.used = l, t.used+1; 2*t.used > len(t.slots) {
-			t.resize(4 * len(t.slots))
+			t.resize(2 * len(t.slots))
 		}
 	case known.to == l.to:
 		known.confirmed = true
@@ -72,7 +75,7 @@ func (t *linkTable) resize(size int) {
 type nodeFilter [1 << 14]uint64
 
 func (f *nodeFilter) place(n Node) (word *uint64, bit uint64) {
-	hash := n.bits() * 0x9e3779b97f4a7c15
+	hash := n.word() * 0x9e3779b97f4a7c15
 	return &f[hash>>50], 1 << (hash >> 44 & 63)
 }
 
@@ -109,8 +112,11 @@ func (j *Joiner) aboveCuts() *nodeFilter {
 }
 
 func (j *Joiner) makeLinks() {
-	j.links.resize(1024)
-	wanted := j.aboveCuts()
+	wanted, count := j.aboveCuts(), 0
+	for _, word := range wanted {
+		count += bits.OnesCount64(word)
+	}
+	j.links.resize(2 << bits.Len(uint(count)))
 	for _, c := range j.chains {
 		nodes := j.nodesOf(&c)
 		outermost := len(nodes) - j.Match

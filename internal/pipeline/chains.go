@@ -15,7 +15,7 @@ import (
 
 // linkages returns the linkage of each frame, or nil if no sample has a chain.
 func (p *pipeline) linkages() ([]unwind.Linkage, error) {
-	if !slices.ContainsFunc(p.profile.Samples, func(s profile.Sample) bool { return s.Flags&(profile.Chained|profile.Traced) != 0 }) {
+	if p.collector.flags&(profile.Chained|profile.Traced) == 0 {
 		return nil, nil
 	}
 	frames := p.collector.frames

@@ -10,6 +10,7 @@ import (
 // A collector adds unwound samples to the profile. It owns the profile's samples and stacks.
 type collector struct {
 	profile *profile.Profile
+	flags   profile.Flags // that any sample has
 	frameTable
 
 	joiner   *unwind.Joiner // nil if joining is off
@@ -17,9 +18,10 @@ type collector struct {
 	awaiting map[cookie][]int // samples whose user part is still to come
 
 	callers *[1 << callersBits]knownCallers
-	warmed  uint32 // keeps the compiler from dropping loads
+	warmed  profile.StackID // keeps the compiler from dropping loads
 	// The last stack of some threads, outermost first. A thread's next one mostly begins alike.
 	previous [64][]step
+	scratch  []profile.FrameID
 }
 
 type step struct {
@@ -30,7 +32,9 @@ type step struct {
 func (c *collector) collect(j *job) {
 	c.update(j.sites)
 	c.reserve(len(j.samples), j.batch.Progress)
-	c.warm(j)
+	for i := range j.samples { // loads that depend on nothing overlap their waits
+		c.warmed += c.callersOf(&j.samples[i]).stack
+	}
 	start := int32(0)
 	for i := range j.samples {
 		sample := &j.samples[i]
@@ -40,26 +44,14 @@ func (c *collector) collect(j *job) {
 	c.askIfMany()
 	if c.joiner != nil && c.joiner.Full() {
 		c.joinCut()
+		c.joiner.Reset()
+		c.cut, c.callers = c.cut[:0], nil
 	}
-}
-
-// warm touches what the samples will need. Loads that depend on nothing overlap their waits.
-func (c *collector) warm(j *job) {
-	sum, start := c.warmed, int32(0)
-	for i := range j.samples {
-		sum += uint32(c.callersOf(&j.samples[i]).stack)
-	}
-	for i := range j.samples {
-		if s := &j.samples[i]; s.end > start {
-			sum += c.profile.Stacks.Touch(c.callersOf(s).stack, c.ids[j.frames[start].Code]-1)
-			start = s.end
-		}
-	}
-	c.warmed = sum
 }
 
 func (c *collector) addSample(s *pending, nodes []unwind.Node) {
 	known := c.callersOf(s)
+	c.flags |= s.Flags
 	if len(nodes) > 0 {
 		nodes[0].Code = uint32(c.frameOf(nodes[0].Code))
 		switch {
@@ -98,16 +90,24 @@ func (c *collector) reserve(more int, progress float64) {
 }
 
 // stackOf interns a sample's frames, and turns their codes from sites into frame ids.
-func (c *collector) stackOf(thread profile.ThreadID, nodes []unwind.Node) (stack profile.StackID) {
+func (c *collector) stackOf(thread profile.ThreadID, nodes []unwind.Node) profile.StackID {
+	c.scratch = slices.Grow(c.scratch[:0], len(nodes))[:len(nodes)]
+	for i := range slices.Backward(nodes) {
+		c.scratch[i] = c.frameOf(nodes[i].Code)
+		nodes[i].Code = uint32(c.scratch[i])
+	}
+	return c.push(thread, c.scratch)
+}
+
+// push interns a thread's frames, which are innermost first.
+func (c *collector) push(thread profile.ThreadID, frames []profile.FrameID) (stack profile.StackID) {
 	slot := int(thread) % len(c.previous)
 	previous := c.previous[slot]
-	for depth := range nodes {
-		node := &nodes[len(nodes)-1-depth]
-		id := c.frameOf(node.Code)
-		if depth == len(previous) || previous[depth].frame != id {
+	for depth := range frames {
+		if id := frames[len(frames)-1-depth]; depth == len(previous) || previous[depth].frame != id {
 			previous = append(previous[:depth], step{id, c.profile.Stacks.Push(stack, id)})
 		}
-		node.Code, stack = uint32(id), previous[depth].stack
+		stack = previous[depth].stack
 	}
 	c.previous[slot] = previous
 	return stack

@@ -1,26 +1,22 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
 	"time"
+
+	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/unwind"
 
 	"github.com/stackloom/stackloom/profile"
 )
 
 // finish waits for the names and completes the profile's tables.
 func (p *pipeline) finish() error {
-	if err := p.nameGenerated(); err != nil {
-		return err
-	}
-	if p.resolver.Downloads() {
-		p.weighModules()
-	}
-	linkages, err := p.linkages() // needs the files, which the resolver releases
-	if err != nil {
-		return err
-	}
-	p.awaitNames()
-	if err := p.nameFrames(); err != nil {
+	p.collector.ask()
+	joining := workers.Go(func() error { p.collector.joinCut(); return nil })
+	linkages, err := p.name(joining)
+	if err := cmp.Or(joining.Wait(), err); err != nil {
 		return err
 	}
 	judgeChains(p.profile, linkages)
@@ -35,6 +31,24 @@ func (p *pipeline) finish() error {
 		selectFrames(p.profile, p.Frames)
 	}
 	return nil
+}
+
+// name fills in the frames. The samples and their stacks belong to joining until that has ended.
+func (p *pipeline) name(joining *workers.Task) ([]unwind.Linkage, error) {
+	if err := p.nameGenerated(joining); err != nil {
+		return nil, err
+	}
+	if p.resolver.Downloads() && joining.Wait() == nil {
+		p.weighModules()
+	}
+	linkages, err := p.linkages() // needs the files, which the resolver releases
+	if err != nil {
+		return nil, err
+	}
+	// Releasing the files takes a while, and more so if an index is made first.
+	releasing := workers.Go(func() error { p.resolver.Finish(); return nil })
+	err = cmp.Or(p.await(workers.Go(p.collector.awaitNames)), p.nameFrames())
+	return linkages, cmp.Or(err, p.await(releasing))
 }
 
 // weighModules lets the downloads begin, in the order of how many samples end in each module.
@@ -57,16 +71,12 @@ func (p *pipeline) weighModules() {
 	p.resolver.HoldDownloads(false)
 }
 
-func (p *pipeline) awaitNames() {
-	finished := make(chan struct{})
-	go func() {
-		defer close(finished)
-		p.resolver.Finish()
-	}()
+// await reports progress until a task has ended.
+func (p *pipeline) await(task *workers.Task) error {
 	for tick := time.Tick(100 * time.Millisecond); ; {
 		select {
-		case <-finished:
-			return
+		case <-task.Done():
+			return task.Wait()
 		case <-tick:
 			p.report(1)
 		}

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"slices"
+
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
@@ -28,7 +30,9 @@ type frameTable struct {
 // update takes the sites that a job refers to.
 func (t *frameTable) update(sites []unwind.Site) {
 	if len(sites) > len(t.sites) {
-		t.sites, t.ids = sites, append(t.ids, make([]profile.FrameID, len(sites)-len(t.sites))...)
+		// Following the capacity of the sites makes for few steps.
+		t.ids = append(t.ids, make([]profile.FrameID, max(cap(sites)-len(t.ids), 0))...)
+		t.sites, t.frames = sites, slices.Grow(t.frames, cap(sites)-len(t.frames))
 	}
 }
 
@@ -85,4 +89,13 @@ func (t *frameTable) ask() {
 			}
 		}
 	}
+}
+
+func (t *frameTable) awaitNames() error {
+	for i := range t.frames {
+		if q := t.frames[i].query; q != nil {
+			q.Wait()
+		}
+	}
+	return nil
 }

@@ -133,10 +133,10 @@ func (g *generatedCode) holders(dst []int, address uint64) []int {
 
 // nameGenerated asks for the names of all generated frames. An address that held
 // several functions in turn becomes several frames, chosen by each sample's time.
-func (p *pipeline) nameGenerated() error {
+func (p *pipeline) nameGenerated(joining *workers.Task) error {
 	return workers.Guard(func() error {
 		reused := p.queryGenerated()
-		if len(reused) == 0 {
+		if len(reused) == 0 || joining.Wait() != nil {
 			return nil
 		}
 		type version struct {

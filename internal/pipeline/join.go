@@ -27,8 +27,6 @@ func (c *collector) joinCut() {
 		for _, code := range codes {
 			frames = append(frames, profile.FrameID(code))
 		}
-		s.Stack, s.Stop, s.Inferred = pushAll(&c.profile.Stacks, 0, frames), stop, uint16(len(codes))
+		s.Stack, s.Stop, s.Inferred = c.push(s.Thread, frames), stop, uint16(len(codes))
 	}
-	c.cut, c.callers = c.cut[:0], nil
-	c.joiner.Reset()
 }

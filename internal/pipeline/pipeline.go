@@ -171,10 +171,6 @@ func (p *pipeline) read(ctx context.Context, input Input, progress func(float64)
 	if err := cmp.Or(err, sequencing.Wait()); err != nil {
 		return err
 	}
-	p.collector.ask()
-	if p.collector.joiner != nil {
-		p.collector.joinCut()
-	}
 	for _, warning := range reader.Info().Warnings {
 		p.profile.Warnings = append(p.profile.Warnings, input.Name+": "+warning)
 	}

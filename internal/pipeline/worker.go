@@ -10,6 +10,8 @@ import (
 	"github.com/stackloom/stackloom/unwind"
 )
 
+const usualDepth = 24
+
 // A worker turns the samples of a job into sites.
 type worker struct {
 	unwinder *unwind.Unwinder
@@ -28,7 +30,7 @@ type decoded struct {
 
 func (w *worker) run(jobs <-chan *job) {
 	for j := range jobs {
-		j.frames, w.snapshot.PointerAuthMask, w.snapshot.Bytecode = j.frames[:0], j.info.pointerAuthMask, j.info.android
+		j.frames, w.snapshot.PointerAuthMask, w.snapshot.Bytecode = slices.Grow(j.frames[:0], usualDepth*len(j.samples)), j.info.pointerAuthMask, j.info.android
 		j.err = workers.Guard(func() error {
 			for group := range slices.Chunk(j.samples, groupSize) {
 				w.unwindGroup(j, group)

@@ -2,7 +2,6 @@
 package radix
 
 import (
-	"cmp"
 	"math/bits"
 	"slices"
 )
@@ -12,30 +11,48 @@ const (
 	digitMask = 1<<digitBits - 1
 )
 
-type keyed struct {
-	key   uint64
-	index int
+// Sort sorts fewer than 2³² items by key and keeps equal ones in order.
+func Sort[T any](items []T, key func(*T) uint64) { new(Sorter[T]).Sort(items, key) }
+
+// A Sorter keeps its buffers from one sort to the next.
+type Sorter[T any] struct {
+	words    []uint64
+	unsorted []T
 }
 
-// Sort sorts items by key and keeps equal ones in order.
-func Sort[T any](items []T, key func(*T) uint64) {
+// Sort is the function of that name.
+func (s *Sorter[T]) Sort(items []T, key func(*T) uint64) {
 	if isSorted(items, key) {
 		return
 	}
-	from := make([]keyed, len(items))
-	var varying uint64
+	n := len(items)
+	s.words = slices.Grow(s.words[:0], 2*n)[:2*n]
+	words, spare := s.words[:n], s.words[n:]
+	lowest, highest := ^uint64(0), uint64(0)
 	for i := range items {
-		from[i] = keyed{key(&items[i]), i}
-		varying |= from[i].key ^ from[0].key
+		words[i] = key(&items[i])
+		lowest, highest = min(lowest, words[i]), max(highest, words[i])
 	}
-	if len(items) < 256 {
-		slices.SortFunc(from, func(a, b keyed) int { return cmp.Or(cmp.Compare(a.key, b.key), a.index-b.index) })
+	// A word holds a key above its item's index. Where the two do not fit, the key's halves take turns.
+	indexBits := bits.Len(uint(n)) & 63
+	if bits.Len64(highest-lowest)+indexBits > 64 {
+		s.Sort(items, func(item *T) uint64 { return uint64(uint32(key(item))) })
+		s.Sort(items, func(item *T) uint64 { return key(item) >> 32 })
+		return
+	}
+	var varying uint64
+	for i := range words {
+		above := (words[i] - lowest) << indexBits
+		words[i], varying = above|uint64(i), varying|above
+	}
+	if n < 256 {
+		slices.Sort(words)
 	} else {
-		from = sortDigits(from, varying)
+		words = sortDigits(words, spare, varying)
 	}
-	unsorted := slices.Clone(items)
-	for i, k := range from {
-		items[i] = unsorted[k.index]
+	s.unsorted = append(s.unsorted[:0], items...)
+	for i, word := range words {
+		items[i] = s.unsorted[word&(1<<indexBits-1)]
 	}
 }
 
@@ -52,22 +69,21 @@ func isSorted[T any](items []T, key func(*T) uint64) bool {
 }
 
 // sortDigits makes one counting pass for each group of bits that differ among the keys.
-func sortDigits(from []keyed, varying uint64) []keyed {
-	to := make([]keyed, len(from))
+func sortDigits(from, to []uint64, varying uint64) []uint64 {
 	for varying != 0 {
 		shift := bits.TrailingZeros64(varying) & 63
 		varying &^= digitMask << shift
-		var starts [digitMask + 1]int
-		for _, k := range from {
-			starts[k.key>>shift&digitMask]++
+		var starts [digitMask + 1]uint32
+		for _, word := range from {
+			starts[word>>shift&digitMask]++
 		}
-		sum := 0
+		sum := uint32(0)
 		for digit, count := range starts {
 			starts[digit], sum = sum, sum+count
 		}
-		for _, k := range from {
-			digit := k.key >> shift & digitMask
-			to[starts[digit]] = k
+		for _, word := range from {
+			digit := word >> shift & digitMask
+			to[starts[digit]] = word
 			starts[digit]++
 		}
 		from, to = to, from

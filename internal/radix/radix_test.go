@@ -7,6 +7,11 @@ import (
 	"testing"
 )
 
+type keyed struct {
+	key   uint64
+	index int
+}
+
 func TestSortEqualsAStableSort(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, size := range []int{0, 1, 100, 5000} {

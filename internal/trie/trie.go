@@ -57,21 +57,9 @@ func (t *Trie) Child(parent, step uint32) uint32 {
 	return child
 }
 
-// Touch brings what Child would read into the processor's cache. The result has to be used, and means nothing.
-func (t *Trie) Touch(parent, step uint32) uint32 {
-	if int(parent) >= len(t.nodes) {
-		return 0
-	}
-	return t.nodes[parent].Step + t.forks[Node{parent, step}.hash()&uint64(len(t.forks)-1)].child
-}
-
-func (n Node) hash() uint64 {
-	return (uint64(n.Parent)<<24 ^ uint64(n.Step)) * 0x9e3779b97f4a7c15 >> 32
-}
-
 func (t *Trie) slot(node Node) *fork {
 	mask := uint64(len(t.forks) - 1)
-	for i := node.hash(); ; i++ {
+	for i := (uint64(node.Parent)<<24 ^ uint64(node.Step)) * 0x9e3779b97f4a7c15 >> 32; ; i++ {
 		if slot := &t.forks[i&mask]; slot.Node == node || slot.child == Root {
 			return slot
 		}

@@ -50,6 +50,9 @@ func Go(f func() error) *Task {
 	return t
 }
 
+// Done is closed once the task has ended.
+func (t *Task) Done() <-chan struct{} { return t.done }
+
 // Wait returns the task's error once it has ended.
 func (t *Task) Wait() error {
 	<-t.done

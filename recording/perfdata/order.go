@@ -24,6 +24,7 @@ type order struct {
 	previous     uint64 // time of the last record, which one without a time shares
 	ignoreRounds bool
 	emitted      int
+	sorter       radix.Sorter[queued]
 }
 
 func (o *order) push(q queued) {
@@ -53,7 +54,7 @@ func (o *order) releaseAll() { o.release(^uint64(0)) }
 
 func (o *order) release(limit uint64) {
 	o.queue = o.queue[:copy(o.queue, o.queue[o.next:])]
-	radix.Sort(o.queue, func(q *queued) uint64 { return q.time })
+	o.sorter.Sort(o.queue, func(q *queued) uint64 { return q.time })
 	o.next, o.sorted = 0, len(o.queue)
 	o.ready = sort.Search(len(o.queue), func(i int) bool { return o.queue[i].time > limit })
 }

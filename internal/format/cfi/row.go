@@ -75,7 +75,9 @@ type machine struct {
 	location, pc uint64
 	initial      [Columns]Rule
 	cfaOffset    int32 // outlasts an expression, as hand-written code expects when it goes back to a register
-	remembered   []state
+	depth        int   // of remembered states, of which compilers need one at a time
+	remembered   state
+	buried       []state
 	unsupported  bool
 }
 
@@ -125,13 +127,14 @@ func (m *machine) extended(op uint8, c *cursor.Cursor) {
 	case 0x09:
 		m.set(c.ULEB(), Rule{Kind: Register, Register: column(c.ULEB())})
 	case 0x0a: // remember_state
-		m.remembered = append(m.remembered, state{*cfa, m.cfaOffset, m.row.Registers})
-		m.unsupported = len(m.remembered) > maxRemembered
+		if m.depth++; m.depth > 1 {
+			m.buried = append(m.buried, m.remembered)
+		}
+		m.remembered, m.unsupported = state{*cfa, m.cfaOffset, m.row.Registers}, m.depth > maxRemembered
 	case 0x0b: // restore_state
-		if m.unsupported = len(m.remembered) == 0; !m.unsupported {
-			last := &m.remembered[len(m.remembered)-1]
-			*cfa, m.cfaOffset, m.row.Registers = last.cfa, last.cfaOffset, last.registers
-			m.remembered = m.remembered[:len(m.remembered)-1]
+		*cfa, m.cfaOffset, m.row.Registers, m.unsupported = m.remembered.cfa, m.remembered.cfaOffset, m.remembered.registers, m.depth == 0
+		if m.depth--; m.depth > 0 {
+			m.remembered, m.buried = m.buried[m.depth-1], m.buried[:m.depth-1]
 		}
 	case 0x0c: // def_cfa
 		cfa.Kind, cfa.Register = Register, column(c.ULEB())
