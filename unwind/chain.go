@@ -27,6 +27,7 @@ func (u *Unwinder) Place(dst []Frame, chain *Chain) ([]Frame, Stop) {
 		back = 0
 	}
 	u.recent.use(chain.Space)
+	code := &noCode
 	for i, address := range chain.Addresses {
 		if i > 0 {
 			if address == 0 {
@@ -34,7 +35,10 @@ func (u *Unwinder) Place(dst []Frame, chain *Chain) ([]Frame, Stop) {
 			}
 			address -= back
 		}
-		if code := u.recent.find(address); code != nil {
+		if code == nil || address-code.start >= code.size {
+			code = u.recent.find(address)
+		}
+		if code != nil {
 			dst = append(dst, Frame{PC: address, Site: u.table.intern(code.module, address+code.toOffset)})
 		} else if i == 0 || chain.KeepUnmapped {
 			dst = append(dst, Frame{PC: address, Site: u.table.intern(nil, address)})

@@ -24,7 +24,7 @@ const maxBatchBytes = 2 << 20
 type session struct {
 	*Config
 	ctx     context.Context
-	out     *bufio.Writer
+	out     io.Writer
 	warn    func(string)
 	main    *module // nil if each request names its own
 	modules map[string]*module
@@ -38,7 +38,7 @@ type session struct {
 // Run answers the queries of the command line or, without any, those of in. Each
 // answer is flushed as soon as no more input is waiting, so a caller may wait for it.
 func (c *Config) Run(ctx context.Context, in io.Reader, out io.Writer, warn func(string)) error {
-	s := &session{Config: c, ctx: ctx, out: bufio.NewWriterSize(out, 256<<10), warn: warn, modules: map[string]*module{}}
+	s := &session{Config: c, ctx: ctx, out: out, warn: warn, modules: map[string]*module{}}
 	defer s.close()
 	if c.object != "" || c.ID != nil {
 		if s.main = s.open(c.object, c.ID); s.main.err != nil && (c.style != styleJSON || c.dialect == GNU) {
@@ -63,7 +63,7 @@ func (c *Config) Run(ctx context.Context, in io.Reader, out io.Writer, warn func
 		if _, _ = lines.Discard(len(waiting)); s.answered == 0 {
 			text = strings.TrimPrefix(text, "\ufeff")
 		}
-		if answerErr := s.answer(slices.Collect(strings.Lines(text))); answerErr != nil || errors.Is(err, io.EOF) {
+		if answerErr := s.answer(slices.AppendSeq(make([]string, 0, strings.Count(text, "\n")+1), strings.Lines(text))); answerErr != nil || errors.Is(err, io.EOF) {
 			return answerErr
 		} else if err != nil {
 			return fmt.Errorf("standard input: %w", err)
@@ -120,8 +120,17 @@ type located struct{ printer, start, end int32 }
 
 func (s *session) answer(lines []string) error {
 	requests, order := make([]request, len(lines)), make([]int32, len(lines))
-	for i, line := range lines {
-		requests[i], order[i] = s.parse(strings.TrimRight(line, "\r\n")), int32(i)
+	share := 4096
+	if s.main == nil { // lines then open files, one at a time
+		share = max(len(lines), 1)
+	}
+	if err := workers.Ranges(len(lines), share, func(from, to int) error {
+		for i := from; i < to; i++ {
+			requests[i], order[i] = s.parse(strings.TrimRight(lines[i], "\r\n")), int32(i)
+		}
+		return nil
+	}); err != nil {
+		return err
 	}
 	// Neighbouring addresses share units, functions and cache lines.
 	radix.Sort(order, func(i *int32) uint64 { return requests[*i].address })
@@ -170,19 +179,23 @@ func (s *session) target(r *request) uint64 {
 }
 
 func (s *session) write(answers []located) error {
+	const run = 2048
 	isArray := s.style == styleJSON && len(s.queries) > 0
-	for i, a := range answers {
-		text := s.printers[a.printer].out[a.start:a.end]
-		if isArray {
-			_ = s.out.WriteByte("[,"[min(i, 1)])
-			text = bytes.TrimSpace(text)
+	return workers.Ordered((len(answers)+run-1)/run, func(n int, out *[]byte) error {
+		*out = (*out)[:0]
+		for i := n * run; i < min(len(answers), (n+1)*run); i++ {
+			a := answers[i]
+			if text := s.printers[a.printer].out[a.start:a.end]; !isArray {
+				*out = append(*out, text...)
+			} else if *out = append(append(*out, "[,"[min(i, 1)]), bytes.TrimSpace(text)...); i == len(answers)-1 {
+				*out = append(*out, "]\n"...)
+			}
 		}
-		_, _ = s.out.Write(text) // Flush reports any failure
-	}
-	if isArray {
-		_, _ = s.out.WriteString("]\n")
-	}
-	return s.out.Flush()
+		return nil
+	}, func(out *[]byte) error {
+		_, err := s.out.Write(*out)
+		return err
+	})
 }
 
 // report says once for each file what limits its answers.

@@ -9,6 +9,13 @@ func Ordered[S any](n int, produce func(i int, state *S) error, consume func(sta
 		state S
 		task  *Task
 	}
+	if n == 1 { // handing it to another thread would take longer than a short job
+		var state S
+		if err := Guard(func() error { return produce(0, &state) }); err != nil {
+			return err
+		}
+		return consume(&state)
+	}
 	slots := make([]slot, Count()+1)
 	var err error
 	for i := range n + len(slots) {

@@ -1,9 +1,10 @@
 package pdb
 
 import (
-	"encoding/binary"
 	"sort"
 	"sync"
+
+	"github.com/stackloom/stackloom/internal/radix"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/internal/interval"
@@ -13,7 +14,7 @@ import (
 const subsectionLines, subsectionFiles, subsectionInlinees = 0xf2, 0xf4, 0xf6
 
 type lineTable struct {
-	fragments interval.Index[fragment]
+	fragments interval.Index[*fragment]
 	files     []byte
 	paths     sync.Map                   // by offset in files
 	inlinees  func() map[uint32]position // where each inlined function starts, by id
@@ -23,6 +24,14 @@ type lineTable struct {
 type fragment struct {
 	blocks     []byte
 	hasColumns bool
+
+	once   sync.Once
+	merged []row
+}
+
+type row struct {
+	offset uint32
+	position
 }
 
 type position struct{ file, line, column uint32 }
@@ -31,7 +40,7 @@ type position struct{ file, line, column uint32 }
 var nowhere = position{file: 1<<32 - 1}
 
 func (m *module) readLines(data []byte) error {
-	var entries []interval.Entry[fragment]
+	var entries []interval.Entry[*fragment]
 	var inlinees []cursor.Cursor
 	c := cursor.New(data)
 	for c.More() {
@@ -40,7 +49,7 @@ func (m *module) readLines(data []byte) error {
 		case subsectionLines:
 			offset, section, flags, size := body.U32(), body.U16(), body.U16(), body.U32()
 			if start := m.file.address(section, offset); start != 0 {
-				entries = append(entries, interval.Entry[fragment]{Start: start, End: start + uint64(size), Value: fragment{body.Rest(), flags&1 != 0}})
+				entries = append(entries, interval.Entry[*fragment]{Start: start, End: start + uint64(size), Value: &fragment{blocks: body.Rest(), hasColumns: flags&1 != 0}})
 			}
 		case subsectionFiles:
 			m.files = body.Rest()
@@ -74,45 +83,40 @@ func (m *module) path(file uint32) string {
 	return path
 }
 
-// A block is rows of one file, by ascending offset.
-type block struct {
-	file          uint32
-	rows, columns []byte
-}
-
-func (f fragment) eachBlock(visit func(block)) {
-	for c := cursor.New(f.blocks); c.More(); {
-		file, count, _ := c.U32(), uint64(c.U32()), c.U32()
-		b := block{file: file, rows: c.Array(count, 8)}
-		if f.hasColumns {
-			b.columns = c.Array(count, 4)
-		}
-		visit(b)
-	}
-}
-
-func (b block) count() int { return len(b.rows) / 8 }
-
-func (b block) offset(row int) uint64 { return uint64(binary.LittleEndian.Uint32(b.rows[8*row:])) }
-
-func (b block) position(row int) position {
+// rows merges the blocks, of which code that was inlined from headers makes hundreds.
+func (f *fragment) rows() []row {
 	const stepOver, stepInto = 0xfeefee, 0xf00f00 // marks for debuggers, not lines
-	columns := cursor.At(b.columns, 4*uint64(row))
-	p := position{b.file, binary.LittleEndian.Uint32(b.rows[8*row+4:]) & 0xffffff, uint32(columns.U16())}
-	if p.line == stepOver || p.line == stepInto {
-		p.line = 0
-	}
-	return p
+	f.once.Do(func() {
+		f.merged = make([]row, 0, len(f.blocks)/8)
+		for c := cursor.New(f.blocks); c.More(); {
+			file, count, _ := c.U32(), uint64(c.U32()), c.U32()
+			lines, columns := cursor.New(c.Array(count, 8)), cursor.Cursor{}
+			if f.hasColumns {
+				columns = cursor.New(c.Array(count, 4))
+			}
+			for lines.More() {
+				r := row{lines.U32(), position{file: file, line: lines.U32() & 0xffffff}}
+				if columns.More() {
+					r.column = columns.U32() & 0xffff
+				}
+				if r.line == stepOver || r.line == stepInto {
+					r.line = 0
+				}
+				f.merged = append(f.merged, r)
+			}
+		}
+		radix.Sort(f.merged, func(r *row) uint64 { return uint64(r.offset) })
+	})
+	return f.merged
 }
 
 // positionAt gives the place in the procedure itself, which for inlined code is that of the outermost call.
-func (m *module) positionAt(address uint64) (p position, ok bool) {
-	if e, best := m.fragments.First(address), uint64(0); e != nil {
-		e.Value.eachBlock(func(b block) {
-			if row := sort.Search(b.count(), func(i int) bool { return b.offset(i) > address-e.Start }) - 1; row >= 0 && b.offset(row) >= best {
-				p, best, ok = b.position(row), b.offset(row), true
-			}
-		})
+func (m *module) positionAt(address uint64) (position, bool) {
+	if e := m.fragments.First(address); e != nil {
+		rows := e.Value.rows()
+		if after := sort.Search(len(rows), func(i int) bool { return uint64(rows[i].offset) > address-e.Start }); after > 0 {
+			return rows[after-1].position, true
+		}
 	}
-	return p, ok
+	return position{}, false
 }

@@ -95,11 +95,9 @@ func (f *File) Rows(dst []debuginfo.Row, low, high uint64) ([]debuginfo.Row, err
 	m, _, err := f.moduleAt(source)
 	var changes []uint64
 	if e := m.fragments.First(source); e != nil {
-		e.Value.eachBlock(func(b block) {
-			for row := range b.count() {
-				changes = append(changes, e.Start+b.offset(row))
-			}
-		})
+		for _, r := range e.Value.rows() {
+			changes = append(changes, e.Start+uint64(r.offset))
+		}
 	}
 	if e := m.procedures.Last(source); e != nil {
 		for _, s := range m.inlinesOf(e.Value).spans.Entries() {

@@ -45,15 +45,21 @@ func (t *typeTable) find(number uint32) (kind uint16, body cursor.Cursor) {
 	if after := sort.Search(len(t.marks)/8, func(i int) bool { return word(2*i) > number }); after > 0 {
 		current, at = word(2*after-2), t.start+uint64(word(2*after-1))
 	}
-	if number-current > maxUnmarked {
+	if number-current > maxUnmarked || number >= t.end || at >= t.size {
 		return 0, cursor.Cursor{}
 	}
-	for ; current <= number && number < t.end && at < t.size; current++ {
-		if kind, body, at = t.record(at); current == number {
-			return kind, body
+	for current < number { // a page at a time, as only the lengths matter
+		start := at
+		page := t.read(at, min(max(t.pageSize-at%t.pageSize, 2), t.size-min(at, t.size)))
+		if len(page) < 2 {
+			return 0, cursor.Cursor{}
+		}
+		for ; current < number && at-start+2 <= uint64(len(page)); current++ {
+			at += 2 + uint64(binary.LittleEndian.Uint16(page[at-start:]))
 		}
 	}
-	return 0, cursor.Cursor{}
+	kind, body, _ = t.record(at)
+	return kind, body
 }
 
 // functionName returns the name of an inlined function with its scope, or nil.
