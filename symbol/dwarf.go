@@ -2,8 +2,9 @@ package symbol
 
 import (
 	"cmp"
-	"slices"
 	"sync"
+
+	"github.com/stackloom/stackloom/internal/radix"
 
 	"github.com/stackloom/stackloom/internal/format/dwarf"
 	"github.com/stackloom/stackloom/internal/mem"
@@ -41,19 +42,22 @@ func (b *binary) readDWARF(sections dwarf.Sections, pending func(n int) []uint64
 }
 
 func prepareUnits(data *dwarf.Data, info *section, pending func(n int) []uint64) {
-	var wanted []uint64 // sorted
-	seen, asked := map[uint64]bool{}, 0
+	type place struct{ unit, address uint64 }
+	var wanted []place // by unit
+	asked := 0
 	for ready, more := info.await(1); more; ready, more = info.await(ready + 1) {
-		for _, address := range pending(asked) {
-			if unit, ok := data.UnitOf(address); ok && !seen[unit] {
-				seen[unit], wanted = true, append(wanted, unit)
+		fresh := pending(asked)
+		for _, address := range fresh {
+			if unit, ok := data.UnitOf(address); ok {
+				wanted = append(wanted, place{unit, address})
 			}
-			asked++
 		}
-		slices.Sort(wanted)
+		if asked += len(fresh); len(fresh) > 0 {
+			radix.Sort(wanted, func(p *place) uint64 { return p.unit })
+		}
 		// Once all is decompressed, the queries themselves go on faster, on all cores.
-		for ; len(wanted) > 0 && wanted[0] < ready && more; _, more = info.await(0) {
-			data.Prepare(wanted[0])
+		for ; len(wanted) > 0 && wanted[0].unit < ready && more; _, more = info.await(0) {
+			data.Prepare(wanted[0].unit, wanted[0].address)
 			wanted = wanted[1:]
 		}
 	}

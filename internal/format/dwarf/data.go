@@ -97,14 +97,11 @@ func (d *Data) UnitOf(address uint64) (uint64, bool) {
 	return 0, false
 }
 
-// Prepare does the costly part of looking up addresses in a unit ahead of time.
+// Prepare does the costly part of looking up an address in a unit ahead of time.
 // A failure is left for Lookup to report.
-func (d *Data) Prepare(offset uint64) {
+func (d *Data) Prepare(offset, address uint64) {
 	if u, err := d.unitAt(offset); err == nil {
-		if lines, err := u.lines(); err == nil {
-			lines.sequences()
-		}
-		_, _ = u.functions()
+		_, _ = u.place(address)
 	}
 }
 
