@@ -15,7 +15,7 @@ import (
 // writeGzip renders and compresses parts on all cores. Each ends on a byte boundary,
 // so together they are one deflate stream in one gzip member, which every reader takes.
 func writeGzip(w io.Writer, parts []func(out []byte) []byte) error {
-	const usualPart = 256 << 10
+	const usualPart = 384 << 10
 	type state struct {
 		plain      []byte
 		packed     bytes.Buffer

@@ -65,7 +65,7 @@ func writePprof(w io.Writer, p *profile.Profile, measure profile.Measure, timed 
 			})
 		}
 	}
-	split(p.Stacks.Len(), min(max(p.Stacks.Len()/32, 2048), 16384), e.samplesOf)
+	split(p.Stacks.Len(), min(max(p.Stacks.Len()/32, 2048), 8192), e.samplesOf)
 	split(len(p.Frames)+1, 2048, e.location)
 	split(len(e.functions), 16384, func(m message, i int) message {
 		f := e.functions[i]

@@ -10,8 +10,6 @@ import (
 	"github.com/stackloom/stackloom/unwind"
 )
 
-const usualDepth = 24
-
 // A worker turns the samples of a job into sites.
 type worker struct {
 	unwinder *unwind.Unwinder
@@ -30,7 +28,7 @@ type decoded struct {
 
 func (w *worker) run(jobs <-chan *job) {
 	for j := range jobs {
-		j.frames, w.snapshot.PointerAuthMask, w.snapshot.Bytecode = slices.Grow(j.frames[:0], usualDepth*len(j.samples)), j.info.pointerAuthMask, j.info.android
+		j.frames, w.snapshot.PointerAuthMask, w.snapshot.Bytecode = j.frames[:0], j.info.pointerAuthMask, j.info.android
 		j.err = workers.Guard(func() error {
 			for group := range slices.Chunk(j.samples, groupSize) {
 				w.unwindGroup(j, group)
@@ -56,7 +54,10 @@ func (w *worker) unwindGroup(j *job, samples []pending) {
 		w.frames, w.stack = w.frames[:0], &w.group[i].Stack
 		sample.Stop = w.unwind(sample, w.group[i].whole)
 		start := len(j.frames)
-		j.frames = slices.Grow(j.frames, len(w.frames))[:start+len(w.frames)]
+		if cap(j.frames)-start < len(w.frames) {
+			j.frames = slices.Grow(j.frames, start+len(w.frames))
+		}
+		j.frames = j.frames[:start+len(w.frames)]
 		sample.callersHash = condense(j.frames[start:], sample, w.frames)
 		sample.end, sample.cookie = int32(len(j.frames)), w.stack.Cookie
 		if w.stack.HasRegs {

@@ -52,13 +52,16 @@ func (t *Table) Row(pc uint64, row *Row) error {
 	if d.returnColumn >= Columns {
 		return fmt.Errorf("%s+%#x: return address in column %d: %w", t.name, d.offset, d.returnColumn, ErrUnsupported)
 	}
-	*row = Row{ReturnColumn: uint8(d.returnColumn), Signal: d.signal, Start: d.start, End: d.end}
-	m := machine{table: t, cie: &d.common, row: row, location: d.start, pc: pc}
+	// The machine works on copies, as pointers in it would put the originals on the heap.
+	m := machine{table: t, cie: d.common, location: d.start, pc: pc}
+	m.row.ReturnColumn, m.row.Signal, m.row.Start, m.row.End = uint8(d.returnColumn), d.signal, d.start, d.end
 	if err := m.run(d.initial); err != nil {
 		return err
 	}
-	m.initial = row.Registers
-	return m.run(d.program)
+	m.initial = m.row.Registers
+	err := m.run(d.program)
+	*row = m.row
+	return err
 }
 
 // Expression returns the bytes of an expression rule.
@@ -70,8 +73,8 @@ func (t *Table) Expression(rule Rule) []byte {
 // A machine runs call frame instructions until its location passes pc.
 type machine struct {
 	table        *Table
-	cie          *common
-	row          *Row
+	cie          common
+	row          Row
 	location, pc uint64
 	initial      [Columns]Rule
 	cfaOffset    int32 // outlasts an expression, as hand-written code expects when it goes back to a register
@@ -113,7 +116,7 @@ func (m *machine) extended(op uint8, c *cursor.Cursor) {
 	switch op {
 	case 0x00, 0x2c, 0x2d: // nop; Arm's negate_ra_state, needless as every return address is stripped
 	case 0x01: // set_loc
-		m.location = m.table.readAddress(c, m.cie)
+		m.location = m.table.readAddress(c, &m.cie)
 	case 0x02, 0x03, 0x04: // advance_loc1, 2 and 4
 		m.location += c.Uint(1<<(op-2)) * m.cie.codeAlign
 	case 0x05: // offset_extended

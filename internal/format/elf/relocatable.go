@@ -61,7 +61,9 @@ func (f *File) relocate(target *Section, contents []byte) ([]byte, error) {
 			if c := cursor.New(field); s.Type == elf.SHT_REL {
 				r.addend = c.Uint(len(field))
 			}
-			copy(field, binary.LittleEndian.AppendUint64(make([]byte, 0, 8), symbols.unnamed(int(r.symbol)).Address+r.addend))
+			var target Symbol
+			symbols.readUnnamed(int(r.symbol), &target)
+			copy(field, binary.LittleEndian.AppendUint64(make([]byte, 0, 8), target.Address+r.addend))
 		}
 	}
 	return contents, nil

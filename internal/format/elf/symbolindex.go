@@ -33,8 +33,9 @@ func (t SymbolTable) DataIndex() *SymbolIndex { return t.index(false) }
 
 func (t SymbolTable) index(code bool) *SymbolIndex {
 	all := make([]indexed, 0, t.Len())
+	var s Symbol
 	for i := range t.Len() {
-		if s := t.unnamed(i); t.names(&s, code) {
+		if t.readUnnamed(i, &s); t.names(&s, code) {
 			all = append(all, indexed{s.Address, uint32(min(s.Size, 1<<32-1)), uint32(i)})
 		}
 	}
@@ -55,8 +56,9 @@ func (t SymbolTable) index(code bool) *SymbolIndex {
 		}
 	}
 	return &SymbolIndex{t, sorted, aliases, labels, sync.OnceValue(func() (files []int) {
+		var s Symbol
 		for i := range t.Len() {
-			if elf.ST_TYPE(t.stored(i).Info) == elf.STT_FILE {
+			if t.readStored(i, &s); elf.ST_TYPE(s.Info) == elf.STT_FILE {
 				files = append(files, i)
 			}
 		}

@@ -62,15 +62,16 @@ func (t SymbolTable) Len() int { return len(t.entries) / (8 + 2*t.file.WordSize)
 
 // At returns entry i.
 func (t SymbolTable) At(i int) Symbol {
-	s := t.unnamed(i)
+	var s Symbol
+	t.readUnnamed(i, &s)
 	s.entry = uint32(i)
 	s.Name = cursor.StringAt(t.strings, uint64(s.nameAt))
 	return s
 }
 
-// unnamed leaves the string table untouched: it is large, and few names are ever needed.
-func (t SymbolTable) unnamed(i int) Symbol {
-	s := t.stored(i)
+// readUnnamed leaves the string table untouched: it is large, and few names are ever needed.
+func (t *SymbolTable) readUnnamed(i int, s *Symbol) {
+	t.readStored(i, s)
 	if s.Section >= uint32(elf.SHN_LORESERVE) {
 		s.Section = t.reservedSection(i, s.Section)
 	}
@@ -79,11 +80,10 @@ func (t SymbolTable) unnamed(i int) Symbol {
 			s.Address += section.Address
 		}
 	}
-	return s
 }
 
 // reservedSection resolves a number that does not mean the section of that number, even if the file has so many.
-func (t SymbolTable) reservedSection(i int, number uint32) uint32 {
+func (t *SymbolTable) reservedSection(i int, number uint32) uint32 {
 	if number != uint32(elf.SHN_XINDEX) || !t.isFull {
 		return math.MaxInt32
 	}
@@ -91,22 +91,22 @@ func (t SymbolTable) reservedSection(i int, number uint32) uint32 {
 	return min(c.U32(), math.MaxInt32)
 }
 
-func (t SymbolTable) stored(i int) (s Symbol) {
+func (t *SymbolTable) readStored(i int, s *Symbol) {
 	le := binary.LittleEndian
 	if t.file.WordSize == 8 {
 		e := (*[elf.Sym64Size]byte)(t.entries[i*elf.Sym64Size:])
-		return Symbol{nameAt: le.Uint32(e[:]), Info: e[4], Other: e[5], Section: uint32(le.Uint16(e[6:])), Address: le.Uint64(e[8:]), Size: le.Uint64(e[16:])}
+		s.nameAt, s.Info, s.Other, s.Section, s.Address, s.Size = le.Uint32(e[:]), e[4], e[5], uint32(le.Uint16(e[6:])), le.Uint64(e[8:]), le.Uint64(e[16:])
+		return
 	}
 	e := (*[elf.Sym32Size]byte)(t.entries[i*elf.Sym32Size:])
-	s = Symbol{nameAt: le.Uint32(e[:]), Address: uint64(le.Uint32(e[4:])), Size: uint64(le.Uint32(e[8:])), Info: e[12], Other: e[13], Section: uint32(le.Uint16(e[14:]))}
-	if t.file.Machine == elf.EM_ARM && elf.ST_TYPE(s.Info) == elf.STT_FUNC {
-		s.Address, s.Thumb = s.Address&^1, s.Address&1 != 0
+	s.nameAt, s.Address, s.Size, s.Info, s.Other, s.Section = le.Uint32(e[:]), uint64(le.Uint32(e[4:])), uint64(le.Uint32(e[8:])), e[12], e[13], uint32(le.Uint16(e[14:]))
+	if s.Thumb = t.file.Machine == elf.EM_ARM && elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Address&1 != 0; s.Thumb {
+		s.Address--
 	}
-	return s
 }
 
 // names reports whether s names instructions or, if code is false, data.
-func (t SymbolTable) names(s *Symbol, code bool) bool {
+func (t *SymbolTable) names(s *Symbol, code bool) bool {
 	section := t.file.sectionAt(s.Section)
 	if section == nil || section.IsCode() != code || section.Flags&elf.SHF_ALLOC == 0 || !section.Contains(s.Address) || uint64(s.nameAt) >= uint64(len(t.strings)) {
 		return false
