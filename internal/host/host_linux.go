@@ -77,3 +77,11 @@ func findMapping(pid string, wanted func(procMapping) bool) (procMapping, bool) 
 	}
 	return procMapping{}, false
 }
+
+// WidenPipe lets a pipe hold more, which spares most switches between its two ends. Other files stay as they are.
+func WidenPipe(file *os.File) {
+	const largest = 1 << 20 // that needs no privilege
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, largest) })
+	}
+}

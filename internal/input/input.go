@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/stackloom/stackloom/internal/host"
+
 	"github.com/stackloom/stackloom/internal/pprofin"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/etl"
@@ -37,6 +39,7 @@ func OpenPath(ctx context.Context, path string) (recording.Reader, error) {
 	}
 	var source io.Reader = file
 	if !info.Mode().IsRegular() {
+		host.WidenPipe(file)
 		source = &namedPipe{file: file, deadline: time.Now().Add(2 * time.Second)}
 	}
 	reader, err := Open(ctx, source)
@@ -57,6 +60,9 @@ func Open(ctx context.Context, source io.Reader) (recording.Reader, error) {
 	if file, ok := source.(*os.File); ok && isRegular(file) {
 		n, err = file.ReadAt(start, 0)
 	} else {
+		if ok {
+			host.WidenPipe(file)
+		}
 		source = &interruptible{ctx, source}
 		n, err = io.ReadFull(source, start)
 		source = io.MultiReader(bytes.NewReader(start[:n]), source)

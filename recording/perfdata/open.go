@@ -104,7 +104,8 @@ func (r *Reader) openStream(source io.Reader) error {
 	if err != nil {
 		return err
 	}
-	size, err := io.Copy(file, io.MultiReader(bytes.NewReader(start), source))
+	// The wrappers hide the methods that would copy in steps of 32 KB.
+	size, err := io.CopyBuffer(struct{ io.Writer }{file}, struct{ io.Reader }{io.MultiReader(bytes.NewReader(start), source)}, make([]byte, bufferSize))
 	if err != nil {
 		return fmt.Errorf("copying the stream to a temporary file: %w", err)
 	}
