@@ -2,19 +2,21 @@
 //
 // Analyze is the whole job in one call. The packages below this one hold its
 // stages, for programs that need only one of them, and export writes the result.
+//
+// Types that say nothing else are plain values: they need no closing, and
+// goroutines may share one as long as none changes it.
 package stackloom
 
 import (
 	"context"
 	"io"
 
-	"github.com/stackloom/stackloom/symbol/model"
-
 	"github.com/stackloom/stackloom/internal/input"
 	"github.com/stackloom/stackloom/internal/pipeline"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
+	"github.com/stackloom/stackloom/symbol/model"
 )
 
 // A Source is one or more recordings. The kind of each is told from its content.
@@ -59,6 +61,9 @@ type Options struct {
 
 	// Progress, if set, is called often, on the goroutine that called Analyze.
 	Progress func(Progress)
+	// Preview, if set, is called at most once, on the same goroutine, when all samples are read but names are
+	// slow to come, as during a download. The profile is the callee's; its pending frames have no names.
+	Preview func(*profile.Profile)
 }
 
 // Progress is how far an analysis has come.
@@ -75,8 +80,8 @@ type Progress struct {
 // The network is used only if $DEBUGINFOD_URLS, $_NT_SYMBOL_PATH or Options.Symbols names a server.
 func Analyze(ctx context.Context, source Source, options Options) (*profile.Profile, error) {
 	config := pipeline.Config{
-		Symbols:  symbol.Options{Paths: options.Symbols, Sysroot: options.Sysroot, Download: true},
-		Frames:   options.Frames,
+		Symbols: symbol.Options{Paths: options.Symbols, Sysroot: options.Sysroot, Download: true},
+		Frames:  options.Frames, Preview: options.Preview,
 		Kallsyms: options.Kallsyms, Filter: options.Filter, NoInline: options.NoInline, NoJoin: options.NoJoin, ShowART: options.ShowART,
 	}
 	if !options.NoCache {

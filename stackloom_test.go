@@ -11,14 +11,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackloom/stackloom/unwind"
-
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/stackloom/stackloom"
 	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/internal/testenv"
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/unwind"
 )
 
 func analyze(t *testing.T, r *perftest.Recording, options stackloom.Options) *profile.Profile {
@@ -244,5 +243,15 @@ func TestCancellingInterruptsABlockedStream(t *testing.T) {
 	}()
 	if _, err := stackloom.Analyze(ctx, stackloom.Stream("pipe", reader), stackloom.Options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestSleepsWithoutSamplesMakeAWallClock(t *testing.T) {
+	const switchRecord, out = 14, 1 << 13
+	r := perftest.New()
+	r.Records = append(r.Records, perftest.Record(switchRecord, out, int32(1), int32(1), 10, 1), perftest.Record(switchRecord, 0, int32(1), int32(1), 40, 1))
+	p := analyze(t, r, stackloom.Options{})
+	if wall, err := p.WallClock(); err != nil || p.Events[wall].Weight != 30 {
+		t.Errorf("got %+v, %v", p.Events, err)
 	}
 }

@@ -1,4 +1,4 @@
-# Sourced by the benchmarks. They take one argument, a folder for their inputs, which later runs reuse.
+# Sourced by headline and wide. They take one argument, a folder for their inputs, which later runs reuse.
 set -euo pipefail
 [[ $# -ge 1 ]] || { sed -n '2,/^[^#]/s/^# \?//p' "$0"; exit 2; }
 bench=$(cd "$(dirname "$0")" && pwd)

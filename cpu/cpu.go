@@ -1,4 +1,7 @@
 // Package cpu describes the processors whose stacks can be unwound, and their registers.
+//
+// Types that say nothing else are plain values: they need no closing, and
+// goroutines may share one as long as none changes it.
 package cpu
 
 import (

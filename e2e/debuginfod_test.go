@@ -9,8 +9,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
 
 	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/internal/testenv"
@@ -98,4 +102,26 @@ func TestServersThatFail(t *testing.T) {
 	if report(empty); report(empty) == "" || !slices.Equal(asked(), ids) {
 		t.Errorf("asked for %v, want each of %v once, in that order", asked(), ids)
 	}
+}
+
+func TestTheViewerOpensWhileSymbolsStillLoad(t *testing.T) {
+	l := newLab(t, "gcc", "chromium")
+	l.strippedModules()
+	proceed := make(chan struct{})
+	url, _ := l.serve(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-proceed:
+		case <-r.Context().Done():
+		}
+		http.NotFound(w, r)
+	})
+	v := l.view("view", "DEBUGINFOD_URLS="+url)
+	v.run("location.hash = '#tab=functions'")
+	v.shows("Names are still loading", "[app1]")
+	close(proceed)
+	// The page reloads, which ends whatever is being asked of it.
+	for text := ""; !strings.Contains(text, "middle") && v.ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+		text, _ = chromedp.Run(v.ctx, chromedp.Evaluate[string]("document.body.innerText"))
+	}
+	v.shows("middle")
 }

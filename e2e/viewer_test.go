@@ -23,8 +23,9 @@ type tab struct {
 	ctx context.Context
 }
 
-func (l *lab) view(args string) *tab {
+func (l *lab) view(args string, environment ...string) *tab {
 	command := l.command("exec stackloom " + args + " --no-open")
+	command.Env = append(command.Env, environment...)
 	out, _ := command.StdoutPipe()
 	if err := command.Start(); err != nil {
 		l.Fatal(err)

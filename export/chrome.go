@@ -9,7 +9,6 @@ import (
 	"strconv"
 
 	"github.com/stackloom/stackloom/internal/radix"
-
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/timeline"
 )

@@ -1,5 +1,8 @@
 // Package export writes a profile in the formats that other tools read.
 // The same profile always gives the same bytes.
+//
+// Types that say nothing else are plain values: they need no closing, and
+// goroutines may share one as long as none changes it.
 package export
 
 import (

@@ -211,8 +211,8 @@ func (e *pprofEncoder) addFunctions() {
 			ids = append(ids, placeholders[frame.Module])
 		}
 	}
-	e.functionIDs = append(ids, add(pprofFunction{name: e.intern(profile.IncompleteName)}))
-	e.firstLines = append(starts, uint32(len(ids)), uint32(len(ids)+1))
+	ids, starts = append(ids, add(pprofFunction{name: e.intern(profile.IncompleteName)})), append(starts, uint32(len(ids)), uint32(len(ids)+1))
+	e.functionIDs, e.firstLines = ids, starts
 }
 
 // groupSamples groups the samples by stack, which also makes neighbours share their callers and compress well.

@@ -5,6 +5,9 @@
 // padding symbol such as __pfx_f before every function f store only the prefix.
 // Addresses are distances from the previous symbol, in blocks that a binary
 // search finds.
+//
+// Types that say nothing else are plain values: they need no closing, and
+// goroutines may share one as long as none changes it.
 package kallsyms
 
 import (
@@ -14,8 +17,8 @@ import (
 	"sort"
 )
 
-// MaxOffset is how far an address may lie from the symbol that names it.
-const MaxOffset = 1 << 20
+// maxOffset is how far an address may lie from the symbol that names it.
+const maxOffset = 1 << 20
 
 // A Map names kernel addresses. It needs no closing, and goroutines may share it.
 type Map struct {
@@ -115,7 +118,7 @@ func (m *Map) Lookup(address uint64) (Symbol, bool) {
 		offset -= uint64(m.symbols[i+1] >> distanceShift)
 		at += uint32(m.symbols[i] & lengthMask)
 	}
-	if offset > MaxOffset {
+	if offset > maxOffset {
 		return Symbol{}, false
 	}
 	var buffer [128]byte

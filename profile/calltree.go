@@ -19,6 +19,7 @@ type NodeID uint32
 
 // A CallTree merges stacks whose frames have the same labels, with inlined functions
 // as nodes of their own. A stack that did not reach its root hangs under IncompleteName.
+// It never changes, so goroutines may share it.
 type CallTree struct {
 	Labels []Label
 

@@ -78,7 +78,10 @@ func (p *Profile) WallClock() (EventID, error) {
 		s.Time, s.Weight, s.Flags, s.Stack = sleep.Start, uint64(sleep.End-sleep.Start), s.Flags|Asleep, p.Stacks.Push(s.Stack, FrameID(len(p.Frames)-1))
 		p.Samples = append(p.Samples, s)
 	}
-	event, added := Event{Name: wallClockName, Unit: "nanoseconds", Samples: len(p.Samples) - first, StackCopy: p.Events[0].StackCopy}, p.Samples[first:]
+	event, added := Event{Name: wallClockName, Unit: "nanoseconds", Samples: len(p.Samples) - first}, p.Samples[first:]
+	if id > 0 { // a recording may have sleeps, and yet no sample
+		event.StackCopy = p.Events[0].StackCopy
+	}
 	for i := range added {
 		added[i].Event, added[i].Flags, event.Weight = id, added[i].Flags|Derived, event.Weight+added[i].Weight
 	}

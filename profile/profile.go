@@ -1,7 +1,7 @@
 // Package profile is the result of an analysis: samples, their stacks, and the names of their frames.
 //
-// Bulk data is flat and refers to the other tables by index. A Profile needs no
-// closing, and goroutines may share it as long as none changes it.
+// Bulk data is flat and refers to the other tables by index. Nothing here needs
+// closing, and goroutines may share any of it as long as none changes it.
 package profile
 
 import (
@@ -31,7 +31,7 @@ type (
 // NoModule is the module of an address that lay in none.
 const NoModule ModuleID = -1
 
-// A Profile is one or more analysed recordings.
+// A Profile is one or more analysed recordings. It needs no closing. Goroutines may share it, except during WallClock and KeepEvent.
 type Profile struct {
 	Events    []Event
 	Threads   []Thread
@@ -153,12 +153,16 @@ func (s *Sample) End() int64 {
 }
 
 // Stacks holds all stacks as a tree, in which a stack is a frame and the stack of its callers.
+// Goroutines may share it, except during Push.
 type Stacks struct{ tree trie.Trie }
 
 // Push returns the stack in which callers has called frame.
 func (s *Stacks) Push(callers StackID, frame FrameID) StackID {
 	return StackID(s.tree.Child(uint32(callers), uint32(frame)))
 }
+
+// Clone returns a copy that can be added to by itself.
+func (s *Stacks) Clone() Stacks { return Stacks{s.tree.Clone()} }
 
 // Len returns one more than the highest StackID.
 func (s *Stacks) Len() int { return len(s.tree.Nodes()) }

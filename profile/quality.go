@@ -43,7 +43,7 @@ type cause struct {
 func (p *Profile) Quality() Quality {
 	var q Quality
 	through := make([]int32, p.Stacks.Len()) // samples that end in each stack
-	outermost := p.Stacks.Outermost()
+	outermost := p.Stacks.outermostFrames()
 	causes, skipping, lackingJIT := map[cause]int{}, 0, 0
 	for i := range p.Samples {
 		s := &p.Samples[i]
@@ -93,8 +93,8 @@ func (p *Profile) Quality() Quality {
 	return q
 }
 
-// Outermost returns the outermost frame of each stack, by StackID.
-func (s *Stacks) Outermost() []FrameID {
+// outermostFrames returns the outermost frame of each stack, by StackID.
+func (s *Stacks) outermostFrames() []FrameID {
 	nodes := s.tree.Nodes()
 	frames := make([]FrameID, len(nodes))
 	for id, node := range nodes {
@@ -199,6 +199,8 @@ func (p *Profile) moduleFindings(through []int32, samples int) (findings []Findi
 			m.Reason, m.Remedy = "the runtime's list lacks them, perhaps as they were freed before it was written", "use jitdump, which lists all code"
 		}
 		switch {
+		case m.Status == symbol.ModulePending:
+			findings = append(findings, Finding{unnamed[id], "the names of " + m.Path + " are still loading", ""})
 		case unnamed[id] > 0:
 			what := fmt.Sprintf("%s of stacks have unnamed frames in %s (%s)", text.Share(unnamed[id], samples), m.Path, cmp.Or(m.Reason, "no symbol covers them"))
 			findings = append(findings, Finding{unnamed[id], what, cmp.Or(m.Remedy, "supply fuller debug information with --symbols")})

@@ -1,4 +1,7 @@
 // Package recording defines the one stream of records that every kind of input is read into.
+//
+// Types that say nothing else are plain values: they need no closing, and
+// goroutines may share one as long as none changes it.
 package recording
 
 import (

@@ -15,17 +15,11 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-
 	"github.com/ulikunitz/xz"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	elffile "github.com/stackloom/stackloom/internal/format/elf"
 )
-
-// IsArchive reports whether a path names a zip file from which Android maps libraries directly.
-func IsArchive(path string) bool {
-	return strings.HasSuffix(path, ".apk") || strings.HasSuffix(path, ".zip")
-}
 
 // byteRange matches how simpleperf names the symbol files of generated code.
 var byteRange = regexp.MustCompile(`^(.*_cache):(\d+)-(\d+)$`)

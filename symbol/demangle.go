@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/stackloom/stackloom/internal/format/msvc"
-
 	"github.com/ianlancetaylor/demangle"
+
+	"github.com/stackloom/stackloom/internal/format/msvc"
 )
 
 // maxDemangledLog2 limits a demangled name to a megabyte: back references let a short name expand exponentially.

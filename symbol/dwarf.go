@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"sync"
 
-	"github.com/stackloom/stackloom/internal/radix"
-
 	"github.com/stackloom/stackloom/internal/format/dwarf"
 	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/internal/workers"
 )
 

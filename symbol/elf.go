@@ -5,11 +5,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/stackloom/stackloom/internal/format/gopclntab"
-
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/format/dwarf"
 	"github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/format/gopclntab"
 )
 
 var errStripped = &Problem{Reason: "the file is stripped, and no debug file was found", Remedy: remedyDebug, Stripped: true}

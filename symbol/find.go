@@ -13,8 +13,8 @@ import (
 
 	"github.com/stackloom/stackloom/internal/cache"
 	"github.com/stackloom/stackloom/internal/debuginfod"
-
 	"github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/pathname"
 )
 
 const (
@@ -158,7 +158,7 @@ func (f *finder) findImage(spec *Spec) (*files, error) {
 	for c := range f.imageCandidates(spec) {
 		b, err := f.open(c.path)
 		at := uint64(0)
-		if errors.Is(err, elf.ErrNotELF) && IsArchive(spec.Path) {
+		if errors.Is(err, elf.ErrNotELF) && pathname.IsArchive(spec.Path) {
 			b, at, err = f.openInArchive(c.path, spec.Offset, spec.Size)
 		}
 		switch {
@@ -166,7 +166,7 @@ func (f *finder) findImage(spec *Spec) (*files, error) {
 			if found := try(b, at, c.recorded); found != nil {
 				return found, nil
 			}
-		case err != nil && !errors.Is(err, fs.ErrNotExist) && !failure.Mismatch && strings.HasSuffix(c.path, BaseName(spec.Path)) && !errors.Is(err, syscall.ENOTDIR):
+		case err != nil && !errors.Is(err, fs.ErrNotExist) && !failure.Mismatch && strings.HasSuffix(c.path, pathname.Base(spec.Path)) && !errors.Is(err, syscall.ENOTDIR):
 			failure.Reason = c.path + " cannot be used: " + cause(err)
 		}
 	}

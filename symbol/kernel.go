@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/pathname"
 )
 
 // KernelFile says how to find and place the file of the kernel, or of one of its
@@ -20,13 +21,13 @@ type KernelFile struct {
 
 // findKernelFile returns nil unless a file with DWARF is at hand.
 func (f *finder) findKernelFile(spec *Spec) *files {
-	k, name := spec.Kernel, BaseName(spec.Path)
+	k, name := spec.Kernel, pathname.Base(spec.Path)
 	paths := []string{spec.Path}
 	if k.Anchor != "" {
 		name = "vmlinux"
 		paths = []string{"/boot/vmlinux-" + k.Release, "/lib/modules/" + k.Release + "/vmlinux", "/lib/modules/" + k.Release + "/build/vmlinux"}
 	} else if plain, _, isModule := strings.Cut(spec.Path, ".ko"); isModule {
-		name, paths = BaseName(plain)+".ko", append(paths, plain+".ko", plain+".ko.debug")
+		name, paths = pathname.Base(plain)+".ko", append(paths, plain+".ko", plain+".ko.debug")
 	}
 	var direct []candidate
 	for _, path := range paths {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/workers"
 )
 
@@ -44,7 +45,7 @@ func (m *Module) open(info *ModuleInfo) (source, error) {
 	if m.spec.Open != nil {
 		return m.openTable(info)
 	}
-	if m.spec.Windows || IsWindows(m.spec.Path) {
+	if m.spec.Windows || pathname.IsWindows(m.spec.Path) {
 		return m.openWindows(info)
 	}
 	found, missing := f.find(&m.spec)

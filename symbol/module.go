@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
+	"github.com/stackloom/stackloom/internal/pathname"
 )
 
 // A ModuleStatus is the state of a module.
@@ -72,7 +73,7 @@ type Module struct {
 func newModule(r *Resolver, spec Spec) *Module {
 	m := &Module{
 		resolver: r, spec: spec, located: make(chan struct{}),
-		info:    ModuleInfo{Name: BaseName(spec.Path), Path: spec.Path, ID: spec.ID},
+		info:    ModuleInfo{Name: pathname.Base(spec.Path), Path: spec.Path, ID: spec.ID},
 		queries: map[uint64]*Query{}, names: map[string]*Function{},
 	}
 	m.changed.L, m.debugFound = &m.mu, make(chan struct{})

@@ -9,17 +9,19 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/stackloom/stackloom/internal/format/pe"
-
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	elffile "github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/format/pe"
 	"github.com/stackloom/stackloom/internal/workers"
 )
 
-// A Location is a position in a function. Its Name is borrowed from the Object.
+// A Location is a position in a function: File, Line, Column and Discriminator. Name, a []byte
+// that is borrowed from the Object, is the linker's; see Demangle. Shared is as in Result.
+// DeclFile and DeclLine are set if ObjectOptions asks for them.
 type Location = debuginfo.Frame
 
-// A Row is one row of a line table.
+// A Row is one row of a line table: Address, File, Line, Column, Discriminator, ISA,
+// and the flags Statement, BasicBlock, EndSequence, PrologueEnd and EpilogueBegin.
 type Row = debuginfo.Row
 
 // ObjectOptions adjusts Open.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/debuginfod"
 	"github.com/stackloom/stackloom/internal/format/dwarf"
+	"github.com/stackloom/stackloom/internal/pathname"
 )
 
 // This file finds the files that a debug file refers to.
@@ -23,9 +24,9 @@ func (f *finder) findSupplement(b *binary) (*binary, error) {
 	resolved, _ := filepath.EvalSymlinks(b.path)
 	direct := []candidate{{path: under(f.Sysroot, path)}, {path: filepath.Join(filepath.Dir(cmp.Or(resolved, b.path)), path)}, {path: path}}
 	for _, folder := range append([]string{filepath.Dir(b.path)}, f.Paths...) {
-		direct = append(direct, candidate{path: filepath.Join(folder, BaseName(path))})
+		direct = append(direct, candidate{path: filepath.Join(folder, pathname.Base(path))})
 	}
-	for _, candidates := range []iter.Seq[candidate]{slices.Values(direct), f.debugCandidates(&Spec{}, id, "", BaseName(path))} {
+	for _, candidates := range []iter.Seq[candidate]{slices.Values(direct), f.debugCandidates(&Spec{}, id, "", pathname.Base(path))} {
 		for c := range candidates {
 			if supplement, err := f.open(c.path); err == nil && bytes.Equal(supplement.SupplementID(), id) {
 				return supplement, nil
@@ -45,19 +46,19 @@ func (d *debugInfo) splitFiles(directory, name string) iter.Seq[*dwarf.SplitFile
 	f := d.finder
 	paths := []string{f.splitPackage, d.imagePath + ".dwp", d.file.path + ".dwp"}
 	for _, folder := range f.Paths {
-		paths = append(paths, filepath.Join(folder, BaseName(d.imagePath)+".dwp"))
+		paths = append(paths, filepath.Join(folder, pathname.Base(d.imagePath)+".dwp"))
 	}
 	if filepath.IsAbs(name) {
 		directory = ""
 	}
 	beside := filepath.Dir(d.imagePath)
-	paths = append(paths, filepath.Join(f.Sysroot, directory, name), filepath.Join(beside, directory, name), filepath.Join(beside, name), filepath.Join(beside, BaseName(name)))
+	paths = append(paths, filepath.Join(f.Sysroot, directory, name), filepath.Join(beside, directory, name), filepath.Join(beside, name), filepath.Join(beside, pathname.Base(name)))
 	var direct []candidate
 	for _, path := range paths {
 		direct = append(direct, candidate{path: path})
 	}
 	return func(yield func(*dwarf.SplitFile) bool) {
-		for c := range f.thenCatalogued(direct, nil, BaseName(name)) {
+		for c := range f.thenCatalogued(direct, nil, pathname.Base(name)) {
 			if b, err := f.open(c.path); err == nil && !yield(b.split()) {
 				return
 			}

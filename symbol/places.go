@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/host"
+	"github.com/stackloom/stackloom/internal/pathname"
 )
 
 const systemDebugFolder = "/usr/lib/debug"
@@ -47,7 +48,7 @@ func (f *finder) imageCandidates(spec *Spec) iter.Seq[candidate] {
 		}
 	}
 	for _, folder := range f.Paths {
-		add(under(folder, spec.Path), under(folder, BaseName(spec.Path)))
+		add(under(folder, spec.Path), under(folder, pathname.Base(spec.Path)))
 	}
 	if f.Sysroot != "" {
 		add(under(f.Sysroot, spec.Path))
@@ -59,7 +60,7 @@ func (f *finder) imageCandidates(spec *Spec) iter.Seq[candidate] {
 			add(filepath.Join(folder, id, "elf"), filepath.Join(folder, id, "vdso"), filepath.Join(folder, id))
 		}
 	}
-	return f.thenCatalogued(direct, spec.ID, BaseName(spec.Path))
+	return f.thenCatalogued(direct, spec.ID, pathname.Base(spec.Path))
 }
 
 func (f *finder) debugCandidates(spec *Spec, id []byte, imagePath, link string) iter.Seq[candidate] {
@@ -75,7 +76,7 @@ func (f *finder) debugCandidates(spec *Spec, id []byte, imagePath, link string) 
 		}
 		add(filepath.Join(host.PerfCache(), id, "debug"))
 	}
-	if link = BaseName(link); link != "" {
+	if link = pathname.Base(link); link != "" {
 		resolved, _ := filepath.EvalSymlinks(imagePath)
 		for _, image := range slices.Compact([]string{imagePath, resolved, under(f.Sysroot, spec.Path)}) {
 			add(filepath.Join(filepath.Dir(image), link))

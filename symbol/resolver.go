@@ -1,5 +1,8 @@
 // Package symbol names addresses: it finds and verifies the files of each module,
 // and answers queries in the background.
+//
+// Types that say nothing else are plain values: they need no closing, and
+// goroutines may share one as long as none changes it.
 package symbol
 
 import (
@@ -10,7 +13,6 @@ import (
 	"sync/atomic"
 
 	"github.com/stackloom/stackloom/internal/cache"
-
 	"github.com/stackloom/stackloom/internal/interval"
 )
 

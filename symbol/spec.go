@@ -1,7 +1,5 @@
 package symbol
 
-import "strings"
-
 // A Spec describes a module as it was mapped.
 type Spec struct {
 	Path string
@@ -69,6 +67,3 @@ type Problem struct {
 }
 
 func (p *Problem) Error() string { return p.Reason }
-
-// BaseName returns the last component of a path from any system.
-func BaseName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }

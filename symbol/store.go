@@ -4,13 +4,10 @@ import (
 	"context"
 	"sync"
 
-	"github.com/stackloom/stackloom/internal/format/pe"
-
 	"github.com/stackloom/stackloom/internal/format/dwarf"
-
-	"github.com/stackloom/stackloom/internal/format/gopclntab"
-
 	"github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/format/gopclntab"
+	"github.com/stackloom/stackloom/internal/format/pe"
 	"github.com/stackloom/stackloom/internal/mem"
 )
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/format/pdb"
 	"github.com/stackloom/stackloom/internal/format/pe"
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/testenv"
 	"github.com/stackloom/stackloom/symbol"
 )
@@ -46,7 +47,7 @@ func TestPDBsSayWhatTheDWARFOfTheSameCodeSays(t *testing.T) {
 			agrees := len(chain) == len(lines)/2
 			for i := 0; agrees && i < len(chain); i++ {
 				word := regexp.MustCompile(`(\w+)(\(\))?$`).FindStringSubmatch(string(chain[i].Name))
-				agrees = symbol.BaseName(lines[2*i+2]) == fmt.Sprintf("%s:%d:0", symbol.BaseName(chain[i].File), chain[i].Line) &&
+				agrees = pathname.Base(lines[2*i+2]) == fmt.Sprintf("%s:%d:0", pathname.Base(chain[i].File), chain[i].Line) &&
 					(name == "win-dwarf" || word != nil && strings.Contains(symbol.Demangle(lines[2*i+1]), word[1]))
 			}
 			if compared++; !agrees {
@@ -61,7 +62,7 @@ func TestPDBsSayWhatTheDWARFOfTheSameCodeSays(t *testing.T) {
 
 func describe(chain []symbol.Location) (text string) {
 	for _, l := range chain {
-		text += fmt.Sprintf("%s %s:%d; ", l.Name, symbol.BaseName(l.File), l.Line)
+		text += fmt.Sprintf("%s %s:%d; ", l.Name, pathname.Base(l.File), l.Line)
 	}
 	return text
 }
@@ -100,7 +101,7 @@ func TestCorpusInlinesAgreeWithSymbolic(t *testing.T) {
 			chain, _ := object.Lookup(nil, hexNumber(m[2]))
 			slices.Reverse(chain)
 			depth := len(m[1]) / 2
-			if compared++; depth >= len(chain) || !strings.Contains(function, string(chain[depth].Name)) || symbol.BaseName(chain[depth].File) != m[3] || fmt.Sprint(chain[depth].Line) != m[4] {
+			if compared++; depth >= len(chain) || !strings.Contains(function, string(chain[depth].Name)) || pathname.Base(chain[depth].File) != m[3] || fmt.Sprint(chain[depth].Line) != m[4] {
 				t.Errorf("got %s for %s%s", describe(chain), function, line)
 			}
 		}

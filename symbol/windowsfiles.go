@@ -15,23 +15,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackloom/stackloom/internal/workers"
-
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/format/pdb"
 	"github.com/stackloom/stackloom/internal/format/pe"
+	"github.com/stackloom/stackloom/internal/pathname"
+	"github.com/stackloom/stackloom/internal/workers"
 )
 
 // This file finds Windows images and their PDBs.
 
 const remedyPDB = "pass the folder or symbol store with its PDB with --symbols, or set _NT_SYMBOL_PATH"
-
-var windowsExtensions = []string{".exe", ".dll", ".sys", ".drv", ".ocx", ".pyd", ".cpl", ".scr", ".efi", ".pdb"}
-
-// IsWindows reports whether a path names a Windows binary. The offsets of such a module count from its base.
-func IsWindows(name string) bool {
-	return slices.Contains(windowsExtensions, strings.ToLower(path.Ext(name)))
-}
 
 // openImage presents a PE file's sections as ELF ones too, so that MinGW's DWARF is read like any other.
 func (s *store) openImage(path string) (*binary, error) {
@@ -102,7 +95,7 @@ func (f *finder) windowsCandidates(name, key string) (paths []string) {
 func (f *finder) buildWindowsCatalogue() map[string][]string {
 	byName := map[string][]string{}
 	f.walk(func(path string) {
-		if name := strings.ToLower(filepath.Base(path)); IsWindows(name) {
+		if name := strings.ToLower(filepath.Base(path)); pathname.IsWindows(name) {
 			byName[name] = append(byName[name], path)
 		}
 	})
@@ -115,7 +108,7 @@ func (f *finder) findWindowsImage(spec *Spec) (*files, *Problem) {
 		key = fmt.Sprintf("%08X%x", spec.Timestamp, spec.Size)
 	}
 	recorded := f.onThisMachine(spec.Path)
-	for _, path := range append(f.windowsCandidates(BaseName(spec.Path), key), recorded) {
+	for _, path := range append(f.windowsCandidates(pathname.Base(spec.Path), key), recorded) {
 		b, err := f.openImage(path)
 		if err != nil {
 			continue
@@ -156,7 +149,7 @@ func (f *finder) findPDB(spec *Spec, found *files) (_ *pdb.File, at string, prob
 			return nil, "", nil
 		}
 	}
-	name, key := BaseName(recorded), ""
+	name, key := pathname.Base(recorded), ""
 	if len(found.id) > 0 {
 		key = pdb.Key(found.id)
 	}

@@ -158,14 +158,14 @@ func (b *Builder) Frames() []Frame {
 	return slices.Clone(b.frames)
 }
 
-// A Timeline is one thread's slices, with the names that were known when it was made.
+// A Timeline is one thread's slices, with the names that were known when it was made. Goroutines may share it.
 type Timeline struct {
 	Slices []Slice // by their ends
 	tree   trie.Trie
 	frames []Frame // by label
 }
 
-// Node implements Tree.
+// Node returns the parent of a node other than the root, and its label.
 func (t *Timeline) Node(id profile.NodeID) (parent profile.NodeID, label int) {
 	node := t.tree.Nodes()[id]
 	return profile.NodeID(node.Parent), int(node.Step)
@@ -200,10 +200,10 @@ func (b *Builder) Timeline(key ThreadKey) *Timeline {
 		}
 		return nodes[stack]
 	}
-	slicer := Slicer{Tree: t, Interval: int64(b.options.Interval), Emit: func(s Slice) { t.Slices = append(t.Slices, s) }}
+	cutter := slicer{tree: t, interval: int64(b.options.Interval), emit: func(s Slice) { t.Slices = append(t.Slices, s) }}
 	for i, at := range thread.times {
-		slicer.Add(at, profile.NodeID(convert(thread.stacks[i])))
+		cutter.add(at, profile.NodeID(convert(thread.stacks[i])))
 	}
-	slicer.Close()
+	cutter.close()
 	return t
 }

@@ -1,4 +1,7 @@
 // Package timeline turns each thread's samples into nested slices of time.
+//
+// Types that say nothing else are plain values: they need no closing, and
+// goroutines may share one as long as none changes it.
 package timeline
 
 import "github.com/stackloom/stackloom/profile"
@@ -10,16 +13,16 @@ type Slice struct {
 	Node       profile.NodeID // in the tree that the samples refer to
 }
 
-// A Tree gives the parent of a node other than its root, 0. A parent has a lower id than its children.
-type Tree interface {
+// A tree gives the parent of a node other than its root, 0. A parent has a lower id than its children.
+type tree interface {
 	Node(id profile.NodeID) (parent profile.NodeID, label int)
 }
 
-// A Slicer slices one thread. It emits each slice when it ends, innermost first. It belongs to one goroutine.
-type Slicer struct {
-	Tree     Tree
-	Interval int64 // a sample stands for half of it on either side
-	Emit     func(Slice)
+// A slicer slices one thread. It emits each slice when it ends, innermost first. It belongs to one goroutine.
+type slicer struct {
+	tree     tree
+	interval int64 // a sample stands for half of it on either side
+	emit     func(Slice)
 
 	open     []Slice
 	entering []profile.NodeID
@@ -28,32 +31,32 @@ type Slicer struct {
 	reach    int64 // how far that extends
 }
 
-// Add adds a sample. One that is earlier than the last counts as simultaneous with it.
-func (s *Slicer) Add(time int64, node profile.NodeID) {
-	half := s.Interval / 2
+// add adds a sample. One that is earlier than the last counts as simultaneous with it.
+func (s *slicer) add(time int64, node profile.NodeID) {
+	half := s.interval / 2
 	if s.started {
 		time = max(time, s.previous)
 		middle := min(s.previous+(time-s.previous)/2, s.reach)
-		s.move(node, time-s.previous <= s.reach-s.previous+s.Interval, middle, max(time-half, middle))
+		s.move(node, time-s.previous <= s.reach-s.previous+s.interval, middle, max(time-half, middle))
 	} else {
 		s.move(node, false, 0, max(time-half, min(time, 0)))
 	}
 	s.previous, s.reach = time, time+half
 }
 
-// AddSpan adds a stack that is known to have lasted from start to end, as during a sleep.
-func (s *Slicer) AddSpan(start, end int64, node profile.NodeID) {
+// addSpan adds a stack that is known to have lasted from start to end, as during a sleep.
+func (s *slicer) addSpan(start, end int64, node profile.NodeID) {
 	if s.started {
 		start = max(start, s.previous)
 	}
-	s.move(node, start <= s.reach+s.Interval/2, min(start, s.reach), start)
+	s.move(node, start <= s.reach+s.interval/2, min(start, s.reach), start)
 	s.previous, s.reach = max(start, end), max(start, end)
 }
 
-// Close ends all open slices.
-func (s *Slicer) Close() { s.move(0, false, s.reach, 0) }
+// close ends all open slices.
+func (s *slicer) close() { s.move(0, false, s.reach, 0) }
 
-func (s *Slicer) move(node profile.NodeID, continues bool, closeAt, openAt int64) {
+func (s *slicer) move(node profile.NodeID, continues bool, closeAt, openAt int64) {
 	s.entering, s.started = s.entering[:0], true
 	for {
 		var innermost profile.NodeID
@@ -66,10 +69,10 @@ func (s *Slicer) move(node profile.NodeID, continues bool, closeAt, openAt int64
 		if innermost >= node {
 			closed := s.open[len(s.open)-1]
 			s.open, closed.End = s.open[:len(s.open)-1], closeAt
-			s.Emit(closed)
+			s.emit(closed)
 		} else {
 			s.entering = append(s.entering, node)
-			node, _ = s.Tree.Node(node)
+			node, _ = s.tree.Node(node)
 		}
 	}
 	for i := len(s.entering) - 1; i >= 0; i-- {

@@ -52,13 +52,13 @@ func Tracks(p *profile.Profile, event profile.EventID) (tracks []Track) {
 
 // Slices emits the slices of some of a profile's samples, such as a track's.
 func Slices(p *profile.Profile, tree *profile.CallTree, samples []uint32, interval int64, emit func(Slice)) {
-	slicer := Slicer{Tree: tree, Interval: interval, Emit: emit}
+	cutter := slicer{tree: tree, interval: interval, emit: emit}
 	for _, i := range samples {
 		if s := &p.Samples[i]; s.Flags&profile.Asleep != 0 {
-			slicer.AddSpan(s.Time, s.Time+int64(s.Weight), tree.NodeOf(int(i)))
+			cutter.addSpan(s.Time, s.Time+int64(s.Weight), tree.NodeOf(int(i)))
 		} else {
-			slicer.Add(s.Time, tree.NodeOf(int(i)))
+			cutter.add(s.Time, tree.NodeOf(int(i)))
 		}
 	}
-	slicer.Close()
+	cutter.close()
 }

@@ -38,11 +38,12 @@ func (u *Unwinder) Place(dst []Frame, chain *Chain) ([]Frame, Stop) {
 		if code == nil || address-code.start >= code.size {
 			code = u.recent.find(address)
 		}
-		if code != nil {
+		switch {
+		case code != nil:
 			dst = append(dst, Frame{PC: address, Site: u.table.intern(code.module, address+code.toOffset)})
-		} else if i == 0 || chain.KeepUnmapped {
+		case i == 0 || chain.KeepUnmapped:
 			dst = append(dst, Frame{PC: address, Site: u.table.intern(nil, address)})
-		} else {
+		default:
 			return dst, MapMissing
 		}
 	}

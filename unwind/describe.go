@@ -5,10 +5,9 @@ import (
 	"errors"
 	"strings"
 
-	elffile "github.com/stackloom/stackloom/internal/format/elf"
-
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
+	elffile "github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/workers"
 )
 

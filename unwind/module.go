@@ -6,15 +6,12 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/stackloom/stackloom/internal/format/pe"
-
-	"github.com/stackloom/stackloom/internal/format/ehabi"
-
-	"github.com/stackloom/stackloom/internal/format/gopclntab"
-
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
+	"github.com/stackloom/stackloom/internal/format/ehabi"
 	elffile "github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/format/gopclntab"
+	"github.com/stackloom/stackloom/internal/format/pe"
 )
 
 // Files supplies a module's bytes when a stack first passes through it.

@@ -10,7 +10,7 @@ type Mapping struct {
 }
 
 // An AddressSpace is the mappings of a process at one moment. It is an immutable
-// value that is cheap to copy and to derive from; the zero value is empty.
+// value that is cheap to copy and to derive from, and that goroutines may share. The zero value is empty.
 type AddressSpace struct {
 	ranges       interval.Map[backing]
 	highest      uint64 // address of code

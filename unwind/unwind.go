@@ -4,6 +4,9 @@
 // warm step is one table look-up and two loads. Those steps track only the stack
 // pointer, the frame pointer and the return address; they note where the other
 // registers were saved, and load them only if a later frame turns out to need them.
+//
+// Types that say nothing else are plain values: they need no closing, and
+// goroutines may share one as long as none changes it.
 package unwind
 
 import (

@@ -3,9 +3,8 @@ package unwind
 import (
 	"bytes"
 
-	"github.com/stackloom/stackloom/internal/format/cfi"
-
 	"github.com/stackloom/stackloom/cpu"
+	"github.com/stackloom/stackloom/internal/format/cfi"
 	elffile "github.com/stackloom/stackloom/internal/format/elf"
 )
 

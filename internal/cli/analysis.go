@@ -153,17 +153,25 @@ func (s *analysis) analyse(ctx context.Context, paths []string) (*profile.Profil
 	if len(p.Samples) == 0 && len(p.Sleeps) == 0 {
 		s.warn(strings.Join(paths, ", ") + ": " + s.explainEmptiness())
 	}
+	if err := s.chooseWeight(p); err != nil {
+		return nil, fmt.Errorf("%s: %w", strings.Join(paths, ", "), err)
+	}
+	return p, nil
+}
+
+// chooseWeight adds the wall clock to the events, or makes it the only one, as the flags ask.
+func (s *analysis) chooseWeight(p *profile.Profile) error {
 	if !s.wantsWall && !s.prefersWall && !s.addsWall {
-		return p, nil
+		return nil
 	}
 	wall, err := p.WallClock()
 	switch {
 	case err != nil && s.wantsWall:
-		return nil, fmt.Errorf("%s: %w", strings.Join(paths, ", "), err)
+		return err
 	case err == nil && (s.wantsWall || s.prefersWall && s.Filter.Event == ""):
 		p.KeepEvent(wall)
 	}
-	return p, nil
+	return nil
 }
 
 func (s *analysis) explainEmptiness() string {

@@ -77,6 +77,11 @@ func (v *viewing) serve(ctx context.Context, paths, baseline []string) error {
 		if before, err = v.analyse(ctx, baseline); err != nil {
 			return err
 		}
+	} else {
+		v.Preview = func(p *profile.Profile) {
+			_ = v.chooseWeight(p) // any failure comes again with the final profile
+			server.Show(p, viewer.Options{Provisional: true, Count: v.countSamples, Sysroot: v.Sysroot})
+		}
 	}
 	p, err := v.analyse(ctx, paths)
 	if err != nil {

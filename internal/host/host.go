@@ -9,10 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/workers"
-
-	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/recording"
 )
 

@@ -12,10 +12,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/stackloom/stackloom/internal/mem"
-
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/format/dwarf"
+	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/internal/workers"
 )

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/stackloom/stackloom/internal/host"
-
 	"github.com/stackloom/stackloom/internal/pprofin"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/etl"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/host"
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/kallsyms"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
@@ -140,7 +141,7 @@ func (k Kernel) endsAlike(symbols *kallsyms.Map, shift uint64) (fits, measurable
 
 // moduleName turns /lib/modules/…/snd-pcm.ko.xz or [snd_pcm] into snd_pcm.
 func moduleName(path string) string {
-	name, _, _ := strings.Cut(strings.Trim(symbol.BaseName(path), "[]"), ".ko")
+	name, _, _ := strings.Cut(strings.Trim(pathname.Base(path), "[]"), ".ko")
 	return strings.ReplaceAll(name, "-", "_")
 }
 

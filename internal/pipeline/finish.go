@@ -3,22 +3,26 @@ package pipeline
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/stackloom/stackloom/internal/workers"
-	"github.com/stackloom/stackloom/unwind"
-
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/unwind"
 )
 
 // finish waits for the names and completes the profile's tables.
 func (p *pipeline) finish() error {
 	p.collector.ask()
 	joining := workers.Go(func() error { p.collector.joinCut(); return nil })
-	linkages, err := p.name(joining)
+	linkages, err := p.name(joining.Done())
 	if err := cmp.Or(joining.Wait(), err); err != nil {
 		return err
 	}
+	p.complete(linkages)
+	return nil
+}
+
+// complete does all that needs the names.
+func (p *pipeline) complete(linkages []unwind.Linkage) {
 	judgeChains(p.profile, linkages)
 	if !p.ShowART {
 		hideInterpreter(p.profile)
@@ -30,15 +34,15 @@ func (p *pipeline) finish() error {
 	if len(p.Frames) > 0 {
 		selectFrames(p.profile, p.Frames)
 	}
-	return nil
 }
 
-// name fills in the frames. The samples and their stacks belong to joining until that has ended.
-func (p *pipeline) name(joining *workers.Task) ([]unwind.Linkage, error) {
-	if err := p.nameGenerated(joining); err != nil {
+// name fills in the frames. The samples and their stacks are off limits until joined is closed.
+func (p *pipeline) name(joined <-chan struct{}) ([]unwind.Linkage, error) {
+	if err := p.nameGenerated(joined); err != nil {
 		return nil, err
 	}
-	if p.resolver.Downloads() && joining.Wait() == nil {
+	if p.resolver.Downloads() {
+		<-joined
 		p.weighModules()
 	}
 	linkages, err := p.linkages() // needs the files, which the resolver releases
@@ -47,8 +51,14 @@ func (p *pipeline) name(joining *workers.Task) ([]unwind.Linkage, error) {
 	}
 	// Releasing the files takes a while, and more so if an index is made first.
 	releasing := workers.Go(func() error { p.resolver.Finish(); return nil })
-	err = cmp.Or(p.await(workers.Go(p.collector.awaitNames)), p.nameFrames())
-	return linkages, cmp.Or(err, p.await(releasing))
+	preview := func() error { return p.preview(joined, linkages) }
+	if err := p.await(workers.Go(p.collector.awaitNames), preview); err != nil {
+		return nil, err
+	}
+	if err := p.nameFrames(); err != nil {
+		return nil, err
+	}
+	return linkages, p.await(releasing, preview)
 }
 
 // weighModules lets the downloads begin, in the order of how many samples end in each module.
@@ -69,18 +79,6 @@ func (p *pipeline) weighModules() {
 		}
 	}
 	p.resolver.HoldDownloads(false)
-}
-
-// await reports progress until a task has ended.
-func (p *pipeline) await(task *workers.Task) error {
-	for tick := time.Tick(100 * time.Millisecond); ; {
-		select {
-		case <-task.Done():
-			return task.Wait()
-		case <-tick:
-			p.report(1)
-		}
-	}
 }
 
 // sortEvents puts the events in the order in which they were asked for, so that the first is the main one.

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/stackloom/stackloom/recording"
-
 	"github.com/stackloom/stackloom/internal/format/jit"
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
 )
 
@@ -78,7 +78,7 @@ func (g *generatedCode) load(options symbol.Options) {
 	for _, recorded := range []string{g.dump, mapFile} {
 		var places []string
 		for _, folder := range options.Paths {
-			places = append(places, filepath.Join(folder, symbol.BaseName(recorded)), filepath.Join(folder, recorded))
+			places = append(places, filepath.Join(folder, pathname.Base(recorded)), filepath.Join(folder, recorded))
 		}
 		for i, path := range append(places, filepath.Join(options.Sysroot, recorded)) {
 			if recorded == "" {
@@ -133,12 +133,13 @@ func (g *generatedCode) holders(dst []int, address uint64) []int {
 
 // nameGenerated asks for the names of all generated frames. An address that held
 // several functions in turn becomes several frames, chosen by each sample's time.
-func (p *pipeline) nameGenerated(joining *workers.Task) error {
+func (p *pipeline) nameGenerated(joined <-chan struct{}) error {
 	return workers.Guard(func() error {
 		reused := p.queryGenerated()
-		if len(reused) == 0 || joining.Wait() != nil {
+		if len(reused) == 0 {
 			return nil
 		}
+		<-joined
 		type version struct {
 			frame    profile.FrameID
 			function int

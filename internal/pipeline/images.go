@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/stackloom/stackloom/internal/host"
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
@@ -28,7 +29,7 @@ func (s *moduleSource) underWine(m *recording.Mapping, space func() unwind.Addre
 	if m.Kernel || m.Image != nil {
 		return m
 	}
-	if path := strings.TrimSuffix(m.Path, " (deleted)"); symbol.IsWindows(path) {
+	if path := strings.TrimSuffix(m.Path, " (deleted)"); pathname.IsWindows(path) {
 		// Wine maps whole files too, only to read them.
 		if fromBase, size, ok := s.resolver.PlaceImage(path, m.Offset); ok && (m.Code || m.Offset == 0 && m.Size <= pageSize) {
 			whole := *m
@@ -37,7 +38,7 @@ func (s *moduleSource) underWine(m *recording.Mapping, space func() unwind.Addre
 			return &whole
 		}
 	}
-	if !s.hasWine || !isAnonymous(m.Path) && !symbol.IsWindows(m.Path) {
+	if !s.hasWine || !isAnonymous(m.Path) && !pathname.IsWindows(m.Path) {
 		return m
 	}
 	if within, ok := space().Find(m.Start); ok && within.Module != nil && m.Start > within.Start && m.Start+m.Size <= within.End {

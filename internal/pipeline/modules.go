@@ -6,10 +6,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/stackloom/stackloom/kallsyms"
-
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/kernel"
+	"github.com/stackloom/stackloom/internal/pathname"
+	"github.com/stackloom/stackloom/kallsyms"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
@@ -116,7 +116,7 @@ func (s *moduleSource) moduleOf(r *recording.Record, m *recording.Mapping) *unwi
 		kind = profile.Bytecode
 	case m.IsVDSO():
 		key.place = uint64(m.WordSize())
-	case symbol.IsArchive(m.Path):
+	case pathname.IsArchive(m.Path):
 		key.place = m.Offset
 	}
 	if key.id = string(m.BuildID) + string(s.info.BuildID(key.path)); s.info.Simpleperf {

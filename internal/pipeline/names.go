@@ -13,6 +13,7 @@ func (p *pipeline) moduleIDs() map[*module]profile.ModuleID {
 	type identity struct{ path, id, reason string }
 	ids, merged := map[*module]profile.ModuleID{nil: profile.NoModule}, map[identity]profile.ModuleID{}
 	var last *module
+	p.profile.Modules = nil
 	for _, f := range p.collector.frames {
 		if f.module == last {
 			continue
@@ -39,7 +40,7 @@ func (p *pipeline) moduleIDs() map[*module]profile.ModuleID {
 	return ids
 }
 
-// nameFrames fills the profile's frames, demangling each distinct name once.
+// nameFrames fills the profile's frames with the answers so far, demangling each distinct name once.
 func (p *pipeline) nameFrames() error {
 	moduleIDs := p.moduleIDs()
 	frames := make([]profile.Frame, len(p.collector.frames))
@@ -49,7 +50,7 @@ func (p *pipeline) nameFrames() error {
 	for i, f := range p.collector.frames {
 		result := symbol.Result{Status: symbol.NotLoaded, Address: f.offset}
 		if f.query != nil {
-			result = f.query.Wait()
+			result = f.query.Result()
 		}
 		frames[i] = profile.Frame{Module: moduleIDs[f.module], Status: result.Status, Offset: f.offset, Address: result.Address, Start: result.Start}
 		if f.module != nil && f.module.generated != nil { // it was asked for by a key

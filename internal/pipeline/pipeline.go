@@ -16,15 +16,12 @@ import (
 	"fmt"
 
 	"github.com/stackloom/stackloom/internal/kernel"
-
 	"github.com/stackloom/stackloom/internal/process"
-
-	"github.com/stackloom/stackloom/symbol/model"
-
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
+	"github.com/stackloom/stackloom/symbol/model"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -43,6 +40,7 @@ type Config struct {
 	NoInline, NoJoin, ShowART bool
 	// Progress is called with the share of all input that is done, and the resolver's counters.
 	Progress func(samples int, read float64, symbols symbol.Counters)
+	Preview  func(*profile.Profile)
 
 	joinMatch int // for measuring other values
 }

@@ -3,9 +3,8 @@ package pipeline
 import (
 	"slices"
 
-	"github.com/stackloom/stackloom/symbol/model"
-
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/symbol/model"
 )
 
 // pushAll returns the stack in which callers has called the frames, which are innermost first.

@@ -6,11 +6,10 @@ import (
 	"io"
 	"slices"
 
-	"github.com/stackloom/stackloom/unwind"
-
 	"github.com/stackloom/stackloom/internal/process"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/unwind"
 )
 
 // Labels of threads and events. A positive one is the id in the profile plus one.

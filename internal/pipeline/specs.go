@@ -4,11 +4,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/stackloom/stackloom/kallsyms"
-
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/kernel"
+	"github.com/stackloom/stackloom/kallsyms"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
 )

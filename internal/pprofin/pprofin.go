@@ -12,6 +12,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
@@ -64,7 +65,7 @@ func (c *converter) addLocations(from *pprof.Profile) {
 		if err != nil { // any text is allowed, and its first few digits are no id
 			id = nil
 		}
-		info := symbol.ModuleInfo{Name: symbol.BaseName(m.File), Path: m.File, ID: id, Status: symbol.ModuleLoaded, Reason: "the pprof file has no names for them", Remedy: "export it again with the binaries at hand"}
+		info := symbol.ModuleInfo{Name: pathname.Base(m.File), Path: m.File, ID: id, Status: symbol.ModuleLoaded, Reason: "the pprof file has no names for them", Remedy: "export it again with the binaries at hand"}
 		module := profile.Module{ModuleInfo: info, Base: m.Start, Size: m.Limit - m.Start, Offset: m.Offset}
 		if strings.HasPrefix(m.File, "[kernel") {
 			module.Kind = profile.Kernel

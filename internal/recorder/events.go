@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stackloom/stackloom/recording/perfdata"
-
 	"golang.org/x/sys/unix"
+
+	"github.com/stackloom/stackloom/recording/perfdata"
 )
 
 // Every event has these fields, so that all records are laid out alike.

@@ -11,7 +11,6 @@ import (
 	"syscall"
 
 	"github.com/stackloom/stackloom/internal/atomicfile"
-
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/mem"

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
@@ -42,7 +43,7 @@ func (s *Snapshot) describe(pc, back uint64, site unwind.Site) (line, problem st
 	name, address := cmp.Or(m.name, in.name, fmt.Sprintf("<anonymous:%x>", in.start)), pc-cmp.Or(in.start, m.start)
 	image, at := m.Image()
 	if image == nil {
-		if symbol.IsArchive(name) && in.offset != 0 {
+		if pathname.IsArchive(name) && in.offset != 0 {
 			name += fmt.Sprintf(" (offset %#x)", in.offset)
 		} else {
 			address += in.offset

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/symbol"
 )
 
@@ -24,7 +25,7 @@ const (
 
 // DialectOf tells the dialect from a program's name, which may have a target before it and a version after it.
 func DialectOf(program string) (Dialect, bool) {
-	switch name := strings.ToLower(symbol.BaseName(program)); {
+	switch name := strings.ToLower(pathname.Base(program)); {
 	case strings.Contains(name, "llvm-addr2line"):
 		return LLVMAddr2line, true
 	case strings.Contains(name, "addr2line"):

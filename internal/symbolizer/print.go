@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/symbol"
 )
@@ -90,7 +91,7 @@ func (p *printer) name(mangled []byte) string {
 
 func (p *printer) file(path string) string {
 	if p.basenames {
-		return symbol.BaseName(path)
+		return pathname.Base(path)
 	}
 	return path
 }

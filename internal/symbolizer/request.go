@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/stackloom/stackloom/internal/text"
-
 	"github.com/stackloom/stackloom/symbol"
 )
 

@@ -1,6 +1,10 @@
 // Package trie interns paths, such as stacks from their root, so that each is one number.
 package trie
 
+import (
+	"slices"
+)
+
 // Root is the empty path.
 const Root = 0
 
@@ -29,6 +33,9 @@ func (t *Trie) Nodes() []Node {
 	}
 	return t.nodes
 }
+
+// Clone returns a copy that shares nothing.
+func (t *Trie) Clone() Trie { return Trie{slices.Clone(t.nodes), slices.Clone(t.forks), t.used} }
 
 // Child returns the path that extends parent by one step.
 func (t *Trie) Child(parent, step uint32) uint32 {

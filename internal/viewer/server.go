@@ -27,6 +27,7 @@ type Options struct {
 	Baseline      *profile.Profile // to compare with, or nil
 	BaselineTitle string
 	Count         bool   // weigh samples as 1
+	Provisional   bool   // some names are missing, and the page should expect another profile
 	Sysroot       string // is tried first for source files
 }
 
@@ -51,6 +52,7 @@ func Listen(ctx context.Context, port uint16, title string) (*Server, error) {
 	files, _ := fs.Sub(page, "page")
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(files))
+	mux.HandleFunc("GET /api/progress", s.tellProgress)
 	mux.HandleFunc("GET /api/{question}", s.answer)
 	s.http.ReadHeaderTimeout, s.http.Handler = time.Minute, guard(token, mux)
 	go func() { _ = s.http.Serve(listener) }() // it ends when closed
@@ -94,6 +96,11 @@ var questions = map[string]func(*shown, *query) any{
 	"flame": (*shown).flame, "functions": (*shown).functions, "function": (*shown).function,
 }
 
+func (s *Server) tellProgress(w http.ResponseWriter, _ *http.Request) {
+	v := s.shown.Load()
+	reply(w, object{"final": v != nil && !v.Provisional, "progress": s.progress.Load()})
+}
+
 func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 	var answer any = object{"waiting": true, "progress": s.progress.Load()}
 	if v, ask := s.shown.Load(), questions[r.PathValue("question")]; ask == nil {
@@ -105,6 +112,10 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 		}
 		answer = ask(v, v.parse(r.URL.Query()))
 	}
+	reply(w, answer)
+}
+
+func reply(w http.ResponseWriter, answer any) {
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(answer) // the page may have moved on
 }

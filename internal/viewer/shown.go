@@ -195,6 +195,6 @@ func (v *shown) overview(q *query) any {
 	return object{
 		"title": text.Printable(v.title), "event": q.event, "events": events, "threads": threads, "duration": v.end - v.start, "interval": v.Interval(q.event),
 		"completeness": report.Completeness(quality), "findings": findings, "modules": modules, "losses": losses,
-		"hasSides": v.other != nil, "comparison": v.comparison(q.event),
+		"provisional": v.Provisional, "hasSides": v.other != nil, "comparison": v.comparison(q.event),
 	}
 }

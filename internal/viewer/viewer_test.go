@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/stackloom/stackloom/internal/workers"
-
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/timeline"
 )

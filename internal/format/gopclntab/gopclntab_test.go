@@ -8,9 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackloom/stackloom/internal/perftest"
-
 	"github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/internal/testenv"
 )
 

@@ -4,10 +4,9 @@ import (
 	"sort"
 	"sync"
 
-	"github.com/stackloom/stackloom/internal/radix"
-
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/internal/interval"
+	"github.com/stackloom/stackloom/internal/radix"
 )
 
 // Kinds of subsection.

@@ -22,7 +22,7 @@ func (p *publics) count() int { return len(p.byAddress) / 4 }
 
 // at returns the nth by address. Those in no section come last.
 func (p *publics) at(n int) (address uint64, name []byte) {
-	_, body, _ := p.records.record(uint64(binary.LittleEndian.Uint32(p.byAddress[4*n:])))
+	_, body := p.records.record(uint64(binary.LittleEndian.Uint32(p.byAddress[4*n:])))
 	_, offset, section := body.U32(), body.U32(), body.U16()
 	if address = p.file.address(section, offset); address == 0 && section != 0 {
 		address = 1 << 32

@@ -50,13 +50,13 @@ func (s stream) all() []byte { return s.read(0, s.size) }
 
 func (s stream) at(at, size uint64) cursor.Cursor { return cursor.New(s.read(at, size)) }
 
-// record returns the kind and the body of the symbol or type at an offset, and the offset of the next.
-func (s stream) record(at uint64) (kind uint16, body cursor.Cursor, next uint64) {
+// record returns the kind and the body of the symbol or type at an offset.
+func (s stream) record(at uint64) (kind uint16, body cursor.Cursor) {
 	body = s.at(at, 2)
 	size := uint64(body.U16())
 	body = s.at(at+2, size)
 	kind = body.U16()
-	return kind, body, at + 2 + size
+	return kind, body
 }
 
 func readStreams(file []byte) ([]stream, error) {

@@ -58,8 +58,7 @@ func (t *typeTable) find(number uint32) (kind uint16, body cursor.Cursor) {
 			at += 2 + uint64(binary.LittleEndian.Uint16(page[at-start:]))
 		}
 	}
-	kind, body, _ = t.record(at)
-	return kind, body
+	return t.record(at)
 }
 
 // functionName returns the name of an inlined function with its scope, or nil.

@@ -18,6 +18,7 @@ import { listTracks, move, showTimeline } from "./timeline.js";
  * @property {{path: string, status: string, reason: string, remedy: string}[]} modules
  * @property {number[]} losses
  * @property {boolean} hasSides
+ * @property {boolean} provisional
  * @property {{event: number, own: number, other: number, absent: number} | null} comparison
  */
 
@@ -53,12 +54,22 @@ function showSide(side) {
   set({ side, event: overview.comparison?.event || "", from: "", to: "", threads: "", open: "", path: "", view: "", function: "" });
 }
 
+const pause = () => new Promise((resolve) => setTimeout(resolve, 50));
+
+const awaitNames = coalesced(async () => {
+  for (let state; !(state = await ask("progress", {})).final; await pause()) {
+    byId("summary").textContent = `${duration(overview.duration)} · Names are still loading: ${state.progress}`;
+  }
+  set({ path: "", function: "" }, true); // functions are numbered anew; all else in the address still holds
+  location.reload();
+});
+
 async function loadOverview() {
   const asked = wanted();
   let answer = await ask("overview", {});
   for (; answer.waiting; answer = await ask("overview", {})) {
     byId("summary").textContent = answer.progress ?? "Reading…";
-    await new Promise((resolve) => setTimeout(resolve, 50));
+    await pause();
   }
   [overview, loaded] = [answer, asked];
   document.title = `${overview.title} – stackloom`;
@@ -72,6 +83,7 @@ async function loadOverview() {
   ].filter(Boolean).join("  ·  ");
   showComparison();
   listTracks(overview);
+  if (overview.provisional) awaitNames();
 }
 
 const showPanel = coalesced(async () => {

@@ -1,0 +1,45 @@
+package pipeline
+
+import (
+	"slices"
+	"time"
+
+	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+// await reports progress until a task has ended, and calls slow once if that takes long.
+func (p *pipeline) await(task *workers.Task, slow func() error) error {
+	const step, long = 100 * time.Millisecond, 500 * time.Millisecond
+	for tick, late := time.Tick(step), time.After(long); ; {
+		select {
+		case <-task.Done():
+			return task.Wait()
+		case <-tick:
+			p.report(1)
+		case <-late:
+			if err := slow(); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// preview hands out a copy of the profile, with the names that are known so far.
+func (p *pipeline) preview(joined <-chan struct{}, linkages []unwind.Linkage) error {
+	if p.Preview == nil || len(p.ready) > 0 { // what is ready can be absorbed only once
+		return nil
+	}
+	<-joined
+	early := *p
+	early.profile = new(*p.profile)
+	early.profile.Events, early.profile.Samples, early.profile.Stacks = slices.Clone(p.profile.Events), slices.Clone(p.profile.Samples), p.profile.Stacks.Clone()
+	early.profile.Threads, early.profile.Sleeps = slices.Clone(p.profile.Threads), slices.Clone(p.profile.Sleeps)
+	if err := early.nameFrames(); err != nil {
+		return err
+	}
+	early.complete(linkages)
+	p.Preview(early.profile)
+	p.Preview = nil
+	return nil
+}
