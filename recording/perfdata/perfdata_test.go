@@ -199,7 +199,7 @@ func FuzzReader(f *testing.F) {
 		reader, err := perfdata.NewReader(bytes.NewReader(data))
 		if err == nil {
 			err = each(reader, func(r *recording.Record, _ *recording.Stack) {
-				if r.Change == nil && r.Event >= len(reader.Info().Events) {
+				if r.Change == nil && !r.Deferred && r.Event >= len(reader.Info().Events) {
 					t.Errorf("a sample of the unknown event %d", r.Event)
 				}
 			})
