@@ -69,8 +69,9 @@ func TestRealCallers(t *testing.T) {
 	l := newPerfLab(t, "addr2line", "llvm-symbolizer-22")
 	l.sh("mkdir as; ln -s %s as/addr2line; ln -s %[1]s as/llvm-symbolizer; gcc -O2 -g inlines.c -o app", stackloom)
 	l.record("./app")
-	const perfScript = "timeout 60 perf script --inline -F ip,sym,srcline | grep -A9 -m20 ' spin'"
-	l.contains(l.same("{ "+perfScript+"; } || true", "PATH=$PWD/as:$PATH; { "+perfScript+"; } || true"), "wrapper", "inlines.c:")
+	// Only the program's own frames under spin: elsewhere a rare sample finds a place where addr2line names the wrong file.
+	const perfScript = `perf script --inline -F ip,sym,srcline | awk -v RS= '$2 == "spin" { sub(/ main\n.*/, ""); print }'`
+	l.contains(l.same(perfScript, "PATH=$PWD/as:$PATH; "+perfScript), "wrapper", "inlines.c:")
 
 	testenv.Output(t, "", "go", "build", "-o", l.path("pprof"), "testdata/pprof.go")
 	l.sh("stackloom export --no-inline -o bare.pprof")

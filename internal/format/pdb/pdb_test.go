@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math/bits"
+	"slices"
 	"testing"
 
 	"github.com/stackloom/stackloom/internal/format/pe"
@@ -143,14 +144,15 @@ func TestSeparatedCodeBelongsToItsFunction(t *testing.T) {
 }
 
 func FuzzStreams(f *testing.F) {
-	for number, data := range fixtureStreams(f) {
+	sound := fixtureStreams(f)
+	for number, data := range sound {
 		f.Add(uint8(number), data)
 	}
 	f.Fuzz(func(t *testing.T, number uint8, data []byte) {
-		streams := fixtureStreams(t)
-		streams[int(number)%len(streams)] = data[:min(len(data), 1<<19)]
+		streams := slices.Clone(sound)
+		streams[int(number)%len(streams)] = data[:min(len(data), 1<<15)]
 		_, _ = answers(append([]byte(magic), data...), 0x1000)
-		if all, err := answers(pack(t, streams, 512, 1<<20), 0x1000); err == nil && len(all) == 0 {
+		if all, err := answers(pack(t, streams, 512, 1<<17), 0x1000); err == nil && len(all) == 0 {
 			t.Error("neither answers nor an error")
 		}
 	})
