@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
@@ -45,12 +46,14 @@ func (p *pipeline) name(joined <-chan struct{}) ([]unwind.Linkage, error) {
 		<-joined
 		p.weighModules()
 	}
-	linkages, err := p.linkages() // needs the files, which the resolver releases
-	if err != nil {
-		return nil, err
-	}
-	// Releasing the files takes a while, and more so if an index is made first.
-	releasing := workers.Go(func() error { p.resolver.Finish(); return nil })
+	// Linkages need the files. Releasing those takes a while, and more so if an index is made first.
+	linkages := sync.OnceValues(p.linkages)
+	releasing := workers.Go(func() error {
+		_, err := linkages()
+		p.resolver.Finish()
+		return err
+	})
+	defer func() { _ = releasing.Wait() }() // nothing may close the files under it
 	preview := func() error { return p.preview(joined, linkages) }
 	if err := p.await(workers.Go(p.collector.awaitNames), preview); err != nil {
 		return nil, err
@@ -58,7 +61,10 @@ func (p *pipeline) name(joined <-chan struct{}) ([]unwind.Linkage, error) {
 	if err := p.nameFrames(); err != nil {
 		return nil, err
 	}
-	return linkages, p.await(releasing, preview)
+	if err := p.await(releasing, preview); err != nil {
+		return nil, err
+	}
+	return linkages()
 }
 
 // weighModules lets the downloads begin, in the order of how many samples end in each module.

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -26,7 +27,7 @@ func (p *pipeline) await(task *workers.Task, slow func() error) error {
 }
 
 // preview hands out a copy of the profile, with the names that are known so far.
-func (p *pipeline) preview(joined <-chan struct{}, linkages []unwind.Linkage) error {
+func (p *pipeline) preview(joined <-chan struct{}, linkages func() ([]unwind.Linkage, error)) error {
 	if p.Preview == nil || len(p.ready) > 0 { // what is ready can be absorbed only once
 		return nil
 	}
@@ -35,10 +36,11 @@ func (p *pipeline) preview(joined <-chan struct{}, linkages []unwind.Linkage) er
 	early.profile = new(*p.profile)
 	early.profile.Events, early.profile.Samples, early.profile.Stacks = slices.Clone(p.profile.Events), slices.Clone(p.profile.Samples), p.profile.Stacks.Clone()
 	early.profile.Threads, early.profile.Sleeps = slices.Clone(p.profile.Threads), slices.Clone(p.profile.Sleeps)
-	if err := early.nameFrames(); err != nil {
+	known, err := linkages()
+	if err := cmp.Or(err, early.nameFrames()); err != nil {
 		return err
 	}
-	early.complete(linkages)
+	early.complete(known)
 	p.Preview(early.profile)
 	p.Preview = nil
 	return nil

@@ -61,6 +61,11 @@ func (f Function) SwitchesStack() bool { return f.record[len(f.record)-3]&2 != 0
 
 // FrameSize returns how far the stack pointer has moved since the function was entered.
 func (f Function) FrameSize(address uint64) (int32, bool) {
+	const longWay = 1024
+	if address-f.Start > longWay {
+		size := valueAt(f.frameSizes(), uint32(address-f.Start))
+		return max(size, 0), size >= 0
+	}
 	for r := range f.table.runs(f.field(fieldSP)) {
 		if address-f.Start < uint64(r.end) {
 			return r.value, true

@@ -37,20 +37,42 @@ func (f Function) positions() *positions {
 	scratch, _ := scratchRuns.Get().(*[]run)
 	all, ends := (*scratch)[:0], [len(tables)]int{}
 	for i, table := range tables {
-		for r := range t.runs(table) {
-			if all = append(all, r); uint64(r.end) >= f.End-f.Start {
-				break
-			}
-		}
+		all = f.appendRuns(all, table)
 		ends[i] = len(all)
 	}
 	*scratch, all = all, append([]run(nil), all...)
 	scratchRuns.Put(scratch)
 	p.files, p.lines, p.inlines = all[:ends[0]], all[ends[0]:ends[1]], all[ends[1]:]
-	if t.keptRuns.Add(uint64(len(all))) <= maxKeptRuns*uint64(len(t.values)) {
+	if t.mayKeep(all) {
 		t.decoded[f.index].Store(p)
 	}
 	return p
+}
+
+func (f Function) appendRuns(dst []run, table uint32) []run {
+	for r := range f.table.runs(table) {
+		if dst = append(dst, r); uint64(r.end) >= f.End-f.Start {
+			break
+		}
+	}
+	return dst
+}
+
+func (t *Table) mayKeep(runs []run) bool {
+	return t.keptRuns.Add(uint64(len(runs))) <= maxKeptRuns*uint64(len(t.values))
+}
+
+// frameSizes decodes the table of a long function once. Those of the compiler's rules have thousands of returns.
+func (f Function) frameSizes() []run {
+	if known, ok := f.table.longFunctions.Load(f.index); ok {
+		sizes, _ := known.([]run)
+		return sizes
+	}
+	sizes := f.appendRuns(nil, f.field(fieldSP))
+	if f.table.mayKeep(sizes) {
+		f.table.longFunctions.Store(f.index, sizes)
+	}
+	return sizes
 }
 
 // valueAt returns -1 beyond the last run.

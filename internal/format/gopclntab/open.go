@@ -3,6 +3,7 @@
 package gopclntab
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
@@ -25,9 +26,10 @@ type Table struct {
 	count                       int
 	funcData                    []byte // what the offsets of inline trees count from
 
-	decoded  []atomic.Pointer[positions]
-	keptRuns atomic.Uint64
-	paths    pathCache
+	decoded       []atomic.Pointer[positions]
+	longFunctions sync.Map // index to the runs of the frame size
+	keptRuns      atomic.Uint64
+	paths         pathCache
 }
 
 // Open returns the table of a Go program, or nil if the file has none that we can read.
