@@ -56,8 +56,10 @@ func prepareUnits(data *dwarf.Data, info *section, pending func(n int) []uint64)
 		}
 		// Once all is decompressed, the queries themselves go on faster, on all cores.
 		for ; len(wanted) > 0 && wanted[0].unit < ready && more; _, more = info.await(0) {
-			data.Prepare(wanted[0].unit, wanted[0].address)
-			wanted = wanted[1:]
+			start, end := data.Prepare(wanted[0].unit, wanted[0].address)
+			for wanted = wanted[1:]; len(wanted) > 0 && wanted[0].address-start < end-start; {
+				wanted = wanted[1:]
+			}
 		}
 	}
 }

@@ -98,11 +98,14 @@ func (d *Data) UnitOf(address uint64) (uint64, bool) {
 }
 
 // Prepare does the costly part of looking up an address in a unit ahead of time.
-// A failure is left for Lookup to report.
-func (d *Data) Prepare(offset, address uint64) {
+// It returns the range for which that is done. A failure is left for Lookup to report.
+func (d *Data) Prepare(offset, address uint64) (start, end uint64) {
 	if u, err := d.unitAt(offset); err == nil {
-		_, _ = u.place(address)
+		if p, _ := u.place(address); p.function != nil {
+			return p.function.Start, p.function.End
+		}
 	}
+	return 0, 0
 }
 
 func (d *Data) await(end uint64) {
