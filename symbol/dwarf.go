@@ -2,6 +2,7 @@ package symbol
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/stackloom/stackloom/internal/format/dwarf"
@@ -46,6 +47,7 @@ func prepareUnits(data *dwarf.Data, info *section, pending func(n int) []uint64)
 	asked := 0
 	for ready, more := info.await(1); more; ready, more = info.await(ready + 1) {
 		fresh := pending(asked)
+		wanted = slices.Grow(wanted, len(fresh))
 		for _, address := range fresh {
 			if unit, ok := data.UnitOf(address); ok {
 				wanted = append(wanted, place{unit, address})

@@ -15,8 +15,9 @@ const unknown = "??"
 // A printer renders answers into its own buffer.
 type printer struct {
 	*session
-	out   []byte
-	chain []symbol.Location
+	out      []byte
+	chain    []symbol.Location
+	gathered []request
 	// Neighbouring answers mostly repeat names and files, which spares demangling and escaping them.
 	names    map[*byte]string
 	lastFile [8][2]string

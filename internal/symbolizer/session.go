@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/internal/workers"
@@ -29,16 +28,16 @@ type session struct {
 	main    *module // nil if each request names its own
 	modules map[string]*module
 
-	printers    []*printer
-	demangled   sync.Map
-	answered    int
-	typicalSize atomic.Int64 // of an answer, with room to spare
+	printers  sync.Pool
+	demangled sync.Map
+	answered  int
 }
 
 // Run answers the queries of the command line or, without any, those of in. Each
 // answer is flushed as soon as no more input is waiting, so a caller may wait for it.
 func (c *Config) Run(ctx context.Context, in io.Reader, out io.Writer, warn func(string)) error {
 	s := &session{Config: c, ctx: ctx, out: out, warn: warn, modules: map[string]*module{}}
+	s.printers.New = func() any { return &printer{session: s} }
 	defer s.close()
 	if c.object != "" || c.ID != nil {
 		if s.main = s.open(c.object, c.ID); s.main.err != nil && (c.style != styleJSON || c.dialect == GNU) {
@@ -116,7 +115,7 @@ func (s *session) close() {
 }
 
 // A located is where the text of one answer is.
-type located struct{ printer, start, end int32 }
+type located struct{ run, start, end int32 }
 
 func (s *session) answer(lines []string) error {
 	requests, order := make([]request, len(lines)), make([]int32, len(lines))
@@ -142,23 +141,20 @@ func (s *session) answer(lines []string) error {
 		s.main.Prepare(addresses)
 	}
 	run := min(max(len(order)/(8*workers.Count()), 1), 1024)
-	for len(s.printers)*run < len(order) {
-		s.printers = append(s.printers, &printer{session: s, chain: make([]symbol.Location, 0, 32)})
-	}
-	answers := make([]located, len(order))
+	answers, texts := make([]located, len(order)), make([][]byte, (len(order)+run-1)/run)
 	if err := workers.Ranges(len(order), run, func(from, to int) error {
-		p := s.printers[from/run]
-		p.out = slices.Grow(p.out[:0], int(s.typicalSize.Load())*(to-from))
-		gathered := make([]request, to-from) // in a loop of its own, the cache misses overlap
-		for n, i := range order[from:to] {
-			gathered[n] = requests[i]
+		p, _ := s.printers.Get().(*printer)
+		defer s.printers.Put(p)
+		p.out, p.gathered = p.out[:0], p.gathered[:0]
+		for _, i := range order[from:to] { // in a loop of its own, the cache misses overlap
+			p.gathered = append(p.gathered, requests[i])
 		}
 		for n, i := range order[from:to] {
 			start := len(p.out)
-			p.print(&gathered[n])
+			p.print(&p.gathered[n])
 			answers[i] = located{int32(from / run), int32(start), int32(len(p.out))}
 		}
-		s.typicalSize.Store(int64(len(p.out) * 3 / 2 / (to - from)))
+		texts[from/run] = bytes.Clone(p.out)
 		return s.ctx.Err()
 	}); errors.Is(err, workers.ErrFault) && s.main != nil {
 		return fmt.Errorf("%s: %w", s.main.name, err)
@@ -167,7 +163,7 @@ func (s *session) answer(lines []string) error {
 	}
 	s.answered += len(lines)
 	s.report(requests)
-	return s.write(answers)
+	return s.write(answers, texts)
 }
 
 // target returns the address in the file that a request asks about.
@@ -178,14 +174,14 @@ func (s *session) target(r *request) uint64 {
 	return r.address + r.module.base
 }
 
-func (s *session) write(answers []located) error {
-	const run = 2048
+func (s *session) write(answers []located, texts [][]byte) error {
+	const run, usualSize = 1024, 256
 	isArray := s.style == styleJSON && len(s.queries) > 0
 	return workers.Ordered((len(answers)+run-1)/run, func(n int, out *[]byte) error {
-		*out = (*out)[:0]
+		*out = slices.Grow((*out)[:0], usualSize*min(len(answers), run))
 		for i := n * run; i < min(len(answers), (n+1)*run); i++ {
 			a := answers[i]
-			if text := s.printers[a.printer].out[a.start:a.end]; !isArray {
+			if text := texts[a.run][a.start:a.end]; !isArray {
 				*out = append(*out, text...)
 			} else if *out = append(append(*out, "[,"[min(i, 1)]), bytes.TrimSpace(text)...); i == len(answers)-1 {
 				*out = append(*out, "]\n"...)

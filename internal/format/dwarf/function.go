@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"debug/dwarf"
 	"encoding/binary"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -118,6 +119,8 @@ func (u *unit) functionAt(address uint64) (*interval.Entry[*function], error) {
 	return functions.Last(address), err
 }
 
+var scratchRanges = sync.Pool{New: func() any { return new([]interval.Entry[int32]) }}
+
 func (u *unit) readInlines(f *function) {
 	const foreign = -2 // inside a nested function, whose inlines are its own
 	var e entry
@@ -125,7 +128,9 @@ func (u *unit) readInlines(f *function) {
 	if f.err = err; err != nil || !e.hasChildren {
 		return
 	}
-	var ranges []interval.Entry[int32]
+	scratch, _ := scratchRanges.Get().(*[]interval.Entry[int32])
+	defer scratchRanges.Put(scratch)
+	ranges := (*scratch)[:0]
 	// For each open list of children, the call that they belong to.
 	owners := append(make([]int32, 0, 64), noCall)
 	for len(owners) > 0 && c.More() {
@@ -157,5 +162,6 @@ func (u *unit) readInlines(f *function) {
 			}
 		}
 	}
-	f.ranges, f.err = interval.NewIndex(ranges), cmp.Or(c.Err(".debug_info"), f.err)
+	*scratch = ranges
+	f.ranges, f.err = interval.NewIndex(slices.Clone(ranges)), cmp.Or(c.Err(".debug_info"), f.err)
 }
