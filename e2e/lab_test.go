@@ -44,7 +44,7 @@ type lab struct {
 func newLab(t *testing.T, tools ...string) *lab {
 	t.Helper()
 	t.Parallel()
-	testenv.Need(t, tools...)
+	testenv.Need(t, append(tools, "bash")...)
 	l := &lab{t, t.TempDir()}
 	if err := os.CopyFS(l.dir, os.DirFS("testdata")); err != nil {
 		t.Fatal(err)
