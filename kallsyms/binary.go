@@ -15,7 +15,7 @@ const binaryMagic = "kallsyms map 1\n"
 
 var errDamaged = errors.New("not a kernel symbol map of this version, or damaged")
 
-// MarshalBinary returns a form that loads twenty times faster than text parses. It is for caches: other versions refuse it.
+// MarshalBinary returns a form that loads without parsing. It is for caches: other versions refuse it.
 func (m *Map) MarshalBinary() ([]byte, error) {
 	le := binary.LittleEndian
 	number := func(out []byte, n int) []byte { return binary.AppendUvarint(out, uint64(n)) }

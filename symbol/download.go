@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/stackloom/stackloom/internal/debuginfod"
-	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/host"
 )
 
@@ -16,10 +15,7 @@ func (f *finder) download(ticket *debuginfod.Ticket, id []byte, kind debuginfod.
 			id = id[:length]
 		}
 	}
-	path, err := f.server.Fetch(f.ctx, ticket, id, kind, func(path string) bool {
-		actual, _ := host.BuildIDOf(path)
-		return elf.SameBuildID(actual, id)
-	})
+	path, err := f.server.Fetch(f.ctx, ticket, id, kind, func(path string) bool { return host.HasBuildID(path, id) })
 	if err != nil {
 		return nil, err
 	}

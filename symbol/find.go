@@ -167,7 +167,7 @@ func (f *finder) findImage(spec *Spec) (*files, error) {
 				return found, nil
 			}
 		case err != nil && !errors.Is(err, fs.ErrNotExist) && !failure.Mismatch && strings.HasSuffix(c.path, pathname.Base(spec.Path)) && !errors.Is(err, syscall.ENOTDIR):
-			failure.Reason = c.path + " cannot be used: " + cause(err)
+			failure.Reason = c.path + " cannot be used: " + pathname.Cause(err).Error()
 		}
 	}
 	if spec.Memory != nil {
@@ -178,14 +178,6 @@ func (f *finder) findImage(spec *Spec) (*files, error) {
 		}
 	}
 	return nil, failure
-}
-
-// cause leaves out the path.
-func cause(err error) string {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err.Error()
-	}
-	return err.Error()
 }
 
 // mismatch says why b cannot be the module's image, or returns "".

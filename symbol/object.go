@@ -6,12 +6,12 @@ import (
 	"debug/elf"
 	"errors"
 	"fmt"
-	"io/fs"
 	"sync"
 
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	elffile "github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/format/pe"
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/workers"
 )
 
@@ -69,9 +69,7 @@ func Open(ctx context.Context, path string, options ObjectOptions) (*Object, err
 	})
 	if err != nil {
 		f.close()
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		} else if errors.Is(err, pe.ErrNotPE) {
+		if err = pathname.Cause(err); errors.Is(err, pe.ErrNotPE) {
 			err = errors.New("not an ELF file, a Windows binary or a PDB")
 		}
 		return nil, fmt.Errorf("%s: %w", cmp.Or(path, fmt.Sprintf("build id %x", options.ID)), err)

@@ -169,7 +169,7 @@ func (f *finder) findPDB(spec *Spec, found *files) (_ *pdb.File, at string, prob
 			err = file.Load()
 		}
 		if err != nil {
-			problem = &Problem{Reason: path + " cannot be used: " + cause(err), Remedy: remedyPDB}
+			problem = &Problem{Reason: path + " cannot be used: " + pathname.Cause(err).Error(), Remedy: remedyPDB}
 			return nil
 		}
 		problem = nil

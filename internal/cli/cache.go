@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackloom/stackloom/internal/cache"
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/text"
 )
 
@@ -22,7 +23,7 @@ func (a *app) cacheCommand() *cobra.Command {
 	command.RunE = action(func(_ context.Context, args []string) error {
 		c := cache.Cache{Dir: cache.DefaultDir()}
 		unusable := func(err error) error {
-			return fmt.Errorf("the cache %q cannot be used (%w): set STACKLOOM_CACHE to a folder with room that you may write", c.Dir, withoutPath(err))
+			return fmt.Errorf("the cache %q cannot be used (%w): set STACKLOOM_CACHE to a folder with room that you may write", c.Dir, pathname.Cause(err))
 		}
 		if *clears || len(args) > 0 && args[0] == "clear" {
 			if err := c.Clear(); err != nil {

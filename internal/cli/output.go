@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/stackloom/stackloom/internal/atomicfile"
+	"github.com/stackloom/stackloom/internal/pathname"
 )
 
 // readerPatience is how long a FIFO may go without a reader, which a script may start just after us.
@@ -138,5 +139,5 @@ func (o *output) write(format func(io.Writer) error) error {
 }
 
 func (o *output) failed(err error) error {
-	return fmt.Errorf("writing %s: %w", o.name, withoutPath(err))
+	return fmt.Errorf("writing %s: %w", o.name, pathname.Cause(err))
 }

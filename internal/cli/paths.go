@@ -1,22 +1,15 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"strings"
 
 	"github.com/spf13/pflag"
-)
 
-// withoutPath leaves the cause, for a message that names the file as the user did.
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}
+	"github.com/stackloom/stackloom/internal/pathname"
+)
 
 func addSymbolsFlag(flags *pflag.FlagSet, paths *[]string) {
 	flags.StringArrayVar(paths, "symbols", nil, "look for binaries and debug files in `DIR` first (repeatable)")
@@ -44,7 +37,7 @@ func checkPlace(flag, path, kind string, isKind func(fs.FileMode) bool) error {
 	}
 	info, err := os.Stat(path)
 	if err != nil {
-		return fmt.Errorf("%s %s: %w", flag, path, withoutPath(err))
+		return fmt.Errorf("%s %s: %w", flag, path, pathname.Cause(err))
 	}
 	if !isKind(info.Mode()) {
 		return fmt.Errorf("%s %s: not %s", flag, path, kind)

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/symbol"
@@ -125,7 +126,7 @@ func (l *lister) readJSON(path string) (symbols []model.Symbol, isJSON bool, err
 	if path != "-" {
 		file, _, err := mem.Open(path)
 		if err != nil {
-			return nil, false, withoutPath(err)
+			return nil, false, pathname.Cause(err)
 		}
 		defer file.Close()
 		source = file

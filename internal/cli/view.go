@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackloom/stackloom"
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/internal/viewer"
 	"github.com/stackloom/stackloom/profile"
@@ -58,7 +59,7 @@ func (a *app) viewCommand() *cobra.Command {
 func (v *viewing) serve(ctx context.Context, paths, baseline []string) error {
 	for _, path := range slices.Concat(paths, baseline) {
 		if _, err := os.Stat(path); err != nil && path != "-" { // before a browser opens for nothing
-			return fmt.Errorf("%s: %w", path, withoutPath(err))
+			return fmt.Errorf("%s: %w", path, pathname.Cause(err))
 		}
 	}
 	server, err := viewer.Listen(ctx, v.port, strings.Join(paths, ", "))

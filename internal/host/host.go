@@ -104,3 +104,9 @@ func (r Recording) notAfter(at int64, margin time.Duration) time.Time {
 func (r Recording) Predates(moment time.Time, at int64) bool {
 	return r.host != "" && r.ThisBoot(at) && moment.Before(machine().boot.Add(time.Duration(at)-time.Second-r.drift()))
 }
+
+// HasBuildID reports whether the file at path is of that build.
+func HasBuildID(path string, id []byte) bool {
+	actual, _ := BuildIDOf(path)
+	return elf.SameBuildID(actual, id)
+}

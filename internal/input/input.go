@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/stackloom/stackloom/internal/host"
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/pprofin"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/etl"
@@ -26,7 +27,7 @@ func OpenPath(ctx context.Context, path string) (recording.Reader, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return nil, withoutPath(err)
+		return nil, pathname.Cause(err)
 	case info.IsDir():
 		return asReader(perfdata.OpenDirectory(path))
 	case !info.Mode().IsRegular() && info.Mode()&fs.ModeNamedPipe == 0:
@@ -34,7 +35,7 @@ func OpenPath(ctx context.Context, path string) (recording.Reader, error) {
 	}
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // or a FIFO without a writer blocks for ever
 	if err != nil {
-		return nil, withoutPath(err)
+		return nil, pathname.Cause(err)
 	}
 	var source io.Reader = file
 	if !info.Mode().IsRegular() {
@@ -67,7 +68,7 @@ func Open(ctx context.Context, source io.Reader) (recording.Reader, error) {
 		source = io.MultiReader(bytes.NewReader(start[:n]), source)
 	}
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, withoutPath(err)
+		return nil, pathname.Cause(err)
 	}
 	switch {
 	case bytes.HasPrefix(start, []byte(perfdata.Magic)):
@@ -92,14 +93,6 @@ func asReader[R recording.Reader](reader R, err error) (recording.Reader, error)
 func isRegular(file *os.File) bool {
 	info, err := file.Stat()
 	return err == nil && info.Mode().IsRegular()
-}
-
-// withoutPath drops the path from an error, as callers put the input's name before it.
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
 }
 
 type withFile struct {

@@ -1,7 +1,9 @@
-// Package pathname tells what it can from the paths in a recording, which may be of any system.
+// Package pathname works on paths as text, as those in a recording may be of any system.
 package pathname
 
 import (
+	"errors"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -20,4 +22,12 @@ var windowsExtensions = []string{".exe", ".dll", ".sys", ".drv", ".ocx", ".pyd",
 // IsWindows reports whether a path names a Windows binary. The offsets of such a module count from its base.
 func IsWindows(name string) bool {
 	return slices.Contains(windowsExtensions, strings.ToLower(path.Ext(name)))
+}
+
+// Cause drops the path from an error, for a message that names the file in its own way.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
 }

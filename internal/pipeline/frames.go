@@ -23,7 +23,7 @@ type frameTable struct {
 	ids    []profile.FrameID // by site, plus one
 
 	// sorted has the frames whose names have been asked for, in long runs by address.
-	// Neighbours share their debug information, so that is several times faster to go through.
+	// Neighbours share their debug information, so that order misses the cache less.
 	sorted []profile.FrameID
 }
 

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/kernel"
 	"github.com/stackloom/stackloom/kallsyms"
@@ -36,16 +35,11 @@ func (s *moduleSource) fileSpec(m *recording.Mapping, at int64) func() symbol.Sp
 		switch verdict := origin.Judge(spec.Path, m, at); {
 		case verdict.Same:
 			spec.Confirmed, spec.Layout = true, symbol.PartOfLayout
-		case verdict.Differs != "" && (spec.ID == nil || verdict.WasThere && hasBuildID(spec.Path, spec.ID)):
+		case verdict.Differs != "" && (spec.ID == nil || verdict.WasThere && host.HasBuildID(spec.Path, spec.ID)):
 			spec.ID, spec.Stale = nil, verdict.Differs
 		}
 		return spec
 	}
-}
-
-func hasBuildID(path string, id []byte) bool {
-	actual, _ := host.BuildIDOf(path)
-	return elf.SameBuildID(actual, id)
 }
 
 // androidSpec can trust the recorded build id, which simpleperf reads as it records.

@@ -112,9 +112,11 @@ func (c *converter) sample(from *pprof.Sample) profile.Sample {
 			s.Stop = unwind.CutByRecorder
 		}
 	}
-	for stop := range unwind.Stop(unwind.StopCount) {
-		if from.Label["stop"] != nil && stop.String() == first(from.Label["stop"]) {
-			s.Stop = stop
+	if name := first(from.Label["stop"]); name != "" {
+		for stop := range unwind.Stop(unwind.StopCount) {
+			if stop.String() == name {
+				s.Stop = stop
+			}
 		}
 	}
 	if s.Inferred = uint16(min(int(s.Inferred), depth)); first(from.NumLabel["asleep"]) != 0 {

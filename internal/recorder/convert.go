@@ -101,7 +101,11 @@ func (c *converter) sample(r *recording.Record, raw []byte) {
 		return
 	}
 	note := perfdata.Note{Stop: uint8(stop), ShortCopy: s.HasRegs && s.ShortCopy}.Address()
-	if rest := continuation(c.chain, s.User); stop == unwind.StackTruncated && len(rest) > 0 {
+	var rest []uint64
+	if stop == unwind.StackTruncated {
+		rest = continuation(c.chain, s.User)
+	}
+	if len(rest) > 0 {
 		c.chain, note = append(c.chain, rest...), 0 // the analysis judges it as any chain of frame pointers
 	} else {
 		c.mender.see(r.TID, c.frames, stop, len(c.out.pending))

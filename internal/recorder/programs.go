@@ -94,7 +94,7 @@ func keep(data []byte, path ...string) error {
 
 // saveIfGone keeps a program that is not at its path on this machine.
 func (p *program) saveIfGone() error {
-	if present, _ := host.BuildIDOf(p.path); elf.SameBuildID(present, p.id) {
+	if host.HasBuildID(p.path, p.id) {
 		return nil
 	}
 	digits, name := hex.EncodeToString(p.id), "elf"
