@@ -78,11 +78,9 @@ func (l *lab) serve(answer http.HandlerFunc) (url string, asked func() []string)
 func TestServersThatFail(t *testing.T) {
 	l := newLab(t, "gcc")
 	ids := l.strippedModules()
-	report := func(urls string) string {
-		return l.sh("DEBUGINFOD_URLS='%s' DEBUGINFOD_TIMEOUT=1 stackloom report", urls)
-	}
+	report := func(urls string) string { return l.sh("DEBUGINFOD_URLS='%s' stackloom report", urls) }
 	stalling, asked := l.serve(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	if l.contains(report(stalling), " middle\n", "no answer for 1s"); !slices.Equal(asked(), ids[:1]) {
+	if l.contains(l.sh("DEBUGINFOD_URLS=%s DEBUGINFOD_TIMEOUT=2 stackloom report", stalling), " middle\n", "no answer for 2s"); !slices.Equal(asked(), ids[:1]) {
 		t.Errorf("a server that stalls was asked for %v, want only the hottest of %v", asked(), ids)
 	}
 

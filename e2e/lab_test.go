@@ -2,6 +2,9 @@
 
 // Package e2e builds small programs whose stacks are known by construction,
 // records them with perf, and runs the stackloom binary on the recordings.
+//
+// How many samples land where depends on the CPU and its load. So a test makes the samples that it needs certain,
+// and takes expected counts and times from perf or from the program, never from how long something should take.
 package e2e
 
 import (
@@ -49,6 +52,8 @@ func newLab(t *testing.T, tools ...string) *lab {
 	if err := os.CopyFS(l.dir, os.DirFS("testdata")); err != nil {
 		t.Fatal(err)
 	}
+	// The go command would start a process that writes here after the test has ended.
+	testenv.Write(t, l.path(".config/go/telemetry/mode"), []byte("off"))
 	return l
 }
 
@@ -88,7 +93,10 @@ func (l *lab) needs(script string) {
 	}
 }
 
-const perfRecord = "perf record -q -o perf.data --no-bpf-event -e cpu-clock -F 1999 -m 16M --call-graph dwarf"
+const (
+	perfRecordAny = "perf record -q -o perf.data --no-bpf-event -F 1999 -m 16M --call-graph dwarf"
+	perfRecord    = perfRecordAny + " -e cpu-clock"
+)
 
 // newPerfLab is a lab with a compiler, in which perf may record.
 func newPerfLab(t *testing.T, tools ...string) *lab {
@@ -130,30 +138,56 @@ func parseFolded(text string) stacks {
 	return s
 }
 
+// sum adds up the stacks that contain part.
+func (s stacks) sum(part string) (sum int) {
+	for stack, weight := range s {
+		if strings.Contains(stack, part) {
+			sum += weight
+		}
+	}
+	return sum
+}
+
 // fromStart is how every stack of a main thread begins.
 const fromStart = `^[^;]+;_start;__libc_start_main\w*;(__libc_start_call_main|\[libc.so.6\]);main;`
 
-// expect checks that enough stacks match selector, and that all of those match want too.
-func (l *lab) expect(s stacks, selector, want string) {
+// expect checks that enough stacks match selector, and that those match want too. It returns how many samples do.
+// One in a hundred may instead be marked as incomplete: the kernel copies no stack from a page that it is moving.
+func (l *lab) expect(s stacks, selector, want string) (right int) {
 	l.Helper()
 	const enough = 10
-	selected, selects, wanted := 0, regexp.MustCompile(selector), regexp.MustCompile(want)
+	marked, selects, wanted := stacks{}, regexp.MustCompile(selector), regexp.MustCompile(want)
 	for stack, count := range s {
-		if selects.MatchString(stack) {
-			if selected += count; !wanted.MatchString(stack) {
-				l.Errorf("%d samples have the stack\n%s\nwant\n%s", count, stack, want)
-			}
+		switch {
+		case !selects.MatchString(stack):
+		case wanted.MatchString(stack):
+			right += count
+		case strings.Contains(stack, ";[incomplete];"):
+			marked[stack] = count
+		default:
+			l.Errorf("%d samples have the stack\n%s\nwant\n%s", count, stack, want)
 		}
 	}
-	if selected < enough {
-		l.Errorf("only %d samples match %s in %v", selected, selector, s)
+	if marked.sum("") > 1+right/100 {
+		l.Errorf("these are incomplete:\n%v\nwant\n%s", marked, want)
+	} else if right < enough {
+		l.Errorf("only %d samples match %s in %.3000s", right, selector, fmt.Sprint(s))
 	}
+	return right
 }
 
 // expectInlines checks the stacks of testdata/inlines.c.
 func (l *lab) expectInlines(args string) {
 	l.Helper()
 	l.expect(l.stacks(args), `;spin$`, fromStart+`outer;wrapper;middle;inner;spin$`)
+}
+
+// expectStops checks that the report counts at least so many stacks under a reason.
+func (l *lab) expectStops(reason string, least int) {
+	l.Helper()
+	if stops := l.report("").Stacks; stops[reason] < least {
+		l.Errorf("the stop reasons are %v, want %d of %s", stops, least, reason)
+	}
 }
 
 type report struct {

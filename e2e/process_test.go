@@ -20,7 +20,7 @@ func TestCutAndKilledRecordings(t *testing.T) {
 	// perf writes one CPU's records after another's, so a program that moves could have its mappings in the half that is cut off.
 	l.sh("%s %s ./app", onOneCPU, perfRecord)
 	l.sh("head -c $(($(stat -c %%s perf.data) / 2)) perf.data >cut.data")
-	l.sh("%s %s -m 1M -o killed.data sh -c './app; ./app; kill -9 $PPID' || true", onOneCPU, perfRecord)
+	l.sh("%s %s -m 1M -o killed.data sh -c 'until [ $(stat -c %%s killed.data) -gt 2000000 ]; do ./app; done; kill -9 $PPID' || true", onOneCPU, perfRecord)
 	for name, warning := range map[string]string{"cut.data": "cut short", "killed.data": "killed"} {
 		l.expectInlines(name)
 		l.sh("stackloom export %s 2>&1 >/dev/null | grep '%s: .*%s'", name, name, warning)
@@ -82,8 +82,10 @@ func TestInterruptsClosedPipesAndFullDisks(t *testing.T) {
 func TestProgressShowsOnlyOnATerminal(t *testing.T) {
 	l := newLab(t, "script")
 	testenv.Write(t, l.path("perf.data"), perftest.New().Pipe())
-	const slow = "(cat perf.data; sleep 1) | stackloom report -"
-	if onTerminal, elsewhere := l.sh("script -qec '%s' /dev/null", slow), l.sh("%s 2>&1", slow); !strings.Contains(onTerminal, "reading, 0 samples") || strings.Contains(elsewhere, "reading") {
+	// The pipe stays open until the terminal has shown progress.
+	testenv.Write(t, l.path("slowly"), []byte("cat perf.data; for try in {1..600}; do grep -q reading shown && break; sleep 0.1; done"))
+	onTerminal, elsewhere := l.sh("script -qfec 'bash slowly | stackloom report -' shown"), l.sh("(cat perf.data; sleep 1) | stackloom report - 2>&1")
+	if !strings.Contains(onTerminal, "reading, 0 samples") || strings.Contains(elsewhere, "reading") {
 		t.Errorf("on a terminal %q, elsewhere %q", onTerminal, elsewhere)
 	}
 }

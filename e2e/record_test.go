@@ -29,20 +29,15 @@ func TestRecordGivesWholeDeepStacks(t *testing.T) {
 	l.sh(beyondTheCopy, "-fno-omit-frame-pointer")
 	l.expect(l.stacks(""), `;spin$`, `^app;(__libc_start_call_main|\[libc.so.6\]);(main;)?(descend;){40}spin$`)
 	l.sh(beyondTheCopy, "")
-	if l.expect(l.stacks(""), `;spin$`, `^app;\[incomplete\];(descend;)+spin$`); l.report("").Stacks["stack_truncated"] < 50 {
-		t.Errorf("the stop reasons are %v", l.report("").Stacks)
-	}
+	l.expectStops("stack_truncated", l.expect(l.stacks(""), `;spin$`, `^app;\[incomplete\];(descend;)+spin$`)-1)
 	l.contains(l.sh("stackloom report"), "cut at 64 KB")
 }
 
 func TestRecordJoinsWhatNoCopyHolds(t *testing.T) {
 	l := newPerfLab(t)
 	l.sh("gcc -O2 -g -DROOM=400 deep.c -o app; " + ownRecord + "./app on-the-way")
-	l.expect(l.stacks(""), `;spin$`, fromStart+`left;(descend;){201}spin$`)
+	l.expectStops("joined", l.expect(l.stacks(""), `;spin$`, fromStart+`left;(descend;){201}spin$`))
 	l.expect(l.stacks("--no-join"), `;spin$`, `^app;\[incomplete\];(descend;)+spin$`)
-	if stops := l.report("").Stacks; stops["joined"] < 100 {
-		t.Errorf("stop reasons: %v", stops)
-	}
 }
 
 func TestRecordKeepsWhatVanishes(t *testing.T) {
@@ -56,13 +51,13 @@ func TestRecordKeepsWhatVanishes(t *testing.T) {
 
 func TestRecordStatusesSignalsAndFailures(t *testing.T) {
 	l := newPerfLab(t)
-	l.sh("gcc -O2 -g -DWORK=20000 naps.c -o long; gcc -O2 -g -DWORK=100 naps.c -o app")
+	l.sh("gcc -O2 -g -DWORK=20000 naps.c -o long; gcc -O2 -g -DWORK=300 naps.c -o app")
 	const inWork, untilData = fromStart + `work$`, " & until [[ $(stat -c %%s perf.data) -gt 20000 ]]; do sleep 0.05; done; "
 	l.contains(l.sh("echo hello | "+ownRecord+"sh -c 'cat; exit 7' || echo $?"), "hello\n7\n")
 	l.contains(l.sh("rm perf.data; "+ownRecord+"./long"+untilData+"kill $!; wait $! || echo $?"), "143")
 	l.expect(l.stacks(""), `;work$`, inWork)
 
-	l.sh("./long & long=$!; trap 'kill $long' EXIT; sleep 0.1; " + ownRecord + "-o attached.data --pid $long --duration 0.3; rm perf.data; " + ownRecord + "--pid $long" + untilData + "kill -9 $!")
+	l.sh("./long & long=$!; trap 'kill $long' EXIT; until [[ /proc/$long/exe -ef long ]]; do sleep 0.01; done; " + ownRecord + "-o attached.data --pid $long --duration 0.5; rm perf.data; " + ownRecord + "--pid $long" + untilData + "kill -9 $!")
 	l.expect(l.stacks("attached.data"), `;work$`, inWork)
 	l.expect(l.stacks(""), `;work$`, inWork)
 

@@ -18,11 +18,8 @@ func TestCutStacksAreMarkedAndJoinedOnlyWhereSafe(t *testing.T) {
 	l.sh("stackloom report | grep 'cut at 8 KB: use stackloom record, or perf record --call-graph dwarf,32768'")
 
 	l.record("./app on-the-way")
-	l.expect(l.stacks(""), `;spin$`, fromStart+`left;(descend;){201}spin$`)
+	l.expectStops("joined", l.expect(l.stacks(""), `;spin$`, fromStart+`left;(descend;){201}spin$`))
 	l.expect(l.stacks("--no-join"), `;spin$`, cut)
-	if stops := l.report("").Stacks; stops["joined"] < 100 {
-		t.Errorf("stop reasons: %v", stops)
-	}
 
 	l.record("./app on-the-way two-callers")
 	l.expect(l.stacks(""), `;spin$`, cut)
@@ -45,10 +42,7 @@ func TestCgoStopsAtItsStackSwitch(t *testing.T) {
 	l := newPerfLab(t)
 	l.sh("go build -o app cgo.go")
 	l.record("./app")
-	l.expect(l.stacks(""), `in_c;spin$`, `^app;\[incomplete\];runtime.asmcgocall;(_cgo_\w+;)?in_c;spin$`)
-	if stops := l.report("").Stacks; stops["stack_switch"] < 100 {
-		t.Errorf("stop reasons: %v", stops)
-	}
+	l.expectStops("stack_switch", l.expect(l.stacks(""), `in_c;spin$`, `^app;\[incomplete\];runtime.asmcgocall;(_cgo_\w+;)?in_c;spin$`))
 }
 
 // removeMapFiles clears away what the recorded runtime left in /tmp.

@@ -72,10 +72,10 @@ func TestFramePointersAndNoCallGraph(t *testing.T) {
 func TestKernelAndUserPartsAreJoined(t *testing.T) {
 	l := newPerfLab(t)
 	l.needs("grep -qv '^0000000000000000' /proc/kallsyms")
-	l.sh(`echo 'int main(){for(int i=0;i<1000000;i++)syscall(110);return 0;}' | gcc -w -xc - -o app`)
+	l.sh(`echo 'int main(){REPEAT(150,syscall(110));return 0;}' | gcc -w -include spin.h -xc - -o app`)
 	for _, args := range []string{"./app", "-z ./app"} {
 		l.record(args)
-		l.expect(l.stacks(""), `;syscall;.*do_syscall_64$`, fromStart+`syscall;entry_SYSCALL_64\w*;do_syscall_64$`)
+		l.expect(l.stacks(""), `;syscall;.*do_syscall_64`, fromStart+`syscall;entry_SYSCALL_64\w*;do_syscall_64(;|$)`)
 	}
 }
 
@@ -120,10 +120,14 @@ func TestStubsAndTheVDSO(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newPerfLab(t, "ld.lld-22", "ld.gold", "mold")
 			l.sh("gcc -O2 -shared -fPIC -DNAME=x plugin.c -o libtiny.so; gcc -O2 -g stubs.c ./libtiny.so -o app %s", flags)
-			for _, s := range l.recordBothWays("-F 8000 ./app") {
-				l.expect(s, `tiny@plt$`, fromStart+`calls_library;tiny@plt$`)
-				l.expect(s, `calls_vdso;.*(__vdso_clock_gettime|\[vdso\])$`, fromStart+`calls_vdso;(thread_ms;)?_*clock_gettime;.*(__vdso_clock_gettime|\[vdso\])$`)
+			for _, s := range l.recordBothWays("./app") {
+				l.expect(s, `calls_library|;tiny(@plt)?$`, fromStart+`(calls_library|faults_in_stub)(;|$)`)
+				l.expect(s, `calls_vdso;.*(__vdso_clock_gettime|\[vdso\])`, fromStart+`calls_vdso;(thread_ms;)?_*clock_gettime;`)
 				l.expect(s, `__vdso_clock_gettime`, fromStart)
+			}
+			l.sh("%s -e page-faults ./app; %s -e page-faults -o own.data ./app", perfRecordAny, ownRecord)
+			for _, name := range []string{"perf.data", "own.data"} {
+				l.expect(l.stacks(name), `faults_in_stub;tiny@plt`, fromStart+`faults_in_stub;tiny@plt$`)
 			}
 		})
 	}

@@ -4,37 +4,48 @@ package e2e
 
 import (
 	"encoding/json"
+	"math"
+	"strconv"
 	"strings"
 	"testing"
 )
 
 const withSleeps = "-e context-switches/period=1/ --switch-events "
 
-func (s stacks) milliseconds(part string) (sum int) {
-	for stack, weight := range s {
-		if strings.Contains(stack, part) {
-			sum += weight
-		}
+func (s stacks) milliseconds(part string) int { return s.sum(part) / 1e6 }
+
+// number runs a script that prints one.
+func (l *lab) number(format string, args ...any) int {
+	l.Helper()
+	n, err := strconv.Atoi(strings.TrimSpace(l.sh(format, args...)))
+	if err != nil {
+		l.Fatal(err)
 	}
-	return sum / 1e6
+	return n
+}
+
+// samplesInWork is perf's count of the timer's samples in the function work itself.
+func (l *lab) samplesInWork(name string) int {
+	l.Helper()
+	return l.number("perf script -i %s -G -F event,ip,sym | grep -c 'cpu-clock.* work$'", name)
 }
 
 func TestTimeOnAndOffTheCPU(t *testing.T) {
 	l := newPerfLab(t, "chromium")
 	l.sh("gcc -O2 -g -DWORK=100 naps.c -o app")
-	expect := func(what string, got, want int) {
-		if got < want*7/10 || got > want*14/10 {
-			t.Errorf("%s takes %d ms, want %d", what, got, want)
+	expect := func(what string, got, least, most int) {
+		if got < least*9/10 || got > most*11/10 {
+			t.Errorf("%s takes %d ms, want %d to %d", what, got, least, most)
 		}
 	}
 	l.record("--switch-events ./app")
 	if asleep := parseFolded(l.sh("stackloom export --weight wall")).milliseconds("app;[off CPU]"); asleep < 190 { // waiting for a core counts too
 		t.Errorf("off the CPU for %d ms", asleep)
 	}
-	l.record(withSleeps + "./app")
+	napped, worked := l.number("%s %s ./app", perfRecord, withSleeps), l.samplesInWork("perf.data")/2
 	wall := parseFolded(l.sh("stackloom export --weight wall"))
-	expect("work", parseFolded(l.sh("stackloom export --weight wall | grep -v 'off CPU'")).milliseconds(";main;work"), 100)
-	expect("nap", wall.milliseconds(";main;nap;"), 200)
+	expect("work", parseFolded(l.sh("stackloom export --weight wall | grep ';main;work '")).milliseconds(""), worked, worked)
+	expect("nap", wall.milliseconds(";main;nap;"), 200, napped)
 
 	var trace struct {
 		TraceEvents []struct {
@@ -49,19 +60,19 @@ func TestTimeOnAndOffTheCPU(t *testing.T) {
 	for _, e := range trace.TraceEvents {
 		slices["<"+e.Name+">"] += int(1000 * e.Dur)
 	}
-	expect("the slice of nap", slices.milliseconds("<nap>"), 200)
+	expect("the slice of nap", slices.milliseconds("<nap>"), 200, napped)
 	l.contains(l.inSpeedscope("trace.json"), "nap", "work", "[off CPU]")
 
 	l.sh("stackloom export --timestamps -o timed.pprof; stackloom export -o plain.pprof; stackloom export >folded; stackloom export --weight wall >wall; rm app")
 	l.same("cat folded", "stackloom export plain.pprof")
 	l.same("cat wall", "stackloom export --weight wall - <timed.pprof")
 	l.same("grep -c '\"nap\"' trace.json", "stackloom export --format chrome timed.pprof | grep -c '\"nap\"'")
-	expect("two merged", parseFolded(l.sh("stackloom export --weight wall timed.pprof timed.pprof")).milliseconds(";nap;"), 400)
+	expect("two merged", parseFolded(l.sh("stackloom export --weight wall timed.pprof timed.pprof")).milliseconds(";nap;"), 400, 2*napped)
 }
 
 func TestDiffAcrossBuilds(t *testing.T) {
 	l := newPerfLab(t)
-	l.sh("gcc -O2 -g -DWORK=100 naps.c -o old; gcc -O1 -g -DWORK=300 naps.c -o new")
+	l.sh("gcc -O2 -g -DWORK=100 naps.c -o old; gcc -O1 -g -DWORK=500 naps.c -o new")
 	l.record("-o before.data ./old")
 	l.record("./new")
 	var diff struct {
@@ -73,8 +84,9 @@ func TestDiffAcrossBuilds(t *testing.T) {
 	if err := json.Unmarshal([]byte(l.sh("stackloom diff before.data perf.data --json")), &diff); err != nil {
 		t.Fatal(err)
 	}
-	if top := diff.Functions[0]; top.Name != "work" || top.Self.Change < 100 || top.Self.Change > 320 {
-		t.Errorf("the greatest change is %+v, want about 200%% in work", top)
+	want := 100 * float64(l.samplesInWork("perf.data")-l.samplesInWork("before.data")) / float64(l.number("perf script -i before.data -G -F tid | wc -l"))
+	if top := diff.Functions[0]; top.Name != "work" || math.Abs(top.Self.Change-want) > 1 {
+		t.Errorf("the greatest change is %+v, want %.0f%% in work", top, want)
 	}
 	l.contains(l.sh("stackloom diff before.data perf.data --fail-above 50 2>&1 || echo exit $?"), "  work\n", "above 50%", "exit 1")
 	l.sh("stackloom diff perf.data before.data --fail-above 50")
