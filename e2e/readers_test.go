@@ -58,7 +58,8 @@ func (l *lab) inSpeedscope(name string) string {
 		testenv.Lacks(l, "needs npm ci in tools: %v", err)
 	}
 	ctx := l.browser()
-	if err := chromedp.Do(ctx, chromedp.Navigate("file://"+page+"#view=sandwich"),
+	// The table has only the rows that fit the window.
+	if err := chromedp.Do(ctx, chromedp.EmulateViewport(1400, 12000), chromedp.Navigate("file://"+page+"#view=sandwich"),
 		chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{l.path(name)})); err != nil {
 		l.Fatal(err)
 	}

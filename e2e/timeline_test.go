@@ -24,10 +24,10 @@ func (l *lab) number(format string, args ...any) int {
 	return n
 }
 
-// samplesInWork is perf's count of the timer's samples in the function work itself.
-func (l *lab) samplesInWork(name string) int {
+// nanoseconds is perf's sum of the timer's periods, over the samples whose own function matches a pattern.
+func (l *lab) nanoseconds(name, function string) int {
 	l.Helper()
-	return l.number("perf script -i %s -G -F event,ip,sym | grep -c 'cpu-clock.* work$'", name)
+	return l.number(`perf script -i %s -G -F period,event,ip,sym | awk '/cpu-clock.* %s$/ { sum += $1 } END { printf "%%.0f", sum }'`, name, function)
 }
 
 func TestTimeOnAndOffTheCPU(t *testing.T) {
@@ -42,7 +42,7 @@ func TestTimeOnAndOffTheCPU(t *testing.T) {
 	if asleep := parseFolded(l.sh("stackloom export --weight wall")).milliseconds("app;[off CPU]"); asleep < 190 { // waiting for a core counts too
 		t.Errorf("off the CPU for %d ms", asleep)
 	}
-	napped, worked := l.number("%s %s ./app", perfRecord, withSleeps), l.samplesInWork("perf.data")/2
+	napped, worked := l.number("%s %s ./app", perfRecord, withSleeps), l.nanoseconds("perf.data", "work")/1e6
 	wall := parseFolded(l.sh("stackloom export --weight wall"))
 	expect("work", parseFolded(l.sh("stackloom export --weight wall | grep ';main;work '")).milliseconds(""), worked, worked)
 	expect("nap", wall.milliseconds(";main;nap;"), 200, napped)
@@ -84,7 +84,7 @@ func TestDiffAcrossBuilds(t *testing.T) {
 	if err := json.Unmarshal([]byte(l.sh("stackloom diff before.data perf.data --json")), &diff); err != nil {
 		t.Fatal(err)
 	}
-	want := 100 * float64(l.samplesInWork("perf.data")-l.samplesInWork("before.data")) / float64(l.number("perf script -i before.data -G -F tid | wc -l"))
+	want := 100 * float64(l.nanoseconds("perf.data", "work")-l.nanoseconds("before.data", "work")) / float64(l.nanoseconds("before.data", ".*"))
 	if top := diff.Functions[0]; top.Name != "work" || math.Abs(top.Self.Change-want) > 1 {
 		t.Errorf("the greatest change is %+v, want %.0f%% in work", top, want)
 	}
