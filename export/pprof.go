@@ -1,7 +1,6 @@
 package export
 
 import (
-	"encoding/binary"
 	"encoding/hex"
 	"io"
 	"math"
@@ -9,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/unwind"
 )
@@ -50,11 +48,17 @@ func writePprof(w io.Writer, p *profile.Profile, measure profile.Measure, timed 
 			e.stopNames[stop] = e.intern(stop.String())
 		}
 	}
-	var grouping sync.WaitGroup
-	grouping.Go(e.groupSamples)
+	var order []uint32
+	var ordering sync.WaitGroup
+	ordering.Go(func() { order = inTreeOrder(p) })
 	e.addFunctions()
-	grouping.Wait()
+	ordering.Wait()
 	parts := []func([]byte) []byte{func(out []byte) []byte { return append(out, header...) }}
+	for run := min(max(len(order)/32, 512), 4096); len(order) > 0; {
+		last := min(run, len(order)) - 1
+		part := order[:last+e.leadingGroup(order[last:])]
+		parts, order = append(parts, func(out []byte) []byte { return e.samples(out, part) }), order[len(part):]
+	}
 	split := func(n, run int, encode func(m message, i int) message) {
 		for from := 0; from < n; from += run {
 			parts = append(parts, func(out []byte) []byte {
@@ -65,7 +69,6 @@ func writePprof(w io.Writer, p *profile.Profile, measure profile.Measure, timed 
 			})
 		}
 	}
-	split(p.Stacks.Len(), min(max(p.Stacks.Len()/32, 2048), 8192), e.samplesOf)
 	split(len(p.Frames)+1, 2048, e.location)
 	split(len(e.functions), 16384, func(m message, i int) message {
 		f := e.functions[i]
@@ -87,8 +90,6 @@ type pprofEncoder struct {
 	functions   []pprofFunction
 	functionIDs []uint32 // for each line of each frame; last for the frame [incomplete]
 	firstLines  []uint32 // where each frame's start, and the last one's end
-	byStack     []uint32 // indices of the samples
-	ends        []uint32 // of each stack's part of byStack
 
 	timed     bool
 	timeKeys  [5]uint64
@@ -213,94 +214,6 @@ func (e *pprofEncoder) addFunctions() {
 	}
 	ids, starts = append(ids, add(pprofFunction{name: e.intern(profile.IncompleteName)})), append(starts, uint32(len(ids)), uint32(len(ids)+1))
 	e.functionIDs, e.firstLines = ids, starts
-}
-
-// groupSamples groups the samples by stack, which also makes neighbours share their callers and compress well.
-func (e *pprofEncoder) groupSamples() {
-	e.ends = make([]uint32, e.Stacks.Len())
-	for i := range e.Samples {
-		e.ends[e.Samples[i].Stack]++
-	}
-	sum := uint32(0)
-	for stack, count := range e.ends {
-		e.ends[stack], sum = sum, sum+count
-	}
-	e.byStack = make([]uint32, len(e.Samples))
-	for i := range e.Samples {
-		end := &e.ends[e.Samples[i].Stack]
-		e.byStack[*end] = uint32(i)
-		*end++
-	}
-}
-
-// samplesOf encodes the samples that have a stack, merging those of one thread and event.
-func (e *pprofEncoder) samplesOf(m message, stack int) message {
-	group := e.byStack[:e.ends[stack]]
-	if stack > 0 {
-		group = group[e.ends[stack-1]:]
-	}
-	key := func(i uint32) uint64 {
-		s := &e.Samples[i]
-		key := uint64(s.Thread)<<32 | uint64(s.Event)<<1
-		if s.Stop.Incomplete() {
-			key |= 1
-		}
-		return key
-	}
-	if len(group) > 1 {
-		radix.Sort(group, func(i *uint32) uint64 { return key(*i) })
-	}
-	for len(group) > 0 {
-		first := group[0]
-		var count, weight uint64
-		for ; len(group) > 0 && key(group[0]) == key(first) && (!e.timed || group[0] == first); group = group[1:] {
-			s := &e.Samples[group[0]]
-			if weight += s.Weight; s.Flags&profile.Derived == 0 {
-				count++
-			}
-		}
-		m = e.sample(m, &e.Samples[first], count, weight)
-	}
-	return m
-}
-
-func (e *pprofEncoder) sample(m message, s *profile.Sample, count, weight uint64) message {
-	const fieldLocations, fieldValues = 1, 2
-	m, whole := m.open(fieldSample)
-	m, list := m.open(fieldLocations)
-	for frame := range e.Stacks.Frames(s.Stack) {
-		m = binary.AppendUvarint(m, uint64(frame)+1)
-	}
-	if s.Stop.Incomplete() {
-		m = binary.AppendUvarint(m, uint64(len(e.Frames))+1)
-	}
-	m, list = m.close(list).open(fieldValues)
-	m = binary.AppendUvarint(m, count)
-	for event := range e.Events {
-		if profile.EventID(event) == s.Event {
-			m = binary.AppendUvarint(m, weight)
-		} else {
-			m = append(m, 0)
-		}
-	}
-	if m = append(m.close(list), e.labels[s.Thread]...); e.timed {
-		m = e.timeLabels(m, s)
-	}
-	return m.close(whole)
-}
-
-func (e *pprofEncoder) timeLabels(m message, s *profile.Sample) message {
-	time, unit, stop, inferred, asleep := e.timeKeys[0], e.timeKeys[1], e.timeKeys[2], e.timeKeys[3], e.timeKeys[4]
-	if m = m.numbers(fieldLabel, time, 0, uint64(s.Time), unit); s.Stop != unwind.Complete {
-		m = m.numbers(fieldLabel, stop, e.stopNames[s.Stop])
-	}
-	if s.Inferred > 0 {
-		m = m.numbers(fieldLabel, inferred, 0, uint64(s.Inferred))
-	}
-	if s.Flags&profile.Asleep != 0 {
-		m = m.numbers(fieldLabel, asleep, 0, 1)
-	}
-	return m
 }
 
 func (e *pprofEncoder) location(m message, i int) message {
