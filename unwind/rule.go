@@ -11,6 +11,7 @@ const (
 	ruleUnresolved         ruleKind = iota
 	ruleFromSP                      // the CFA is sp + cfaOffset, and all that is saved lies at fixed offsets from it
 	ruleFromFP                      // the same from the frame pointer
+	ruleRealigned                   // the CFA is stored at fp + cfaOffset, and the caller's frame pointer at fp
 	ruleGeneral                     // the plan has to be interpreted
 	ruleFramePointer                // nothing describes the code: try the chain of frame pointers
 	ruleLeafGuess                   // nothing describes the code, and it keeps no frame pointer
@@ -52,6 +53,8 @@ func (d description) compile(layout cpu.Layout) rule {
 	switch {
 	case returnRule.Kind == cfi.Undefined:
 		r.kind, r.stop = ruleStop, Complete
+	case row.CFA.Kind != cfi.Register && returnRule.Kind == cfi.Offset && d.plan().realigns(layout):
+		return rule{kind: ruleRealigned, cfaOffset: d.plan().cfa.Offset, returnOffset: int16(returnRule.Offset)}
 	case row.Signal, row.CFA.Kind != cfi.Register, returnRule.Kind != cfi.Offset, !savesAtOffsets(row, layout):
 		r.kind = ruleGeneral
 	case row.CFA.Register == layout.SP:

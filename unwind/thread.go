@@ -32,6 +32,8 @@ type thread struct {
 	// Simple steps leave regs behind: it is as it was in the frame with the index regsAt.
 	regs   cpu.Regs
 	regsAt int
+	// The frame pointer of each realigned frame since then, to which its saved registers are relative.
+	realignedFPs []uint64
 }
 
 func (t *thread) start(s *Snapshot, firstFrame int) Stop {
@@ -43,7 +45,7 @@ func (t *thread) start(s *Snapshot, firstFrame int) Stop {
 	if !hasPC || !hasSP {
 		return NoRegisters
 	}
-	t.regs, t.regsAt, t.failedAt, t.interrupted = s.Regs, firstFrame, 0, false
+	t.regs, t.regsAt, t.failedAt, t.interrupted, t.realignedFPs = s.Regs, firstFrame, 0, false, t.realignedFPs[:0]
 	if t.codeMask = t.arch.wordMask; t.arch == arm64 {
 		t.codeMask = arm64CodeMask(s, sp)
 		if _, mapped := s.Space.Find(pc & t.codeMask); mapped {
@@ -114,6 +116,10 @@ func (t *thread) catchUp(frames []Frame, table *siteTable) {
 	done := uint64(1)<<t.arch.FP | 1<<t.arch.PC
 	for i := len(frames) - 2; i >= t.regsAt; i-- {
 		p := table.plan(frames[i].Site, t.arch)
+		if last := len(t.realignedFPs) - 1; p.cfa.stored && last >= 0 {
+			t.regs.Put(t.arch.FP, t.realignedFPs[last])
+			t.realignedFPs = t.realignedFPs[:last]
+		}
 		if p.restores&^done == 0 {
 			continue
 		}

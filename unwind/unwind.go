@@ -91,6 +91,8 @@ func (u *Unwinder) Unwind(dst []Frame, s *Snapshot) ([]Frame, Result) {
 			wasGuess := false
 			if site.kind == ruleGeneral {
 				dst, stop = u.stepByPlan(dst, u.table.plan(site.id, t.arch), limit)
+			} else if site.kind == ruleRealigned {
+				stop = t.stepRealigned(site.rule)
 			} else if stop, wasGuess = u.stepUndescribed(dst, site.rule); wasGuess {
 				guessed = len(dst)
 			}

@@ -49,11 +49,12 @@ FUNCTION(leaf)
 	.cfi_endproc
 END(leaf)
 
-/* gcc's realigned frame: the CFA is stored at rbp - 8. */
+/* gcc's realigned frame: the CFA is stored at rbp - 8, and rbx at rbp - 16. */
 FUNCTION(realigned)
 	.cfi_startproc
 	.cfi_escape 0x0f, 3, 0x76, 0x78, 0x06
 	.cfi_escape 0x10, 6, 2, 0x76, 0
+	.cfi_escape 0x10, 3, 2, 0x76, 0x70
 	call leaf
 realigned_return:
 	hlt
