@@ -46,6 +46,7 @@ func (p *pipeline) absorb(from *profile.Profile) {
 		}
 		events[id], to.Events = len(to.Events), append(to.Events, event)
 	}
+	to.Samples = slices.Grow(to.Samples, len(from.Samples))
 	for _, s := range from.Samples {
 		if event := events[s.Event]; event >= 0 && p.Filter.AdmitsTime(s.Time) && p.Filter.AdmitsThread(from.Threads[s.Thread]) {
 			if s.Event, s.Stack, s.Thread = profile.EventID(event), stacks[s.Stack], s.Thread+threads; p.Filter.Event != "" {

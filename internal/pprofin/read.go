@@ -3,19 +3,16 @@ package pprofin
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 
-	pprof "github.com/google/pprof/profile"
+	"github.com/klauspost/compress/gzip"
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
 const (
-	maxSize        = 2 << 30
-	maxEntries     = 20_000_000 // samples, locations and the like, each of which takes over 100 bytes once parsed
-	maxSampleTypes = 1 << 10
+	maxSize = 2 << 30
 	// Beyond a free start, each packed byte pays for this many. A profile of deep recursion expands 60 times.
 	freeBytes, bytesPerByte = 16 << 20, 250
 )
@@ -85,24 +82,4 @@ func unpack(source io.Reader, limit int64) ([]byte, error) {
 			return nil, fmt.Errorf("a gzip or pprof file that is cut off or damaged: %w", err)
 		}
 	}
-}
-
-func parse(data []byte) (*pprof.Profile, error) {
-	for entries, rest := 0, data; len(rest) > 0; entries++ {
-		_, _, size := protowire.ConsumeField(rest)
-		if size < 0 {
-			break
-		} else if entries == maxEntries {
-			return nil, fmt.Errorf("a pprof file of more than %d million entries", maxEntries/1_000_000)
-		}
-		rest = rest[size:]
-	}
-	parsed, err := pprof.ParseUncompressed(data)
-	switch {
-	case err != nil || parsed.CheckValid() != nil || len(parsed.SampleType) == 0:
-		return nil, errors.New("a pprof file that is cut off or damaged, or not a recording in any known format")
-	case len(parsed.SampleType) > maxSampleTypes:
-		return nil, fmt.Errorf("a pprof file of more than %d sample types", maxSampleTypes)
-	}
-	return parsed, parsed.RemoveUninteresting() // the frames that the file itself asks to have dropped
 }
