@@ -176,10 +176,12 @@ func (l *lab) expect(s stacks, selector, want string) (right int) {
 	return right
 }
 
-// expectInlines checks the stacks of testdata/inlines.c.
+// inInlines is the stack of testdata/inlines.c.
+const inInlines = fromStart + `outer;wrapper;middle;inner;spin$`
+
 func (l *lab) expectInlines(args string) {
 	l.Helper()
-	l.expect(l.stacks(args), `;spin$`, fromStart+`outer;wrapper;middle;inner;spin$`)
+	l.expect(l.stacks(args), `;spin$`, inInlines)
 }
 
 // expectStops checks that the report counts at least so many stacks under a reason.

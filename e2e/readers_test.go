@@ -26,7 +26,10 @@ func recordOddNames(t *testing.T, tools ...string) *lab {
 
 func TestOddNamesStayText(t *testing.T) {
 	l := recordOddNames(t)
-	l.expect(l.stacks(""), `odd[^;]*$`, `^a b:<"ü">;_start;.*;main;odd <fn>: 'é'$`)
+	l.sh("%s -o own.data ./my*/my*", ownRecord)
+	for _, name := range []string{"perf.data", "own.data"} {
+		l.expect(l.stacks(name), `odd[^;]*$`, `^a b:<"ü">;_start;.*;main;odd <fn>: 'é'$`)
+	}
 	if m := l.report("").module("my app"); !strings.HasSuffix(m.Path, `/my "dir"; é/my app`) || m.Status != "loaded" {
 		t.Errorf("the module is %+v", m)
 	}

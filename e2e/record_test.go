@@ -49,6 +49,20 @@ func TestRecordKeepsWhatVanishes(t *testing.T) {
 	l.expectInlines("--comm app")
 }
 
+func TestRecordFollowsAProgramThatIsReplaced(t *testing.T) {
+	for name, change := range changes {
+		t.Run(name, func(t *testing.T) {
+			l := newPerfLab(t)
+			l.sh(buildBoth)
+			// The recorder has opened the first program once its file has some samples.
+			l.sh("%s sh -c 'until [ $(stat -c %%s perf.data) -gt 20000 ]; do ./app; done; %s; ./app'", ownRecord, change)
+			s := l.stacks("--symbols kept --comm app")
+			l.expect(s, `;middle;inner;spin$`, inInlines)
+			l.expect(s, `impostor_middle;inner;spin$`, fromStart+`impostor_outer;wrapper;impostor_middle;inner;spin$`)
+		})
+	}
+}
+
 func TestRecordStatusesSignalsAndFailures(t *testing.T) {
 	l := newPerfLab(t)
 	l.sh("gcc -O2 -g -DWORK=20000 naps.c -o long; gcc -O2 -g -DWORK=300 naps.c -o app")

@@ -28,9 +28,8 @@ func TestCutStacksAreMarkedAndJoinedOnlyWhereSafe(t *testing.T) {
 func TestA32BitProcess(t *testing.T) {
 	l := newPerfLab(t)
 	l.needs("gcc -m32 -O2 -g narrow.c -o app && ./app")
-	for _, args := range []string{"./app", "-z ./app"} {
-		l.record(args)
-		s := l.stacks("")
+	l.record("-z ./app")
+	for _, s := range append([]stacks{l.stacks("")}, l.recordBothWays("./app")...) {
 		const fromMain = `^app;_start;__libc_start_main;[^;]+;main;`
 		l.expect(s, `in_kernel;.*__kernel_vsyscall`, fromMain+`in_kernel;`)
 		l.expect(s, `plain;spin$`, fromMain+`raises;.*__kernel_vsyscall;__kernel_sigreturn;plain;spin$`)

@@ -33,8 +33,9 @@ func TestEveryWayOfBuildingGivesTheSameStack(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newPerfLab(t, "clang-22", "ld.lld-22", "ld.gold", "mold")
 			l.sh("%s", build)
-			l.record("./app")
-			l.expectInlines("")
+			for _, s := range l.recordBothWays("./app") {
+				l.expect(s, `;spin$`, inInlines)
+			}
 			l.sh("%s -z -o anonymous.data ./app", perfRecord)
 			l.expectInlines("anonymous.data --sysroot /") // only the segments can vouch for the file
 		})
@@ -52,6 +53,10 @@ func TestEveryWayOfRecordingGivesTheSameStack(t *testing.T) {
 		if got, want := l.report("").Samples, l.sh("perf script -G -F tid | wc -l"); strings.TrimSpace(want) != strconv.Itoa(got) && !strings.Contains(args, "-z -o -") {
 			l.Errorf("%s: %d samples, perf has %s", args, got, want)
 		}
+	}
+	for _, command := range []string{"timeout 60 ./app", "sh -c 'exec ./app'", "sh -c './app; ./app'"} {
+		l.sh("%s%s", ownRecord, command)
+		l.expectInlines("")
 	}
 	l.sh("perf record -q -e cpu-clock --call-graph dwarf --threads -o folder ./app")
 	l.expectInlines("folder")
@@ -148,8 +153,9 @@ func TestGo(t *testing.T) {
 		t.Run(flags, func(t *testing.T) {
 			l := newPerfLab(t, "ld.lld-22")
 			l.sh("go build %s -o app spin.go", flags)
-			l.record("./app")
-			l.expect(l.stacks(""), `main.inner$`, `^app;runtime.goexit;runtime.main;main.main;main.outer;main.middle;main.inner$`)
+			for _, s := range l.recordBothWays("./app") {
+				l.expect(s, `main.inner$`, `^app;runtime.goexit;runtime.main;main.main;main.outer;main.middle;main.inner$`)
+			}
 			l.sh("stackloom report --lines | grep -E 'main.inner +/.*/spin.go:[89]$'")
 		})
 	}

@@ -53,6 +53,8 @@ func (m *Module) open(info *ModuleInfo) (source, error) {
 	f.awaitDebugFile(found)
 	if m.setDebugFound(); missing != nil && !found.placeWithoutImage(&m.spec) {
 		return nil, missing
+	} else if m.spec.FilesOnly {
+		return nil, &Problem{Reason: "no names were asked for", Remedy: "register it without FilesOnly"}
 	}
 	return m.openFiles(found, info)
 }

@@ -23,6 +23,9 @@ type Spec struct {
 	Confirmed bool
 	Stale     string
 
+	// FilesOnly is set if only Image and DebugFiles are wanted, as for unwinding. No names are loaded.
+	FilesOnly bool
+
 	// Absolute is set for generated code, whose offsets are addresses and whose file holds only symbols.
 	Absolute bool
 	// Fallback, if set, names what the files do not, or all if they are missing.

@@ -21,7 +21,8 @@ type converter struct {
 	raw      bool
 	decoder  *perfdata.Decoder
 	table    *process.Table
-	programs programs
+	programs *programs
+	mapped   *program // by the latest record that mapped code
 	unwinder *unwind.Unwinder
 	mender   *mender
 	flushed  time.Time
@@ -34,11 +35,14 @@ type converter struct {
 }
 
 func newConverter(out *file, events []*event, raw bool) *converter {
-	c := &converter{out: out, raw: raw, decoder: perfdata.NewDecoder(hostArch), programs: programs{}, unwinder: unwind.New(), mender: newMender()}
+	c := &converter{out: out, raw: raw, decoder: perfdata.NewDecoder(hostArch), programs: newPrograms(), unwinder: unwind.New(), mender: newMender()}
 	for _, e := range events {
 		c.decoder.AddEvent(pack(e.attr), e.ids)
 	}
-	c.table = process.NewTable(func(r *recording.Record, m *recording.Mapping) *unwind.Module { return c.programs.of(r.PID, m).module })
+	c.table = process.NewTable(func(r *recording.Record, m *recording.Mapping) *unwind.Module {
+		c.mapped = c.programs.of(r.PID, m)
+		return c.mapped.module
+	})
 	return c
 }
 
@@ -64,7 +68,7 @@ func (c *converter) take(raw []byte) {
 		}
 		// The build id takes the place of the inode, as with perf record --buildid-mmap.
 		const miscAt, inodeAt, miscBuildID = 4, 40, 1 << 14
-		if id := c.programs.of(r.PID, change).id; len(id) > 0 {
+		if id := c.mapped.id; len(id) > 0 {
 			var field [24]byte
 			field[0] = byte(copy(field[4:], id))
 			copy(c.out.pending[at+inodeAt:], field[:])

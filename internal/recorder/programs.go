@@ -3,8 +3,12 @@
 package recorder
 
 import (
+	"bytes"
+	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,70 +18,100 @@ import (
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
 )
 
 // A program is a file with code, which stays mapped so that it can be saved if it vanishes.
 type program struct {
-	unwind.ELF
+	image     []byte
 	path      string
+	file      fs.FileInfo // as it was when it was opened
 	id        []byte
 	module    *unwind.Module
 	region    *mem.Region
+	resolver  *symbol.Resolver
 	generated bool
 	used      bool
 }
 
 func (p *program) Image() ([]byte, uint64) {
 	p.used = true
-	return p.ELF, 0
+	return p.image, 0
+}
+
+func (p *program) DebugFiles() [][]byte {
+	// Without a build id, only the very file may lead to its debug file.
+	if here, err := os.Stat(p.path); len(p.id) == 0 && (err != nil || !unchanged(p.file, here)) {
+		return nil
+	}
+	return p.resolver.Register(symbol.Spec{Path: p.path, ID: p.id, FilesOnly: true}).DebugFiles()
 }
 
 func (p *program) Generated() bool { return p.generated }
+
+// unchanged tells a file from one that was copied over it, which has the same inode.
+func unchanged(before, now fs.FileInfo) bool {
+	return os.SameFile(before, now) && before.ModTime().Equal(now.ModTime()) && before.Size() == now.Size()
+}
 
 type programKey struct {
 	path          string
 	device, inode uint64
 }
 
-type programs map[programKey]*program
+type programs struct {
+	current  map[programKey]*program
+	all      []*program
+	resolver *symbol.Resolver
+}
 
-func (ps programs) of(pid int32, m *recording.Mapping) *program {
+func newPrograms() *programs {
+	return &programs{current: map[programKey]*program{}, resolver: symbol.NewResolver(context.Background(), symbol.Options{})}
+}
+
+func (ps *programs) of(pid int32, m *recording.Mapping) *program {
 	key := programKey{m.Path, m.Device, m.Inode}
 	if m.IsVDSO() {
 		key.inode = uint64(m.WordSize())
 	}
-	if known := ps[key]; known != nil && (known.ELF != nil || known.generated) {
+	known := ps.current[key]
+	if known != nil && (known.generated || m.IsVDSO()) {
 		return known
 	}
-	p := &program{path: m.Path}
+	path, file := findMapped(pid, m)
+	if known != nil && (file == nil || unchanged(known.file, file)) {
+		return known
+	}
+	p := &program{path: m.Path, file: file, resolver: ps.resolver}
 	if m.IsVDSO() {
-		p.ELF = host.VDSO(m.WordSize())
-	} else if p.region = openMapped(pid, m); p.region != nil {
-		p.ELF = p.region.Data
+		p.image = host.VDSO(m.WordSize())
+	} else if region, err := mem.MapPath(path); err == nil {
+		p.region, p.image = region, region.Data
+	} else {
+		p.file = nil
 	}
-	if file, err := elf.Parse(p.ELF); err == nil {
-		p.id = file.BuildID()
-	} else if p.generated = m.Inode == 0 || p.ELF != nil || strings.HasPrefix(m.Path, "/memfd:"); p.generated {
-		p.ELF = nil
+	if parsed, err := elf.Parse(p.image); err == nil {
+		p.id = bytes.Clone(parsed.BuildID())
+	} else if p.generated = m.Inode == 0 || p.image != nil || strings.HasPrefix(m.Path, "/memfd:"); p.generated {
+		p.image = nil
 	}
-	p.module, ps[key] = unwind.NewModule(p), p
+	p.module, ps.current[key], ps.all = unwind.NewModule(p), p, append(ps.all, p)
 	return p
 }
 
-// openMapped goes through the process's own root. Only the very file will do.
-func openMapped(pid int32, m *recording.Mapping) *mem.Region {
+// findMapped goes through the process's own root. Only the very file will do.
+func findMapped(pid int32, m *recording.Mapping) (string, fs.FileInfo) {
 	for _, path := range []string{fmt.Sprintf("/proc/%d/root%s", pid, m.Path), fmt.Sprintf("/proc/%d/map_files/%x-%x", pid, m.Start, m.Start+m.Size), fmt.Sprintf("/proc/%d/exe", pid), m.Path} {
 		if info, err := os.Stat(path); err == nil {
 			if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Ino == m.Inode {
-				if region, err := mem.MapPath(path); err == nil {
-					return region
-				}
+				return path, info
 			}
 		}
 	}
-	return nil
+	return "", nil
 }
 
 // keep saves a file in perf's cache, where the analysis looks for it.
@@ -97,16 +131,25 @@ func (p *program) saveIfGone() error {
 	if host.HasBuildID(p.path, p.id) {
 		return nil
 	}
+	if workers.Guard(func() error {
+		if parsed, err := elf.Parse(p.image); err != nil || !bytes.Equal(parsed.BuildID(), p.id) {
+			return fs.ErrInvalid
+		}
+		return nil
+	}) != nil {
+		return errors.New("it was overwritten")
+	}
 	digits, name := hex.EncodeToString(p.id), "elf"
 	if p.region == nil {
 		name = "vdso"
 	}
-	return keep(p.ELF, ".build-id", digits[:2], digits[2:], name)
+	return keep(p.image, ".build-id", digits[:2], digits[2:], name)
 }
 
 // close saves the programs that were sampled and are not at their paths on this machine.
-func (ps programs) close(warn func(string)) {
-	for _, p := range ps {
+func (ps *programs) close(warn func(string)) {
+	ps.resolver.Close()
+	for _, p := range ps.all {
 		if p.used && len(p.id) > 1 {
 			if err := p.saveIfGone(); err != nil {
 				warn(fmt.Sprintf("%s is not kept (%v): copy it yourself, and pass its folder with --symbols", p.path, err))
