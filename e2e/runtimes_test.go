@@ -37,6 +37,18 @@ func TestA32BitProcess(t *testing.T) {
 	}
 }
 
+func TestCoroutinesHaveRootsOfTheirOwn(t *testing.T) {
+	for _, flags := range []string{"", "-static", "-m32", "-m32 -static"} {
+		t.Run(flags, func(t *testing.T) {
+			l := newPerfLab(t)
+			l.needs("gcc -O2 -g coroutine.c -o app " + flags + " && ./app")
+			for _, s := range l.recordBothWays("./app") {
+				l.expect(s, `;spin$`, `^app;(__start_context|_*makecontext|\[libc.so.6\]);coroutine;spin$`)
+			}
+		})
+	}
+}
+
 func TestCgoStopsAtItsStackSwitch(t *testing.T) {
 	l := newPerfLab(t)
 	l.sh("go build -o app cgo.go")

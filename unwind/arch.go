@@ -16,6 +16,8 @@ type arch struct {
 	goPushSize int32 // stack that Go's signal handler takes to save the link register
 
 	trampolines []trampoline
+	// startsCoroutine knows the code that glibc's makecontext makes a coroutine return to.
+	startsCoroutine func(code []byte) bool
 	// stubDepth returns the bytes that a PLT stub has pushed by the time it reaches address.
 	stubDepth func(stub elffile.Stub, address uint64) int32
 	// inspect describes code that no table describes, from the function's
@@ -73,6 +75,11 @@ func (a *arch) signalRow(code []byte) *cfi.Row {
 		}
 	}
 	return nil
+}
+
+// isPlanted reports whether code is returned to without having made a call.
+func (a *arch) isPlanted(code []byte) bool {
+	return a.signalRow(code) != nil || a.startsCoroutine(code)
 }
 
 // signalRowAround is signalRow for an address at any instruction of the trampoline,

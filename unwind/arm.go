@@ -35,7 +35,8 @@ var arm = &arch{
 		{[]byte{0x4f, 0xf0, 0x77, 0x07, 0, 0xdf}, []uint64{0, 4, 6}, armContext},
 		{[]byte{0x4f, 0xf0, 0xad, 0x07, 0, 0xdf}, []uint64{0, 4, 6}, armRealTimeContext},
 	},
-	stubDepth: func(elffile.Stub, uint64) int32 { return 0 },
+	startsCoroutine: func([]byte) bool { return false }, // its tables end the stack there
+	stubDepth:       func(elffile.Stub, uint64) int32 { return 0 },
 	// Compilers and instruction sets disagree on where the frame pointer points, so it is not followed.
 	inspect: func(*arch, []byte, []byte) description { return description{rule: rule{kind: ruleLeafGuess}} },
 	endsInCall: func(code []byte) bool {

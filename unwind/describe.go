@@ -44,10 +44,12 @@ func (m *Module) describeUnguarded(offset uint64, a *arch, row *cfi.Row) (d desc
 	}
 	if signal := a.signalRowAround(im, address); signal != nil {
 		d = description{row: signal}
+	} else if a.startsCoroutine(a.code(im.File, address)) {
+		d = stopsWith(Complete)
 	} else if !d.found() {
 		d = m.fromCode(im, address, a)
 	}
-	d.beforeSignalReturn = a.signalRow(a.code(im.File, address+a.CallBack)) != nil
+	d.beforePlanted = a.isPlanted(a.code(im.File, address+a.CallBack))
 	return d
 }
 
@@ -161,7 +163,7 @@ func (m *Module) followsCall(offset uint64, a *arch, lenient bool) bool {
 			const longestCall = 8
 			if code := a.code(im.File, address+1-longestCall); len(code) >= longestCall {
 				blanked := len(bytes.Trim(code[:longestCall], "\x00\xff")) == 0 // as in binaries cut down for a snapshot
-				follows = blanked && lenient || a.endsInCall(code[:longestCall]) || a.signalRow(code[longestCall:]) != nil
+				follows = blanked && lenient || a.endsInCall(code[:longestCall]) || a.isPlanted(code[longestCall:])
 			}
 		}
 		return nil

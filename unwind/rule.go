@@ -27,9 +27,9 @@ type rule struct {
 	kind         ruleKind
 	stop         Stop
 	callPad      uint8 // how much further back the call starts, if the site is a caller
-	// beforeSignalReturn is set if a return address that leads here really is the start
-	// of a signal trampoline. No call put it on the stack, so it must not be moved back.
-	beforeSignalReturn bool
+	// beforePlanted is set if a return address that leads here really is the start of a signal
+	// trampoline or of a coroutine. No call put it on the stack, so it must not be moved back.
+	beforePlanted bool
 }
 
 // A description is what is known of the frame at one site: a row, or else a kind of rule that needs none.

@@ -138,7 +138,7 @@ func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, Sto
 		if site, key = u.table.entries.find(code.moduleID, address+code.toOffset); key&hasRule == 0 {
 			site = u.table.resolve(code.module, address+code.toOffset, t.arch)
 		}
-		if site.beforeSignalReturn && back != 0 {
+		if site.beforePlanted && back != 0 {
 			address, back = pc, 0
 			site = u.table.resolve(code.module, address+code.toOffset, t.arch)
 		}

@@ -17,6 +17,9 @@ var amd64 = &arch{
 		{[]byte{0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05}, []uint64{0, 7, 9}, amd64Context},
 		{[]byte{0xb8, 0x0f, 0, 0, 0, 0x0f, 0x05}, []uint64{0, 5, 7}, amd64Context},
 	},
+	startsCoroutine: func(code []byte) bool { // perhaps endbr64; mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi
+		return bytes.HasPrefix(bytes.TrimPrefix(code, []byte("\xf3\x0f\x1e\xfa")), []byte("\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"))
+	},
 	stubDepth: func(stub elffile.Stub, address uint64) int32 { return 8 * x86StubPushes(stub, address) },
 	inspect:   inspectX86, endsInCall: endsInX86Call,
 }
@@ -35,6 +38,9 @@ var x86 = &arch{
 		{[]byte{0x58, 0xb8, 0x77, 0, 0, 0, 0xcd, 0x80}, []uint64{1, 6, 8}, x86Context(0)},
 		// mov $SYS_rt_sigreturn, %eax; int $0x80. Three arguments, a siginfo_t and the head of a ucontext_t come first.
 		{[]byte{0xb8, 0xad, 0, 0, 0, 0xcd, 0x80}, []uint64{0, 5, 7}, x86Context(12 + 128 + 20)},
+	},
+	startsCoroutine: func(code []byte) bool { // lea (%esp,%ebx,4), %esp; cmpl $0, (%esp)
+		return bytes.HasPrefix(code, []byte("\x8d\x24\x9c\x83\x3c\x24\x00"))
 	},
 	stubDepth: func(stub elffile.Stub, address uint64) int32 { return 4 * x86StubPushes(stub, address) },
 	inspect:   inspectX86, endsInCall: endsInX86Call,
