@@ -81,7 +81,7 @@ func TestRandomTablesWithAnyBlockSize(t *testing.T) {
 	for len(names) < 20_000 {
 		name := "n"
 		for range random.IntN(1 << random.IntN(6)) {
-			name += []string{"_", "_", "a", strconv.Itoa(random.IntN(1 << random.IntN(40)))}[random.IntN(4)]
+			name += []string{"_", "_", "a", strconv.FormatInt(random.Int64N(1<<random.IntN(40)), 10)}[random.IntN(4)]
 		}
 		if random.IntN(3) == 0 {
 			names = append(names, "__cfi_"+name)
