@@ -31,6 +31,27 @@ func TestDeferredChainsAreJoinedByCookie(t *testing.T) {
 	}
 }
 
+// The layouts are those that Linux 7 writes for perf record --call-graph fp,defer.
+func TestDeferredChainsOfUserCodeAndOfExec(t *testing.T) {
+	const kernel, deferred = 0xffffffff81000000, 1<<64 - 640
+	r := newPrograms(t)
+	r.mapWeave(1, 1)
+	r.Mmap(0, -1, kernel, 0x1000, kernel, "[kernel.kallsyms]_text")
+	r.Records = append(r.Records,
+		perftest.Record(9, 2, 1, r.dye, int32(1), int32(1), 2, 1, 2, uint64(deferred), 7),
+		perftest.Record(22, 2, 7, 2, r.dye, r.weave.At("main")+1, int32(1), int32(1), 3, 1))
+	r.Sample(4, 1, perftest.Kernel, kernel, deferred, 8)
+	r.Exec(5, 1, "new")
+	r.mapWeave(6, 1)
+	r.Records = append(r.Records, perftest.Record(22, 2, 8, 1, r.weave.At("_start"), int32(1), int32(1), 7, 1))
+	r.Sample(8, 1, perftest.Kernel, kernel, deferred, 9)
+	r.Records = append(r.Records, perftest.Record(22, 2, 9, 1, r.dye, int32(1), int32(1), 9, 1))
+	p := analyze(t, r.Recording, stackloom.Options{})
+	if expect(t, p, "unknown: dye main", "unknown: [kernel.kallsyms]", "new: [kernel.kallsyms] dye"); p.Samples[0].Stop.Incomplete() || p.Samples[1].Stop != unwind.InExec {
+		t.Errorf("stops: %v and %v", p.Samples[0].Stop, p.Samples[1].Stop)
+	}
+}
+
 func TestNonsenseInAUserChainIsNoMarker(t *testing.T) {
 	r := newPrograms(t)
 	r.mapWeave(1, 1)

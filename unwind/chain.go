@@ -76,12 +76,14 @@ func (m *Module) Linkage(offset uint64) (linkage Linkage) {
 		}
 		// Only .eh_frame is asked: old Go describes frames by sp in .debug_frame, and keeps the pointer too.
 		var row cfi.Row
-		switch r := fromTable(im.ehFrame, address, &row).compile(a.Layout); {
-		case r.kind == ruleStop && r.stop == Complete:
+		d := fromTable(im.ehFrame, address, &row)
+		switch r := d.compile(a.Layout); {
+		case r.kind == ruleStop && r.stop == Complete, !d.found() && im.isEntryCode(address):
 			linkage = LinkageRoot
-		case r.kind == ruleFromFP, r.kind == ruleFromSP && a == arm64 && r.returnOffset == r.fpOffset+8: // gcc describes arm64 frames by sp
+		case r.kind == ruleFromFP, r.kind == ruleRealigned,
+			r.kind == ruleFromSP && a == arm64 && r.returnOffset == r.fpOffset+8: // gcc describes arm64 frames by sp
 			linkage = LinkageKept
-		case r.kind == ruleFromSP, r.kind == ruleGeneral && row.Registers[row.ReturnColumn].Kind == cfi.SameValue:
+		case r.kind == ruleFromSP, r.kind == ruleGeneral && (row.Signal || row.Registers[a.FP].Kind == cfi.SameValue || row.Registers[row.ReturnColumn].Kind != cfi.Offset):
 			linkage = LinkageOmitted
 		}
 		return nil

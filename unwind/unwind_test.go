@@ -195,3 +195,16 @@ func TestStatsFlagStacksThatEndNearGeneratedCode(t *testing.T) {
 		t.Error("flagged in a process without generated code")
 	}
 }
+
+func TestLinkage(t *testing.T) {
+	p := testenv.Load(t, testenv.Fixture("frames"))
+	module := unwind.NewModule(files{image: p.Data})
+	for name, want := range map[string]unwind.Linkage{
+		"root": unwind.LinkageRoot, "_start": unwind.LinkageRoot, "by_rbp": unwind.LinkageKept, "realigned": unwind.LinkageKept,
+		"leaf": unwind.LinkageOmitted, "by_rbx_return": unwind.LinkageOmitted, "bare_body": unwind.LinkageUnknown,
+	} {
+		if got := module.Linkage(p.At(name) - p.Start + p.Offset); got != want {
+			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
+	}
+}

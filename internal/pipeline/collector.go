@@ -15,7 +15,7 @@ type collector struct {
 
 	joiner   *unwind.Joiner // nil if joining is off
 	cut      []cutSample
-	awaiting map[cookie][]int // samples whose user part is still to come
+	awaiting map[cookie][]waiting // samples whose user part is still to come
 
 	callers *[1 << callersBits]knownCallers
 	warmed  profile.StackID // keeps the compiler from dropping loads

@@ -68,6 +68,7 @@ type pending struct {
 	view     *process.View
 	deferred bool
 	// Filled by the worker.
+	inUser      bool
 	unwound     int32 // how many of its frames come before those that were unwound here
 	end         int32 // of its frames in the job
 	callersHash uint64

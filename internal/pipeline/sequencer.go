@@ -70,8 +70,8 @@ func (s *sequencer) run(ctx context.Context, submit func(*job)) error {
 
 func (s *sequencer) addSample(j *job, r *recording.Record) {
 	if r.Deferred {
-		if thread := s.table.Thread(r.PID, r.TID); thread.Label > 0 {
-			j.samples = append(j.samples, pending{Sample: profile.Sample{Thread: profile.ThreadID(thread.Label - 1)}, record: r, view: s.table.View(thread), deferred: true})
+		if thread := s.table.Thread(r.PID, r.TID); thread.Label != excluded {
+			j.samples = append(j.samples, pending{record: r, view: s.table.View(thread), deferred: true})
 		}
 		return
 	}

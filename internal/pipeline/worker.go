@@ -59,7 +59,7 @@ func (w *worker) unwindGroup(j *job, samples []pending) {
 		}
 		j.frames = j.frames[:start+len(w.frames)]
 		sample.callersHash = condense(j.frames[start:], sample, w.frames)
-		sample.end, sample.cookie = int32(len(j.frames)), w.stack.Cookie
+		sample.end, sample.cookie, sample.inUser = int32(len(j.frames)), w.stack.Cookie, len(w.stack.User) > 0
 		if w.stack.HasRegs {
 			w.warmer.learn(sample.Thread, j.frames[start:])
 		}
@@ -94,6 +94,10 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 		chain.Addresses = s.User[:min(len(s.User), 1)]
 	}
 	chainStop := w.place(chain)
+	if sample.deferred && w.endsExec(sample) {
+		w.frames = w.frames[:0]
+		return unwind.InExec
+	}
 	sample.unwound = int32(len(w.frames))
 	switch {
 	case !whole:

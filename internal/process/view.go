@@ -40,6 +40,9 @@ func (v *View) advanceExec(mappedVDSO bool) {
 	}
 }
 
+// MayBeStarting reports whether the process has mapped no code since exec.
+func (v *View) MayBeStarting() bool { return v.exec != execDone }
+
 // InExec reports whether a sample is in the kernel, and still has the registers of the program before exec.
 func (v *View) InExec(s *recording.Stack) bool {
 	if v.exec == execDone || len(s.Kernel) == 0 {
