@@ -47,7 +47,7 @@ func TestABinaryThatChangedWithoutBuildIDs(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newPerfLab(t)
 			l.sh(buildBoth)
-			l.record("-z ./app")
+			l.record("--no-buildid-mmap -z ./app")
 			if m := l.report("").module("app"); m.Status != "loaded" || m.Unverified {
 				l.Errorf("before the change: %+v", m)
 			}
@@ -67,7 +67,7 @@ func TestAnotherMountNamespace(t *testing.T) {
 	l := newPerfLab(t, "unshare")
 	l.needs("unshare -m true")
 	l.sh("%s; mv impostor app", buildBoth)
-	l.record("unshare -m sh -c 'mount --bind kept/app app && ./app'")
+	l.record("--no-buildid-mmap unshare -m sh -c 'mount --bind kept/app app && ./app'")
 	l.expectRefused("", "mismatch", "namespace")
 	l.expectInlines("--symbols kept")
 }
