@@ -115,3 +115,20 @@ func TestKernelAndModuleFilesAddInlines(t *testing.T) {
 	l.same("llvm-symbolizer --obj files/vmlinux "+fmt.Sprint(0xffffffff81000000+probe), "stackloom symbolize --obj files/driver.ko "+fmt.Sprint(probe))
 	l.contains(l.sh("stackloom addr2line -fe files/driver.ko -j .init.text 0"), "setup\n", "driver.c:7")
 }
+
+func TestTypeUnitsDoNotHideTheCodeOfUnlinkedFiles(t *testing.T) {
+	l := newLab(t, "g++", "clang-22", "llvm-symbolizer-22")
+	l.sh("cp %s/{shapes.*,other.cc} .", testenv.Path("testdata/src"))
+	for _, compiler := range []string{"g++", "clang++"} {
+		const build = "%s -O2 -gdwarf-5 %s -c shapes.cc other.cc && gcc -nostdlib -static -Wl,-e,entry shapes.o other.o -o %s"
+		l.sh(build, compiler, "", "whole")
+		l.sh("mv shapes.o plain.o")
+		l.sh(build, compiler, "-fdebug-types-section -gsplit-dwarf", "split")
+		l.listInstructions("whole")
+		l.contains(l.same("llvm-symbolizer --obj whole <addresses", "stackloom symbolize --obj split <addresses"), "scaled")
+
+		l.sh("%s -O2 -gdwarf-5 -fdebug-types-section -c shapes.cc", compiler)
+		l.listInstructions("plain.o")
+		l.contains(l.same("stackloom symbolize --obj plain.o <addresses", "stackloom symbolize --obj shapes.o <addresses"), "scaled")
+	}
+}

@@ -37,11 +37,15 @@ type Packed struct {
 }
 
 // DebugSection returns the section with a name such as .debug_info, under its old GNU name too.
+// Before linking, each type unit has a section of the same name: in a group or, in gcc's .dwo files, before the main one.
 func (f *File) DebugSection(name string) *Section {
-	if s := f.Section(name); s != nil {
-		return s
+	old := ".z" + name[1:]
+	for i := len(f.Sections) - 1; i >= 0; i-- {
+		if s := &f.Sections[i]; (s.Name == name || s.Name == old) && s.Type != elf.SHT_NOBITS && s.Flags&elf.SHF_GROUP == 0 {
+			return s
+		}
 	}
-	return f.Section(".z" + name[1:])
+	return nil
 }
 
 // Packed returns the contents of s, which are empty if s is nil.
