@@ -125,10 +125,25 @@ func TestTypeUnitsDoNotHideTheCodeOfUnlinkedFiles(t *testing.T) {
 		l.sh("mv shapes.o plain.o")
 		l.sh(build, compiler, "-fdebug-types-section -gsplit-dwarf", "split")
 		l.listInstructions("whole")
-		l.contains(l.same("llvm-symbolizer --obj whole <addresses", "stackloom symbolize --obj split <addresses"), "scaled")
+		l.contains(l.same("llvm-symbolizer-22 --obj whole <addresses", "stackloom symbolize --obj split <addresses"), "scaled")
 
 		l.sh("%s -O2 -gdwarf-5 -fdebug-types-section -c shapes.cc", compiler)
 		l.listInstructions("plain.o")
 		l.contains(l.same("stackloom symbolize --obj plain.o <addresses", "stackloom symbolize --obj shapes.o <addresses"), "scaled")
+	}
+}
+
+func TestTheSymbolTableOfAMinGWProgramNamesFunctions(t *testing.T) {
+	l := newLab(t, "clang-22", "lld-link-22", "llvm-symbolizer-22")
+	// With line tables alone, as with gcc's functions of one file, the DWARF has only the last part of a name.
+	testenv.Write(t, l.path("app.cc"), []byte(`namespace app { __attribute__((noinline)) int twice(int n) { return 2 * n; } }
+		extern "C" int entry(int n) { return app::twice(n) + 1; }`))
+	testenv.Write(t, l.path("routines.s"), []byte(".globl first\nfirst: ret\nsecond: ret\n"))
+	for _, machine := range []string{"x86_64", "i686"} {
+		l.sh(`clang --target=%s-w64-mingw32 -O1 -gline-tables-only -c app.cc routines.s
+			lld-link -lldmingw -debug:dwarf -safeseh:no -entry:entry -subsystem:console -nodefaultlib -out:app.exe app.o routines.o
+			llvm-nm app.exe | awk '/twice|entry|second/ { print "0x" $1 }' >addresses`, machine)
+		const names = " --obj app.exe <addresses | awk 'NR % 3 == 1'"
+		l.contains(l.same("llvm-symbolizer-22"+names, "stackloom symbolize"+names), "app::twice(int)\n", "entry\n", "second\n")
 	}
 }

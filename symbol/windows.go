@@ -84,6 +84,7 @@ func (s *windowsSource) lookup(dst []debuginfo.Frame, address uint64) (_ []debug
 		return dst, address, s.origin + start, err
 	case s.info != nil:
 		if dst, start, err = s.info.lookup(dst, s.base+offset); len(dst) > first && len(dst[len(dst)-1].Name) > 0 {
+			s.preferSymbol(&dst[len(dst)-1], start-s.base)
 			return dst, address, start - s.base + s.origin, err
 		}
 	}
@@ -99,6 +100,18 @@ func (s *windowsSource) lookup(dst []debuginfo.Frame, address uint64) (_ []debug
 		dst[len(dst)-1].Name, start = named.Value, s.origin+named.Start
 	}
 	return dst, address, start, err
+}
+
+// preferSymbol lets the symbol table name a function of the DWARF. It tells clones apart,
+// and has the scope of those C++ functions to which gcc gives no linkage name.
+func (s *windowsSource) preferSymbol(function *debuginfo.Frame, start uint64) {
+	if s.info.finder.shortNames || !s.image.HasSymbolTable() {
+		return
+	}
+	names := s.names()
+	if named := names.Last(start); named != nil && named.Start == start && (s.linkerNames || isMangled(named.Value) && !isMangled(function.Name)) {
+		function.Name = named.Value
+	}
 }
 
 // openWindowsObject returns pe.ErrNotPE if the file is neither an image nor a PDB.

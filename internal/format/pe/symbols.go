@@ -1,6 +1,7 @@
 package pe
 
 import (
+	"bytes"
 	"debug/pe"
 	"encoding/binary"
 
@@ -30,15 +31,21 @@ func (f *File) listed() (entries []interval.Entry[[]byte]) {
 	for c := cursor.New(f.symbols); c.More(); {
 		name, value, section, kind, class := c.Bytes(8), c.U32(), int(c.U16()), c.U16(), c.U8()
 		c.Skip(symbolSize * uint64(c.U8()))
-		const function, external = 0x20, 2
-		if section < 1 || section > len(f.Sections) || !f.Sections[section-1].Code || kind != function && class != external {
+		if c.Failed() || section < 1 || section > len(f.Sections) || !f.Sections[section-1].Code {
 			continue
 		}
 		if binary.LittleEndian.Uint32(name) == 0 {
 			name = cursor.StringAt(f.strings, uint64(binary.LittleEndian.Uint32(name[4:])))
 		}
+		const function, external = 0x20, 2
 		s := &f.Sections[section-1]
-		entries = append(entries, interval.Entry[[]byte]{Start: uint64(s.Address + value), End: uint64(s.Address + s.Size), Value: cursor.UntilNUL(name)})
+		if name = cursor.UntilNUL(name); kind != function && class != external && !f.labelsRoutine(name, s.Address+value) {
+			continue
+		}
+		if f.Machine == pe.IMAGE_FILE_MACHINE_I386 { // which DWARF, exports and demanglers all go without
+			name = bytes.TrimPrefix(name, []byte("_"))
+		}
+		entries = append(entries, interval.Entry[[]byte]{Start: uint64(s.Address + value), End: uint64(s.Address + s.Size), Value: name})
 	}
 	// Each reaches to the next.
 	sorted := interval.NewIndex(entries)
@@ -51,6 +58,12 @@ func (f *File) listed() (entries []interval.Entry[[]byte]) {
 		}
 	}
 	return entries
+}
+
+// labelsRoutine reports whether a local symbol without a type starts a routine in assembly, and is no section or place inside one.
+func (f *File) labelsRoutine(name []byte, address uint32) bool {
+	around, ok := f.Function(address)
+	return len(name) > 0 && name[0] != '.' && name[0] != '$' && (!ok || around.Start == address)
 }
 
 func (f *File) exported() (entries []interval.Entry[[]byte]) {
