@@ -147,3 +147,9 @@ func TestTheSymbolTableOfAMinGWProgramNamesFunctions(t *testing.T) {
 		l.contains(l.same("llvm-symbolizer-22"+names, "stackloom symbolize"+names), "app::twice(int)\n", "entry\n", "second\n")
 	}
 }
+
+func TestTheAssemblersOwnLabelsNameNothing(t *testing.T) {
+	l := newLab(t, "as")
+	l.sh(`printf '%%s\n' 'routine: nop' '.Lloop: jmp .Lloop' | as --keep-locals -o app.o`)
+	l.contains(l.sh("stackloom symbolize --obj app.o 1"), "routine\n")
+}

@@ -1,6 +1,7 @@
 package elf
 
 import (
+	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"iter"
@@ -116,7 +117,9 @@ func (t *SymbolTable) names(s *Symbol, code bool) bool {
 		return s.nameAt != 0
 	case elf.STT_NOTYPE, elf.STT_OBJECT:
 		// Assembly often leaves the type out. $a, $t, $x and $d only mark what kind of bytes follow.
-		return s.nameAt != 0 && t.strings[s.nameAt] != '$'
+		// .L is the assembler's own, which some object files keep.
+		name := t.strings[s.nameAt:]
+		return s.nameAt != 0 && name[0] != '$' && (!code || !bytes.HasPrefix(name, []byte(".L")))
 	}
 	return false
 }
