@@ -25,6 +25,16 @@ func TestNamesEqualLLVMUndnames(t *testing.T) {
 	}
 }
 
+func TestAFuncletKeepsTheBackReferencesOfItsFunction(t *testing.T) {
+	// llvm-undname's answer for ?run@Task@app@@QEAAXAEBV12@@Z alone. In a funclet's name it counts wrongly.
+	const function = "public: void __cdecl app::Task::run(class app::Task const &)"
+	for _, funclet := range []string{"catch$3", "dtor$0"} {
+		if got, _ := Demangle("?" + funclet + "@?0??run@Task@app@@QEAAXAEBV12@@Z@4HA"); got != "int `"+function+"'::`1'::"+funclet {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
 func FuzzDemangle(f *testing.F) {
 	for _, answer := range undnameAnswers(f) {
 		f.Add(strings.Fields(answer)[0])

@@ -17,6 +17,9 @@ func (p *parser) symbol(inFull bool) symbol {
 		return p.stub("`dynamic atexit destructor for ", inFull)
 	}
 	own := p.ownName()
+	if strings.HasPrefix(own, "catch$") || strings.HasPrefix(own, "dtor$") {
+		p.names = nil // a funclet's name wraps that of its function as it is, with its back references
+	}
 	return symbol{p.declaration(p.qualify(own), inFull), own}
 }
 
