@@ -18,7 +18,8 @@ func TestOutputEqualsThatOfTheRealTools(t *testing.T) {
 	l.sh("echo 0x1 >>addresses")
 	for program, variants := range map[string][]string{
 		"llvm-symbolizer-22": {"", "-p", "-a", "-aps", "--no-inlines", "--no-demangle", "--functions=none", "--functions=short", "--output-style=GNU",
-			"--output-style=GNU --no-inlines", "--adjust-vma=16", "--inlining=false -demangle=false", "--verbose --no-inlines"},
+			"--output-style=GNU --no-inlines", "--adjust-vma=16", "--inlining=false -demangle=false", "--verbose --no-inlines",
+			"--no-inlines --functions=short"},
 		"llvm-addr2line": {"", "-fi", "-afipC"},
 		"addr2line":      {"", "-fi", "-aif", "-afipC", "-s --functions --inlines"},
 	} {

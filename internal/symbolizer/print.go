@@ -33,7 +33,7 @@ func (p *printer) print(r *request) {
 		p.chain = append(p.chain, symbol.Location{})
 	}
 	if !p.inlines {
-		if p.style != styleGNU { // LLVM pairs the innermost line with the function that holds it
+		if p.style != styleGNU && !p.ShortNames { // LLVM pairs the innermost line with the symbol that holds it
 			p.chain[0].Name = p.chain[len(p.chain)-1].Name
 		}
 		p.chain = p.chain[:1]
@@ -129,7 +129,7 @@ func (p *printer) printChain(found bool, start uint64) {
 			}
 		}
 		if p.verbose {
-			p.printVerbosely(l, start, i == len(p.chain)-1 && found)
+			p.printVerbosely(l, start, i == len(p.chain)-1 && len(l.Name) > 0)
 			continue
 		}
 		recent := &p.lastFile[(len(p.chain)-i)%len(p.lastFile)]
