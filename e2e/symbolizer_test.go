@@ -90,8 +90,10 @@ func TestRealCallers(t *testing.T) {
 
 func TestABinaryThatShrinksBetweenQuestionsIsReported(t *testing.T) {
 	l := newLab(t, "gcc", "nm")
-	l.sh("gcc -O2 -g inlines.c -o app; mkfifo questions answers")
-	l.contains(l.sh(`address=0x$(nm app | awk '$3 == "main" { print $1 }')
-		stackloom symbolize -e app <questions >answers 2>errors & exec 3>questions 4<answers
-		echo $address >&3; read -r name <&4; truncate -s 0 app; echo $address >&3; exec 3>&-; cat <&4; wait $! || true; cat errors`), "app: the file shrank")
+	l.sh("gcc -O2 -g inlines.c -o whole; mkfifo questions answers")
+	for flags, file := range map[string]string{"-e app": "", "": "app"} {
+		l.contains(l.sh(`cp whole app; question="%s 0x$(nm app | awk '$3 == "main" { print $1 }')"
+			stackloom symbolize %s <questions >answers 2>errors & exec 3>questions 4<answers
+			echo $question >&3; read -r name <&4; truncate -s 0 app; echo $question >&3; exec 3>&-; cat <&4; wait $! || true; cat errors`, file, flags), "app: the file shrank")
+	}
 }

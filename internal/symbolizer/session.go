@@ -149,16 +149,23 @@ func (s *session) answer(lines []string) error {
 		for _, i := range order[from:to] { // in a loop of its own, the cache misses overlap
 			p.gathered = append(p.gathered, requests[i])
 		}
-		for n, i := range order[from:to] {
-			start := len(p.out)
-			p.print(&p.gathered[n])
-			answers[i] = located{int32(from / run), int32(start), int32(len(p.out))}
+		var r *request
+		if err := workers.Guard(func() error { // to say which file it was, as names are borrowed from it
+			for n, i := range order[from:to] {
+				start := len(p.out)
+				r = &p.gathered[n]
+				p.print(r)
+				answers[i] = located{int32(from / run), int32(start), int32(len(p.out))}
+			}
+			return nil
+		}); err != nil && r.module != nil {
+			return fmt.Errorf("%s: %w", r.module.name, err)
+		} else if err != nil {
+			return err
 		}
 		texts[from/run] = bytes.Clone(p.out)
 		return s.ctx.Err()
-	}); errors.Is(err, workers.ErrFault) && s.main != nil {
-		return fmt.Errorf("%s: %w", s.main.name, err)
-	} else if err != nil {
+	}); err != nil {
 		return err
 	}
 	s.answered += len(lines)
