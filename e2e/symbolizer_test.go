@@ -35,6 +35,22 @@ func TestOutputEqualsThatOfTheRealTools(t *testing.T) {
 	l.same("llvm-symbolizer --output-style=JSON -e app 1 2", "stackloom symbolize --output-style=JSON -e app 1 2")
 }
 
+func TestDataRequestsSayWhereAVariableIsDeclared(t *testing.T) {
+	l := newLab(t, "g++", "clang-22", "llvm-symbolizer-22")
+	testenv.Write(t, l.path("app.cc"), []byte(`struct S { static volatile long member; }; volatile long S::member = 1;
+		namespace n { volatile long table[4]; }
+		static volatile long local;
+		extern "C" long entry(int i) { static long calls; return calls++ + S::member + local + n::table[i]; }`))
+	// The lines come from the source, as llvm-symbolizer misses many.
+	for _, compiler := range []string{"g++ -gdwarf-2", "g++ -gdwarf-5", "g++ -g -flto", "g++ -gdwarf-4 -gsplit-dwarf", "clang++ -g -gsplit-dwarf", "clang++ -g"} {
+		l.sh(`%s -c app.cc; gcc -nostdlib -static -Wl,-e,entry,-u,entry app.o -o whole
+			for name in member table local calls; do echo DATA $((0x$(llvm-nm whole | awk "/$name/"' { print $1 }') + 1)); done >requests`, compiler)
+		l.same("printf 'app.cc:%d\\n' 1 2 3 4", "stackloom symbolize --obj whole <requests | grep -o 'app.cc:.*'")
+	}
+	l.sh("llvm-strip --strip-debug --keep-file-symbols whole")
+	l.contains(l.same("llvm-symbolizer-22 --obj whole <requests", "stackloom symbolize --obj whole <requests"), "app.cc:0\n")
+}
+
 func TestCorpusEqualsLLVM(t *testing.T) {
 	l := newLab(t, "llvm-symbolizer-22")
 	for _, name := range []string{"gcc-x64/crash", "gcc-x64/crash.debug-zlib", "gcc-x64/crash.debug-zstd", "android-arm/libsoftokn3.so.dbg"} {

@@ -146,13 +146,17 @@ func (d *debugInfo) lookup(dst []debuginfo.Frame, address uint64) (frames []debu
 	return data.Lookup(dst, address)
 }
 
-// rows gives none for a file without DWARF, whose debugInfo is nil.
-func (d *debugInfo) rows(dst []Row, low, high uint64) ([]Row, error) {
+// parsed is for what the index does not hold. It returns nil for a file without DWARF, whose debugInfo is nil.
+func (d *debugInfo) parsed() (*dwarf.Data, error) {
 	if d == nil {
-		return dst, nil
+		return nil, nil
 	}
-	data, err := d.dwarf(nothingPending)
-	if err != nil {
+	return d.dwarf(nothingPending)
+}
+
+func (d *debugInfo) rows(dst []Row, low, high uint64) ([]Row, error) {
+	data, err := d.parsed()
+	if data == nil {
 		return dst, err
 	}
 	return data.Rows(dst, low, high)

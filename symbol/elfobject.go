@@ -82,6 +82,16 @@ func (o *elfObject) variable(address uint64) (Symbol, bool) {
 	return exported(s), ok
 }
 
+func (o *elfObject) declaration(address uint64) (file string, line uint32) {
+	if data, _ := o.info.parsed(); data != nil {
+		file, line = data.Declaration(address)
+	}
+	if s, ok := o.variables().Find(address); ok && line == 0 {
+		file = string(o.variables().SourceFile(s))
+	}
+	return file, line
+}
+
 func (o *elfObject) layout() (sections []elffile.Section, wordSize int, base uint64) {
 	return o.fullest().Sections, o.file.WordSize, 0
 }

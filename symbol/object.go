@@ -150,6 +150,16 @@ func (o *Object) Variable(address uint64) (variable Symbol, ok bool) {
 	return variable, ok
 }
 
+// Declaration says where a variable is declared. Without DWARF for it, the symbol table may know a file.
+// The first call reads all of the DWARF.
+func (o *Object) Declaration(variable Symbol) (file string, line uint32) {
+	if e, ok := o.contents.(*elfObject); ok {
+		o.Prepare(nil)
+		o.note(workers.Guard(func() error { file, line = e.declaration(variable.Address); return nil }))
+	}
+	return file, line
+}
+
 // A Section is a part of a binary. Those of an object file are given addresses from 0 on, code first.
 type Section struct {
 	Name          string

@@ -174,6 +174,11 @@ func (p *printer) variable(r *request) (v symbol.Symbol) {
 }
 
 func (p *printer) printVariable(r *request) {
-	v := p.variable(r)
-	p.out = fmt.Appendf(p.out, "%s\n%d %d\n??:?\n", text.Printable(cmp.Or(v.Name, unknown)), v.Address, v.Size)
+	v, place := p.variable(r), unknown+":?"
+	if v.Name != "" {
+		if file, line := r.module.Declaration(v); file != "" {
+			place = fmt.Sprintf("%s:%d", text.Printable(file), line)
+		}
+	}
+	p.out = fmt.Appendf(p.out, "%s\n%d %d\n%s\n", text.Printable(cmp.Or(v.Name, unknown)), v.Address, v.Size, place)
 }

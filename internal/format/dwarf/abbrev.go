@@ -30,6 +30,7 @@ const (
 	slotRnglistsBase
 	slotDeclFile
 	slotDeclLine
+	slotLocation
 	slotSplitName
 	slotSplitID
 	slotSplitRangesBase
@@ -57,7 +58,8 @@ var (
 	errAbbrevOverlap = errors.New(".debug_abbrev: the tables overlap")
 )
 
-func slotOf(attribute dwarf.Attr, tag dwarf.Tag) slot {
+// slotOf gives the attributes of variables a slot only if asked to, as all other readers want to jump over them.
+func slotOf(attribute dwarf.Attr, tag dwarf.Tag, variables bool) slot {
 	switch attribute {
 	case dwarf.AttrSibling:
 		return slotSibling
@@ -86,8 +88,12 @@ func slotOf(attribute dwarf.Attr, tag dwarf.Tag) slot {
 	case dwarf.AttrStrOffsetsBase:
 		return slotStrOffsetsBase
 	case dwarf.AttrDeclFile, dwarf.AttrDeclLine:
-		if tag == dwarf.TagSubprogram {
+		if tag == dwarf.TagSubprogram || variables {
 			return slotDeclFile + slot(attribute-dwarf.AttrDeclFile)
+		}
+	case dwarf.AttrLocation:
+		if variables {
+			return slotLocation
 		}
 	case dwarf.AttrDwoName, attrGNUDwoName:
 		return slotSplitName
@@ -177,7 +183,7 @@ func (d *Data) parseAbbrevs(key abbrevKey) (*abbrevTable, error) {
 		if code == 0 {
 			break
 		}
-		a := scratch.parseOne(&c, key.encoding)
+		a := scratch.parseOne(&c, key.encoding, d.variables)
 		if code == uint64(len(scratch.dense))+1 {
 			scratch.dense = append(scratch.dense, a)
 			continue
@@ -192,7 +198,7 @@ func (d *Data) parseAbbrevs(key abbrevKey) (*abbrevTable, error) {
 	return t, c.Err(".debug_abbrev")
 }
 
-func (t *abbrevTable) parseOne(c *cursor.Cursor, e encoding) abbrev {
+func (t *abbrevTable) parseOne(c *cursor.Cursor, e encoding, variables bool) abbrev {
 	a := abbrev{tag: dwarf.Tag(c.ULEB()), hasChildren: c.U8() != 0, siblingAt: -1, first: uint32(len(t.fields))}
 	variable := false
 	for count := 0; ; count++ {
@@ -203,7 +209,7 @@ func (t *abbrevTable) parseOne(c *cursor.Cursor, e encoding) abbrev {
 		if attribute == 0 && f == 0 {
 			break
 		}
-		next := field{skip: a.tail, form: f, slot: slotOf(attribute, a.tag), size: int8(e.size(f))}
+		next := field{skip: a.tail, form: f, slot: slotOf(attribute, a.tag, variables), size: int8(e.size(f))}
 		if f == formImplicitConst {
 			next.implicit = uint32(c.SLEB())
 		}

@@ -33,6 +33,7 @@ type Sections struct {
 
 	ShortNames   bool // give functions their names in the source, without scope or parameters
 	Declarations bool // say where functions are declared
+	variables    bool // decode where variables lie and are declared
 }
 
 // Data answers queries about one file. Goroutines may share it.
@@ -41,6 +42,7 @@ type Data struct {
 
 	listed   func() interval.Index[uint64] // unit offsets by address, from .debug_aranges
 	unlisted func() interval.Index[uint64] // the same from the units' own entries
+	statics  func() map[uint64]entryRef    // variables by address
 
 	units sync.Map // offset to *unit
 
@@ -58,6 +60,7 @@ type Data struct {
 func New(sections Sections) *Data {
 	d := &Data{Sections: sections, abbrevs: map[abbrevKey]func() (*abbrevTable, error){}}
 	d.listed, d.unlisted = sync.OnceValue(d.readAranges), sync.OnceValue(d.readUnitRanges)
+	d.statics = sync.OnceValue(d.listVariables)
 	return d
 }
 

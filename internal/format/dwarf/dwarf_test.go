@@ -48,6 +48,7 @@ func FuzzLookup(f *testing.F) {
 			return slices.Values([]*SplitFile{{Info: info, Abbrev: abbrev, Str: str, StrOffsets: addr, Rnglists: ranges, Index: aranges}})
 		}
 		_, _ = data.Rows(nil, start, start+700)
+		data.Declaration(start)
 		for _, region := range data.Regions() {
 			_ = region.Walk(func(int, uint64, debuginfo.Frame, *Scope, bool) {})
 		}

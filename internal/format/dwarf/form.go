@@ -93,7 +93,7 @@ func (e encoding) size(f form) int {
 	return variableSize
 }
 
-// A value is an attribute as stored: a constant, offset or index. For an inline string it is the position.
+// A value is an attribute as stored: a constant, offset or index. For an inline string or expression it is the position.
 type value struct {
 	form form
 	n    uint64
@@ -113,8 +113,10 @@ func (e encoding) read(c *cursor.Cursor, f form) value {
 		v.n = uint64(c.Pos())
 		c.CString()
 	case formExprloc, formBlock:
+		v.n = uint64(c.Pos())
 		c.Skip(c.ULEB())
 	case formBlock1:
+		v.n = uint64(c.Pos())
 		c.Skip(uint64(c.U8()))
 	case formBlock2:
 		c.Skip(uint64(c.U16()))

@@ -43,7 +43,7 @@ func (n *named) describe(u *unit, frame *debuginfo.Frame) {
 		frame.Name = *name
 		return
 	}
-	u.describeFunction(n.offset, frame)
+	u.describeEntry(n.offset, frame)
 	n.name.Store(new(frame.Name))
 }
 

@@ -236,9 +236,9 @@ func (u *unit) follow(reference value) (*unit, uint64) {
 	return nil, 0
 }
 
-// describeFunction names the function whose entry is at offset. A linkage name
+// describeEntry names the function or variable whose entry is at offset. A linkage name
 // anywhere along its origins and specifications beats a plain one.
-func (u *unit) describeFunction(offset uint64, frame *debuginfo.Frame) {
+func (u *unit) describeEntry(offset uint64, frame *debuginfo.Frame) {
 	const maxHops = 16 // real chains have three; a damaged file may loop
 	short, declarations, final := u.data.ShortNames, u.data.Declarations, false
 	var e entry

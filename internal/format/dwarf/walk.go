@@ -134,7 +134,7 @@ func (p *place) scope(call int32, made []madeScope) *Scope {
 		if call != noCall {
 			s, offset = &Scope{Frame: p.callSite(&f.calls[call]), Parent: p.scope(f.calls[call].parent, made)}, f.calls[call].offset
 		}
-		p.body.describeFunction(offset, &s.Frame)
+		p.body.describeEntry(offset, &s.Frame)
 		made[call+1] = madeScope{s, p.function}
 	}
 	return made[call+1].scope
