@@ -46,12 +46,8 @@ const (
 	attrGNUAddrBase     = 0x2133
 )
 
-const (
-	// maxAttributes limits an entry's attributes, which cost time even if they take no space. Real ones have under 30.
-	maxAttributes = 256
-	// maxAbbrevReads limits how often the section is read over. A table is read once for each of 16 encodings at most.
-	maxAbbrevReads = 16
-)
+// maxAttributes limits an entry's attributes, which cost time even if they take no space. Real ones have under 30.
+const maxAttributes = 256
 
 var (
 	errNoAbbrevs     = errors.New(".debug_abbrev: a unit's table lies beyond the end")
@@ -170,7 +166,7 @@ func (d *Data) abbrevTable(key abbrevKey) (*abbrevTable, error) {
 var abbrevScratch = sync.Pool{New: func() any { return new(abbrevTable) }}
 
 func (d *Data) parseAbbrevs(key abbrevKey) (*abbrevTable, error) {
-	if d.abbrevBytes.Load() > maxAbbrevReads*uint64(len(d.Abbrev)) {
+	if d.abbrevReads.exceeds(len(d.Abbrev)) {
 		return nil, errAbbrevOverlap
 	}
 	scratch, _ := abbrevScratch.Get().(*abbrevTable)
@@ -193,7 +189,7 @@ func (d *Data) parseAbbrevs(key abbrevKey) (*abbrevTable, error) {
 		}
 		t.sparse[code] = new(a)
 	}
-	d.abbrevBytes.Add(uint64(c.Pos()) - key.offset)
+	d.abbrevReads.spend(c.Pos() - int(key.offset))
 	t.dense, t.fields = append(t.dense, scratch.dense...), append(t.fields, scratch.fields...)
 	return t, c.Err(".debug_abbrev")
 }

@@ -21,7 +21,8 @@ const (
 		"\x03\x1d\x01\x31\x10\x55\x17\x00\x00" + // an inlined call: origin in any unit, ranges
 		"\x04\x4a\x00\x76\x08\x11\x01\x12\x0b\x00\x00" + // a skeleton: file name, low and high pc
 		"\x05\x2e\x00\x03\x25\x00\x00" + // a function: index of the name
-		"\x06\x2e\x01\x55\x17\x00\x00" // a function: ranges
+		"\x06\x2e\x01\x55\x17\x00\x00" + // a function: ranges
+		"\x08\x11\x00\x11\x01\x12\x0b\x10\x17\x00\x00" // a unit: low and high pc, line table
 	builtCode     = "\x10\x00\x00\x00\x80"
 	builtRoot     = "\x01" + builtCode
 	builtFunction = "\x02f\x00" + builtCode
@@ -89,6 +90,32 @@ func TestProductsOfCountsTakeLittleMemory(t *testing.T) {
 		"ranges times calls":  built("\x06\x04\x00\x00\x00"+strings.Repeat(builtCall+"\x00", count), string(manyRanges)),
 	} {
 		_, _ = lookUpAndWalk(t, what, sections)
+	}
+}
+
+func TestUnitsCannotAllReadOneLargeTable(t *testing.T) {
+	const units, size = 2000, 1 << 20
+	// A header of DWARF 2 without files, and then one instruction that is skipped.
+	lines := perftest.Pack(uint32(size), uint16(2), uint32(8), []byte("\x01\x01\x00\x01\x02\x00\x00\x00\x00\xff\xff\x7f"), make([]byte, size))
+	for want, entries := range map[error]func(low uint32) []byte{
+		errSharedLines:  func(low uint32) []byte { return perftest.Pack(uint8(8), low, uint8(1), uint32(0)) },
+		errSharedRanges: func(low uint32) []byte { return perftest.Pack(uint8(1), low, uint8(1), uint8(6), uint32(0)) },
+	} {
+		sections := Sections{Abbrev: []byte(builtAbbrevs), Line: lines, Rnglists: []byte(strings.Repeat("\x04\x00\x00", size/30) + "\x00")}
+		for low := range uint32(units) {
+			sections.Info = append(sections.Info, builtUnit(unitCompile, 0, string(entries(low)))...)
+		}
+		d, read := New(sections), 0
+		for address := range uint64(units) {
+			if _, _, err := d.Lookup(nil, address); err == nil {
+				read++
+			} else if !errors.Is(err, want) {
+				t.Fatalf("got %v, want %v", err, want)
+			}
+		}
+		if read == 0 || read > units/4 {
+			t.Errorf("%v: %d units read the table", want, read)
+		}
 	}
 }
 

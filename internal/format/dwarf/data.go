@@ -9,7 +9,6 @@ import (
 	"iter"
 	"sort"
 	"sync"
-	"sync/atomic"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
@@ -49,7 +48,7 @@ type Data struct {
 	mu      sync.Mutex
 	abbrevs map[abbrevKey]func() (*abbrevTable, error)
 
-	abbrevBytes atomic.Uint64 // read so far
+	abbrevReads, rangeReads, lineReads budget
 
 	startsMu sync.Mutex
 	starts   []uint64 // offsets of the units met so far by walking their headers

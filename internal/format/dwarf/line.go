@@ -1,6 +1,8 @@
 package dwarf
 
 import (
+	"debug/dwarf"
+	"errors"
 	"fmt"
 	"sort"
 	"strings"
@@ -14,6 +16,11 @@ import (
 // checkpointStride is the number of rows between saved states of the line program.
 // Rows are not stored: running a few again costs less than writing them all out.
 const checkpointStride = 16
+
+// sharedLineBytes is allowed on top of the file's size, as after LTO an outside assembler gives all units one table.
+const sharedLineBytes = 16 << 20
+
+var errSharedLines = errors.New(".debug_line: too many units share their tables")
 
 // A lineTable is the line program of one unit.
 type lineTable struct {
@@ -36,7 +43,14 @@ type sourceFile struct {
 func (u *unit) readLines() (_ *lineTable, err error) {
 	t, start := &lineTable{unit: u}, 0
 	if u.root.has(slotStmtList) && len(u.data.Line) > 0 {
-		if start, err = t.readHeader(u.root.number(slotStmtList)); err != nil {
+		if u.data.lineReads.exceeds(len(u.data.Line) + len(u.data.Info) + sharedLineBytes) {
+			return nil, errSharedLines
+		}
+		offset := u.root.number(slotStmtList)
+		if start, err = t.readHeader(offset); err == nil && u.root.tag == dwarf.TagPartialUnit {
+			t.code = t.code[:start] // dwz lets thousands borrow the file names of a unit that has code
+		}
+		if u.data.lineReads.spend(len(t.code) - int(min(offset, uint64(len(t.code))))); err != nil {
 			return nil, err
 		}
 	}

@@ -6,10 +6,6 @@ import (
 	"github.com/stackloom/stackloom/internal/format/cursor"
 )
 
-// Entries may share a list, so a small file could describe billions of ranges.
-// A unit may read maxRangeReads times the bytes that it and all lists have, and spareRangeBytes.
-const maxRangeReads, spareRangeBytes = 4, 1 << 20
-
 var errSharedRanges = errors.New(".debug_info: too many entries share their range lists")
 
 // eachRange calls visit for each range of live code that an entry covers.
@@ -34,8 +30,7 @@ func (u *unit) eachRange(e *entry, visit func(start, end uint64)) error {
 }
 
 func (u *unit) eachListed(list value, visit func(start, end uint64)) error {
-	size := uint64(len(u.data.Ranges)) + uint64(len(u.data.Rnglists)) + uint64(len(u.info)) - u.offset
-	if u.rangeBytes.Load() > maxRangeReads*size+spareRangeBytes {
+	if d := u.data; d.rangeReads.exceeds(len(d.Ranges) + len(d.Rnglists) + len(d.Info)) {
 		return errSharedRanges
 	}
 	name, c := ".debug_ranges", cursor.At(u.data.Ranges, u.rangesBase+list.n)
@@ -48,7 +43,7 @@ func (u *unit) eachListed(list value, visit func(start, end uint64)) error {
 	} else {
 		u.eachOldRange(&c, visit)
 	}
-	u.rangeBytes.Add(uint64(c.Pos() - start))
+	u.data.rangeReads.spend(c.Pos() - start)
 	return c.Err(name)
 }
 

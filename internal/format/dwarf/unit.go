@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
@@ -53,8 +52,6 @@ type unit struct {
 	splitID  uint64
 	// Where its parts of the shared sections start.
 	addrBase, strOffsetsBase, rnglistsBase, rangesBase uint64
-
-	rangeBytes atomic.Uint64 // of lists, read so far
 
 	functions       func() (interval.Index[*function], error)
 	nestedFunctions func() (interval.Index[*function], error)
