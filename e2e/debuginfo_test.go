@@ -153,3 +153,23 @@ func TestTheAssemblersOwnLabelsNameNothing(t *testing.T) {
 	l.sh(`printf '%%s\n' 'routine: nop' '.Lloop: jmp .Lloop' | as --keep-locals -o app.o`)
 	l.contains(l.sh("stackloom symbolize --obj app.o 1"), "routine\n")
 }
+
+func TestSymbolsListsEveryInlineThatLLVMFinds(t *testing.T) {
+	l := newLab(t, "g++", "llvm-symbolizer-22")
+	// In the standard containers, gcc starts some inlined calls in the middle of a row.
+	testenv.Write(t, l.path("app.cc"), []byte(`#include <deque>
+		#include <unordered_map>
+		#include <vector>
+		int fill(int n) {
+			std::unordered_map<int, std::vector<int>> m;
+			std::deque<int> d;
+			for (int i = 0; i < n; i++) { m[i * 7].push_back(i); d.push_front(i); }
+			return m.size() + d.back();
+		}`))
+	l.sh("g++ -O3 -g -shared -fPIC app.cc -o app")
+	l.listInstructions("app")
+	const functionsAndLines = `awk -v RS= -F '\n' '{ for (i = 1; i < NF - 1; i += 2) { split($(i+1), at, ":"); if (at[2]) print $i, at[2] } }'`
+	l.sh("llvm-symbolizer-22 --no-demangle --obj app <addresses | %s | sort -u >theirs", functionsAndLines)
+	l.sh("%s", `stackloom symbols app --view inlines --json | sed -E 's/.*"line":([0-9]+),"func":"([^"]*)".*/\2 \1/' >ours`)
+	l.same("cat theirs", "grep -Fxf ours theirs")
+}

@@ -49,6 +49,8 @@ func (o *elfObject) rows(dst []Row, low, high uint64) ([]Row, error) {
 	return o.info.rows(dst, low, high)
 }
 
+func (o *elfObject) dwarfInfo() *debugInfo { return o.info }
+
 func exported(s elffile.Symbol) Symbol {
 	return Symbol{Name: string(s.Name), Address: s.Address, Size: s.Size, Binding: elf.ST_BIND(s.Info), Visibility: elf.ST_VISIBILITY(s.Other), Section: int(s.Section)}
 }

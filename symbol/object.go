@@ -51,6 +51,7 @@ type contents interface {
 	// prepare comes before lookup and rows. It returns what limits the names.
 	prepare(addresses []uint64) error
 	rows(dst []Row, low, high uint64) ([]Row, error)
+	dwarfInfo() *debugInfo // nil without any
 	functions() ([]Symbol, error)
 	variable(address uint64) (Symbol, bool)
 	layout() (sections []elffile.Section, wordSize int, base uint64)
@@ -119,6 +120,19 @@ func (o *Object) Rows(dst []Row, low, high uint64) []Row {
 	o.note(workers.Guard(func() (err error) {
 		dst, err = o.contents.rows(dst, low, high)
 		return asProblem(err)
+	}))
+	return dst
+}
+
+// InlineBounds appends, in no order, the addresses other than those of Rows at which the inline chain may change
+// in the function at address. It may repeat some.
+func (o *Object) InlineBounds(dst []uint64, address uint64) []uint64 {
+	o.Prepare(nil)
+	o.note(workers.Guard(func() error {
+		if data, _ := o.contents.dwarfInfo().parsed(); data != nil { // the rows of a PDB have them all
+			dst = data.InlineBounds(dst, address)
+		}
+		return nil
 	}))
 	return dst
 }

@@ -145,6 +145,8 @@ func (s *windowsSource) rows(dst []Row, low, high uint64) ([]Row, error) {
 	return dst, err
 }
 
+func (s *windowsSource) dwarfInfo() *debugInfo { return s.info }
+
 func (s *windowsSource) peSections() []pe.Section {
 	if s.image != nil {
 		return s.image.Sections

@@ -99,6 +99,7 @@ type describer struct {
 	rows         []symbol.Row
 	chain        []symbol.Location
 	inlines      []Inline
+	changes      []uint64 // where the inline chain may change
 }
 
 func (d *describer) name(borrowed []byte) string {
@@ -133,11 +134,17 @@ func (d *describer) describe(s *Symbol) {
 			s.File = d.clean(own.File)
 		}
 	}
-	for i, line := range s.Lines {
-		if i > 0 && line.Address.Low == s.Lines[i-1].Address.Low {
+	// gcc and Go also start inlined code in the middle of a row.
+	d.changes = d.object.InlineBounds(d.changes[:0], s.Address.Low)
+	for i := range s.Lines {
+		d.changes = append(d.changes, s.Lines[i].Address.Low)
+	}
+	slices.Sort(d.changes)
+	for _, address := range slices.Compact(d.changes) {
+		if !s.Address.Contains(address) {
 			continue
 		}
-		d.chain, _ = d.object.Lookup(d.chain[:0], line.Address.Low)
+		d.chain, _ = d.object.Lookup(d.chain[:0], address)
 		for _, l := range d.chain[:max(len(d.chain)-1, 0)] {
 			if len(l.Name) > 0 && l.File != "" && l.Line != 0 {
 				inline := Inline{d.name(l.Name), d.clean(l.File), l.Line}

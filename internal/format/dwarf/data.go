@@ -67,15 +67,24 @@ func New(sections Sections) *Data {
 // start of the enclosing function's range. It appends none if no unit knows the address.
 // With an error, it may still give what it could.
 func (d *Data) Lookup(dst []debuginfo.Frame, address uint64) (frames []debuginfo.Frame, start uint64, err error) {
-	offset, ok := d.unitOffsetAt(address)
-	if !ok {
-		return dst, 0, nil
-	}
-	u, err := d.unitAt(offset)
-	if err != nil {
+	u, err := d.unitFor(address)
+	if u == nil {
 		return dst, 0, err
 	}
 	return u.lookup(dst, address)
+}
+
+// unitFor returns nil if no sound unit knows the address.
+func (d *Data) unitFor(address uint64) (*unit, error) {
+	offset, ok := d.unitOffsetAt(address)
+	if !ok {
+		return nil, nil
+	}
+	u, err := d.unitAt(offset)
+	if err != nil {
+		return nil, err
+	}
+	return u, nil
 }
 
 func (d *Data) unitOffsetAt(address uint64) (uint64, bool) {

@@ -66,14 +66,20 @@ func (u *unit) lookup(dst []debuginfo.Frame, address uint64) ([]debuginfo.Frame,
 	return dst, p.function.Start, err
 }
 
+// InlineBounds appends where inlined calls start and end in the function at address. A failure is left for Lookup to report.
+func (d *Data) InlineBounds(dst []uint64, address uint64) []uint64 {
+	if u, _ := d.unitFor(address); u != nil {
+		if p, _ := u.place(address); p.function != nil {
+			return appendBounds(dst, p.function.Value.ranges)
+		}
+	}
+	return dst
+}
+
 // Rows appends the rows of the line table from low up to high, in the table's order.
 func (d *Data) Rows(dst []debuginfo.Row, low, high uint64) ([]debuginfo.Row, error) {
-	offset, ok := d.unitOffsetAt(low)
-	if !ok {
-		return dst, nil
-	}
-	u, err := d.unitAt(offset)
-	if err != nil {
+	u, err := d.unitFor(low)
+	if u == nil {
 		return dst, err
 	}
 	lines, err := u.lines()
