@@ -93,7 +93,7 @@ func ReadJSON(r io.Reader) (symbols []Symbol, err error) {
 			return nil, fmt.Errorf("symbol %d: %w", len(symbols)+1, err)
 		}
 		binding, visibility := slices.Index(bindings, strings.ToLower(j.Binding)), slices.Index(visibilities, strings.ToLower(j.Visibility))
-		if binding < 0 || visibility < 0 || j.Address.Low > j.Address.High {
+		if binding < 0 || visibility < 0 || !j.Address.Valid() {
 			return nil, fmt.Errorf("symbol %d: its binding, visibility or address range is invalid", len(symbols)+1)
 		}
 		symbols = append(symbols, Symbol{
@@ -103,6 +103,9 @@ func ReadJSON(r io.Reader) (symbols []Symbol, err error) {
 	}
 	if _, err := decoder.Token(); err != nil {
 		return nil, fmt.Errorf("after symbol %d: %w", len(symbols), err)
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("after symbol %d: more follows the end of the array", len(symbols))
 	}
 	return symbols, nil
 }

@@ -185,6 +185,15 @@ func TestJSONRoundTrip(t *testing.T) {
 	equal(t, fmt.Sprint([]Symbol{{Name: "f", Function: "f", Binding: elf.STB_GLOBAL, Address: Range{1, 2}}}), fmt.Sprint(minimal))
 }
 
+func TestOtherJSONIsRefused(t *testing.T) {
+	const one = `[{"address": {"low": 1, "high": 2}, "func": "f"}]`
+	for _, text := range []string{one + one, `[null]`, `[{"name": "an event of a trace", "ph": "X"}]`} {
+		if symbols, err := ReadJSON(strings.NewReader(text)); err == nil {
+			t.Errorf("%s gives %v", text, symbols)
+		}
+	}
+}
+
 func FuzzReadJSON(f *testing.F) {
 	f.Add(`[{"address":{"low":1,"high":2},"func":"f","binding":"weak","inlines":[{"func":"g"}],"dwarf_info":[{"col":1}],"breakpoints":[1]}]`)
 	f.Fuzz(func(t *testing.T, text string) {
