@@ -173,3 +173,11 @@ func TestSymbolsListsEveryInlineThatLLVMFinds(t *testing.T) {
 	l.sh("%s", `stackloom symbols app --view inlines --json | sed -E 's/.*"line":([0-9]+),"func":"([^"]*)".*/\2 \1/' >ours`)
 	l.same("cat theirs", "grep -Fxf ours theirs")
 }
+
+func TestSymbolsTreatsItsJSONLikeTheBinary(t *testing.T) {
+	l := newLab(t)
+	l.sh("cp %s app; stackloom symbols app --json -o app.json", testenv.Fixture("shapes-gcc5"))
+	for _, flags := range []string{"--load-address 0x7000000", "--view lines --merge", "--view inlines --include-source shapes.h", "--indent"} {
+		l.same("stackloom symbols app "+flags, "stackloom symbols app.json "+flags)
+	}
+}

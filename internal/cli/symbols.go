@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,6 +100,9 @@ func (l *lister) read(ctx context.Context, paths []string) (symbols []model.Symb
 		listed, isJSON, err := l.readJSON(path)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		for i := range listed {
+			listed[i].LoadAddress = cmp.Or(l.LoadAddress, listed[i].LoadAddress)
 		}
 		if symbols = append(symbols, listed...); !isJSON {
 			binaries = append(binaries, path)
