@@ -119,6 +119,25 @@ func TestUnitsCannotAllReadOneLargeTable(t *testing.T) {
 	}
 }
 
+func TestRowsGoOnPastAGap(t *testing.T) {
+	const header = "\x01\x01\x00\x01\x03\x00\x01\x00\x00" // three standard instructions, and no files
+	var program string
+	for _, address := range []string{"\x20", "\x40", "\x60"} { // one row, and the end eight bytes on
+		program += "\x00\x02\x02" + address + "\x01\x02\x08\x00\x01\x01"
+	}
+	rows, err := New(Sections{
+		Info: builtUnit(unitCompile, 0, "\x08"+builtCode+"\x00\x00\x00\x00"), Abbrev: []byte(builtAbbrevs),
+		Line: perftest.Pack(uint32(6+len(header+program)), uint16(2), uint32(len(header)), []byte(header+program)),
+	}).Rows(nil, 0x10, 0x50)
+	var addresses []uint64
+	for _, row := range rows {
+		addresses = append(addresses, row.Address)
+	}
+	if !slices.Equal(addresses, []uint64{0x20, 0x28, 0x40, 0x48}) || err != nil {
+		t.Errorf("got %#x, %v", addresses, err)
+	}
+}
+
 func TestAnOriginThatIsItself(t *testing.T) {
 	at := len(built(builtFunction, "").Info)
 	frames, err := lookUpAndWalk(t, "a loop", built(builtFunction+string(perftest.Pack(uint8(3), uint32(at), uint32(0))), builtRange+"\x00"))

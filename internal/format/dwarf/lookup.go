@@ -2,6 +2,7 @@ package dwarf
 
 import (
 	"cmp"
+	"sort"
 
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/interval"
@@ -88,8 +89,14 @@ func (d *Data) Rows(dst []debuginfo.Row, low, high uint64) ([]debuginfo.Row, err
 	}
 	for sequences := lines.sequences(); low < high; {
 		sequence := sequences.First(low)
-		if sequence == nil {
-			break
+		if sequence == nil { // gcc's cold parts and Go's wrappers may start before their first row
+			all := sequences.Entries()
+			next := sort.Search(len(all), func(i int) bool { return all[i].Start > low })
+			if next == len(all) {
+				break
+			}
+			low = all[next].Start
+			continue
 		}
 		lines.eachRow(sequence, low, high, func(s *lineState) {
 			has := func(flag uint32) bool { return s.flags&flag != 0 }
