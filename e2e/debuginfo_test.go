@@ -48,7 +48,7 @@ func TestSplitDWARFGivesTheInlinesOfTheUnsplitBuild(t *testing.T) {
 			l.sh(build, compiler, "", "whole")
 			l.sh(build, compiler, "-gsplit-dwarf", "split")
 			l.listInstructions("whole")
-			const whole, split = "llvm-symbolizer --obj whole <addresses", "stackloom symbolize --obj split <addresses"
+			const whole, split = "llvm-symbolizer-22 --obj whole <addresses", "stackloom symbolize --obj split <addresses"
 			l.contains(l.same(whole, split), "scaled")
 			l.sh("mkdir away; mv *.dwo away")
 			l.contains(l.sh("%s 2>&1", split), ".dwo is missing", "shapes.cc:")
@@ -68,10 +68,10 @@ func TestDwzWithAndWithoutItsCommonFile(t *testing.T) {
 		l.sh("g++ -O2 -g -nostdlib -static -Wl,-e,entry,--build-id %s/{shapes,other}.cc -o whole", testenv.Path("testdata/src"))
 		l.sh("cp whole one; cp whole two; dwz %s -m common.debug one two", flags)
 		l.listInstructions("whole")
-		l.contains(l.same("llvm-symbolizer --obj whole <addresses", "stackloom symbolize --obj one <addresses"), "scaled")
+		l.contains(l.same("llvm-symbolizer-22 --obj whole <addresses", "stackloom symbolize --obj one <addresses"), "scaled")
 		l.sh("rm common.debug")
 		l.contains(l.sh("stackloom symbolize --obj one <addresses 2>&1"), "common.debug is missing")
-		l.same("llvm-symbolizer --no-inlines --obj whole <addresses", "stackloom symbolize --no-inlines --obj one <addresses")
+		l.same("llvm-symbolizer-22 --no-inlines --obj whole <addresses", "stackloom symbolize --no-inlines --obj one <addresses")
 	}
 }
 
@@ -96,7 +96,7 @@ func TestDiscardedAndFoldedCode(t *testing.T) {
 
 func TestKernelAndModuleFilesAddInlines(t *testing.T) {
 	const text, module = 0xffffffff9a000000, 0xffffffffc0000000
-	l := newLab(t, "gcc")
+	l := newLab(t, "gcc", "llvm-symbolizer-22")
 	l.sh("mkdir files; gcc -O2 -g -c driver.c -o files/driver.ko -fno-pic -mcmodel=kernel -fno-toplevel-reorder")
 	l.sh("ld -e _text -Ttext=0xffffffff81000000 files/driver.ko -o files/vmlinux")
 	probe := testenv.Load(t, l.path("files/driver.ko")).At("probe")
@@ -112,7 +112,7 @@ func TestKernelAndModuleFilesAddInlines(t *testing.T) {
 	if strings.Count(script, " poke") != 2 || strings.Count(script, "driver.c:6") != 2 {
 		t.Errorf("want poke inlined at line 6 in both samples:\n%s", script)
 	}
-	l.same("llvm-symbolizer --obj files/vmlinux "+fmt.Sprint(0xffffffff81000000+probe), "stackloom symbolize --obj files/driver.ko "+fmt.Sprint(probe))
+	l.same("llvm-symbolizer-22 --obj files/vmlinux "+fmt.Sprint(0xffffffff81000000+probe), "stackloom symbolize --obj files/driver.ko "+fmt.Sprint(probe))
 	l.contains(l.sh("stackloom addr2line -fe files/driver.ko -j .init.text 0"), "setup\n", "driver.c:7")
 }
 

@@ -29,10 +29,10 @@ func TestOutputEqualsThatOfTheRealTools(t *testing.T) {
 		}
 	}
 	const requests = `printf '%s\n' "CODE app $(head -1 addresses)" "\"app\" $(tail -2 addresses | head -1)" nonsense "missing 0x10" | `
-	l.same(requests+"llvm-symbolizer", requests+"stackloom symbolize")
+	l.same(requests+"llvm-symbolizer-22", requests+"stackloom symbolize")
 	const withoutStarts = ` | sed -E 's/"StartAddress":"[^"]*",//g'` // which the index does not keep for inlined functions
-	l.same("llvm-symbolizer --output-style=JSON -e app <addresses"+withoutStarts, "stackloom symbolize --output-style=JSON -e app <addresses"+withoutStarts)
-	l.same("llvm-symbolizer --output-style=JSON -e app 1 2", "stackloom symbolize --output-style=JSON -e app 1 2")
+	l.same("llvm-symbolizer-22 --output-style=JSON -e app <addresses"+withoutStarts, "stackloom symbolize --output-style=JSON -e app <addresses"+withoutStarts)
+	l.same("llvm-symbolizer-22 --output-style=JSON -e app 1 2", "stackloom symbolize --output-style=JSON -e app 1 2")
 }
 
 func TestDataRequestsSayWhereAVariableIsDeclared(t *testing.T) {

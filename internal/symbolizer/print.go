@@ -42,7 +42,7 @@ func (p *printer) print(r *request) {
 	case p.style == styleJSON:
 		p.printJSON(r, start)
 		return
-	case r.command == commandInvalid && r.module != nil && r.line != ",": // perf tells LLVM from GNU by whether a comma is echoed
+	case r.command == commandInvalid && r.line != ",": // perf tells LLVM from GNU by whether a comma is echoed
 		p.printChain(false, 0)
 	case r.command == commandInvalid:
 		p.out = append(append(p.out, text.Printable(r.line)...), '\n')
