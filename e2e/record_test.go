@@ -9,11 +9,11 @@ import (
 
 const ownRecord = "stackloom record -F 1999 "
 
-// recordBothWays returns the stacks from perf and from our own recorder.
-func (l *lab) recordBothWays(args string) []stacks {
+// recordBothWays returns the stacks of ./app from perf and from our own recorder.
+func (l *lab) recordBothWays() []stacks {
 	l.Helper()
-	l.record(args)
-	l.sh("%s -o own.data %s", ownRecord, args)
+	l.record("./app")
+	l.sh("%s -o own.data ./app", ownRecord)
 	return []stacks{l.stacks(""), l.stacks("own.data")}
 }
 

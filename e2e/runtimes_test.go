@@ -29,7 +29,7 @@ func TestA32BitProcess(t *testing.T) {
 	l := newPerfLab(t)
 	l.needs("gcc -m32 -O2 -g narrow.c -o app && ./app")
 	l.record("-z ./app")
-	for _, s := range append([]stacks{l.stacks("")}, l.recordBothWays("./app")...) {
+	for _, s := range append([]stacks{l.stacks("")}, l.recordBothWays()...) {
 		const fromMain = `^app;_start;__libc_start_main;[^;]+;main;`
 		l.expect(s, `in_kernel;.*__kernel_vsyscall`, fromMain+`in_kernel;`)
 		l.expect(s, `plain;spin$`, fromMain+`raises;.*__kernel_vsyscall;__kernel_sigreturn;plain;spin$`)
@@ -42,7 +42,7 @@ func TestCoroutinesHaveRootsOfTheirOwn(t *testing.T) {
 		t.Run(flags, func(t *testing.T) {
 			l := newPerfLab(t)
 			l.needs("gcc -O2 -g coroutine.c -o app " + flags + " && ./app")
-			for _, s := range l.recordBothWays("./app") {
+			for _, s := range l.recordBothWays() {
 				l.expect(s, `;spin$`, `^app;(__start_context|_*makecontext|\[libc.so.6\]);coroutine;spin$`)
 			}
 		})

@@ -33,7 +33,7 @@ func TestEveryWayOfBuildingGivesTheSameStack(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newPerfLab(t, "clang-22", "ld.lld-22", "ld.gold", "mold")
 			l.sh("%s", build)
-			for _, s := range l.recordBothWays("./app") {
+			for _, s := range l.recordBothWays() {
 				l.expect(s, `;spin$`, inInlines)
 			}
 			l.sh("%s -z -o anonymous.data ./app", perfRecord)
@@ -87,7 +87,7 @@ func TestKernelAndUserPartsAreJoined(t *testing.T) {
 func TestForkAndAMainThreadThatExitsFirst(t *testing.T) {
 	l := newPerfLab(t)
 	l.sh("gcc -O2 -g -pthread family.c -o app")
-	for _, s := range l.recordBothWays("./app") {
+	for _, s := range l.recordBothWays() {
 		l.expect(s, `in_child;spin$`, `^app;_start;.*;main;in_child;spin$`)
 		l.expect(s, `in_orphan;spin$`, `^orphan;(_*clone3?|\[libc.so.6\]);[^;]+;in_orphan;spin$`)
 	}
@@ -96,7 +96,7 @@ func TestForkAndAMainThreadThatExitsFirst(t *testing.T) {
 func TestLibrariesLoadedAtOneAddress(t *testing.T) {
 	l := newPerfLab(t)
 	l.sh("for x in a b; do gcc -O2 -g -shared -fPIC -DNAME=in_$x plugin.c -o $x.so; done; gcc -O2 -g reload.c -o app")
-	for _, s := range l.recordBothWays("./app") {
+	for _, s := range l.recordBothWays() {
 		for caller, function := range map[string]string{"first": "in_a", "second": "in_b", "third": "in_a"} {
 			l.expect(s, caller+`;.*spin$`, fromStart+caller+";load;run;"+function+";spin$")
 		}
@@ -108,7 +108,7 @@ func TestSignalHandlers(t *testing.T) {
 		t.Run(flags, func(t *testing.T) {
 			l := newPerfLab(t)
 			l.sh("gcc -O2 -g signals.c -o app %s", flags)
-			for _, s := range l.recordBothWays("./app") {
+			for _, s := range l.recordBothWays() {
 				const trampoline = `(__restore_rt|\[libc.so.6\])`
 				l.expect(s, `on_raise;spin$`, fromStart+`raises;(raise|gsignal);.*`+trampoline+`;on_raise;spin$`)
 				l.expect(s, `on_fault;spin$`, fromStart+`faults;faulty;`+trampoline+`;on_fault;spin$`)
@@ -125,7 +125,7 @@ func TestStubsAndTheVDSO(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := newPerfLab(t, "ld.lld-22", "ld.gold", "mold")
 			l.sh("gcc -O2 -shared -fPIC -DNAME=x plugin.c -o libtiny.so; gcc -O2 -g stubs.c ./libtiny.so -o app %s", flags)
-			for _, s := range l.recordBothWays("./app") {
+			for _, s := range l.recordBothWays() {
 				l.expect(s, `calls_library|;tiny(@plt)?$`, fromStart+`(calls_library|faults_in_stub)(;|$)`)
 				l.expect(s, `calls_vdso;.*(__vdso_clock_gettime|\[vdso\])`, fromStart+`calls_vdso;(thread_ms;)?_*clock_gettime;`)
 				l.expect(s, `__vdso_clock_gettime`, fromStart)
@@ -141,7 +141,7 @@ func TestStubsAndTheVDSO(t *testing.T) {
 func TestNoreturnCallsColdPartsAndClones(t *testing.T) {
 	l := newPerfLab(t, "g++")
 	l.sh("g++ -O3 -g -falign-functions=1 parts.cc -o app; nm app | grep 'has_cold_part.cold'; nm app | grep 'cloned.*constprop'")
-	for _, s := range l.recordBothWays("./app") {
+	for _, s := range l.recordBothWays() {
 		l.expect(s, `never_returns;spin$`, fromStart+`ends_in_call;inlined_last;never_returns;spin$`)
 		l.expect(s, `rarely;spin$`, fromStart+`has_cold_part\.cold;inlined_cold;rarely;spin$`)
 		l.expect(s, `cloned.*spin$`, fromStart+`cloned\.constprop\.0;operator\(\);spin$`)
@@ -153,7 +153,7 @@ func TestGo(t *testing.T) {
 		t.Run(flags, func(t *testing.T) {
 			l := newPerfLab(t, "ld.lld-22")
 			l.sh("go build %s -o app spin.go", flags)
-			for _, s := range l.recordBothWays("./app") {
+			for _, s := range l.recordBothWays() {
 				l.expect(s, `main.inner$`, `^app;runtime.goexit;runtime.main;main.main;main.outer;main.middle;main.inner$`)
 			}
 			l.sh("stackloom report --lines | grep -E 'main.inner +/.*/spin.go:[89]$'")

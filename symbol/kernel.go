@@ -32,7 +32,7 @@ func (f *finder) findKernelFile(spec *Spec) *files {
 	var direct []candidate
 	for _, path := range paths {
 		if len(spec.ID) > 0 { // otherwise only a file that the user supplies can be trusted
-			direct = append(direct, candidate{path: under(f.Sysroot, path)}, candidate{path: under(f.Sysroot, filepath.Join(systemDebugFolder, path))})
+			direct = append(direct, candidate{path: pathname.Under(f.Sysroot, path)}, candidate{path: pathname.Under(f.Sysroot, filepath.Join(systemDebugFolder, path))})
 		}
 	}
 	for _, candidates := range []iter.Seq[candidate]{f.thenCatalogued(direct, spec.ID, name), f.debugCandidates(spec, spec.ID, "", "")} {

@@ -22,7 +22,7 @@ func (f *finder) findSupplement(b *binary) (*binary, error) {
 		return nil, nil
 	}
 	resolved, _ := filepath.EvalSymlinks(b.path)
-	direct := []candidate{{path: under(f.Sysroot, path)}, {path: filepath.Join(filepath.Dir(cmp.Or(resolved, b.path)), path)}, {path: path}}
+	direct := []candidate{{path: pathname.Under(f.Sysroot, path)}, {path: filepath.Join(filepath.Dir(cmp.Or(resolved, b.path)), path)}, {path: pathname.Local(path)}}
 	for _, folder := range append([]string{filepath.Dir(b.path)}, f.Paths...) {
 		direct = append(direct, candidate{path: filepath.Join(folder, pathname.Base(path))})
 	}
@@ -52,7 +52,7 @@ func (d *debugInfo) splitFiles(directory, name string) iter.Seq[*dwarf.SplitFile
 		directory = ""
 	}
 	beside := filepath.Dir(d.imagePath)
-	paths = append(paths, filepath.Join(f.Sysroot, directory, name), filepath.Join(beside, directory, name), filepath.Join(beside, name), filepath.Join(beside, pathname.Base(name)))
+	paths = append(paths, filepath.Join(f.Sysroot, pathname.Local(filepath.Join(directory, name))), filepath.Join(beside, directory, name), filepath.Join(beside, name), filepath.Join(beside, pathname.Base(name)))
 	var direct []candidate
 	for _, path := range paths {
 		direct = append(direct, candidate{path: path})

@@ -18,11 +18,6 @@ const systemDebugFolder = "/usr/lib/debug"
 // maxCatalogued limits the search through the folders that the user named.
 const maxCatalogued = 100_000
 
-// under places a recorded path inside a folder; ".." cannot lead out of it.
-func under(folder, path string) string {
-	return filepath.Join(folder, filepath.Clean(string(filepath.Separator)+filepath.FromSlash(path)))
-}
-
 // idPaths returns where a build id is filed. Padding makes the length of an id uncertain.
 func idPaths(id []byte) (paths []string) {
 	for _, length := range []int{len(id), 16, 8} {
@@ -48,12 +43,12 @@ func (f *finder) imageCandidates(spec *Spec) iter.Seq[candidate] {
 		}
 	}
 	for _, folder := range f.Paths {
-		add(under(folder, spec.Path), under(folder, pathname.Base(spec.Path)))
+		add(pathname.Under(folder, spec.Path), pathname.Under(folder, pathname.Base(spec.Path)))
 	}
 	if f.Sysroot != "" {
-		add(under(f.Sysroot, spec.Path))
+		add(pathname.Under(f.Sysroot, spec.Path))
 	} else if spec.Memory == nil {
-		direct = append(direct, candidate{spec.Path, true})
+		direct = append(direct, candidate{pathname.Local(spec.Path), true})
 	}
 	for _, id := range idPaths(spec.ID) {
 		for _, folder := range append(slices.Clone(f.Paths), host.PerfCache()) {
@@ -66,7 +61,7 @@ func (f *finder) imageCandidates(spec *Spec) iter.Seq[candidate] {
 func (f *finder) debugCandidates(spec *Spec, id []byte, imagePath, link string) iter.Seq[candidate] {
 	var direct []candidate
 	add := func(path string) { direct = append(direct, candidate{path: path}) }
-	folders := append(slices.Clone(f.Paths), under(f.Sysroot, systemDebugFolder))
+	folders := append(slices.Clone(f.Paths), pathname.Under(f.Sysroot, systemDebugFolder))
 	if f.Sysroot != "" {
 		folders = append(folders, systemDebugFolder)
 	}
@@ -78,12 +73,12 @@ func (f *finder) debugCandidates(spec *Spec, id []byte, imagePath, link string) 
 	}
 	if link = pathname.Base(link); link != "" {
 		resolved, _ := filepath.EvalSymlinks(imagePath)
-		for _, image := range slices.Compact([]string{imagePath, resolved, under(f.Sysroot, spec.Path)}) {
+		for _, image := range slices.Compact([]string{imagePath, resolved, pathname.Under(f.Sysroot, spec.Path)}) {
 			add(filepath.Join(filepath.Dir(image), link))
 			add(filepath.Join(filepath.Dir(image), ".debug", link))
 		}
 		for _, folder := range folders {
-			add(filepath.Join(under(folder, filepath.Dir(spec.Path)), link))
+			add(filepath.Join(pathname.Under(folder, filepath.Dir(spec.Path)), link))
 		}
 	}
 	return f.thenCatalogued(direct, id, link)

@@ -17,6 +17,7 @@ import (
 	"github.com/stackloom/stackloom/internal/debuginfod"
 	"github.com/stackloom/stackloom/internal/format/pdb"
 	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/internal/pathname"
 )
 
 // A symbolPath is the folders, symbol stores and symbol servers that the user has named.
@@ -73,7 +74,7 @@ func (w wantedPDB) in(store string) string {
 	if _, err := os.Stat(filepath.Join(store, "index2.txt")); err == nil {
 		place = path.Join(w.name[:min(len(w.name), 2)], place)
 	}
-	return under(store, place)
+	return pathname.Under(store, place)
 }
 
 func (w wantedPDB) isAt(path string) bool {

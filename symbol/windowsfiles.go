@@ -71,7 +71,7 @@ func (f *finder) onThisMachine(recorded string) string {
 	drive := volume.FindString(recorded)
 	switch {
 	case f.Sysroot != "":
-		return under(f.Sysroot, strings.ReplaceAll(recorded[len(drive):], `\`, "/"))
+		return pathname.Under(f.Sysroot, strings.ReplaceAll(recorded[len(drive):], `\`, "/"))
 	case runtime.GOOS != "windows":
 		return recorded
 	case len(drive) > len(`\\?\c:`):
@@ -85,8 +85,8 @@ func (f *finder) onThisMachine(recorded string) string {
 // windowsCandidates lists the places of a file in the user's folders and symbol stores, whatever the case of its name.
 func (f *finder) windowsCandidates(name, key string) (paths []string) {
 	for _, folder := range f.symbolPath().folders {
-		if paths = append(paths, under(folder, name)); key != "" {
-			paths = append(paths, under(folder, path.Join(name, key, name)), under(folder, path.Join(name[:min(len(name), 2)], name, key, name)))
+		if paths = append(paths, pathname.Under(folder, name)); key != "" {
+			paths = append(paths, pathname.Under(folder, path.Join(name, key, name)), pathname.Under(folder, path.Join(name[:min(len(name), 2)], name, key, name)))
 		}
 	}
 	return append(paths, f.windowsCatalogue()[strings.ToLower(name)]...)
@@ -155,7 +155,7 @@ func (f *finder) findPDB(spec *Spec, found *files) (_ *pdb.File, at string, prob
 	}
 	paths := append(f.windowsCandidates(name, key), f.onThisMachine(recorded))
 	if found.image != nil {
-		paths = slices.Insert(paths, 0, under(filepath.Dir(found.image.path), name))
+		paths = slices.Insert(paths, 0, pathname.Under(filepath.Dir(found.image.path), name))
 	}
 	use := func(path string) *pdb.File {
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // a download may yet put it there

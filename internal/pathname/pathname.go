@@ -5,12 +5,26 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 )
 
 // Base returns the last component.
 func Base(name string) string { return name[strings.LastIndexAny(name, `/\`)+1:] }
+
+// Local returns a path from an input, or "" if opening it could reach the network, as \\host\share does on Windows.
+func Local(name string) string {
+	if len(filepath.VolumeName(name)) > len("c:") {
+		return ""
+	}
+	return name
+}
+
+// Under places a path from an input inside a folder, or this machine's root for "". No ".." leads out of it.
+func Under(folder, name string) string {
+	return filepath.Join(folder, Local(path.Clean("/"+filepath.ToSlash(name))))
+}
 
 // IsArchive reports whether a path names a zip file from which Android maps libraries directly.
 func IsArchive(name string) bool {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"syscall"
 
@@ -78,9 +77,9 @@ func (g *generatedCode) load(options symbol.Options) {
 	for _, recorded := range []string{g.dump, mapFile} {
 		var places []string
 		for _, folder := range options.Paths {
-			places = append(places, filepath.Join(folder, pathname.Base(recorded)), filepath.Join(folder, recorded))
+			places = append(places, pathname.Under(folder, pathname.Base(recorded)), pathname.Under(folder, recorded))
 		}
-		for i, path := range append(places, filepath.Join(options.Sysroot, recorded)) {
+		for i, path := range append(places, pathname.Under(options.Sysroot, recorded)) {
 			if recorded == "" {
 				break
 			}
