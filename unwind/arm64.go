@@ -1,7 +1,6 @@
 package unwind
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
 
@@ -17,9 +16,13 @@ var arm64 = &arch{
 		// A siginfo_t, the head of a ucontext_t and the fault address come before x0.
 		signalContext(cpu.ARM64.Layout(), 128+176+8, firstColumns(33)...),
 	}},
-	startsCoroutine: func(code []byte) bool { // perhaps bti c; mov x0, x19; cbnz x0, setcontext; b exit
-		c := cursor.New(bytes.TrimPrefix(code, []byte("\x5f\x24\x03\xd5")))
-		return c.U32() == 0xaa1303e0 && c.U32()&0xff00001f == 0xb5000000 && c.U32()>>26 == 5
+	startsCoroutine: func(code []byte) bool { // perhaps nop or bti; mov x0, x19; cbnz x0, setcontext; b exit
+		c := cursor.New(code)
+		first := c.U32()
+		if first&^0xfe0 == 0xd503201f {
+			first = c.U32()
+		}
+		return first == 0xaa1303e0 && c.U32()&0xff00001f == 0xb5000000 && c.U32()>>26 == 5
 	},
 	stubDepth: func(stub elffile.Stub, address uint64) int32 {
 		const pushPair = 0xa9bf7bf0 // stp x16, x30, [sp, #-16]!, in the entry that calls the loader

@@ -58,21 +58,13 @@ func listProcess(pid int, threads []int, take func([]byte)) {
 func listKernel(take func([]byte)) (buildID []byte) {
 	const name = "[kernel.kallsyms]"
 	symbols, _ := os.ReadFile("/proc/kallsyms")
-	address := func(symbol string) uint64 {
-		before, _, found := bytes.Cut(symbols, []byte(" "+symbol+"\n"))
-		if len(before) < 18 || !found {
-			return 0
-		}
-		n, _ := strconv.ParseUint(string(before[len(before)-18:][:16]), 16, 64)
-		return n
-	}
 	add := func(start, size, offset uint64, path string) {
 		if start != 0 {
 			take(listed(unix.PERF_RECORD_MMAP, unix.PERF_RECORD_MISC_KERNEL, -1, 0, start, size, offset, path))
 		}
 	}
-	text := address("_text")
-	add(text, address("_etext")-text, text, name+"_text")
+	first, text, end := kernelText(symbols)
+	add(text, end-text, text, name+first)
 	modules, _ := os.ReadFile("/proc/modules")
 	for line := range strings.Lines(string(modules)) {
 		if f := strings.Fields(line); len(f) >= 6 {
@@ -87,4 +79,20 @@ func listKernel(take func([]byte)) (buildID []byte) {
 		_ = keep(symbols, name, hex.EncodeToString(id), "kallsyms") // without it, the running kernel's are used
 	}
 	return record(0, unix.PERF_RECORD_MISC_KERNEL, int32(-1), field, name)
+}
+
+// kernelText finds the kernel's code in its list of symbols, and names the symbol at its start.
+func kernelText(symbols []byte) (first string, start, end uint64) {
+	address := func(symbol string) uint64 {
+		before, _, found := bytes.Cut(symbols, []byte(" "+symbol+"\n"))
+		if len(before) < 18 || !found {
+			return 0
+		}
+		n, _ := strconv.ParseUint(string(before[len(before)-18:][:16]), 16, 64)
+		return n
+	}
+	if first = "_text"; address(first) == 0 { // arm64 does not list it
+		first = "_stext"
+	}
+	return first, address(first), address("_etext")
 }
