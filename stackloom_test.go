@@ -121,6 +121,19 @@ func TestSamplesInsideExecBelongToTheOldProgram(t *testing.T) {
 	}
 }
 
+func TestTheFirstExecIsNotTakenForLostMappings(t *testing.T) {
+	const kernel = 0xffffffff81000000
+	r := newPrograms(t)
+	r.Mmap(0, -1, kernel, 0x1000, kernel, "[kernel.kallsyms]_text")
+	r.Mmap(1, 2, 0x7f0000000000, 0x1000, 0, "[vdso]")
+	r.Exec(2, 1, "first")
+	r.Sample(3, 1, perftest.Kernel, kernel, perftest.User, r.dye)
+	q := analyze(t, r.Recording, stackloom.Options{}).Quality()
+	if q.Stops[unwind.InExec] != 1 || strings.Contains(fmt.Sprint(q.Findings), "outside all recorded mappings") {
+		t.Errorf("stops %v, findings %v", q.Stops, q.Findings)
+	}
+}
+
 func TestListedForksDoNotInheritMappings(t *testing.T) {
 	r := newPrograms(t)
 	r.Comm(0, 1, 1, "init")

@@ -52,7 +52,10 @@ func (p *Profile) Quality() Quality {
 		}
 		q.Samples++
 		q.Stops[s.Stop]++
-		through[s.Stack]++
+		// The program that started the recorded one is in no mapping, and nothing can be done about it.
+		if s.Stop != unwind.InExec || s.Stack == 0 || p.Frames[outermost[s.Stack]].Module != NoModule {
+			through[s.Stack]++
+		}
 		if s.Flags&SkipsCaller != 0 {
 			skipping++
 		}

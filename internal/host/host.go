@@ -110,3 +110,8 @@ func HasBuildID(path string, id []byte) bool {
 	actual, _ := BuildIDOf(path)
 	return elf.SameBuildID(actual, id)
 }
+
+// ModuleID returns the build id of a module of the running kernel, or nil.
+func ModuleID(name string) []byte {
+	return BuildIDInNotes(filepath.Join("/sys/module", name, "notes/.note.gnu.build-id"))
+}

@@ -96,16 +96,12 @@ func (k Kernel) tableFrom(path string, m *recording.Mapping, id []byte) (symbol.
 	if !listed {
 		return nil, &symbol.Problem{Reason: path + " does not list the module", Remedy: "load the module, or " + remedyList}
 	}
-	loaded := loadedModuleID(name)
+	loaded := host.ModuleID(name)
 	if path != k.Lists.chosen && len(id) > 0 && loaded != nil && !elf.SameBuildID(loaded, id) {
 		return nil, &symbol.Problem{Reason: "another build of the module is loaded now", Remedy: remedyList, Mismatch: true}
 	}
 	const pageMask = 4<<10 - 1 // a module's code starts on a page of its own
 	return table{symbols: symbols, shift: start&^pageMask - m.Start&^pageMask, module: name}, nil
-}
-
-func loadedModuleID(name string) []byte {
-	return host.BuildIDInNotes(filepath.Join("/sys/module", name, "notes/.note.gnu.build-id"))
 }
 
 // shift returns what to add to a recorded address of the kernel proper to get one of the list.

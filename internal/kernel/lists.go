@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/stackloom/stackloom/internal/host"
+
 	"github.com/stackloom/stackloom/internal/cache"
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/kallsyms"
@@ -70,7 +72,7 @@ func (l *Lists) identify(path string, info fs.FileInfo) (key [32]byte, cacheable
 		modules, _ := os.ReadFile("/proc/modules") // a kernel may have none
 		for line := range strings.Lines(string(modules)) {
 			if fields := strings.Fields(line); len(fields) >= 6 { // name, size, users, dependants, state, address
-				boot = fmt.Appendf(boot, "%s %s %s %x\n", fields[0], fields[1], fields[5], loadedModuleID(fields[0]))
+				boot = fmt.Appendf(boot, "%s %s %s %x\n", fields[0], fields[1], fields[5], host.ModuleID(fields[0]))
 			}
 		}
 		return sha256.Sum256(fmt.Append(boot, os.Geteuid())), true

@@ -54,13 +54,19 @@ func listProcess(pid int, threads []int, take func([]byte)) {
 	}
 }
 
-// listKernel also keeps the kernel's symbols, and returns the record of its build id.
-func listKernel(take func([]byte)) (buildID []byte) {
+// listKernel also keeps the kernel's symbols, and returns the records of its build id and its modules'.
+func listKernel(take func([]byte)) (buildIDs []byte) {
 	const name = "[kernel.kallsyms]"
 	symbols, _ := os.ReadFile("/proc/kallsyms")
 	add := func(start, size, offset uint64, path string) {
 		if start != 0 {
 			take(listed(unix.PERF_RECORD_MMAP, unix.PERF_RECORD_MISC_KERNEL, -1, 0, start, size, offset, path))
+		}
+	}
+	identify := func(path string, id []byte) {
+		var field [24]byte
+		if copy(field[:20], id) > 0 {
+			buildIDs = append(buildIDs, record(0, unix.PERF_RECORD_MISC_KERNEL, int32(-1), field, path)...)
 		}
 	}
 	first, text, end := kernelText(symbols)
@@ -71,14 +77,14 @@ func listKernel(take func([]byte)) (buildID []byte) {
 			size, _ := strconv.ParseUint(f[1], 0, 64)
 			start, _ := strconv.ParseUint(f[5], 0, 64)
 			add(start, size, 0, "["+f[0]+"]")
+			identify("["+f[0]+"]", host.ModuleID(f[0]))
 		}
 	}
-	var field [24]byte
 	id := host.BuildIDInNotes("/sys/kernel/notes")
-	if copy(field[:20], id); text != 0 && id != nil {
+	if identify(name, id); text != 0 && id != nil {
 		_ = keep(symbols, name, hex.EncodeToString(id), "kallsyms") // without it, the running kernel's are used
 	}
-	return record(0, unix.PERF_RECORD_MISC_KERNEL, int32(-1), field, name)
+	return buildIDs
 }
 
 // kernelText finds the kernel's code in its list of symbols, and names the symbol at its start.

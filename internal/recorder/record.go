@@ -47,9 +47,9 @@ func Record(ctx context.Context, o Options) (Result, error) {
 	}
 	c := newConverter(out, events, o.Raw)
 	defer c.programs.close(o.Warn)
-	var kernelID []byte
+	var kernelIDs []byte
 	if events[0].attr.Bits&unix.PerfBitExcludeKernel == 0 {
-		kernelID = listKernel(out.add)
+		kernelIDs = listKernel(out.add)
 	}
 	if o.Command == nil {
 		listProcess(o.PID, threads, c.take)
@@ -68,7 +68,7 @@ func Record(ctx context.Context, o Options) (Result, error) {
 		return nil
 	})
 	rs.close()
-	if err = errors.Join(err, out.finish(kernelID)); err != nil {
+	if err = errors.Join(err, out.finish(kernelIDs)); err != nil {
 		err = fmt.Errorf("recording stopped early, and what came before is kept: %w", err)
 	}
 	if o.Command != nil { // it runs to its end even if the recording has failed
