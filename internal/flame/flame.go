@@ -37,6 +37,7 @@ type group struct {
 }
 
 // Layout returns the boxes at least 1/resolution as wide as the last of path, which is labels from the root.
+// A path is followed as far as it has weight.
 // A bottom-up graph starts from the sampled functions and goes on to their callers.
 func (g *Graph) Layout(bottomUp bool, path []int, resolution int) []Box {
 	l := layout{Graph: g, bottomUp: bottomUp, resolution: uint64(max(resolution, 1)), slots: make([]int32, len(g.Tree.Labels))}
@@ -97,7 +98,11 @@ func (l *layout) groups(strands []strand) (groups []group) {
 }
 
 func (l *layout) place(strands []strand, at Box, path []int) {
-	groups := slices.DeleteFunc(l.groups(strands), func(g group) bool {
+	groups := l.groups(strands)
+	if len(path) > 0 && !slices.ContainsFunc(groups, func(g group) bool { return g.Label == path[0] && g.Weight > 0 }) {
+		path = nil
+	}
+	groups = slices.DeleteFunc(groups, func(g group) bool {
 		return g.Weight == 0 || len(path) > 0 && g.Label != path[0] || len(path) == 0 && g.Weight < l.least
 	})
 	slices.SortFunc(groups, func(a, b group) int {

@@ -15,7 +15,7 @@ import (
 	"github.com/stackloom/stackloom/profile"
 )
 
-const maxRows, maxSourceSize = 300, 16 << 20
+const maxCalls, maxSourceSize = 300, 16 << 20
 
 func row(c *profile.Cost, total uint64) object {
 	return object{"id": c.Index, "name": text.Printable(c.Name), "module": text.Printable(c.Module), "self": c.Self, "total": total}
@@ -24,24 +24,20 @@ func row(c *profile.Cost, total uint64) object {
 func (v *shown) functions(q *query) any {
 	s, rows := v.selection(q), []object{}
 	costs := s.costs()
-	if byTotal := q.item == 1; byTotal {
+	if q.byTotal {
 		costs = slices.SortedStableFunc(slices.Values(costs), func(a, b *profile.Cost) int { return cmp.Compare(b.Total, a.Total) })
 	}
-	omitted := 0
 	for _, c := range costs {
-		switch {
-		case q.search != "" && !q.matches(c.Label):
-		case len(rows) < maxRows:
+		if len(rows) < q.bottom && (q.search == "" || q.matches(c.Label)) {
 			rows = append(rows, row(c, c.Total))
-		default:
-			omitted++
 		}
 	}
-	return object{"rows": rows, "omitted": omitted, "total": s.Totals[0]}
+	return object{"rows": rows, "total": s.Totals[0]}
 }
 
 func (v *shown) function(q *query) any {
 	s := v.selection(q)
+	go s.lineCosts()
 	costs := v.tree.Costs(s.Self, func(label int) bool { return label == q.item })
 	at := slices.IndexFunc(costs, func(c *profile.Cost) bool { return c.Index == q.item })
 	if at < 0 {
@@ -49,7 +45,7 @@ func (v *shown) function(q *query) any {
 	}
 	calls := func(list []profile.Call) []object {
 		rows := []object{}
-		for _, call := range list[:min(len(list), maxRows)] {
+		for _, call := range list[:min(len(list), maxCalls)] {
 			rows = append(rows, row(call.Other, call.Weight))
 		}
 		return rows

@@ -49,6 +49,7 @@ func Listen(ctx context.Context, port uint16, title string) (*Server, error) {
 	}
 	token := rand.Text()
 	s := &Server{URL: fmt.Sprintf("http://%s/%s/", listener.Addr(), token), title: title}
+	s.Progress("")
 	files, _ := fs.Sub(page, "page")
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(files))
@@ -86,6 +87,7 @@ func (s *Server) Show(p *profile.Profile, options Options) {
 		v.other.other = v
 	}
 	s.shown.Store(v)
+	go v.lineTree() // so that the first look at a function's source does not wait for it
 }
 
 // Close stops the server.
@@ -97,22 +99,25 @@ var questions = map[string]func(*shown, *query) any{
 }
 
 func (s *Server) tellProgress(w http.ResponseWriter, _ *http.Request) {
-	v := s.shown.Load()
-	reply(w, object{"final": v != nil && !v.Provisional, "progress": s.progress.Load()})
+	stage := "done"
+	if v := s.shown.Load(); v == nil {
+		stage = "reading"
+	} else if v.Provisional {
+		stage = "naming"
+	}
+	reply(w, object{"stage": stage, "text": s.progress.Load()})
 }
 
 func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
-	var answer any = object{"waiting": true, "progress": s.progress.Load()}
-	if v, ask := s.shown.Load(), questions[r.PathValue("question")]; ask == nil {
+	v, ask := s.shown.Load(), questions[r.PathValue("question")]
+	if v == nil || ask == nil {
 		http.NotFound(w, r)
 		return
-	} else if v != nil {
-		if v.other != nil && r.URL.Query().Get("side") == "before" {
-			v = v.other
-		}
-		answer = ask(v, v.parse(r.URL.Query()))
 	}
-	reply(w, answer)
+	if v.other != nil && r.URL.Query().Get("side") == "before" {
+		v = v.other
+	}
+	reply(w, ask(v, v.parse(r.URL.Query())))
 }
 
 func reply(w http.ResponseWriter, answer any) {

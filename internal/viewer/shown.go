@@ -14,7 +14,6 @@ import (
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/timeline"
 )
 
 // shown is a profile with the tables that answer the page quickly.
@@ -32,9 +31,9 @@ type shown struct {
 	children func(profile.NodeID) []profile.NodeID
 	inferred []bool // by node: in most of its samples
 	kinds    map[string]profile.Kind
-	tracks   []func() []timeline.Track // by event
-	whole    []func() *flame.Graph     // by event
-	other    *shown                    // with which this is compared, or nil
+	tracks   []func() []track      // by event
+	whole    []func() *flame.Graph // by event
+	other    *shown                // with which this is compared, or nil
 
 	mu       sync.Mutex
 	lastKey  string
@@ -60,7 +59,7 @@ func newShown(p *profile.Profile, title string, options Options) *shown {
 		p.Events, v.start, v.end = append(p.Events, profile.Event{Name: "samples"}), 0, 0
 	}
 	for event := range p.Events {
-		v.tracks = append(v.tracks, sync.OnceValue(func() []timeline.Track { return timeline.Tracks(p, profile.EventID(event)) }))
+		v.tracks = append(v.tracks, sync.OnceValue(func() []track { return v.listTracks(profile.EventID(event)) }))
 		v.whole = append(v.whole, sync.OnceValue(func() *flame.Graph {
 			return v.graph(p.SelfWeights(v.tree, profile.Measure{Event: profile.EventID(event), Count: v.Count}))
 		}))
@@ -90,8 +89,11 @@ type query struct {
 	from, to     int64
 	tracks, path []int
 	width, item  int
+	processes    []int // each as one of its tracks
+	top, bottom  int   // the rows of a picture that are wanted
 	search       string
 	bottomUp     bool
+	byTotal      bool
 }
 
 func (v *shown) parse(values url.Values) *query {
@@ -113,10 +115,12 @@ func (v *shown) parse(values url.Values) *query {
 	q := &query{
 		event: profile.EventID(number("event", float64(v.defaultEvent), 0, float64(len(v.Events)-1))),
 		from:  v.start + int64(number("from", 0, -far, far)), to: v.start + int64(number("to", far, -far, far)),
-		tracks: list("threads"), path: list("path"), width: int(number("width", 1000, 1, widest)), item: int(number("item", 0, 0, math.MaxInt32)),
-		search: strings.ToLower(values.Get("search")), bottomUp: values.Get("tab") == "bottomup",
+		top: int(number("top", 0, 0, math.MaxInt32)), bottom: int(number("bottom", math.MaxInt32, 0, math.MaxInt32)),
+		tracks: list("threads"), processes: list("processes"), path: list("path"), width: int(number("width", 1000, 1, widest)), item: int(number("item", 0, 0, math.MaxInt32)),
+		search: strings.ToLower(values.Get("search")), bottomUp: values.Get("tab") == "bottomup", byTotal: values.Get("sort") == "total",
 	}
-	q.to, q.tracks = max(q.to, q.from+1), slices.DeleteFunc(q.tracks, func(n int) bool { return n >= len(v.tracks[q.event]()) })
+	unknown := func(n int) bool { return n >= len(v.tracks[q.event]()) }
+	q.to, q.tracks, q.processes = max(q.to, q.from+1), slices.DeleteFunc(q.tracks, unknown), slices.DeleteFunc(q.processes, unknown)
 	return q
 }
 
@@ -195,6 +199,6 @@ func (v *shown) overview(q *query) any {
 	return object{
 		"title": text.Printable(v.title), "event": q.event, "events": events, "threads": threads, "duration": v.end - v.start, "interval": v.Interval(q.event),
 		"completeness": report.Completeness(quality), "findings": findings, "modules": modules, "losses": losses,
-		"provisional": v.Provisional, "hasSides": v.other != nil, "comparison": v.comparison(q.event),
+		"hasSides": v.other != nil, "comparison": v.comparison(q.event),
 	}
 }

@@ -66,13 +66,13 @@ func TestOnlyThePrintedAddressIsServed(t *testing.T) {
 		}
 	}
 	expect(s.URL, "", "<title>")
-	expect(s.URL+"api/flame", "", `"waiting":true`)
+	expect(s.URL+"api/progress", "", `"stage":"reading"`)
 	expect(s.URL, "rebound.example:80", "403")
 	expect(s.URL[:len(s.URL)-2]+"/api/flame", "", "403")
 	s.Show(varied(8000), Options{})
 	expect(s.URL+"api/flame?threads=0.1&from=0&to=100000000", "", `"total":200000000,`)
 	for question := range questions {
-		expect(s.URL+"api/"+question+"?event=9&threads=99.-1.0&path=9999999&item=1e9&width=NaN&from=1e30&to=-1e30", "", "200 OK")
+		expect(s.URL+"api/"+question+"?event=9&threads=99.-1.0&processes=99.0&path=9999999&item=1e9&width=NaN&from=1e30&to=-1e30", "", "200 OK")
 	}
 }
 
@@ -80,7 +80,7 @@ func BenchmarkTenMillionSamples(b *testing.B) {
 	p, round := varied(10_000_000), 0
 	var v *shown
 	ask := func(question, parameters string) {
-		values, _ := url.ParseQuery(parameters + "&width=1400")
+		values, _ := url.ParseQuery(parameters + "&width=1400&bottom=56")
 		_ = json.NewEncoder(io.Discard).Encode(questions[question](v, v.parse(values)))
 	}
 	b.Run("first picture", func(b *testing.B) {
@@ -98,6 +98,7 @@ func BenchmarkTenMillionSamples(b *testing.B) {
 	for _, c := range [][3]string{
 		{"zoom", "chart", "item=1&from=%d&to=9e11"}, {"selection", "flame", "from=%d&to=9e11"}, {"search", "flame", "search=function%d"},
 		{"bottom-up", "flame", "tab=bottomup&round=%d"}, {"functions", "functions", "from=%d&to=9e11"},
+		{"function", "function", "item=1&from=%d&to=9e11"},
 	} {
 		b.Run(c[0], func(b *testing.B) {
 			for b.Loop() {

@@ -14,35 +14,44 @@ export function element(tag, className, ...children) {
   return made;
 }
 
-/** @param {HTMLCanvasElement} canvas @param {number} height */
-export function clear(canvas, height) {
-  canvas.style.height = `${height}px`;
-  const [width, scale] = [canvas.clientWidth, devicePixelRatio];
-  [canvas.width, canvas.height] = [width * scale, height * scale];
+/** @param {HTMLElement} scroller */
+export const canvasOf = (scroller) => scroller.getElementsByTagName("canvas")[0];
+
+/** @param {HTMLElement} scroller @param {number} height of all that can be scrolled through */
+export const setExtent = (scroller, height) => scroller.style.setProperty("--extent", `${height}px`);
+
+/**
+ * A canvas stays in place and is only as large as its scroller, so that drawing costs what can be seen.
+ * @param {HTMLElement} scroller
+ */
+export function clear(scroller) {
+  const canvas = canvasOf(scroller);
+  const [width, height, scale] = [canvas.clientWidth, scroller.clientHeight, devicePixelRatio];
+  const [across, down] = [Math.round(width * scale), Math.round(height * scale)];
+  scroller.style.setProperty("--seen", `${height}px`);
+  if (canvas.width !== across || canvas.height !== down) [canvas.width, canvas.height] = [across, down];
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  pen.reset();
   pen.scale(scale, scale);
-  pen.font = "12px system-ui, sans-serif";
-  return { pen, width };
+  pen.font = font;
+  return { pen, width, height };
 }
+
+/** @typedef {ReturnType<typeof clear>} Surface */
+
+export const font = "12px system-ui, sans-serif";
+
+export const hideTip = () => (byId("tip").hidden = true);
 
 /** @param {MouseEvent} at @param {string} text empty hides it */
 export function showTip(at, text) {
   const tip = byId("tip");
-  [tip.hidden, tip.textContent] = [!text, text];
+  [tip.hidden, tip.textContent, tip.style.left] = [!text, text, "0"]; // at the right edge it would wrap sooner
   tip.style.left = `${Math.max(0, Math.min(at.clientX + 14, innerWidth - tip.offsetWidth - 8))}px`;
-  tip.style.top = `${Math.min(at.clientY + 16, innerHeight - tip.offsetHeight - 8)}px`;
+  const below = at.clientY + 16;
+  tip.style.top = `${below + tip.offsetHeight < innerHeight ? below : Math.max(0, at.clientY - tip.offsetHeight - 8)}px`;
 }
+
+export const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
 export const isDark = () => document.documentElement.style.colorScheme === "dark";
-
-/** @param {number} part @param {number} whole */
-export function percent(part, whole) {
-  const share = (100 * part) / (whole || 1);
-  return share > 0 && share < 0.005 ? "<0.01%" : `${share.toFixed(2)}%`;
-}
-
-/** @param {number} nanoseconds @param {number} [digits] significant ones */
-export function duration(nanoseconds, digits = 3) {
-  const step = Math.min(3, Math.floor(Math.log10(Math.max(Math.abs(nanoseconds), 1)) / 3));
-  return `${Number((nanoseconds / 1000 ** step).toPrecision(digits))} ${["ns", "µs", "ms", "s"][step]}`;
-}

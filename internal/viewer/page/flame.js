@@ -1,40 +1,49 @@
-import { boxAt, describe, drawBoxes, heightOf, inOrder, rowHeight } from "./boxes.js";
-import { byId, clear, element, percent, showTip } from "./dom.js";
-import { ask, get, getList, selection, set } from "./state.js";
+// The top-down and bottom-up flame graphs.
+import { describe, drawBoxes, inOrder, rowHeight, rowsBetween, stackAt } from "./boxes.js";
+import { byId, canvasOf, clear, hideTip, setExtent, showTip } from "./dom.js";
+import { amount, percent } from "./format.js";
+import { asker } from "./server.js";
+import { get, getList, selection, set, showFunction } from "./state.js";
 
-/** @param {import("./boxes.js").Box} box @param {(weight: number) => string} amount */
-function change(box, amount) {
-  if (box[6] < 0) return "";
-  const [before, after] = inOrder(box[6], box[7]).map((weight) => (weight ? amount(weight) : "none"));
-  return `\nWhole recordings: ${before} before, ${after} after`;
-}
+const [scroller, ask] = [byId("flame"), asker("flame")];
+const canvas = canvasOf(scroller);
+const tooNarrow = "Frames too narrow to draw: the Functions tab lists them";
 
-/** @param {(weight: number) => string} amount */
-export async function showFlame(amount) {
-  const [panel, canvas, path] = [byId("panel"), element("canvas", ""), getList("path")];
+/** @type {import("./main.js").Panel} */
+export async function loadFlame(overview) {
+  const { bottom } = rowsBetween(0, scroller.scrollTop + innerHeight);
   /** @type {import("./boxes.js").Picture} */
-  const picture = await ask("flame", { ...selection(), tab: get("tab"), path: get("path"), width: panel.clientWidth });
-  byId("status").textContent = get("search") ? `${percent(picture.matched, picture.total)} matches` : `${amount(picture.total)} selected`;
-  if (!picture.boxes.length) {
-    panel.replaceChildren(element("p", "dim", "No samples here. Esc clears the selection."));
-    return;
-  }
-  const span = picture.boxes[path.length - 1]?.[1] ?? picture.total;
-  panel.replaceChildren(canvas);
-  const { pen, width } = clear(canvas, heightOf(picture));
-  drawBoxes(pen, picture, 0, span, width, 0);
+  const picture = await ask({ ...selection(), search: get("search"), tab: get("tab"), path: get("path"), width: innerWidth, bottom });
+  const { boxes, ids, total, matched } = picture;
+  const note = !total ? "No samples here. Esc clears the selection." : boxes.length ? "" : `${tooNarrow}.`;
+  return { element: scroller, total, matched: get("search") ? matched : undefined, note, paint };
 
-  const under = (/** @type {MouseEvent} */ e) => boxAt(picture, (e.offsetX / width) * span, e.offsetY);
-  canvas.onmouseleave = (e) => showTip(e, "");
-  canvas.onmousemove = (e) => {
-    const box = under(e);
-    const blank = e.offsetY < rowHeight ? "Frames too narrow to draw: the Functions tab lists them" : "";
-    showTip(e, box ? `${describe(box, picture.labels[box[3]])}\n${amount(box[1])} (${percent(box[1], picture.total)})${change(box, amount)}` : blank);
-  };
-  canvas.onclick = (e) => {
-    const labels = [];
-    for (let box = under(e); box; box = picture.boxes[box[5]]) labels.unshift(box[3]);
-    showTip(e, "");
-    set(e.shiftKey && labels.length ? { tab: "functions", function: labels[labels.length - 1], path: "" } : { path: labels.join(".") });
-  };
+  function paint() {
+    // The selection may lack the end of the path.
+    const span = boxes[getList("path").filter((id, depth) => boxes[depth]?.[2] === depth && ids[boxes[depth][3]] === id).length - 1]?.[1] ?? total;
+    setExtent(scroller, picture.rows * rowHeight);
+    const [surface, { scrollTop }] = [clear(scroller), scroller];
+    drawBoxes(surface, picture, 0, span, -scrollTop);
+
+    const under = (/** @type {MouseEvent} */ e) => stackAt(picture, (e.offsetX / surface.width) * span, e.offsetY + scrollTop);
+    canvas.onmousemove = (e) => {
+      const box = under(e).at(-1);
+      showTip(e, box ? `${describe(picture, box)}\n${weights(box)}` : e.offsetY + scrollTop < rowHeight ? tooNarrow : "");
+    };
+    canvas.onclick = (e) => {
+      const path = under(e).map((box) => ids[box[3]]);
+      if (e.shiftKey && path.length) showFunction(path[path.length - 1]);
+      else set({ path: path.join(".") });
+    };
+  }
+
+  /** @param {import("./boxes.js").Box} box */
+  function weights([, weight, , , , own, other = 0]) {
+    const selected = `${amount(overview, weight)} (${percent(weight, total)})`;
+    if (own === undefined) return selected;
+    const [before, after] = inOrder(own, other).map((whole) => (whole ? amount(overview, whole) : "none"));
+    return `${selected}\nWhole recordings: ${before} before, ${after} after`;
+  }
 }
+
+canvas.onmouseleave = hideTip;

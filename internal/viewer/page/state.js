@@ -2,54 +2,58 @@
 
 /** @typedef {Record<string, string | number>} Values */
 
+const read = () => new URLSearchParams(location.hash.slice(1));
+let values = read();
+let gesture = 0; // the timer that ends the one under way
+
 /** @param {string} key */
-export const get = (key) => new URLSearchParams(location.hash.slice(1)).get(key) ?? "";
+export const get = (key) => values.get(key) ?? "";
 
 /** @param {string} key */
 export const getList = (key) => get(key).split(".").filter(Boolean).map(Number);
 
-let lastGesture = 0;
-
-/**
- * @param {Values} changes an empty value removes its key
- * @param {boolean} [continuous] for the steps of a gesture, which share one entry in the history
- */
-export function set(changes, continuous) {
-  const values = new URLSearchParams(location.hash.slice(1));
-  for (const [key, value] of Object.entries(changes)) {
-    if (value === "") values.delete(key);
-    else values.set(key, String(value));
-  }
-  history[continuous && Date.now() - lastGesture < 700 ? "replaceState" : "pushState"](null, "", `#${values}`);
-  lastGesture = continuous ? Date.now() : 0;
-  dispatchEvent(new Event("popstate"));
-}
-
-/** @param {string} question @param {Values} values @returns {Promise<any>} */
-export async function ask(question, values) {
-  const query = new URLSearchParams(Object.entries({ side: get("side"), event: get("event"), search: get("search"), ...values }).map(([key, value]) => [key, String(value)]));
-  return (await fetch(`api/${question}?${query}`)).json();
+/** @param {...string} omitted keys @returns {string} the state as a fragment */
+export function address(...omitted) {
+  const kept = new URLSearchParams([...values].filter(([key]) => !omitted.includes(key)));
+  return kept.size ? `#${kept}` : "";
 }
 
 /** @returns {Values} the time and threads that are selected */
 export const selection = () => ({ from: get("from"), to: get("to"), threads: get("threads") });
 
-/**
- * Calls that come while work is under way become one more run after it.
- * @param {() => Promise<void>} work
- */
-export function coalesced(work) {
-  let [running, again] = [false, false];
-  return async () => {
-    again = true;
-    if (running) return;
-    try {
-      for (running = true; again; ) {
-        again = false;
-        await work();
-      }
-    } finally {
-      running = false;
-    }
-  };
+/** @param {"pushState" | "replaceState"} how */
+const write = (how) => history[how](null, "", location.pathname + address());
+
+function endGesture() {
+  if (gesture) write("replaceState");
+  clearTimeout(gesture);
+  gesture = 0;
 }
+
+/**
+ * The steps of a gesture share one entry in the history. Only the first and last are
+ * written, as browsers refuse more than 10 to 20 writes a second.
+ * @param {Values} changes an empty value removes its key
+ * @param {boolean} [continuous] for a step of a gesture
+ */
+export function set(changes, continuous) {
+  if (Object.entries(changes).every(([key, value]) => get(key) === String(value))) return;
+  if (!continuous) endGesture();
+  for (const [key, value] of Object.entries(changes)) {
+    if (value === "") values.delete(key);
+    else values.set(key, String(value));
+  }
+  if (!gesture) write("pushState");
+  clearTimeout(gesture);
+  gesture = continuous ? setTimeout(endGesture, 500) : 0;
+  dispatchEvent(new Event("statechange"));
+}
+
+/** @param {number} id */
+export const showFunction = (id) => set({ tab: "functions", function: id, path: "" });
+
+addEventListener("popstate", () => {
+  clearTimeout(gesture);
+  [gesture, values] = [0, read()];
+  dispatchEvent(new Event("statechange"));
+});

@@ -1,0 +1,56 @@
+// Asks the server, and remembers its last answers.
+import { byId } from "./dom.js";
+import { get } from "./state.js";
+
+/**
+ * @typedef {object} Overview
+ * @property {string} title
+ * @property {number} event
+ * @property {{name: string, timed: boolean}[]} events
+ * @property {{pid: number, tid: number, name: string, samples: number}[]} threads
+ * @property {number} duration
+ * @property {number} interval
+ * @property {string} completeness
+ * @property {{cause: string, remedy: string}[]} findings
+ * @property {{path: string, status: string, reason: string, remedy: string}[]} modules
+ * @property {number[]} losses
+ * @property {boolean} hasSides
+ * @property {{event: number, own: number, other: number, absent: number} | null} comparison
+ */
+
+/** @type {{stage: "reading" | "naming" | "done", text: string}} there is a profile from naming on */
+export let progress = { stage: "reading", text: "" };
+
+/** @param {string} path @returns {Promise<any>} */
+async function request(path) {
+  try {
+    return await (await fetch(`api/${path}`)).json();
+  } catch (error) {
+    byId("summary").textContent = "stackloom has stopped: see its terminal";
+    throw error;
+  }
+}
+
+/** @param {(previousStage: string) => void} report is called until the analysis is done */
+export async function followProgress(report) {
+  while (progress.stage !== "done") {
+    const previous = progress.stage;
+    progress = await request("progress");
+    report(previous);
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+}
+
+/**
+ * Asking the same again gives the same object, without a request.
+ * @param {string} question @returns {(values: import("./state.js").Values) => Promise<any>}
+ */
+export function asker(question) {
+  let last = { key: "", answer: undefined };
+  return async (values) => {
+    const query = new URLSearchParams({ side: get("side"), event: get("event"), ...values });
+    const key = `${progress.stage} ${query}`;
+    if (key !== last.key) last = { key, answer: await request(`${question}?${query}`) };
+    return last.answer;
+  };
+}
