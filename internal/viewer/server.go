@@ -87,7 +87,7 @@ func (s *Server) Show(p *profile.Profile, options Options) {
 		v.other.other = v
 	}
 	s.shown.Store(v)
-	go v.lineTree() // so that the first look at a function's source does not wait for it
+	go v.lineTree() // the first picture does without it, and the first selection should not wait for it
 }
 
 // Close stops the server.

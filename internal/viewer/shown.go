@@ -1,7 +1,6 @@
 package viewer
 
 import (
-	"fmt"
 	"math"
 	"net/url"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"github.com/stackloom/stackloom/internal/flame"
 	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/internal/text"
-	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -22,12 +20,13 @@ type shown struct {
 	Options
 	title        string
 	start, end   int64
+	blocks       []block
 	defaultEvent profile.EventID
 	hasSleeps    bool
 	quality      func() profile.Quality
 
 	tree     *profile.CallTree
-	lineTree func() *profile.CallTree
+	lineTree func() lineTree
 	children func(profile.NodeID) []profile.NodeID
 	inferred []bool // by node: in most of its samples
 	kinds    map[string]profile.Kind
@@ -39,14 +38,6 @@ type shown struct {
 	lastKey  string
 	selected func() *selection
 }
-
-// A selection is the weights of some time and threads.
-type selection struct {
-	*flame.Graph
-	costs, lineCosts func() []*profile.Cost
-}
-
-func noCalls(int) bool { return false }
 
 func newShown(p *profile.Profile, title string, options Options) *shown {
 	v := &shown{Profile: p, Options: options, title: title, start: math.MaxInt64, end: math.MinInt64, kinds: map[string]profile.Kind{}}
@@ -65,13 +56,14 @@ func newShown(p *profile.Profile, title string, options Options) *shown {
 		}))
 	}
 	v.quality = sync.OnceValue(p.Quality)
-	v.lineTree = sync.OnceValue(func() *profile.CallTree { return p.CallTree(profile.ByLine) })
+	v.lineTree = sync.OnceValue(v.newLineTree)
 	var others sync.WaitGroup
 	others.Go(func() {
 		v.tracks[v.defaultEvent]()
 		v.quality()
-		for i := range p.Samples {
-			v.start, v.end = min(v.start, p.Samples[i].Time), max(v.end, p.Samples[i].End())
+		v.blocks = listBlocks(p.Samples)
+		for _, b := range v.blocks {
+			v.start, v.end = min(v.start, b.start), max(v.end, b.end)
 		}
 	})
 	v.tree = p.CallTree(profile.ByFunction)
@@ -90,7 +82,7 @@ type query struct {
 	tracks, path []int
 	width, item  int
 	processes    []int // each as one of its tracks
-	top, bottom  int   // the rows of a picture that are wanted
+	top, bottom  int   // the rows of a picture or table that are wanted
 	search       string
 	bottomUp     bool
 	byTotal      bool
@@ -122,56 +114,6 @@ func (v *shown) parse(values url.Values) *query {
 	unknown := func(n int) bool { return n >= len(v.tracks[q.event]()) }
 	q.to, q.tracks, q.processes = max(q.to, q.from+1), slices.DeleteFunc(q.tracks, unknown), slices.DeleteFunc(q.processes, unknown)
 	return q
-}
-
-func (v *shown) graph(self []uint64) *flame.Graph {
-	return &flame.Graph{Tree: v.tree, Children: v.children, Self: self, Totals: v.tree.Totals(self)}
-}
-
-// selection keeps the last, as zooming and searching ask about it again.
-func (v *shown) selection(q *query) *selection {
-	v.mu.Lock()
-	if key := fmt.Sprint(q.event, q.from, q.to, q.tracks); key != v.lastKey {
-		v.lastKey, v.selected = key, sync.OnceValue(func() *selection {
-			s := &selection{Graph: v.graph(v.weigh(v.tree, q))}
-			s.costs = sync.OnceValue(func() []*profile.Cost { return v.tree.Costs(s.Self, noCalls) })
-			s.lineCosts = sync.OnceValue(func() []*profile.Cost { return v.lineTree().Costs(v.weigh(v.lineTree(), q), noCalls) })
-			return s
-		})
-	}
-	selected := v.selected
-	v.mu.Unlock()
-	return selected()
-}
-
-func (v *shown) weigh(tree *profile.CallTree, q *query) []uint64 {
-	wanted := slices.Repeat([]bool{len(q.tracks) == 0}, len(v.Threads))
-	for _, n := range q.tracks {
-		for _, thread := range v.tracks[q.event]()[n].Threads {
-			wanted[thread] = true
-		}
-	}
-	parts, measure := make([][]uint64, min(workers.Count(), 4)), profile.Measure{Event: q.event, Count: v.Count}
-	_ = workers.Each(len(parts), func(part int) error {
-		self, share := make([]uint64, tree.Len()), len(v.Samples)/len(parts)+1
-		for i := part * share; i < min((part+1)*share, len(v.Samples)); i++ {
-			switch s := &v.Samples[i]; {
-			case s.Time >= q.to || !wanted[s.Thread]:
-			case s.Flags&profile.Asleep != 0 && s.Event == q.event && !v.Count:
-				self[tree.NodeOf(i)] += uint64(max(min(s.End(), q.to)-max(s.Time, q.from), 0))
-			case s.Time >= q.from:
-				self[tree.NodeOf(i)] += measure.Of(s)
-			}
-		}
-		parts[part] = self
-		return nil
-	})
-	for _, part := range parts[1:] {
-		for node, weight := range part {
-			parts[0][node] += weight
-		}
-	}
-	return parts[0]
 }
 
 func (v *shown) overview(q *query) any {
