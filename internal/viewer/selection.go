@@ -2,12 +2,9 @@ package viewer
 
 import (
 	"fmt"
-	"math"
-	"slices"
 	"sync"
 
 	"github.com/stackloom/stackloom/internal/flame"
-	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -63,57 +60,4 @@ func (v *shown) newSelection(q *query) *selection {
 	s.costs = sync.OnceValue(func() []*profile.Cost { return v.tree.Costs(s.Self, noCalls) })
 	s.lineCosts = sync.OnceValue(func() []*profile.Cost { return v.lineTree().Costs(byLine(), noCalls) })
 	return s
-}
-
-// A block is the times of blockSize consecutive samples, by which a selection skips most of them.
-type block struct{ start, end int64 }
-
-const blockSize = 1 << 14
-
-func listBlocks(samples []profile.Sample) (blocks []block) {
-	for some := range slices.Chunk(samples, blockSize) {
-		b := block{math.MaxInt64, math.MinInt64}
-		for i := range some {
-			b = block{min(b.start, some[i].Time), max(b.end, some[i].End())}
-		}
-		blocks = append(blocks, b)
-	}
-	return blocks
-}
-
-func (v *shown) weighLines(q *query) []uint64 {
-	tree, wanted := v.lineTree(), slices.Repeat([]bool{len(q.tracks) == 0}, len(v.Threads))
-	for _, n := range q.tracks {
-		for _, thread := range v.tracks[q.event]()[n].Threads {
-			wanted[thread] = true
-		}
-	}
-	parts, measure := make([][]uint64, min(workers.Count(), 4)), profile.Measure{Event: q.event, Count: v.Count}
-	_ = workers.Each(len(parts), func(part int) error {
-		self, from, to := make([]uint64, tree.Len()), q.from, q.to
-		for n := part; n < len(v.blocks); n += len(parts) {
-			if v.blocks[n].end < from || v.blocks[n].start >= to {
-				continue
-			}
-			first := n * blockSize
-			samples := v.Samples[first:min(first+blockSize, len(v.Samples))]
-			for i := range samples {
-				switch s := &samples[i]; {
-				case s.Time >= to || s.Event != measure.Event || !wanted[s.Thread]:
-				case s.Flags&profile.Asleep != 0 && !measure.Count:
-					self[tree.NodeOf(first+i)] += uint64(max(min(s.End(), to)-max(s.Time, from), 0))
-				case s.Time >= from:
-					self[tree.NodeOf(first+i)] += measure.Of(s)
-				}
-			}
-		}
-		parts[part] = self
-		return nil
-	})
-	for _, part := range parts[1:] {
-		for node, weight := range part {
-			parts[0][node] += weight
-		}
-	}
-	return parts[0]
 }

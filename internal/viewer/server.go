@@ -87,7 +87,7 @@ func (s *Server) Show(p *profile.Profile, options Options) {
 		v.other.other = v
 	}
 	s.shown.Store(v)
-	go v.lineTree() // the first picture does without it, and the first selection should not wait for it
+	go v.wholeLines[v.defaultEvent]() // the first picture does without it, and the first selection should not wait for it
 }
 
 // Close stops the server.

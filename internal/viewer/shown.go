@@ -20,19 +20,20 @@ type shown struct {
 	Options
 	title        string
 	start, end   int64
-	blocks       []block
+	blocks       []period
 	defaultEvent profile.EventID
 	hasSleeps    bool
 	quality      func() profile.Quality
 
-	tree     *profile.CallTree
-	lineTree func() lineTree
-	children func(profile.NodeID) []profile.NodeID
-	inferred []bool // by node: in most of its samples
-	kinds    map[string]profile.Kind
-	tracks   []func() []track      // by event
-	whole    []func() *flame.Graph // by event
-	other    *shown                // with which this is compared, or nil
+	tree       *profile.CallTree
+	lineTree   func() lineTree
+	children   func(profile.NodeID) []profile.NodeID
+	inferred   []bool // by node: in most of its samples
+	kinds      map[string]profile.Kind
+	tracks     []func() []track      // by event
+	whole      []func() *flame.Graph // by event
+	wholeLines []func() []uint64     // by event
+	other      *shown                // with which this is compared, or nil
 
 	mu       sync.Mutex
 	lastKey  string
@@ -54,6 +55,7 @@ func newShown(p *profile.Profile, title string, options Options) *shown {
 		v.whole = append(v.whole, sync.OnceValue(func() *flame.Graph {
 			return v.graph(p.SelfWeights(v.tree, profile.Measure{Event: profile.EventID(event), Count: v.Count}))
 		}))
+		v.wholeLines = append(v.wholeLines, sync.OnceValue(func() []uint64 { return v.weigh(profile.EventID(event), nil, period{v.start, v.end + 1}) }))
 	}
 	v.quality = sync.OnceValue(p.Quality)
 	v.lineTree = sync.OnceValue(v.newLineTree)
@@ -63,7 +65,7 @@ func newShown(p *profile.Profile, title string, options Options) *shown {
 		v.quality()
 		v.blocks = listBlocks(p.Samples)
 		for _, b := range v.blocks {
-			v.start, v.end = min(v.start, b.start), max(v.end, b.end)
+			v.start, v.end = min(v.start, b.from), max(v.end, b.to-1)
 		}
 	})
 	v.tree = p.CallTree(profile.ByFunction)

@@ -110,6 +110,8 @@ func TestSelectionsAcrossBlocks(t *testing.T) {
 		main, callee int64 // their self times
 	}{
 		{0, length + 10, "", length, 2*length + 9},
+		{3, length - 2, "", length - 5, 2 * (length - 5)},
+		{-5, length + 2, "", length, 2*length + 2},
 		{edge - 1, edge, "", 1, 2},
 		{edge, edge + 1, "", 1, 2},
 		{edge - 3, 3*edge + 3, "0.2", 2*edge + 6, 2*edge + 6},
@@ -158,16 +160,17 @@ func BenchmarkTenMillionSamples(b *testing.B) {
 			ask("activity", "threads=0.1.2.3.4.5.6.7")
 			ask("flame", "")
 		}
-		v.lineTree()
+		v.wholeLines[0]()
 		var memory runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&memory)
 		b.ReportMetric(float64(memory.HeapAlloc)/1e7, "B/sample")
 	})
+	// Just under half of the time is the selection that reads the most samples.
 	for _, c := range [][3]string{
-		{"zoom", "chart", "item=1&from=%d&to=9e11"}, {"selection", "flame", "from=%d&to=9e11"}, {"thread", "flame", "from=%d&threads=1"}, {"search", "flame", "search=function%d"},
-		{"bottom-up", "flame", "tab=bottomup&round=%d"}, {"functions", "functions", "from=%d&to=9e11"},
-		{"function", "function", "item=1&from=%d&to=9e11"},
+		{"zoom", "chart", "item=1&from=%d&to=9e11"}, {"selection", "flame", "from=%d&to=6e11"}, {"thread", "flame", "from=%d&threads=1"}, {"search", "flame", "search=function%d"},
+		{"bottom-up", "flame", "tab=bottomup&round=%d"}, {"functions", "functions", "from=%d&to=6e11"},
+		{"function", "function", "item=1&from=%d&to=6e11"},
 	} {
 		b.Run(c[0], func(b *testing.B) {
 			for b.Loop() {
