@@ -20,7 +20,11 @@ export async function loadFlame(overview) {
 
   function paint() {
     // The selection may lack the end of the path.
-    const span = boxes[getList("path").filter((id, depth) => boxes[depth]?.[2] === depth && ids[boxes[depth][3]] === id).length - 1]?.[1] ?? total;
+    let span = total;
+    for (const [depth, id] of getList("path").entries()) {
+      if (!boxes[depth] || ids[boxes[depth][3]] !== id) break;
+      span = boxes[depth][1];
+    }
     setExtent(scroller, picture.rows * rowHeight);
     const [surface, { scrollTop }] = [clear(scroller), scroller];
     drawBoxes(surface, picture, 0, span, -scrollTop);
