@@ -80,14 +80,14 @@ func (t *tab) at(selector string, across, down float64) (x, y float64) {
 }
 
 // viewFinal waits for all names. On a busy machine the page first shows the profile without them, and their arrival ends a zoom.
-func (l *lab) viewFinal(args string) *tab {
-	t := l.view(args)
+func (l *lab) viewFinal() *tab {
+	t := l.view("view")
 	t.shows("stacks are complete")
 	return t
 }
 
-func (t *tab) click(selector string, across, down float64) {
-	t.do(chromedp.MouseClickXY(t.at(selector, across, down)))
+func (t *tab) click(selector string, down float64) {
+	t.do(chromedp.MouseClickXY(t.at(selector, 0.5, down)))
 }
 
 func (t *tab) hover(selector string, across, down float64) {
@@ -121,19 +121,19 @@ func (l *lab) knownRecording(name string, inMain int) {
 func TestTheViewer(t *testing.T) {
 	l := newLab(t, "gcc", "chromium")
 	l.knownRecording("perf.data", 300)
-	v, flame, timeline := l.viewFinal("view"), "main canvas", "#timeline canvas"
+	v, flame, timeline := l.viewFinal(), "main canvas", "#timeline canvas"
 	v.shows("400 in all", hostileName, "lost samples")
 	v.hover(flame, 0.9, 27)
 	v.shows("<img src:x", "100 (25.00%)")
 
-	v.click(flame, 0.5, 27)
+	v.click(flame, 27)
 	v.shows("Clear selection")
 	v.hover(flame, 0.9, 27)
 	v.shows("callee", "300 (75.00%)")
 	v.run("history.back()")
 	v.await(`!location.hash && document.getElementById("clear").hidden`)
 
-	v.click("#tracks > :nth-child(3)", 0.5, 10)
+	v.click("#tracks > :nth-child(3)", 10)
 	v.shows("100 selected")
 	v.do(chromedp.KeyEvent("\x1b"))
 	from, y := v.at(timeline, 0.5, 10)
@@ -141,7 +141,7 @@ func TestTheViewer(t *testing.T) {
 	v.do(chromedp.MouseEvent("mousePressed", from, y, chromedp.ButtonLeft), chromedp.MouseEvent("mouseMoved", to, y), chromedp.MouseEvent("mouseReleased", to, y, chromedp.ButtonLeft))
 	v.await(`/^(99|100|101) selected/.test(document.getElementById("status").textContent)`)
 	v.do(chromedp.KeyEvent("z"))
-	v.click("#tracks > :nth-child(2) i", 0.5, 8)
+	v.click("#tracks > :nth-child(2) i", 8)
 	v.hover(timeline, 0.1, 3*24+27) // below the ruler, the process and the thread
 	v.shows("callee\napp · native\nabout 10")
 
@@ -153,7 +153,7 @@ func TestTheViewer(t *testing.T) {
 	v.shows("callee\napp · native\n300")
 	v.do(chromedp.KeyEvent("3"))
 	v.shows("Choose a function")
-	v.click("#list tr:nth-child(2)", 0.5, 8)
+	v.click("#list tr:nth-child(2)", 8)
 	v.shows("Called by", "void callee(void) {} /* <b>as text</b> */")
 	v.do(chromedp.KeyEvent("4t"))
 	v.shows("lost 5 records", "loaded")
@@ -167,11 +167,11 @@ func TestTheViewer(t *testing.T) {
 func TestTheViewerDropsAnswersThatAreOutOfDate(t *testing.T) {
 	l := newLab(t, "gcc", "chromium")
 	l.knownRecording("perf.data", 300)
-	v := l.viewFinal("view")
+	v := l.viewFinal()
 	v.run(`window.seen = [], window.realFetch = fetch, fetch = (path) => new Promise((go) => window.release = go).then(() => realFetch(path))`)
 	v.run(`new MutationObserver((changes) => seen.push(...changes.flatMap((c) => [...c.addedNodes].map((n) => n.data))))
 		.observe(document.getElementById("status"), {childList: true})`)
-	v.click("#tracks > :nth-child(3)", 0.5, 10)
+	v.click("#tracks > :nth-child(3)", 10)
 	v.await("window.release")
 	v.run(`fetch = realFetch, document.querySelector("#tracks > :nth-child(2)").click()`)
 	v.run("release()")
@@ -184,7 +184,7 @@ func TestTheViewerDropsAnswersThatAreOutOfDate(t *testing.T) {
 func TestTheViewerOutlastsALongGesture(t *testing.T) {
 	l := newLab(t, "gcc", "chromium")
 	l.knownRecording("perf.data", 300)
-	v := l.viewFinal("view")
+	v := l.viewFinal()
 	// Browsers ignore a page that writes its address too often, though not under chromedp's flags.
 	if writes := v.run(`(() => {
 		let writes = 0;
@@ -212,11 +212,11 @@ func TestTheViewerScrollsThroughManyThreadsAndADeepStack(t *testing.T) {
 		r.Add(perftest.Sample{Time: 1e9 + int64(tid)*1e6, Period: 1, PID: tid + 1, TID: tid + 1, Chain: chain})
 	}
 	testenv.Write(t, l.path("perf.data"), r.File())
-	v := l.viewFinal("view")
+	v := l.viewFinal()
 	v.run(`document.getElementById("timeline").scrollTop = 1e9`)
 	v.shows("thread3000")
 	v.await(`document.getElementById("tracks").children.length < 100`)
-	v.click("#tracks > :last-child", 0.5, 10)
+	v.click("#tracks > :last-child", 10)
 	v.shows("1 selected")
 	v.await(fmt.Sprintf(`document.getElementById("flame").scrollHeight >= %d`, depth*18))
 	v.run(`(f => { f.scrollTop = 1e9; f.onscroll() })(document.getElementById("flame"))`) // the event itself comes a frame later
@@ -244,7 +244,7 @@ func TestTheViewerShowsWhatVanished(t *testing.T) {
 	v.awaitRed(false, 27)
 	v.do(chromedp.KeyEvent("3"))
 	v.shows("Choose a function")
-	v.click("#list tr:nth-child(2)", 0.5, 8)
+	v.click("#list tr:nth-child(2)", 8)
 	v.shows("The file is newer than the binary")
 }
 
@@ -257,7 +257,7 @@ func TestTheViewerOnADiffAndTheSVG(t *testing.T) {
 	v.hover("main canvas", 0.1, 27)
 	v.shows("300 (75.00%)\nWhole recordings: 50 before, 300 after")
 	v.awaitRed(true, 27)
-	v.click("#tracks > :nth-child(2)", 0.5, 10)
+	v.click("#tracks > :nth-child(2)", 10)
 	v.shows("300 selected")
 	v.awaitRed(true, 27)
 	v.do(chromedp.KeyEvent("2"))
