@@ -9,12 +9,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
-	"time"
-
-	"github.com/chromedp/chromedp"
 
 	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/internal/testenv"
@@ -117,9 +113,5 @@ func TestTheViewerOpensWhileSymbolsStillLoad(t *testing.T) {
 	v.run("location.hash = '#tab=functions'")
 	v.shows("Names are still loading", "[app1]")
 	close(proceed)
-	// The page reloads, which ends whatever is being asked of it.
-	for text := ""; !strings.Contains(text, "middle") && v.ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-		text, _ = chromedp.Run(v.ctx, chromedp.Evaluate[string]("document.body.innerText"))
-	}
 	v.shows("middle")
 }

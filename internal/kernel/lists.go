@@ -9,9 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/stackloom/stackloom/internal/host"
-
 	"github.com/stackloom/stackloom/internal/cache"
+	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/kallsyms"
 	"github.com/stackloom/stackloom/symbol"

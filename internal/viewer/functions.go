@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 )
@@ -101,9 +102,7 @@ func (v *shown) builtBefore(module string, moment time.Time) bool {
 
 // readSource is only ever given paths from the profile, never from a request.
 func (v *shown) readSource(path string) (lines []string, written time.Time) {
-	if strings.HasPrefix(filepath.ToSlash(path), "//") { // which on Windows would reach the network
-		return nil, written
-	}
+	path = pathname.Local(path)
 	for _, path := range []string{filepath.Join(v.Sysroot, path), path} {
 		if file, info, err := mem.Open(path); err == nil {
 			data, _ := io.ReadAll(io.LimitReader(file, maxSourceSize)) // what could be read is shown
