@@ -40,7 +40,7 @@ func (v *View) advanceExec(mappedVDSO bool) {
 	}
 }
 
-// MayBeStarting reports whether the process has mapped no code since exec.
+// MayBeStarting reports whether the process has only the code that exec mapped.
 func (v *View) MayBeStarting() bool { return v.exec != execDone }
 
 // InExec reports whether a sample is in the kernel, and still has the registers of the program before exec.

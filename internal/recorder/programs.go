@@ -81,17 +81,20 @@ func (ps *programs) of(pid int32, m *recording.Mapping) *program {
 	if known != nil && (known.generated || m.IsVDSO()) {
 		return known
 	}
-	path, file := findMapped(pid, m)
-	if known != nil && (file == nil || unchanged(known.file, file)) {
+	file, info := openMapped(pid, m)
+	if file != nil {
+		defer file.Close()
+	}
+	if known != nil && (file == nil || unchanged(known.file, info)) {
 		return known
 	}
-	p := &program{path: m.Path, file: file, resolver: ps.resolver}
+	p := &program{path: m.Path, resolver: ps.resolver}
 	if m.IsVDSO() {
 		p.image = host.VDSO(m.WordSize())
-	} else if region, err := mem.MapPath(path); err == nil {
-		p.region, p.image = region, region.Data
-	} else {
-		p.file = nil
+	} else if file != nil {
+		if region, err := mem.Map(file, 0, info.Size()); err == nil {
+			p.file, p.region, p.image = info, region, region.Data
+		}
 	}
 	if parsed, err := elf.Parse(p.image); err == nil {
 		p.id = bytes.Clone(parsed.BuildID())
@@ -102,16 +105,17 @@ func (ps *programs) of(pid int32, m *recording.Mapping) *program {
 	return p
 }
 
-// findMapped goes through the process's own root. Only the very file will do.
-func findMapped(pid int32, m *recording.Mapping) (string, fs.FileInfo) {
+// openMapped goes through the process's own root. Only the very file will do.
+func openMapped(pid int32, m *recording.Mapping) (*os.File, fs.FileInfo) {
 	for _, path := range []string{fmt.Sprintf("/proc/%d/root%s", pid, m.Path), fmt.Sprintf("/proc/%d/map_files/%x-%x", pid, m.Start, m.Start+m.Size), fmt.Sprintf("/proc/%d/exe", pid), m.Path} {
-		if info, err := os.Stat(path); err == nil {
+		if file, info, err := mem.Open(path); err == nil {
 			if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Ino == m.Inode {
-				return path, info
+				return file, info
 			}
+			_ = file.Close()
 		}
 	}
-	return "", nil
+	return nil, nil
 }
 
 // keep saves a file in perf's cache, where the analysis looks for it.
@@ -126,17 +130,22 @@ func keep(data []byte, path ...string) error {
 	})
 }
 
+// hasItsID reports whether the mapped bytes are still those of the build that ran.
+func (p *program) hasItsID() (has bool) {
+	_ = workers.Guard(func() error { // a file that has shrunk has not
+		parsed, err := elf.Parse(p.image)
+		has = err == nil && bytes.Equal(parsed.BuildID(), p.id)
+		return nil
+	})
+	return has
+}
+
 // saveIfGone keeps a program that is not at its path on this machine.
 func (p *program) saveIfGone() error {
 	if host.HasBuildID(p.path, p.id) {
 		return nil
 	}
-	if workers.Guard(func() error {
-		if parsed, err := elf.Parse(p.image); err != nil || !bytes.Equal(parsed.BuildID(), p.id) {
-			return fs.ErrInvalid
-		}
-		return nil
-	}) != nil {
+	if !p.hasItsID() {
 		return errors.New("it was overwritten")
 	}
 	digits, name := hex.EncodeToString(p.id), "elf"
