@@ -22,7 +22,7 @@ func TestRecordGivesWholeDeepStacks(t *testing.T) {
 	l.sh("gcc -O2 -g -DDEPTH=150 -DROOM=200 tall.c -o app; " + ownRecord + "./app")
 	l.expect(l.stacks(""), `;spin$`, fromStart+`(descend;){150}spin$`)
 	l.contains(l.sh("perf script -F ip,sym --max-stack 200"), " descend\n", " main\n", " _start\n")
-	l.sh(ownRecord + "--raw ./app; [[ $(stat -c %%a perf.data) == 600 && $(stat -c %%s perf.data) -gt $((10 * $(stat -c %%s perf.data.old))) ]]")
+	l.sh(ownRecord + "--raw ./app; [[ $(stat -c %%a perf.data) == 600 && $(stat -c %%s perf.data) -gt $((20 * $(stat -c %%s perf.data.old))) ]]")
 	l.expect(l.stacks(""), `;spin$`, fromStart+`(descend;){150}spin$`)
 
 	const beyondTheCopy = "gcc -O2 -g -DDEPTH=40 -DROOM=4000 tall.c -o app %s; " + ownRecord + "./app"
