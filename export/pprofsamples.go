@@ -99,22 +99,26 @@ func (e *pprofEncoder) samples(m message, samples []uint32) message {
 		}
 		list.moveTo(&e.Stacks, e.Samples[group[0]].Stack)
 		for len(group) > 0 {
-			first := &group[0]
-			var count, weight uint64
-			for ; len(group) > 0 && (&group[0] == first || !e.timed && key(&group[0]) == key(first)); group = group[1:] {
-				s := &e.Samples[group[0]]
-				if weight += s.Weight; s.Flags&profile.Derived == 0 {
-					count++
-				}
+			merged := 1
+			for !e.timed && merged < len(group) && key(&group[merged]) == key(&group[0]) {
+				merged++
 			}
-			m = e.sample(m, &e.Samples[*first], list.encoded, count, weight)
+			m, group = e.sample(m, group[:merged], list.encoded), group[merged:]
 		}
 	}
 	return m
 }
 
-func (e *pprofEncoder) sample(m message, s *profile.Sample, locations []byte, count, weight uint64) message {
+// sample encodes samples of one stack, thread and event as one.
+func (e *pprofEncoder) sample(m message, merged []uint32, locations []byte) message {
 	const fieldLocations, fieldValues = 1, 2
+	var count, weight uint64
+	for _, i := range merged {
+		if weight += e.Samples[i].Weight; e.Samples[i].Flags&profile.Derived == 0 {
+			count++
+		}
+	}
+	s := &e.Samples[merged[0]]
 	m, whole := m.open(fieldSample)
 	m, list := m.open(fieldLocations)
 	if m = append(m, locations...); s.Stop.Incomplete() {

@@ -23,7 +23,7 @@ type Spec struct {
 	Confirmed bool
 	Stale     string
 
-	// FilesOnly is set if only Image and DebugFiles are wanted, as for unwinding. No names are loaded.
+	// FilesOnly is set if only the Image and DebugFiles of an ELF module are wanted, as for unwinding. No names are loaded.
 	FilesOnly bool
 
 	// Absolute is set for generated code, whose offsets are addresses and whose file holds only symbols.

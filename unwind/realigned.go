@@ -18,7 +18,7 @@ func (p *plan) realigns(layout cpu.Layout) bool {
 			return false
 		}
 	}
-	return !p.signal && atFP(p.cfa) && p.restores>>layout.FP&1 != 0
+	return atFP(p.cfa) && p.restores>>layout.FP&1 != 0
 }
 
 func (t *thread) stepRealigned(r rule) Stop {

@@ -53,9 +53,15 @@ func (d description) compile(layout cpu.Layout) rule {
 	switch {
 	case returnRule.Kind == cfi.Undefined:
 		r.kind, r.stop = ruleStop, Complete
-	case row.CFA.Kind != cfi.Register && returnRule.Kind == cfi.Offset && d.plan().realigns(layout):
-		return rule{kind: ruleRealigned, cfaOffset: d.plan().cfa.Offset, returnOffset: int16(returnRule.Offset)}
-	case row.Signal, row.CFA.Kind != cfi.Register, returnRule.Kind != cfi.Offset, !savesAtOffsets(row, layout):
+	case row.Signal, returnRule.Kind != cfi.Offset:
+		r.kind = ruleGeneral
+	case row.CFA.Kind != cfi.Register:
+		if p := d.plan(); p.realigns(layout) {
+			r.kind, r.cfaOffset, r.returnOffset = ruleRealigned, p.cfa.Offset, int16(returnRule.Offset)
+			return r
+		}
+		r.kind = ruleGeneral
+	case !savesAtOffsets(row, layout):
 		r.kind = ruleGeneral
 	case row.CFA.Register == layout.SP:
 		r.kind = ruleFromSP

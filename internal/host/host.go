@@ -28,8 +28,13 @@ func BuildIDOf(path string) (id []byte, isELF bool) {
 		return nil, false
 	}
 	defer region.Close()
-	err = workers.Guard(func() error {
-		file, err := elf.Parse(region.Data)
+	return BuildIDIn(region.Data)
+}
+
+// BuildIDIn is BuildIDOf for a file that is mapped already, and may have shrunk since.
+func BuildIDIn(data []byte) (id []byte, isELF bool) {
+	err := workers.Guard(func() error {
+		file, err := elf.Parse(data)
 		if err == nil {
 			id = file.BuildID()
 		}
@@ -109,9 +114,4 @@ func (r Recording) Predates(moment time.Time, at int64) bool {
 func HasBuildID(path string, id []byte) bool {
 	actual, _ := BuildIDOf(path)
 	return elf.SameBuildID(actual, id)
-}
-
-// ModuleID returns the build id of a module of the running kernel, or nil.
-func ModuleID(name string) []byte {
-	return BuildIDInNotes(filepath.Join("/sys/module", name, "notes/.note.gnu.build-id"))
 }

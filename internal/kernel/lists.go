@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 	"sync"
 
 	"github.com/stackloom/stackloom/internal/cache"
@@ -68,13 +67,7 @@ func (l *Lists) identify(path string, info fs.FileInfo) (key [32]byte, cacheable
 		if err != nil {
 			return key, false
 		}
-		modules, _ := os.ReadFile("/proc/modules") // a kernel may have none
-		for line := range strings.Lines(string(modules)) {
-			if fields := strings.Fields(line); len(fields) >= 6 { // name, size, users, dependants, state, address
-				boot = fmt.Appendf(boot, "%s %s %s %x\n", fields[0], fields[1], fields[5], host.ModuleID(fields[0]))
-			}
-		}
-		return sha256.Sum256(fmt.Append(boot, os.Geteuid())), true
+		return sha256.Sum256(fmt.Append(boot, host.KernelModules(), os.Geteuid())), true
 	}
 	return sha256.Sum256(fmt.Appendln(nil, path, info.Size(), info.ModTime().UnixNano())), true
 }

@@ -51,9 +51,11 @@ func (c *converter) addSamples() error {
 	columns := c.addEvents(firstColumn)
 	for entry := range c.from.samples {
 		var s profile.Sample
-		if !c.readStack(&s, entry) || !c.readLabels(&s, entry) {
+		depth, sound := c.readStack(&s, entry)
+		if !sound || !c.readLabels(&s, entry) {
 			return errDamaged
 		}
+		s.Inferred = uint16(min(int(s.Inferred), depth))
 		if values, _ = appendNumbers(values[:0], entry, sampleValues); firstColumn > 0 && values[0] == 0 {
 			s.Flags |= profile.Derived
 		}
@@ -71,28 +73,27 @@ func (c *converter) addSamples() error {
 	return nil
 }
 
-// readStack leaves the stack's depth in s.Inferred, as the most that can be.
-func (c *converter) readStack(s *profile.Sample, entry []byte) (sound bool) {
+func (c *converter) readStack(s *profile.Sample, entry []byte) (depth int, sound bool) {
 	c.ids, sound = appendNumbers(c.ids[:0], entry, sampleLocations)
 	for _, id := range slices.Backward(c.ids) {
 		locations, at := c.from.Location, id-1
 		if at >= uint64(len(locations)) || locations[at].ID != id { // most writers count from 1
 			i, found := slices.BinarySearchFunc(locations, id, func(l *pprof.Location, id uint64) int { return cmp.Compare(l.ID, id) })
 			if at = uint64(i); !found {
-				return false
+				return 0, false
 			}
 		}
 		if frame := c.frames[at]; frame == incomplete {
 			s.Stop = unwind.CutByRecorder
 		} else {
-			s.Stack, s.Inferred = c.Stacks.Push(s.Stack, frame), s.Inferred+1
+			s.Stack, depth = c.Stacks.Push(s.Stack, frame), depth+1
 		}
 	}
-	return sound
+	return depth, sound
 }
 
 func (c *converter) readLabels(s *profile.Sample, entry []byte) bool {
-	thread, inferred := profile.Thread{Name: "all"}, uint16(0)
+	thread := profile.Thread{Name: "all"}
 	for r := (fields{rest: entry}); r.next(); {
 		if r.number != sampleLabel {
 			continue
@@ -111,7 +112,7 @@ func (c *converter) readLabels(s *profile.Sample, entry []byte) bool {
 		case "time":
 			s.Time = number
 		case "inferred":
-			inferred = uint16(number)
+			s.Inferred = uint16(number)
 		case "asleep":
 			if number != 0 {
 				s.Flags = profile.Asleep
@@ -129,7 +130,7 @@ func (c *converter) readLabels(s *profile.Sample, entry []byte) bool {
 		id = profile.ThreadID(len(c.Threads))
 		c.threads[thread], c.Threads = id, append(c.Threads, thread)
 	}
-	s.Thread, s.CPU, s.Inferred = id, -1, min(s.Inferred, inferred)
+	s.Thread, s.CPU = id, -1
 	return true
 }
 

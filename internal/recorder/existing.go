@@ -3,7 +3,6 @@
 package recorder
 
 import (
-	"bytes"
 	"encoding/hex"
 	"fmt"
 	"os"
@@ -13,6 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/stackloom/stackloom/internal/host"
+	"github.com/stackloom/stackloom/internal/kernel"
+	"github.com/stackloom/stackloom/kallsyms"
 )
 
 // This file makes the records for what was there before recording began. Their time and id are 0.
@@ -56,7 +57,6 @@ func listProcess(pid int, threads []int, take func([]byte)) {
 
 // listKernel also keeps the kernel's symbols, and returns the records of its build id and its modules'.
 func listKernel(take func([]byte)) (buildIDs []byte) {
-	const name = "[kernel.kallsyms]"
 	symbols, _ := os.ReadFile("/proc/kallsyms")
 	add := func(start, size, offset uint64, path string) {
 		if start != 0 {
@@ -70,35 +70,27 @@ func listKernel(take func([]byte)) (buildIDs []byte) {
 		}
 	}
 	first, text, end := kernelText(symbols)
-	add(text, end-text, text, name+first)
-	modules, _ := os.ReadFile("/proc/modules")
-	for line := range strings.Lines(string(modules)) {
-		if f := strings.Fields(line); len(f) >= 6 {
-			size, _ := strconv.ParseUint(f[1], 0, 64)
-			start, _ := strconv.ParseUint(f[5], 0, 64)
-			add(start, size, 0, "["+f[0]+"]")
-			identify("["+f[0]+"]", host.ModuleID(f[0]))
-		}
+	add(text, end-text, text, kernel.Path+first)
+	for _, m := range host.KernelModules() {
+		add(m.Start, m.Size, 0, "["+m.Name+"]")
+		identify("["+m.Name+"]", m.ID)
 	}
 	id := host.BuildIDInNotes("/sys/kernel/notes")
-	if identify(name, id); text != 0 && id != nil {
-		_ = keep(symbols, name, hex.EncodeToString(id), "kallsyms") // without it, the running kernel's are used
+	if identify(kernel.Path, id); text != 0 && id != nil {
+		_ = keep(symbols, kernel.Path, hex.EncodeToString(id), "kallsyms") // without it, the running kernel's are used
 	}
 	return buildIDs
 }
 
 // kernelText finds the kernel's code in its list of symbols, and names the symbol at its start.
 func kernelText(symbols []byte) (first string, start, end uint64) {
-	address := func(symbol string) uint64 {
-		before, _, found := bytes.Cut(symbols, []byte(" "+symbol+"\n"))
-		if len(before) < 18 || !found {
-			return 0
-		}
-		n, _ := strconv.ParseUint(string(before[len(before)-18:][:16]), 16, 64)
-		return n
+	list := kallsyms.Parse(symbols)
+	if _, listed := list.Landmark("_text"); listed {
+		first = "_text"
+	} else {
+		first = "_stext" // as on arm64
 	}
-	if first = "_text"; address(first) == 0 { // arm64 does not list it
-		first = "_stext"
-	}
-	return first, address(first), address("_etext")
+	start, _ = list.Landmark(first)
+	end, _ = list.Landmark("_etext")
+	return first, start, end
 }

@@ -15,10 +15,8 @@ import (
 	"syscall"
 
 	"github.com/stackloom/stackloom/internal/atomicfile"
-	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/mem"
-	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
@@ -43,9 +41,10 @@ func (p *program) Image() ([]byte, uint64) {
 }
 
 func (p *program) DebugFiles() [][]byte {
-	// Without a build id, only the very file may lead to its debug file.
-	if here, err := os.Stat(p.path); len(p.id) == 0 && (err != nil || !unchanged(p.file, here)) {
-		return nil
+	if len(p.id) == 0 { // then only the very file may lead to its debug file
+		if here, err := os.Stat(p.path); err != nil || !unchanged(p.file, here) {
+			return nil
+		}
 	}
 	return p.resolver.Register(symbol.Spec{Path: p.path, ID: p.id, FilesOnly: true}).DebugFiles()
 }
@@ -96,8 +95,8 @@ func (ps *programs) of(pid int32, m *recording.Mapping) *program {
 			p.file, p.region, p.image = info, region, region.Data
 		}
 	}
-	if parsed, err := elf.Parse(p.image); err == nil {
-		p.id = bytes.Clone(parsed.BuildID())
+	if id, isELF := host.BuildIDIn(p.image); isELF {
+		p.id = id
 	} else if p.generated = m.Inode == 0 || p.image != nil || strings.HasPrefix(m.Path, "/memfd:"); p.generated {
 		p.image = nil
 	}
@@ -130,22 +129,12 @@ func keep(data []byte, path ...string) error {
 	})
 }
 
-// hasItsID reports whether the mapped bytes are still those of the build that ran.
-func (p *program) hasItsID() (has bool) {
-	_ = workers.Guard(func() error { // a file that has shrunk has not
-		parsed, err := elf.Parse(p.image)
-		has = err == nil && bytes.Equal(parsed.BuildID(), p.id)
-		return nil
-	})
-	return has
-}
-
 // saveIfGone keeps a program that is not at its path on this machine.
 func (p *program) saveIfGone() error {
 	if host.HasBuildID(p.path, p.id) {
 		return nil
 	}
-	if !p.hasItsID() {
+	if now, _ := host.BuildIDIn(p.image); !bytes.Equal(now, p.id) {
 		return errors.New("it was overwritten")
 	}
 	digits, name := hex.EncodeToString(p.id), "elf"

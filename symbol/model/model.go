@@ -1,8 +1,6 @@
 // Package model describes the functions of a binary: their ranges, inlines, lines and breakpoints.
 //
-// Its values are plain data. They need no closing, and borrow nothing from the binary.
-//
-// Types that say nothing else are plain values: they need no closing, and
+// Its values are plain data that borrow nothing from the binary: they need no closing, and
 // goroutines may share one as long as none changes it.
 package model
 
