@@ -39,6 +39,7 @@ type Info struct {
 	BuildID    func(path string) []byte
 	Embedded   Embedded
 	Kallsyms   []byte // the kernel's symbols as text, if the recording holds them
+	Names      []byte // the names that stackloom's recorder saved, still encoded; valid until the reader is closed
 	Simpleperf bool   // Android's recorder wrote it
 	// PointerAuthMask has the bits of an arm64 return address that hold its signature; 0 if not stated.
 	PointerAuthMask uint64

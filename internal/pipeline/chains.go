@@ -23,7 +23,7 @@ func (p *pipeline) linkages() ([]unwind.Linkage, error) {
 	return linkages, workers.Ranges(len(p.collector.sorted), 1024, func(from, to int) error {
 		for _, id := range p.collector.sorted[from:to] {
 			if f := &frames[id]; f.module != nil && f.module.kind == profile.Native {
-				linkages[id] = f.module.unwind.Linkage(f.offset)
+				linkages[id] = f.module.linkage(f.offset)
 			}
 		}
 		return nil

@@ -39,9 +39,10 @@ func (p *pipeline) complete(linkages []unwind.Linkage) {
 
 // name fills in the frames. The samples and their stacks are off limits until joined is closed.
 func (p *pipeline) name(joined <-chan struct{}) ([]unwind.Linkage, error) {
-	if err := p.nameGenerated(joined); err != nil {
+	if err := p.answerGenerated(); err != nil {
 		return nil, err
 	}
+	p.splitReused(joined)
 	if p.resolver.Downloads() {
 		<-joined
 		p.weighModules()
@@ -80,7 +81,7 @@ func (p *pipeline) weighModules() {
 		weights[last] += s.Weight
 	}
 	for m, weight := range weights {
-		if m != nil {
+		if m != nil && m.wantsFiles {
 			m.symbols().Weigh(weight)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stackloom/stackloom/internal/radix"
+	"github.com/stackloom/stackloom/internal/savednames"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
@@ -13,7 +14,19 @@ import (
 type frame struct {
 	module *module
 	offset uint64
-	query  *symbol.Query
+	query  *symbol.Query       // nil unless the files are asked
+	known  []savednames.Answer // from the recording itself or a runtime's list, if they say anything
+}
+
+// result returns what is known of the frame so far.
+func (f *frame) result() symbol.Result {
+	switch {
+	case f.known != nil:
+		return f.known[len(f.known)-1].Result
+	case f.query != nil:
+		return f.query.Result()
+	}
+	return symbol.Result{Status: symbol.NotLoaded, Address: f.offset}
 }
 
 // A frameTable numbers sites in the order of the samples, which unlike that of the workers is the same on each run.
@@ -46,7 +59,13 @@ func (t *frameTable) frameOf(site uint32) profile.FrameID {
 func (t *frameTable) add(site uint32) {
 	f := frame{offset: t.sites[site].Offset}
 	if owner := t.sites[site].Module; owner != nil {
-		if f.module, _ = owner.Files().(*module); f.module.generated == nil {
+		f.module, _ = owner.Files().(*module)
+		if saved := f.module.saved.Find(f.offset); saved != nil {
+			f.known = saved.Answers
+		} else if f.module.generated == nil {
+			f.module.wantsFiles = true
+		}
+		if f.module.wantsFiles {
 			f.module.symbols() // starts loading it
 		}
 	}
@@ -82,7 +101,7 @@ func (t *frameTable) ask() {
 		for offsets = offsets[:0]; len(offsets) < len(fresh) && t.frames[fresh[len(offsets)]].module == m; {
 			offsets = append(offsets, t.frames[fresh[len(offsets)]].offset)
 		}
-		if m != nil && m.generated == nil {
+		if m != nil && m.wantsFiles && m.fitsSaved() {
 			queries := m.symbols().QueryAll(offsets)
 			for i := range queries {
 				t.frames[fresh[i]].query = &queries[i]

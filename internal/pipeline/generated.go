@@ -12,6 +12,7 @@ import (
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/pathname"
+	"github.com/stackloom/stackloom/internal/savednames"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
@@ -29,70 +30,68 @@ type generatedCode struct {
 	since  int64  // when the first of it was mapped
 	dump   string // the jitdump file that the process mapped, if any
 	info   *recording.Info
+	saved  *savednames.Module // nil unless the recording carries names
 
-	file    *mem.Region
-	path    string
-	list    *jit.List
-	problem error
+	loaded    bool
+	file      *mem.Region
+	path      string
+	list      *jit.List // nil if none is at hand
+	problem   *symbol.Problem
+	functions map[string]*symbol.Function
 }
 
-// A key is how the resolver is asked: the index of a function of the list, and an offset in it.
-const (
-	keyShift = 32
-	doubtful = 1 << 63 // the address held other code before, at a time that is not known
-	noKey    = 1<<64 - 1
-)
-
-// Lookup implements symbol.Table.
-func (g *generatedCode) Lookup(key uint64) (symbol.Entry, bool) {
-	if key == noKey {
-		return symbol.Entry{}, false
+// moduleInfo says where the names came from, and what limits them.
+func (g *generatedCode) moduleInfo() symbol.ModuleInfo {
+	if g.list == nil && g.saved != nil {
+		return g.saved.Info
 	}
-	f := &g.list.Functions[key&^doubtful>>keyShift]
-	name := string(f.Name)
-	if key&doubtful != 0 {
-		name += " [or earlier code]"
+	info := symbol.ModuleInfo{Name: pathname.Base(g.path), Path: g.path, Status: symbol.ModuleFailed}
+	if g.list != nil {
+		info.Status = symbol.ModuleLoaded
+		info.Functions = len(g.functions)
+		info.Degraded = g.problem != nil
 	}
-	file, line := f.Position(uint64(uint32(key)))
-	return symbol.Entry{Name: name, Start: key &^ (1<<keyShift - 1), File: string(file), Line: line}, true
+	if g.problem != nil {
+		info.Reason, info.Remedy = g.problem.Reason, g.problem.Remedy
+	}
+	return info
 }
 
-func (g *generatedCode) key(function int, address uint64) uint64 {
-	return uint64(function)<<keyShift | uint64(uint32(address-g.list.Functions[function].Start))
-}
-
-func (g *generatedCode) spec() symbol.Spec {
-	return symbol.Spec{Path: g.path, Open: func() (symbol.Table, error) {
-		if g.list == nil {
-			return nil, g.problem
-		}
-		return g, g.problem
-	}}
-}
-
-// load prefers jitdump, which says when each function was where.
+// load finds the runtime's list. It prefers jitdump, which says when each function was where.
 func (g *generatedCode) load(options symbol.Options) {
+	g.loaded = true
+	if g.saved.NamesAll() {
+		return
+	}
 	mapFile := fmt.Sprintf("/tmp/perf-%d.map", g.pid)
-	g.path, g.problem = mapFile, &symbol.Problem{Reason: "the runtime left no list of its generated code", Remedy: remedyJIT}
-	for _, recorded := range []string{g.dump, mapFile} {
-		var places []string
-		for _, folder := range options.Paths {
-			places = append(places, pathname.Under(folder, pathname.Base(recorded)), pathname.Under(folder, recorded))
+	g.path = mapFile
+	g.problem = &symbol.Problem{Reason: "the runtime left no list of its generated code", Remedy: remedyJIT}
+	g.functions = map[string]*symbol.Function{}
+	if g.dump == "" || !g.seek(g.dump, options) {
+		g.seek(mapFile, options)
+	}
+}
+
+// seek reads the list that the runtime wrote at a path, from there or from the user's folders.
+func (g *generatedCode) seek(recorded string, options symbol.Options) (found bool) {
+	var places []string
+	for _, folder := range options.Paths {
+		places = append(places, pathname.Under(folder, pathname.Base(recorded)), pathname.Under(folder, recorded))
+	}
+	places = append(places, pathname.Under(options.Sysroot, recorded))
+	for i, path := range places {
+		inPlace := i == len(places)-1 && options.Sysroot == ""
+		err := workers.Guard(func() error { return g.read(path, recorded == g.dump, inPlace) })
+		if err == nil {
+			g.path, g.problem = recorded, nil
+			return true
 		}
-		for i, path := range append(places, pathname.Under(options.Sysroot, recorded)) {
-			if recorded == "" {
-				break
-			}
-			err := workers.Guard(func() error { return g.read(path, recorded == g.dump, i == len(places) && options.Sysroot == "") })
-			if err == nil {
-				g.path, g.problem = recorded, nil
-				return
-			}
-			if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-				g.problem = &symbol.Problem{Reason: path + " is not used: " + err.Error(), Remedy: remedyJIT}
-			}
+		g.list = nil
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+			g.problem = &symbol.Problem{Reason: path + " is not used: " + err.Error(), Remedy: remedyJIT}
 		}
 	}
+	return false
 }
 
 func (g *generatedCode) read(path string, isDump, inPlace bool) error {
@@ -111,90 +110,152 @@ func (g *generatedCode) read(path string, isDump, inPlace bool) error {
 	if g.file, err = mem.Map(file, 0, info.Size()); err != nil {
 		return err
 	}
-	if isDump {
-		g.list, err = jit.ParseDump(g.file.Data)
-	} else if g.list = jit.ParseMap(g.file.Data); len(g.list.Functions) == 0 && g.list.Skipped > 0 {
-		g.list, err = nil, errors.New("its lines are not START SIZE NAME")
+	if g.list, err = parseList(g.file.Data, isDump); err != nil {
+		return err
 	}
-	return err
+	if !g.agreesWithSaved() {
+		return errors.New("it disagrees with the names in the recording, so it is of another process")
+	}
+	return nil
+}
+
+func parseList(data []byte, isDump bool) (*jit.List, error) {
+	if isDump {
+		return jit.ParseDump(data)
+	}
+	list := jit.ParseMap(data)
+	if len(list.Functions) == 0 && list.Skipped > 0 {
+		return nil, errors.New("its lines are not START SIZE NAME")
+	}
+	return list, nil
+}
+
+// agreesWithSaved reports whether the list has a function at every place where the recording names one.
+func (g *generatedCode) agreesWithSaved() bool {
+	if g.saved == nil {
+		return true
+	}
+	for _, site := range g.saved.Sites {
+		saved := site.Answers[0]
+		startsAlike := func(holder int) bool { return g.list.Functions[holder].Start == saved.Start }
+		if saved.Status == symbol.OK && !slices.ContainsFunc(g.list.At(nil, site.Offset), startsAlike) {
+			return false
+		}
+	}
+	return true
+}
+
+// answers names an address, with one answer for each function that is known to have held it in turn.
+func (g *generatedCode) answers(address uint64) []savednames.Answer {
+	site := g.saved.Find(address)
+	if site != nil && (site.Answers[0].Status == symbol.OK || g.list == nil) {
+		return site.Answers
+	}
+	if g.list == nil {
+		return []savednames.Answer{{Result: symbol.Result{Status: symbol.NotLoaded, Address: address}}}
+	}
+	holders := g.holders(address)
+	switch {
+	case len(holders) == 0:
+		return []savednames.Answer{{Result: symbol.Result{Status: symbol.NotFound, Address: address}}}
+	case len(holders) == 1:
+	case !g.list.Timed:
+		g.problem = &symbol.Problem{
+			Reason: "some addresses held several functions, and the list does not say when",
+			Remedy: "use jitdump (node: --perf-prof), with perf record -k mono",
+		}
+		return []savednames.Answer{g.answer(holders[len(holders)-1], address, " [or earlier code]")}
+	case !g.info.Monotonic:
+		g.problem = &symbol.Problem{
+			Reason: "reused addresses were named by a clock that is not quite the recording's",
+			Remedy: "record with -k mono",
+		}
+	}
+	answers := make([]savednames.Answer, len(holders))
+	for i, holder := range holders {
+		answers[i] = g.answer(holder, address, "")
+	}
+	return answers
 }
 
 // holders returns the functions that held an address, without those that only repeat the one before.
-func (g *generatedCode) holders(dst []int, address uint64) []int {
-	if g.list == nil {
-		return dst
-	}
+func (g *generatedCode) holders(address uint64) []int {
 	functions := g.list.Functions
-	return slices.CompactFunc(g.list.At(dst, address), func(a, b int) bool {
+	return slices.CompactFunc(g.list.At(nil, address), func(a, b int) bool {
 		return functions[a].Start == functions[b].Start && string(functions[a].Name) == string(functions[b].Name)
 	})
 }
 
-// nameGenerated asks for the names of all generated frames. An address that held
-// several functions in turn becomes several frames, chosen by each sample's time.
-func (p *pipeline) nameGenerated(joined <-chan struct{}) error {
+func (g *generatedCode) answer(holder int, address uint64, suffix string) savednames.Answer {
+	listed := &g.list.Functions[holder]
+	name := string(listed.Name) + suffix
+	if name == "" {
+		return savednames.Answer{Since: listed.Loaded, Result: symbol.Result{Status: symbol.NotFound, Address: address}}
+	}
+	if g.functions[name] == nil {
+		g.functions[name] = &symbol.Function{Name: name}
+	}
+	file, line := listed.Position(address - listed.Start)
+	return savednames.Answer{Since: listed.Loaded, Result: symbol.Result{
+		Status:  symbol.OK,
+		Address: address,
+		Start:   listed.Start,
+		Frames:  []symbol.Frame{{Function: g.functions[name], File: string(file), Line: line}},
+	}}
+}
+
+// answerGenerated gives all generated frames their answers.
+func (p *pipeline) answerGenerated() error {
 	return workers.Guard(func() error {
-		reused := p.queryGenerated()
-		if len(reused) == 0 {
-			return nil
-		}
-		<-joined
-		type version struct {
-			frame    profile.FrameID
-			function int
-		}
-		versions := map[version]profile.FrameID{}
-		rewriteStacks(p.profile, func(id profile.FrameID) bool { return reused[id] != nil }, func(s *profile.Sample, frames []profile.FrameID) []profile.FrameID {
-			for i, id := range frames {
-				f, holders := p.collector.frames[id], reused[id]
-				if holders == nil {
-					continue
-				}
-				g := f.module.generated
-				later, _ := slices.BinarySearchFunc(holders, s.Time+1, func(h int, time int64) int { return cmp.Compare(g.list.Functions[h].Loaded, time) })
-				v := version{id, holders[max(later-1, 0)]}
-				if _, known := versions[v]; !known {
-					f.query = f.module.symbols().Query(g.key(v.function, f.offset))
-					versions[v], p.collector.frames = profile.FrameID(len(p.collector.frames)), append(p.collector.frames, f)
-				}
-				frames[i] = versions[v]
+		for id := range p.collector.frames {
+			f := &p.collector.frames[id]
+			if f.module == nil || f.module.generated == nil {
+				continue
 			}
-			return frames
-		})
+			if !f.module.generated.loaded {
+				f.module.generated.load(p.Symbols)
+			}
+			f.known = f.module.generated.answers(f.offset)
+		}
 		return nil
 	})
 }
 
-// queryGenerated returns the holders of each frame whose name depends on the time.
-func (p *pipeline) queryGenerated() map[profile.FrameID][]int {
-	reused, keys := map[profile.FrameID][]int{}, map[int]uint64{}
-	var holders []int
-	for id, f := range p.collector.frames {
-		if f.module == nil || f.module.generated == nil {
-			continue
-		}
-		g := f.module.generated
-		if g.path == "" {
-			g.load(p.Symbols)
-		}
-		if holders, keys[id] = g.holders(holders[:0], f.offset), noKey; len(holders) > 0 {
-			keys[id] = g.key(holders[len(holders)-1], f.offset)
-		}
-		switch {
-		case len(holders) < 2:
-		case !g.list.Timed:
-			keys[id] |= doubtful
-			g.problem = &symbol.Problem{Reason: "some addresses held several functions, and the list does not say when", Remedy: "use jitdump (node: --perf-prof), with perf record -k mono"}
-		case !g.info.Monotonic:
-			g.problem = &symbol.Problem{Reason: "reused addresses were named by a clock that is not quite the recording's", Remedy: "record with -k mono"}
-			fallthrough
-		default:
-			reused[profile.FrameID(id)] = slices.Clone(holders)
-		}
+// splitReused makes an address that held several functions in turn into several frames, chosen by each sample's time.
+func (p *pipeline) splitReused(joined <-chan struct{}) {
+	table := &p.collector.frameTable
+	if !slices.ContainsFunc(table.frames, func(f frame) bool { return len(f.known) > 1 }) {
+		return
 	}
-	for id, key := range keys { // only now, as registering a module reads its problem
-		f := &p.collector.frames[id]
-		f.query = f.module.symbols().Query(key)
+	<-joined
+	type version struct {
+		frame  profile.FrameID
+		answer int
 	}
-	return reused
+	versions := map[version]profile.FrameID{}
+	isReused := func(id profile.FrameID) bool { return len(table.frames[id].known) > 1 }
+	rewriteStacks(p.profile, isReused, func(s *profile.Sample, frames []profile.FrameID) []profile.FrameID {
+		for i, id := range frames {
+			if !isReused(id) {
+				continue
+			}
+			f := table.frames[id]
+			v := version{id, answerAt(f.known, s.Time)}
+			if _, made := versions[v]; !made {
+				f.known = f.known[v.answer : v.answer+1]
+				versions[v] = profile.FrameID(len(table.frames))
+				table.frames = append(table.frames, f)
+			}
+			frames[i] = versions[v]
+		}
+		return frames
+	})
+}
+
+// answerAt returns the index of the answer that holds at a time.
+func answerAt(answers []savednames.Answer, time int64) int {
+	later, _ := slices.BinarySearchFunc(answers, time+1, func(answer savednames.Answer, time int64) int {
+		return cmp.Compare(answer.Since, time)
+	})
+	return max(later-1, 0)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/kernel"
 	"github.com/stackloom/stackloom/internal/pathname"
+	"github.com/stackloom/stackloom/internal/savednames"
 	"github.com/stackloom/stackloom/kallsyms"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
@@ -20,15 +21,22 @@ import (
 // It is registered, and its files are opened, only when a sample reaches it.
 type module struct {
 	number    uint64 // from 1, in the order in which they were mapped
+	key       savednames.Key
 	kind      profile.Kind
 	mapping   *recording.Mapping // the first
 	unwind    *unwind.Module
-	symbols   func() *symbol.Module
-	generated *generatedCode // for anonymous code, which has no file of its own
+	symbols   func() *symbol.Module // nil for generated code
+	generated *generatedCode        // for anonymous code, which has no file of its own
+
+	saved     *savednames.Module // the names that the recording carries, or nil
+	fitsSaved func() bool        // hasSavedCode, worked out once
+	// These belong to the collector.
+	wantsFiles bool // the files may name some frame better than the recording does
+	improved   bool // and they did
 }
 
 func (m *module) Image() ([]byte, uint64) {
-	if m.generated != nil {
+	if m.generated != nil || !m.fitsSaved() {
 		return nil, 0
 	}
 	return m.symbols().Image()
@@ -37,12 +45,36 @@ func (m *module) Image() ([]byte, uint64) {
 func (m *module) DebugFiles() [][]byte { return m.symbols().DebugFiles() }
 func (m *module) Generated() bool      { return m.kind == profile.Generated }
 
+func (m *module) linkage(offset uint64) unwind.Linkage {
+	if site := m.saved.Find(offset); site != nil {
+		return site.Linkage
+	}
+	return m.unwind.Linkage(offset)
+}
+
+// info describes the module by where its names came from.
+func (m *module) info() symbol.ModuleInfo {
+	switch {
+	case m.generated != nil:
+		return m.generated.moduleInfo()
+	case m.saved == nil:
+		return m.symbols().Info()
+	case !m.improved:
+		return m.saved.Info
+	}
+	info := m.symbols().Info()
+	if m.saved.CodeSum != 0 {
+		info.Unverified = false
+	}
+	return info
+}
+
 // A moduleKey is equal for mappings of one file, in any process of any recording.
 type moduleKey struct {
-	path, id, host, release   string
-	device, inode, generation uint64
-	place                     uint64 // tells apart what has only addresses, the libraries of an archive, and vDSOs
-	source                    *moduleSource
+	savednames.Key
+	host, release string
+	// source is set where names come from the recording itself, as they cover only what it sampled.
+	source *moduleSource
 }
 
 type moduleTable struct {
@@ -51,6 +83,9 @@ type moduleTable struct {
 	byKey        map[moduleKey]*module
 	allGenerated []*generatedCode
 	count        uint64
+
+	hasPlaces bool                            // the user has said where else to look for names
+	keptImage func(*recording.Mapping) []byte // see SaveNames; nil otherwise
 }
 
 func (t *moduleTable) close() {
@@ -59,26 +94,52 @@ func (t *moduleTable) close() {
 	}
 }
 
-func newModuleTable(resolver *symbol.Resolver, lists *kernel.Lists) *moduleTable {
-	return &moduleTable{resolver: resolver, lists: lists, byKey: map[moduleKey]*module{}}
-}
-
-func (t *moduleTable) newModule(kind profile.Kind, mapping *recording.Mapping, spec func() symbol.Spec) *module {
-	t.count++
-	m := &module{number: t.count, kind: kind, mapping: mapping}
-	m.unwind = unwind.NewModule(m)
-	m.symbols = sync.OnceValue(func() *symbol.Module { return t.resolver.Register(spec()) })
-	return m
+func newModuleTable(resolver *symbol.Resolver, config *Config) *moduleTable {
+	return &moduleTable{
+		resolver:  resolver,
+		lists:     kernel.NewLists(config.Kallsyms, config.Symbols.Cache),
+		byKey:     map[moduleKey]*module{},
+		hasPlaces: len(config.Symbols.Paths) > 0 || config.Symbols.Sysroot != "" || config.Kallsyms != "",
+	}
 }
 
 // A moduleSource makes modules from the mappings of one recording.
 type moduleSource struct {
 	*moduleTable
 	info      *recording.Info
+	saved     map[savednames.Key]*savednames.Module
 	core      *recording.Mapping // of the kernel proper
 	generated map[int32]*module  // by pid
 	kallsyms  func() *kallsyms.Map
 	hasWine   bool
+}
+
+func (t *moduleTable) newSource(info *recording.Info) *moduleSource {
+	return &moduleSource{moduleTable: t, info: info, saved: readSavedNames(info), generated: map[int32]*module{}}
+}
+
+func (s *moduleSource) newModule(key savednames.Key, kind profile.Kind, mapping *recording.Mapping) *module {
+	s.count++
+	m := &module{number: s.count, key: key, kind: kind, mapping: mapping, saved: s.saved[key]}
+	m.unwind = unwind.NewModule(m)
+	return m
+}
+
+// newFileModule makes a module whose files are sought by a spec, which is made only if they are needed.
+func (s *moduleSource) newFileModule(
+	key savednames.Key, kind profile.Kind, mapping *recording.Mapping, makeSpec func() symbol.Spec,
+) *module {
+	m := s.newModule(key, kind, mapping)
+	m.wantsFiles = s.hasPlaces || !needsNoFiles(m.saved)
+	m.fitsSaved = sync.OnceValue(m.hasSavedCode)
+	m.symbols = sync.OnceValue(func() *symbol.Module {
+		spec := makeSpec()
+		if kind == profile.Kernel && m.saved.NamesAll() {
+			spec.Open = func() (symbol.Table, error) { return savedTable{m.saved}, nil }
+		}
+		return s.resolver.Register(spec)
+	})
+	return m
 }
 
 var anonymousPrefixes = []string{"//anon", "[anon", "[heap", "[stack", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "/dev/ashmem"}
@@ -98,41 +159,50 @@ func (s *moduleSource) moduleOf(r *recording.Record, m *recording.Mapping) *unwi
 	case isAnonymous(m.Path):
 		return s.generatedModule(r, m).unwind
 	}
-	key := moduleKey{path: m.Path, host: s.info.Host, release: s.info.Release, device: m.Device, inode: m.Inode, generation: m.Generation}
+	key := moduleKey{
+		Key:  savednames.Key{Path: m.Path, Device: m.Device, Inode: m.Inode, Generation: m.Generation},
+		host: s.info.Host, release: s.info.Release,
+	}
 	kind, spec := profile.Native, s.fileSpec
 	switch {
 	case m.Image != nil:
-		if spec, key.place = s.imageSpec, 1<<32|uint64(m.Image.Timestamp); m.Kernel {
+		spec = s.imageSpec
+		key.Place = 1<<32 | uint64(m.Image.Timestamp)
+		if m.Kernel {
 			kind = profile.Kernel
 		}
+	case m.Kernel && strings.HasPrefix(m.Path, kernel.Path):
+		kind, spec = profile.Kernel, s.kernelSpec
+		key.Path, key.Place = kernel.Path, m.Offset
+		s.core = m
 	case m.Kernel:
-		kind, spec, key.place = profile.Kernel, s.kernelSpec, m.Start
-		if key.path += m.Function; strings.HasPrefix(m.Path, kernel.Path) {
-			s.core, key.path, key.place = m, kernel.Path, m.Offset
-		}
+		kind, spec = profile.Kernel, s.kernelSpec
+		key.Path, key.Place = m.Path+m.Function, m.Start
 	case m.Generated:
 		kind = profile.Generated
 	case s.info.Simpleperf && isBytecode(m.Path):
 		kind = profile.Bytecode
 	case m.IsVDSO():
-		key.place = uint64(m.WordSize())
+		key.Place = uint64(m.WordSize())
 	case pathname.IsArchive(m.Path):
-		key.place = m.Offset
+		key.Place = m.Offset
 	}
-	if key.id = string(m.BuildID) + string(s.info.BuildID(key.path)); s.info.Simpleperf {
-		key.source = s // its own symbols cover only what it sampled
+	key.BuildID = string(m.BuildID) + string(s.info.BuildID(key.Path))
+	if s.info.Simpleperf || s.saved != nil {
+		key.source = s
 	}
 	if s.byKey[key] == nil {
-		s.byKey[key] = s.newModule(kind, m, spec(m, r.Time))
+		s.byKey[key] = s.newFileModule(key.Key, kind, m, spec(m, r.Time))
 	}
 	return s.byKey[key].unwind
 }
 
-func (s *moduleSource) generatedModule(r *recording.Record, m *recording.Mapping) *module {
+func (s *moduleSource) generatedModule(r *recording.Record, mapping *recording.Mapping) *module {
 	if s.generated[r.PID] == nil {
-		g := &generatedCode{pid: r.PID, origin: host.Of(s.info), since: r.Time, info: s.info}
-		s.generated[r.PID], s.allGenerated = s.newModule(profile.Generated, m, g.spec), append(s.allGenerated, g)
-		s.generated[r.PID].generated = g
+		m := s.newModule(savednames.Key{Place: uint64(r.PID)}, profile.Generated, mapping)
+		m.generated = &generatedCode{pid: r.PID, origin: host.Of(s.info), since: r.Time, info: s.info, saved: m.saved}
+		s.generated[r.PID] = m
+		s.allGenerated = append(s.allGenerated, m.generated)
 	}
 	return s.generated[r.PID]
 }

@@ -22,7 +22,7 @@ func (p *pipeline) moduleIDs() map[*module]profile.ModuleID {
 		if _, seen := ids[last]; seen {
 			continue
 		}
-		info, m := last.symbols().Info(), last.mapping
+		info, m := last.info(), last.mapping
 		if name := jitCacheName(info.Path); last.kind == profile.Generated && name != info.Path {
 			info = symbol.ModuleInfo{Name: name, Path: name, Status: info.Status, Reason: info.Reason, Remedy: info.Remedy}
 		}
@@ -42,20 +42,15 @@ func (p *pipeline) moduleIDs() map[*module]profile.ModuleID {
 
 // nameFrames fills the profile's frames with the answers so far, demangling each distinct name once.
 func (p *pipeline) nameFrames() error {
+	p.collector.preferBetterAnswers()
 	moduleIDs := p.moduleIDs()
 	frames := make([]profile.Frame, len(p.collector.frames))
 	var functions []profile.Function
 	var slab []profile.Line
 	ids := map[*symbol.Function]profile.FunctionID{}
 	for i, f := range p.collector.frames {
-		result := symbol.Result{Status: symbol.NotLoaded, Address: f.offset}
-		if f.query != nil {
-			result = f.query.Result()
-		}
+		result := f.result()
 		frames[i] = profile.Frame{Module: moduleIDs[f.module], Status: result.Status, Offset: f.offset, Address: result.Address, Start: result.Start}
-		if f.module != nil && f.module.generated != nil { // it was asked for by a key
-			frames[i].Address, frames[i].Start = f.offset, f.offset-(result.Address-result.Start)
-		}
 		if result.Status != symbol.OK {
 			continue
 		}

@@ -15,7 +15,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/stackloom/stackloom/internal/kernel"
 	"github.com/stackloom/stackloom/internal/process"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
@@ -89,12 +88,9 @@ type pipeline struct {
 	eventRanks []int    // by event of the profile
 }
 
-// Run analyses the inputs into one profile.
-func Run(ctx context.Context, inputs []Input, config Config) (*profile.Profile, error) {
+func newPipeline(ctx context.Context, config Config) *pipeline {
 	p := &pipeline{Config: config, profile: &profile.Profile{}, resolver: symbol.NewResolver(ctx, config.Symbols)}
-	p.modules = newModuleTable(p.resolver, kernel.NewLists(config.Kallsyms, config.Symbols.Cache))
-	defer p.modules.close()
-	defer p.resolver.Close()
+	p.modules = newModuleTable(p.resolver, &config)
 	p.resolver.HoldDownloads(true)
 	p.collector = collector{profile: p.profile}
 	if !config.NoJoin {
@@ -109,6 +105,18 @@ func Run(ctx context.Context, inputs []Input, config Config) (*profile.Profile, 
 	for range cap(p.free) {
 		p.free <- &job{done: make(chan struct{}, 1)}
 	}
+	return p
+}
+
+func (p *pipeline) close() {
+	p.resolver.Close()
+	p.modules.close()
+}
+
+// Run analyses the inputs into one profile.
+func Run(ctx context.Context, inputs []Input, config Config) (*profile.Profile, error) {
+	p := newPipeline(ctx, config)
+	defer p.close()
 	for i, input := range inputs {
 		progress := func(read float64) { p.report((float64(i) + read) / float64(len(inputs))) }
 		if err := p.read(ctx, input, progress); err != nil {

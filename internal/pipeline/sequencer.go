@@ -29,7 +29,7 @@ type sequencer struct {
 }
 
 func newSequencer(p *pipeline, reader recording.Reader) *sequencer {
-	source := &moduleSource{moduleTable: p.modules, info: reader.Info(), generated: map[int32]*module{}}
+	source := p.modules.newSource(reader.Info())
 	return &sequencer{pipeline: p, reader: reader, source: source, sleeps: sleepTracker{profile: p.profile}, table: process.NewTable(source.moduleOf)}
 }
 

@@ -17,6 +17,11 @@ func (s *moduleSource) fileSpec(m *recording.Mapping, at int64) func() symbol.Sp
 	arch := s.info.Arch
 	return func() symbol.Spec {
 		spec := symbol.Spec{Path: strings.TrimSuffix(m.Path, " (deleted)"), ID: m.BuildID, Base: m.Start, Size: m.Size, Offset: m.Offset}
+		if image := s.keptImageOf(m); image != nil {
+			spec.Memory = func() []byte { return image }
+			spec.Confirmed = true
+			return spec
+		}
 		if m.BuildID != nil { // the kernel read it from the very file
 			return spec
 		}
@@ -40,6 +45,13 @@ func (s *moduleSource) fileSpec(m *recording.Mapping, at int64) func() symbol.Sp
 		}
 		return spec
 	}
+}
+
+func (t *moduleTable) keptImageOf(m *recording.Mapping) []byte {
+	if t.keptImage == nil {
+		return nil
+	}
+	return t.keptImage(m)
 }
 
 // androidSpec can trust the recorded build id, which simpleperf reads as it records.

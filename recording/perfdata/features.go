@@ -65,6 +65,8 @@ func (r *Reader) readFeature(feature uint64, data []byte) {
 	case featureSampleTime:
 		c.Skip(8)
 		r.info.LastSample = int64(c.U64())
+	case featureNames:
+		r.info.Names = data
 	default:
 		r.readAndroidFeature(feature, data)
 	}
