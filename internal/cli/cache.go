@@ -7,14 +7,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackloom/stackloom/internal/cache"
+	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/pathname"
+	"github.com/stackloom/stackloom/internal/perfcache"
 	"github.com/stackloom/stackloom/internal/text"
 )
 
 func (a *app) cacheCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:       "cache [clear]",
-		Short:     "Show or clear the indexes that make known binaries fast",
+		Short:     "Show or clear the indexes that make known binaries fast, and show perf's cache",
 		Example:   "  stackloom cache\n  stackloom cache clear",
 		ValidArgs: []string{"show", "clear"},
 		Args:      cobra.MatchAll(takes(0, 1), cobra.OnlyValidArgs),
@@ -43,8 +45,14 @@ func (a *app) cacheCommand() *cobra.Command {
 				count++
 			}
 		}
-		_, err = fmt.Fprintf(a.stdout, "%s: %s, %.1f MB of at most %d MB\n", text.Printable(c.Dir), text.Plural(count, "indexed file"), float64(size)/(1<<20), cache.Limit()>>20)
+		fmt.Fprintf(a.stdout, "%s: %s, %.1f MB of at most %d MB\n",
+			text.Printable(c.Dir), text.Plural(count, "indexed file"), megabytes(size), cache.Limit()>>20)
+		all, ours := perfcache.Measure()
+		_, err = fmt.Fprintf(a.stdout, "%s: perf's cache, %.1f MB, of which stackloom record put in %s, %.1f MB\n",
+			text.Printable(host.PerfCache()), megabytes(all.Bytes), text.Plural(ours.Files, "file"), megabytes(ours.Bytes))
 		return err
 	})
 	return command
 }
+
+func megabytes(bytes int64) float64 { return float64(bytes) / (1 << 20) }

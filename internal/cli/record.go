@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/recorder"
 	"github.com/stackloom/stackloom/internal/text"
 )
@@ -91,6 +92,10 @@ func (a *app) record(ctx context.Context, o recorder.Options) (recorder.Result, 
 		return result, err
 	}
 	fmt.Fprintf(a.stderr, "stackloom: %s in %s (%.1f MB)\n", text.Plural(result.Samples, "sample"), text.Printable(o.Output), float64(result.Size)/1e6)
+	if result.Cached > 0 {
+		fmt.Fprintf(a.stderr, "stackloom: %.2f MB of binaries that are not at their paths were copied to %s\n",
+			megabytes(result.Cached), text.Printable(host.PerfCache()))
+	}
 	if result.Lost > 0 {
 		a.warn(text.Plural(result.Lost, "sample") + " lost: use a lower -F, or raise ulimit -l for larger buffers")
 	}

@@ -3,6 +3,7 @@
 package recorder
 
 import (
+	"math/bits"
 	"runtime"
 	"slices"
 	"time"
@@ -17,15 +18,16 @@ import (
 // A converter turns the kernel's records into those of the file.
 type converter struct {
 	Result
-	out      *file
-	raw      bool
-	decoder  *perfdata.Decoder
-	table    *process.Table
-	programs *programs
-	mapped   *program // by the latest record that mapped code
-	unwinder *unwind.Unwinder
-	mender   *mender
-	flushed  time.Time
+	out       *file
+	raw       bool
+	registers int // in each sample
+	decoder   *perfdata.Decoder
+	table     *process.Table
+	programs  *programs
+	mapped    *program // by the latest record that mapped code
+	unwinder  *unwind.Unwinder
+	mender    *mender
+	flushed   time.Time
 
 	records  []recording.Record
 	stack    recording.Stack
@@ -36,6 +38,7 @@ type converter struct {
 
 func newConverter(out *file, events []*event, raw bool) *converter {
 	c := &converter{out: out, raw: raw, decoder: perfdata.NewDecoder(hostArch), programs: newPrograms(), unwinder: unwind.New(), mender: newMender()}
+	c.registers = bits.OnesCount64(events[0].attr.Sample_regs_user)
 	for _, e := range events {
 		c.decoder.AddEvent(pack(e.attr), e.ids)
 	}
@@ -100,18 +103,20 @@ func (c *converter) sample(r *recording.Record, raw []byte) {
 	case len(s.User) == 0: // a process that has let go of its memory
 		stop = unwind.Complete
 	}
+	note := perfdata.Note{Stop: uint8(stop), ShortCopy: s.HasRegs && s.ShortCopy}.Address()
+	const noNote = 0 // the analysis then judges the chain as any of frame pointers
+	if rest := continuation(c.chain, s.User); stop == unwind.StackTruncated && len(rest) > 0 {
+		c.chain, note = append(c.chain, rest...), noNote
+	}
 	if c.raw {
-		c.out.add(raw)
+		lacksTables := stop == unwind.NoUnwindInfo || stop == unwind.BadELF || stop == unwind.Unsupported
+		if lacksTables && len(s.User) > len(c.chain) {
+			c.chain, note = append(c.chain[:0], s.User...), noNote
+		}
+		c.out.pending = appendRawSample(c.out.pending, raw, c.registers, s.Kernel, c.chain, note)
 		return
 	}
-	note := perfdata.Note{Stop: uint8(stop), ShortCopy: s.HasRegs && s.ShortCopy}.Address()
-	var rest []uint64
-	if stop == unwind.StackTruncated {
-		rest = continuation(c.chain, s.User)
-	}
-	if len(rest) > 0 {
-		c.chain, note = append(c.chain, rest...), 0 // the analysis judges it as any chain of frame pointers
-	} else {
+	if note != noNote {
 		c.mender.see(r.TID, c.frames, stop, len(c.out.pending))
 	}
 	c.out.pending = appendSample(c.out.pending, raw, s.Kernel, c.chain, note)

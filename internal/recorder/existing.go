@@ -3,7 +3,6 @@
 package recorder
 
 import (
-	"encoding/hex"
 	"fmt"
 	"os"
 	"strconv"
@@ -55,7 +54,7 @@ func listProcess(pid int, threads []int, take func([]byte)) {
 	}
 }
 
-// listKernel also keeps the kernel's symbols, and returns the records of its build id and its modules'.
+// listKernel also returns the records of the kernel's build id and its modules'.
 func listKernel(take func([]byte)) (buildIDs []byte) {
 	symbols, _ := os.ReadFile("/proc/kallsyms")
 	add := func(start, size, offset uint64, path string) {
@@ -75,10 +74,7 @@ func listKernel(take func([]byte)) (buildIDs []byte) {
 		add(m.Start, m.Size, 0, "["+m.Name+"]")
 		identify("["+m.Name+"]", m.ID)
 	}
-	id := host.BuildIDInNotes("/sys/kernel/notes")
-	if identify(kernel.Path, id); text != 0 && id != nil {
-		_ = keep(symbols, kernel.Path, hex.EncodeToString(id), "kallsyms") // without it, the running kernel's are used
-	}
+	identify(kernel.Path, host.BuildIDInNotes("/sys/kernel/notes"))
 	return buildIDs
 }
 

@@ -47,7 +47,9 @@ func createFile(path string, events []*event, raw bool) (*file, error) {
 	var ids, attrs []byte
 	for _, e := range events {
 		attr := e.attr
-		if !raw {
+		if raw {
+			attr.Sample_type |= unix.PERF_SAMPLE_RAW // see appendRawSample
+		} else {
 			attr.Sample_type, attr.Sample_regs_user = storedFields, 0
 		}
 		f.attrs = append(f.attrs, pack(attr))

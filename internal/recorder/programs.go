@@ -3,30 +3,28 @@
 package recorder
 
 import (
-	"bytes"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 
-	"github.com/stackloom/stackloom/internal/atomicfile"
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/internal/perfcache"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
 )
 
-// A program is a file with code, which stays mapped so that it can be saved if it vanishes.
+// A program is a file with code. It stays mapped, so that it can be named at the end even if it has vanished.
 type program struct {
+	key       programKey
 	image     []byte
-	path      string
 	file      fs.FileInfo // as it was when it was opened
+	opened    *os.File    // kept only without a build id, to tell later whether it was overwritten
 	id        []byte
 	module    *unwind.Module
 	region    *mem.Region
@@ -42,11 +40,11 @@ func (p *program) Image() ([]byte, uint64) {
 
 func (p *program) DebugFiles() [][]byte {
 	if len(p.id) == 0 { // then only the very file may lead to its debug file
-		if here, err := os.Stat(p.path); err != nil || !unchanged(p.file, here) {
+		if here, err := os.Stat(p.key.path); err != nil || !unchanged(p.file, here) {
 			return nil
 		}
 	}
-	return p.resolver.Register(symbol.Spec{Path: p.path, ID: p.id, FilesOnly: true}).DebugFiles()
+	return p.resolver.Register(symbol.Spec{Path: p.key.path, ID: p.id, FilesOnly: true}).DebugFiles()
 }
 
 func (p *program) Generated() bool { return p.generated }
@@ -81,13 +79,11 @@ func (ps *programs) of(pid int32, m *recording.Mapping) *program {
 		return known
 	}
 	file, info := openMapped(pid, m)
-	if file != nil {
-		defer file.Close()
-	}
 	if known != nil && (file == nil || unchanged(known.file, info)) {
+		_ = file.Close()
 		return known
 	}
-	p := &program{path: m.Path, resolver: ps.resolver}
+	p := &program{key: key, resolver: ps.resolver}
 	if m.IsVDSO() {
 		p.image = host.VDSO(m.WordSize())
 	} else if file != nil {
@@ -95,14 +91,26 @@ func (ps *programs) of(pid int32, m *recording.Mapping) *program {
 			p.file, p.region, p.image = info, region, region.Data
 		}
 	}
-	if id, isELF := host.BuildIDIn(p.image); isELF {
+	id, isELF := host.BuildIDIn(p.image)
+	switch {
+	case isELF && len(id) <= longestBuildID:
 		p.id = id
-	} else if p.generated = m.Inode == 0 || p.image != nil || strings.HasPrefix(m.Path, "/memfd:"); p.generated {
-		p.image = nil
+	case !isELF && (m.Inode == 0 || p.image != nil || strings.HasPrefix(m.Path, "/memfd:")):
+		p.generated, p.image = true, nil
 	}
-	p.module, ps.current[key], ps.all = unwind.NewModule(p), p, append(ps.all, p)
+	if isELF && len(p.id) == 0 {
+		p.opened = file
+	} else {
+		_ = file.Close()
+	}
+	p.module = unwind.NewModule(p)
+	ps.current[key] = p
+	ps.all = append(ps.all, p)
 	return p
 }
+
+// longestBuildID is what the record of a mapping has room for.
+const longestBuildID = 20
 
 // openMapped goes through the process's own root. Only the very file will do.
 func openMapped(pid int32, m *recording.Mapping) (*os.File, fs.FileInfo) {
@@ -117,44 +125,71 @@ func openMapped(pid int32, m *recording.Mapping) (*os.File, fs.FileInfo) {
 	return nil, nil
 }
 
-// keep saves a file in perf's cache, where the analysis looks for it.
-func keep(data []byte, path ...string) error {
-	target := filepath.Join(host.PerfCache(), filepath.Join(path...))
-	if _, err := os.Stat(target); err == nil {
-		return nil
+// isIntact reports whether the mapped bytes are still those that ran. Writing to a file changes them, and deleting it does not.
+func (p *program) isIntact() bool {
+	if p.opened == nil {
+		now, _ := host.BuildIDIn(p.image)
+		return string(now) == string(p.id)
 	}
-	return atomicfile.Write(target, func(file *os.File) error {
-		_, err := file.Write(data)
-		return err
-	})
+	now, err := p.opened.Stat()
+	return err == nil && unchanged(p.file, now)
 }
 
-// saveIfGone keeps a program that is not at its path on this machine.
-func (p *program) saveIfGone() error {
-	if host.HasBuildID(p.path, p.id) {
-		return nil
+// imageFinder returns a function that gives the bytes of the file behind a mapping of the recording, or nil.
+func (ps *programs) imageFinder() func(*recording.Mapping) []byte {
+	type recorded struct {
+		programKey
+		id string
 	}
-	if now, _ := host.BuildIDIn(p.image); !bytes.Equal(now, p.id) {
-		return errors.New("it was overwritten")
+	byRecord := map[recorded]*program{}
+	for _, p := range ps.all {
+		key := recorded{programKey: p.key}
+		if len(p.id) > 0 { // which has taken the place of the inode
+			key = recorded{programKey{path: p.key.path}, string(p.id)}
+		}
+		// The records cannot tell a file without a build id from what overwrote it, so the first decides.
+		if first := byRecord[key]; p.region != nil && (first == nil || len(p.id) > 0 && !first.isIntact()) {
+			byRecord[key] = p
+		}
 	}
-	digits, name := hex.EncodeToString(p.id), "elf"
-	if p.region == nil {
-		name = "vdso"
+	return func(m *recording.Mapping) []byte {
+		p := byRecord[recorded{programKey{m.Path, m.Device, m.Inode}, string(m.BuildID)}]
+		if p == nil || !p.isIntact() {
+			return nil
+		}
+		return p.image
 	}
-	return keep(p.image, ".build-id", digits[:2], digits[2:], name)
 }
 
-// close saves the programs that were sampled and are not at their paths on this machine.
-func (ps *programs) close(warn func(string)) {
+// copyVanished puts the sampled programs that are not at their paths into perf's cache, and returns the bytes that added.
+func (ps *programs) copyVanished(warn func(string)) (added int64) {
+	for _, p := range ps.all {
+		if !p.used || len(p.id) < 2 || host.HasBuildID(p.key.path, p.id) {
+			continue
+		}
+		size, err := p.copyToCache()
+		if err != nil {
+			warn(fmt.Sprintf("%s is not kept (%v): copy it yourself, and pass its folder with --symbols", p.key.path, err))
+		}
+		added += size
+	}
+	return added
+}
+
+func (p *program) copyToCache() (int64, error) {
+	switch {
+	case !p.isIntact():
+		return 0, errors.New("it was overwritten")
+	case p.region == nil:
+		return perfcache.Keep(p.id, perfcache.VDSO, p.image)
+	}
+	return perfcache.Keep(p.id, perfcache.Binary, p.image)
+}
+
+func (ps *programs) close() {
 	ps.resolver.Close()
 	for _, p := range ps.all {
-		if p.used && len(p.id) > 1 {
-			if err := p.saveIfGone(); err != nil {
-				warn(fmt.Sprintf("%s is not kept (%v): copy it yourself, and pass its folder with --symbols", p.path, err))
-			}
-		}
-		if p.region != nil {
-			p.region.Close()
-		}
+		p.region.Close()
+		_ = p.opened.Close()
 	}
 }

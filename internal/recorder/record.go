@@ -46,7 +46,7 @@ func Record(ctx context.Context, o Options) (Result, error) {
 		return Result{}, err
 	}
 	c := newConverter(out, events, o.Raw)
-	defer c.programs.close(o.Warn)
+	defer c.programs.close()
 	var kernelIDs []byte
 	if events[0].attr.Bits&unix.PerfBitExcludeKernel == 0 {
 		kernelIDs = listKernel(out.add)
@@ -75,6 +75,9 @@ func Record(ctx context.Context, o Options) (Result, error) {
 		c.ExitStatus = <-status
 	}
 	c.Size = out.dataAt + out.size
+	if err == nil {
+		c.makeSelfContained(context.WithoutCancel(ctx), o.Output, o.Warn)
+	}
 	return c.Result, err
 }
 

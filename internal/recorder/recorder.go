@@ -27,5 +27,6 @@ type Options struct {
 type Result struct {
 	Samples, Lost uint64
 	Size          int64
-	ExitStatus    int // of the command
+	Cached        int64 // bytes of binaries that were copied to perf's cache
+	ExitStatus    int   // of the command
 }

@@ -31,6 +31,35 @@ func appendSample(out, raw []byte, kernel, user []uint64, note uint64) []byte {
 	return out
 }
 
+// appendRawSample is appendSample for a sample that keeps its registers, of which there are so many, and its stack.
+// The user chain goes along, so that the stack is known where the binaries are not at hand to unwind it again.
+func appendRawSample(out, raw []byte, registers int, kernel, user []uint64, note uint64) []byte {
+	const largestRecord = 1<<16 - 8
+	le := binary.LittleEndian
+	start := len(out)
+	out = appendSample(out, raw, kernel, nil, note)
+	out = perfdata.AppendSavedChain(out, user)
+
+	rest := raw[sampleChainAt+8+8*le.Uint64(raw[sampleChainAt:]):]
+	stackAt := 8
+	if hasRegisters := le.Uint64(rest) != 0; hasRegisters {
+		stackAt += 8 * registers
+	}
+	out = append(out, rest[:stackAt]...)
+	if size := le.Uint64(rest[stackAt:]); size == 0 {
+		out = appendWords(out, 0)
+	} else {
+		// The kernel fills the record to its limit, so the chain takes its room from the far end of the copy.
+		kept := min(size, uint64(largestRecord-(len(out)-start)-16))
+		filled := le.Uint64(rest[stackAt+8:][size:])
+		out = appendWords(out, kept)
+		out = append(out, rest[stackAt+8:][:kept]...)
+		out = appendWords(out, min(filled, kept))
+	}
+	le.PutUint16(out[start+sizeAt:], uint16(len(out)-start))
+	return out
+}
+
 // extendSample adds inferred callers to the sample that ends out.
 func extendSample(out []byte, start int, callers []uint64, stop unwind.Stop) []byte {
 	note, _ := perfdata.ParseNote(binary.LittleEndian.Uint64(out[start+sampleAddrAt:]))

@@ -57,11 +57,11 @@ func (a *attr) DecodeStack(record []byte, s *recording.Stack) bool {
 	if ip := field(record, a.ipAt, 0); len(*sampled) == 0 || a.simpleperf && (*sampled)[0] != ip {
 		*sampled = slices.Insert(*sampled, 0, ip)
 	}
-	if note, ok := ParseNote(field(record, a.addrAt, 0)); ok {
-		s.Source, s.Limited, s.Stop, s.ShortCopy, s.Inferred = recording.Vouched, false, note.Stop, note.ShortCopy, min(int(note.Inferred), max(len(s.User)-1, 0))
-	}
 	if a.sampleType&sampleRaw != 0 {
-		c.Skip(uint64(c.U32()))
+		readSavedChain(c.Bytes(uint64(c.U32())), s)
+	}
+	if note, ok := ParseNote(field(record, a.addrAt, 0)); ok {
+		note.describe(s)
 	}
 	if a.sampleType&sampleBranchStack != 0 {
 		a.decodeBranches(&c, s)

@@ -1,0 +1,46 @@
+//go:build linux && (amd64 || arm64)
+
+package recorder
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/stackloom/stackloom/internal/pipeline"
+	"github.com/stackloom/stackloom/internal/savednames"
+	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/recording/perfdata"
+)
+
+// makeSelfContained adds to a finished recording what it takes to open it without its binaries.
+// The recording is sound without that, so a failure is only a warning.
+func (c *converter) makeSelfContained(ctx context.Context, path string, warn func(string)) {
+	added, err := addNames(ctx, path, c.programs)
+	if err != nil {
+		warn(fmt.Sprintf("%s holds no names (%v): keep its binaries as they are, or export it now", path, err))
+	}
+	c.Size += added
+	if c.raw { // whose stack copies can be unwound again only with the binaries
+		c.Cached = c.programs.copyVanished(warn)
+	}
+}
+
+// addNames analyses a recording while its programs are still open, and returns by how many bytes the names made it grow.
+func addNames(ctx context.Context, path string, programs *programs) (int64, error) {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	open := func(context.Context) (recording.Reader, error) { return perfdata.NewReader(file) }
+	modules, err := pipeline.SaveNames(ctx, pipeline.Input{Name: path, Open: open}, programs.imageFinder())
+	if err != nil {
+		return 0, err
+	}
+	names := savednames.Encode(modules)
+	if err := perfdata.AddNames(file, names); err != nil {
+		return 0, err
+	}
+	return int64(len(names)), nil
+}
