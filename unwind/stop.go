@@ -24,6 +24,8 @@ const (
 	NoCallGraph                  // the recording holds no stacks
 	BadSample                    // the sample's record is damaged
 	InExec                       // exec has replaced the memory that held the stack
+	Unchecked                    // a recorded chain ends in code of which too little is known to say if it is the root
+	FalseRoot                    // the return address read as zero where no thread starts, so the description is wrong
 
 	StopCount = iota // the number of reasons
 
@@ -31,9 +33,9 @@ const (
 )
 
 var stopNames = [StopCount]string{
-	"complete", "joined", "joined_in_part", "stack_truncated", "stack_below_sp", "memory_unreadable", "stack_switch", "map_missing",
-	"no_unwind_info", "unsupported", "bad_elf", "repeated_frame", "max_frames", "no_frame_pointer",
-	"cut_by_recorder", "no_registers", "no_call_graph", "bad_sample", "in_exec",
+	"complete", "joined", "joined_in_part", "stack_truncated", "stack_below_sp", "memory_unreadable", "stack_switch",
+	"map_missing", "no_unwind_info", "unsupported", "bad_elf", "repeated_frame", "max_frames", "no_frame_pointer",
+	"cut_by_recorder", "no_registers", "no_call_graph", "bad_sample", "in_exec", "unchecked", "false_root",
 }
 
 // String returns the name that reports use, such as "stack_truncated".
