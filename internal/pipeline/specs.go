@@ -22,6 +22,9 @@ func (s *moduleSource) fileSpec(m *recording.Mapping, at int64) func() symbol.Sp
 			spec.Confirmed = true
 			return spec
 		}
+		if m.BuildID != nil && m.IsVDSO() {
+			return vdsoSpec(spec, origin, m.WordSize())
+		}
 		if m.BuildID != nil { // the kernel read it from the very file
 			return spec
 		}
