@@ -114,3 +114,28 @@ func TestDamagedNamesCostOnlyThemselves(t *testing.T) {
 	l.contains(l.sh("stackloom report"), "the names in the recording are not used")
 	l.expectInlines("")
 }
+
+func TestDiffComparesNoFunctionsOnceASideHasLostItsNames(t *testing.T) {
+	for name, loss := range map[string]string{
+		"rebuilt":             "gcc -O2 -g -DWORK=100 naps.c -o app",
+		"deleted and renamed": "rm app; gcc -O2 -g -DWORK=100 naps.c -o new; ln -s new app",
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newPerfLab(t)
+			l.sh("gcc -O2 -g -DWORK=400 naps.c -o app; mkdir kept; cp app kept")
+			l.record("-N -o before.data ./app")
+			l.sh("%s", loss)
+			l.record("-N ./app")
+
+			said := l.sh("stackloom diff --fail-above 5 before.data perf.data")
+			l.contains(said, "Only the totals are compared", "profile before", l.path("app"), "--symbols")
+			if strings.Contains(said, "work") {
+				t.Errorf("a function has a verdict:\n%s", said)
+			}
+			l.contains(l.sh("stackloom diff --json before.data perf.data"), `"functions":[]`, `"withheld":`)
+			l.contains(l.sh("stackloom diff --fail-above 5 perf.data before.data 2>&1 || true"), "profile after", "the total grew")
+			l.contains(l.sh("stackloom diff --view --no-open before.data perf.data 2>&1 || true"), "cannot be matched")
+			l.contains(l.sh("stackloom diff --symbols kept before.data perf.data"), "  work\n")
+		})
+	}
+}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -91,6 +92,9 @@ func (v *viewing) serve(ctx context.Context, paths, baseline []string) error {
 	if before != nil {
 		if err := report.Comparable(before, p, report.Options{Count: v.countSamples}); err != nil {
 			return err
+		}
+		if why := report.WhyNotByFunction(before, p, report.Options{Count: v.countSamples}); why != "" {
+			return errors.New(why)
 		}
 	}
 	server.Show(p, viewer.Options{Baseline: before, BaselineTitle: strings.Join(baseline, ", "), Count: v.countSamples, Sysroot: v.Sysroot})

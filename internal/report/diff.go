@@ -33,6 +33,8 @@ type Diff struct {
 	Event     string    `json:"event"`
 	Total     Pair      `json:"total"`
 	Functions []*Change `json:"functions"` // the greatest change in self cost first
+	// Withheld says why there are no functions, if that is so.
+	Withheld string `json:"withheld,omitempty"`
 
 	unit string
 }
@@ -73,6 +75,10 @@ func Compare(before, after *profile.Profile, options Options) (*Diff, error) {
 		p.Change = 100 * (float64(p.After) - float64(p.Before)) / float64(max(d.Total.Before, 1))
 	}
 	rate(&d.Total)
+	d.Withheld = WhyNotByFunction(before, after, options)
+	if d.Withheld != "" {
+		d.Functions = []*Change{}
+	}
 	for _, f := range d.Functions {
 		rate(&f.Self)
 		rate(&f.Total)
@@ -100,8 +106,13 @@ func (d *Diff) JSON(w io.Writer) error { return writeJSON(w, d) }
 // Text writes the top functions; 0 is all.
 func (d *Diff) Text(w io.Writer, top int) error {
 	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, "%s: %s before, %s after (%+.2f%%)\nAll figures are shares of the total before.\n\n  before    after   change  with callees  function\n",
+	fmt.Fprintf(out, "%s: %s before, %s after (%+.2f%%)\n",
 		text.Printable(d.Event), amount(d.Total.Before, d.unit), amount(d.Total.After, d.unit), d.Total.Change)
+	if d.Withheld != "" {
+		fmt.Fprintf(out, "Only the totals are compared: %s.\n", text.Printable(d.Withheld))
+		return out.Flush()
+	}
+	fmt.Fprint(out, "All figures are shares of the total before.\n\n  before    after   change  with callees  function\n")
 	share := func(weight uint64) float64 { return 100 * float64(weight) / float64(max(d.Total.Before, 1)) }
 	for _, f := range d.Functions[:min(cmp.Or(top, len(d.Functions)), len(d.Functions))] {
 		fmt.Fprintf(out, "%7.2f%% %7.2f%% %+7.2f%% %+12.2f%%  %s\n", share(f.Self.Before), share(f.Self.After), f.Self.Change, f.Total.Change, text.Printable(f.Name))
