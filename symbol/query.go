@@ -23,6 +23,7 @@ type Result struct {
 	Status Status
 	// Address and Start, the beginning of the function, are in the binary's own
 	// addresses. Without the binary, Address is the offset that was asked for.
+	// Code without a name has a Start too if an unwind entry delimits its function; otherwise Start is 0.
 	Address, Start uint64
 	// Frames is the inline chain, innermost first. The last is the function that holds the code.
 	Frames []Frame
@@ -32,13 +33,30 @@ type Result struct {
 
 // A Frame is a position in a function.
 type Frame struct {
-	Function                    *Function // the same for equal names in one module
+	Function                    *Function // the same for equal values in one module
 	File                        string
 	Line, Column, Discriminator uint32
 }
 
-// A Function is a name as the linker knows it; see Demangle.
-type Function struct{ Name string }
+// A Function is a function, or one of the copies that a compiler made of it.
+type Function struct {
+	// Name is as the linker knows it; see Demangle. Where the linker knows none, as for many
+	// inlined functions, it is the name in the source with its scope.
+	Name   string
+	Origin Origin
+}
+
+// An Origin identifies a function where its name does not. It is empty for most functions that other files can call.
+type Origin struct {
+	// Name is what all copies of the function have in common, inlined or not, if that is not the
+	// Function's own name. It may be mangled. It stays the same when lines move.
+	Name string
+	// File is the source file to which the function is local, as a static function or a lambda is.
+	// Without debug information it may lack its folder.
+	File string
+	// Line is where in File the function is written, or 0.
+	Line uint32
+}
 
 // A Query is the handle of one address. Goroutines may share it.
 type Query struct {
