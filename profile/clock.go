@@ -9,6 +9,12 @@ import (
 	"github.com/stackloom/stackloom/unwind"
 )
 
+// A Lifetime is the time for which a recording shows what a thread did. The thread ran whenever it did not sleep.
+type Lifetime struct {
+	Thread     ThreadID
+	Start, End int64
+}
+
 // A Sleep is a time that a thread spent off the CPU.
 type Sleep struct {
 	Thread     ThreadID

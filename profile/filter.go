@@ -36,7 +36,7 @@ func admits[T comparable](wanted []T, value T) bool {
 // A Measure says what samples count for.
 type Measure struct {
 	Event EventID // only its samples count
-	Count bool    // each counts as 1, not by its period
+	Count bool    // each observation counts as 1, not by its period
 }
 
 // Of returns what a sample counts for.
@@ -45,7 +45,7 @@ func (m Measure) Of(s *Sample) uint64 {
 	case s.Event != m.Event:
 		return 0
 	case m.Count:
-		return 1
+		return uint64(s.Count())
 	}
 	return s.Weight
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/stackloom/stackloom/internal/trie"
 	"github.com/stackloom/stackloom/symbol"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 type (
@@ -26,12 +25,15 @@ type (
 	FrameID uint32
 	// A StackID is a stack in Profile.Stacks. 0 is the empty one.
 	StackID uint32
+	// A LabelSetID is a set of labels in Profile.LabelSets. 0 is the empty one.
+	LabelSetID uint32
 )
 
 // NoModule is the module of an address that lay in none.
 const NoModule ModuleID = -1
 
-// A Profile is one or more analysed recordings. It needs no closing. Goroutines may share it, except during WallClock and KeepEvent.
+// A Profile is one or more analysed recordings. It needs no closing.
+// Goroutines may share it, except during WallClock and KeepEvent.
 type Profile struct {
 	Events    []Event
 	Threads   []Thread
@@ -39,24 +41,17 @@ type Profile struct {
 	Functions []Function
 	Frames    []Frame
 	Stacks    Stacks
+	LabelSets LabelSets
 	Samples   []Sample // in time order within each recording
 
-	Sleeps    []Sleep // if the recording shows them
+	// Lifetimes and Sleeps are there if the recording shows when threads left the CPU.
+	Lifetimes []Lifetime
+	Sleeps    []Sleep
 	LossTimes []int64
 
 	Lost      uint64 // records that the recorder dropped
 	Throttled uint64 // times that the kernel paused sampling
 	Warnings  []string
-}
-
-// An Event is something that was sampled, such as cycles.
-type Event struct {
-	Name      string
-	Unit      string // of Weight: "nanoseconds" or "count"
-	Samples   int
-	Weight    uint64
-	StackCopy int  // bytes of stack that the recorder copied with each sample
-	Switch    bool // each sample is a thread leaving the CPU
 }
 
 // A Thread is a thread under one name. One that was renamed has an entry for each name.
@@ -108,48 +103,6 @@ type Line struct {
 	Function     FunctionID
 	Line, Column uint32
 	File         string
-}
-
-// A Sample is one observation of a thread.
-type Sample struct {
-	Time   int64  // nanoseconds on the recording's clock
-	Weight uint64 // the event's period
-	Stack  StackID
-	Thread ThreadID
-	CPU    int16 // -1 if not recorded
-	Event  EventID
-	// Inferred is how many of the outermost frames were not seen in this sample, but joined on from others.
-	Inferred uint16
-	Stop     unwind.Stop
-	Flags    Flags
-}
-
-// Flags are further facts about a sample.
-type Flags uint8
-
-// The flags of a sample.
-const (
-	// Derived marks a counter that was read along with another event's sample. It was no record of its own.
-	Derived Flags = 1 << iota
-	// Chained marks a stack that the recorder collected by frame pointers, and Traced one that it collected otherwise.
-	Chained
-	Traced
-	// SkipsCaller marks a chain that passes through a function without a frame pointer, whose caller it lacks.
-	SkipsCaller
-	// MayLackJIT marks a stack that seems to end for want of information about generated code.
-	MayLackJIT
-	// ShortCopy marks a sample for which the kernel copied less stack than was asked for.
-	ShortCopy
-	// Asleep marks a sample that stands for a whole sleep, which starts at its Time and lasts its Weight.
-	Asleep
-)
-
-// End returns the sample's time, or the end of its sleep.
-func (s *Sample) End() int64 {
-	if s.Flags&Asleep != 0 {
-		return s.Time + int64(s.Weight)
-	}
-	return s.Time
 }
 
 // Stacks holds all stacks as a tree, in which a stack is a frame and the stack of its callers.
