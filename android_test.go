@@ -32,11 +32,20 @@ func expected(t *testing.T, name string) string {
 	return strings.TrimSpace(string(testenv.Read(t, testenv.Corpus(t, "simpleperf", name))))
 }
 
+func records(p *profile.Profile) (count int) {
+	for _, s := range p.Samples {
+		if s.Flags&profile.Derived == 0 {
+			count++
+		}
+	}
+	return count
+}
+
 func TestSimpleperfSampleCounts(t *testing.T) {
 	for _, row := range strings.Split(expected(t, "samples.tsv"), "\n")[1:] {
 		fields := strings.Fields(row)
-		if p := simpleperf(t, strings.TrimSuffix(fields[0], ".data"), stackloom.Options{}); strconv.Itoa(p.Quality().Samples) != fields[2] || len(p.Warnings) > 0 {
-			t.Errorf("%s: %d samples, want %s; %q", fields[0], p.Quality().Samples, fields[2], p.Warnings)
+		if p := simpleperf(t, strings.TrimSuffix(fields[0], ".data"), stackloom.Options{}); strconv.Itoa(records(p)) != fields[2] || len(p.Warnings) > 0 {
+			t.Errorf("%s: %d samples, want %s; %q", fields[0], records(p), fields[2], p.Warnings)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stackloom/stackloom/internal/testenv"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/quality"
 )
 
 // FuzzAnalyze finds what only the stages behind the parsers would trip over.
@@ -41,7 +42,7 @@ func FuzzAnalyze(f *testing.F) {
 		} else if err != nil {
 			return
 		}
-		if q := p.Quality(); q.Samples > len(p.Samples) {
+		if q := quality.Of(p, 0); q.Samples > len(p.Samples) {
 			t.Errorf("%d of %d samples are counted", q.Samples, len(p.Samples))
 		}
 		_, _ = p.WallClock()

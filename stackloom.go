@@ -76,7 +76,7 @@ type Progress struct {
 // Analyze reads, unwinds and names all samples of a source.
 //
 // Missing or wrong binaries and a damaged end of the recording are not errors:
-// the profile's Quality says what is affected. Cancelling ctx ends the work promptly.
+// quality.Of says what is affected. Cancelling ctx ends the work promptly.
 // The network is used only if $DEBUGINFOD_URLS, $_NT_SYMBOL_PATH or Options.Symbols names a server.
 func Analyze(ctx context.Context, source Source, options Options) (*profile.Profile, error) {
 	config := pipeline.Config{

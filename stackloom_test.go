@@ -17,6 +17,7 @@ import (
 	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/internal/testenv"
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/quality"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -42,7 +43,7 @@ func expect(t *testing.T, p *profile.Profile, want ...string) {
 	}
 }
 
-func findings(p *profile.Profile) string { return fmt.Sprint(p.Quality().Findings) }
+func findings(p *profile.Profile) string { return fmt.Sprint(quality.Of(p, 0).Findings) }
 
 // Two programs are mapped at the same place, so that one address is dye in one and in nothing in the other.
 type programs struct {
@@ -116,7 +117,7 @@ func TestSamplesInsideExecBelongToTheOldProgram(t *testing.T) {
 	fromKernel(8)
 	p := analyze(t, r.Recording, stackloom.Options{})
 	expect(t, p, "new: [unknown] dye", "new: [unknown] dye", "new: [unknown] [other] [other]")
-	if stops := p.Quality().Stops; stops[unwind.InExec] != 2 {
+	if stops := quality.Of(p, 0).Stops; stops[unwind.InExec] != 2 {
 		t.Errorf("the stop reasons are %v", stops)
 	}
 }
@@ -128,7 +129,7 @@ func TestTheFirstExecIsNotTakenForLostMappings(t *testing.T) {
 	r.Mmap(1, 2, 0x7f0000000000, 0x1000, 0, "[vdso]")
 	r.Exec(2, 1, "first")
 	r.Sample(3, 1, perftest.Kernel, kernel, perftest.User, r.dye)
-	q := analyze(t, r.Recording, stackloom.Options{}).Quality()
+	q := quality.Of(analyze(t, r.Recording, stackloom.Options{}), 0)
 	if q.Stops[unwind.InExec] != 1 || strings.Contains(fmt.Sprint(q.Findings), "outside all recorded mappings") {
 		t.Errorf("stops %v, findings %v", q.Stops, q.Findings)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stackloom/stackloom/internal/trie"
+	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
 )
 
@@ -35,6 +36,7 @@ const NoModule ModuleID = -1
 // A Profile is one or more analysed recordings. It needs no closing.
 // Goroutines may share it, except during WallClock and KeepEvent.
 type Profile struct {
+	Inputs    []Input
 	Events    []Event
 	Threads   []Thread
 	Modules   []Module
@@ -58,6 +60,8 @@ type Profile struct {
 type Thread struct {
 	PID, TID int32
 	Name     string
+	Recorder recording.Recorder // of the input that it is from
+	Runtime  Runtime            // of its process
 }
 
 // A Kind is where a module's code comes from.

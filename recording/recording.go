@@ -32,6 +32,7 @@ type Batch struct {
 
 // Info is what a recording says about itself.
 type Info struct {
+	Recorder      Recorder
 	Arch          cpu.Arch
 	Host, Release string // the machine's name and kernel version; empty if not recorded
 	Events        []Event

@@ -17,6 +17,7 @@ import (
 	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/quality"
 	"github.com/stackloom/stackloom/symbol/model"
 )
 
@@ -196,8 +197,8 @@ func (s *analysis) run(ctx context.Context, args []string, write func(io.Writer,
 	if err != nil {
 		return err
 	}
-	quality := make(chan profile.Quality, 1)
-	go func() { quality <- p.Quality() }()
+	findings := make(chan quality.Report, 1)
+	go func() { findings <- quality.Of(p, 0) }()
 	if err := out.write(func(w io.Writer) error { return write(w, p) }); err != nil {
 		return err
 	}
@@ -205,7 +206,7 @@ func (s *analysis) run(ctx context.Context, args []string, write func(io.Writer,
 		for _, warning := range p.Warnings {
 			s.warn(warning)
 		}
-	} else if q := <-quality; len(q.Findings) > 0 || q.Samples == 0 {
+	} else if q := <-findings; len(q.Findings) > 0 || q.Samples == 0 {
 		fmt.Fprint(s.stderr, report.Summary(q))
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/quality"
 )
 
 func (a *app) diffCommand() *cobra.Command {
@@ -51,7 +52,7 @@ func (a *app) diffCommand() *cobra.Command {
 			if profiles[i], err = v.analyse(ctx, args[i:i+1]); err != nil {
 				return err
 			}
-			if q := profiles[i].Quality(); len(q.Findings) > 0 {
+			if q := quality.Of(profiles[i], 0); len(q.Findings) > 0 {
 				fmt.Fprint(a.stderr, [...]string{"Before: ", "After: "}[i], report.Summary(q))
 			}
 		}

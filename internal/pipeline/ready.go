@@ -12,6 +12,7 @@ type readyReader interface{ Profile() *profile.Profile }
 // absorb adds the samples of a named profile that the filter admits.
 func (p *pipeline) absorb(from *profile.Profile) {
 	to := p.profile
+	to.Inputs = append(to.Inputs, from.Inputs...)
 	modules, functions, frames, threads := profile.ModuleID(len(to.Modules)), profile.FunctionID(len(to.Functions)), profile.FrameID(len(to.Frames)), profile.ThreadID(len(to.Threads))
 	move := func(id *profile.ModuleID) {
 		if *id != profile.NoModule {

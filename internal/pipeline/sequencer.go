@@ -21,17 +21,29 @@ const (
 // A sequencer walks one recording. It owns the profile's threads, events and losses.
 type sequencer struct {
 	*pipeline
-	reader recording.Reader
-	source *moduleSource
-	table  *process.Table
-	sleeps sleepTracker
-	events []int // labels, by the recording's own index
+	reader   recording.Reader
+	source   *moduleSource
+	table    *process.Table
+	sleeps   sleepTracker
+	runtimes *runtimeTracker
+	events   []int // labels, by the recording's own index
 }
 
 func newSequencer(p *pipeline, reader recording.Reader) *sequencer {
 	source := p.modules.newSource(reader.Info())
-	return &sequencer{pipeline: p, reader: reader, source: source, sleeps: sleepTracker{profile: p.profile}, table: process.NewTable(source.moduleOf)}
+	p.profile.Inputs = append(p.profile.Inputs, profile.Input{Recorder: reader.Info().Recorder})
+	return &sequencer{
+		pipeline: p,
+		reader:   reader,
+		source:   source,
+		table:    process.NewTable(source.moduleOf),
+		sleeps:   sleepTracker{profile: p.profile},
+		runtimes: newRuntimeTracker(p.profile),
+	}
 }
+
+// input returns the profile's entry for this recording.
+func (s *sequencer) input() *profile.Input { return &s.profile.Inputs[len(s.profile.Inputs)-1] }
 
 func (s *sequencer) run(ctx context.Context, submit func(*job)) error {
 	for ctx.Err() == nil {
@@ -49,17 +61,22 @@ func (s *sequencer) run(ctx context.Context, submit func(*job)) error {
 			case nil:
 				s.addSample(j, r)
 			case *recording.Lost:
-				s.profile.Lost, s.profile.LossTimes = s.profile.Lost+change.Count, append(s.profile.LossTimes, r.Time)
+				s.profile.Lost += change.Count
+				s.input().Lost += change.Count
+				s.profile.LossTimes = append(s.profile.LossTimes, r.Time)
 			case recording.Switch:
 				s.addSwitch(r, change)
 			case recording.Throttle:
 				s.profile.Throttled++
+				s.input().Throttled++
 			case *recording.Mapping:
+				s.runtimes.apply(r)
 				if m := s.source.underWine(change, func() unwind.AddressSpace { return s.table.Space(r.PID) }); m != nil {
 					r.Change = m
 					s.table.Apply(r)
 				}
 			default:
+				s.runtimes.apply(r)
 				s.table.Apply(r)
 			}
 		}
@@ -99,9 +116,11 @@ func (s *sequencer) labelled(r *recording.Record) *process.Thread {
 	thread := s.table.Thread(r.PID, r.TID)
 	if thread.Label == unseen {
 		thread.Label = excluded
-		if t := (profile.Thread{PID: thread.PID, TID: thread.TID, Name: thread.Name}); s.Filter.AdmitsThread(t) {
+		t := profile.Thread{PID: thread.PID, TID: thread.TID, Name: thread.Name, Recorder: s.input().Recorder}
+		if s.Filter.AdmitsThread(t) {
 			s.profile.Threads = append(s.profile.Threads, t)
 			thread.Label = len(s.profile.Threads)
+			s.runtimes.addThread(thread.PID, profile.ThreadID(thread.Label-1))
 		}
 	}
 	return thread

@@ -23,7 +23,7 @@ type Reader struct{ profile *profile.Profile }
 func (r Reader) Profile() *profile.Profile { return r.profile }
 
 // Info implements recording.Reader.
-func (Reader) Info() *recording.Info { return &recording.Info{} }
+func (Reader) Info() *recording.Info { return &recording.Info{Recorder: recording.Pprof} }
 
 // Next implements recording.Reader.
 func (Reader) Next(*recording.Batch) error { return io.EOF }
@@ -42,6 +42,7 @@ func Open(source io.Reader) (Reader, error) {
 		return Reader{}, err
 	}
 	c := converter{Profile: &profile.Profile{}, from: parsed, threads: map[profile.Thread]profile.ThreadID{}}
+	c.Inputs = []profile.Input{{Recorder: recording.Pprof}}
 	c.addLocations()
 	return Reader{c.Profile}, c.addSamples()
 }

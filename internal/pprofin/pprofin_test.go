@@ -12,6 +12,8 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/quality"
+	"github.com/stackloom/stackloom/recording"
 )
 
 func foreign() []byte {
@@ -42,7 +44,7 @@ func TestCountsBecomeSamples(t *testing.T) {
 func FuzzOpen(f *testing.F) {
 	f.Add(foreign())
 	f.Fuzz(func(t *testing.T, plain []byte) {
-		if r, err := Open(bytes.NewReader(plain)); err == nil && r.profile.Quality().Samples > len(r.profile.Samples) {
+		if r, err := Open(bytes.NewReader(plain)); err == nil && quality.Of(r.profile, 0).Samples > len(r.profile.Samples) {
 			t.Error("more samples are counted than there are")
 		}
 	})
@@ -63,6 +65,7 @@ func TestSamplesAreThoseThatPprofReads(t *testing.T) {
 			s.Location, names = append(s.Location, l), append(names, l.Line[0].Function.Name)
 		}
 		thread := profile.Thread{PID: -1, TID: random.Int32N(5), Name: fmt.Sprint("t", random.IntN(3))}
+		thread.Recorder = recording.Pprof
 		s.Label = map[string][]string{"thread": {thread.Name}, "other": {"a", "b"}}
 		s.NumLabel = map[string][]int64{"time": {time - 3}, "pid": {-1}, "tid": {int64(thread.TID)}}
 		from.Sample, want = append(from.Sample, s), append(want, fmt.Sprint(time-3, s.Value[0], thread, names))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -93,7 +94,7 @@ func (c *converter) readStack(s *profile.Sample, entry []byte) (depth int, sound
 }
 
 func (c *converter) readLabels(s *profile.Sample, entry []byte) bool {
-	thread := profile.Thread{Name: "all"}
+	thread := profile.Thread{Name: "all", Recorder: recording.Pprof}
 	for r := (fields{rest: entry}); r.next(); {
 		if r.number != sampleLabel {
 			continue

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/quality"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -67,16 +68,12 @@ type call struct {
 
 // JSON writes all rows and all findings.
 func JSON(w io.Writer, p *profile.Profile, options Options) error {
-	q := p.Quality()
+	q := quality.Of(p, 0)
 	d := document{
-		Samples: q.Samples, Lost: p.Lost, Throttled: p.Throttled, Stacks: map[string]int{unwind.Complete.String(): 0},
+		Lost: p.Lost, Throttled: p.Throttled, Stacks: map[string]int{unwind.Complete.String(): 0},
 		Events: []event{}, Findings: []finding{}, Modules: []module{}, Functions: []function{},
 	}
-	for stop, count := range q.Stops {
-		if count > 0 {
-			d.Stacks[unwind.Stop(stop).String()] = count
-		}
-	}
+	d.countStacks(p)
 	for _, f := range q.Findings {
 		d.Findings = append(d.Findings, finding(f))
 	}
@@ -99,6 +96,22 @@ func JSON(w io.Writer, p *profile.Profile, options Options) error {
 		}
 	}
 	return writeJSON(w, d)
+}
+
+// countStacks counts the recorded samples of all events.
+func (d *document) countStacks(p *profile.Profile) {
+	var stops [unwind.StopCount]int
+	for i := range p.Samples {
+		if s := &p.Samples[i]; s.Flags&profile.Derived == 0 {
+			stops[s.Stop] += s.Count()
+		}
+	}
+	for stop, count := range stops {
+		if count > 0 {
+			d.Samples += count
+			d.Stacks[unwind.Stop(stop).String()] = count
+		}
+	}
 }
 
 func writeJSON(w io.Writer, value any) error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/quality"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -80,7 +81,7 @@ func Text(w io.Writer, p *profile.Profile, options Options) error {
 		t.rows(costs)
 		t.calls(costs[:min(len(costs), detailedRows)])
 	}
-	fmt.Fprint(out, Summary(p.Quality()))
+	fmt.Fprint(out, Summary(quality.Of(p, 0)))
 	return out.Flush()
 }
 
@@ -144,7 +145,7 @@ func (t table) calls(costs []*profile.Cost) {
 }
 
 // Completeness says what share of the stacks reach their root, and how many more only by inference.
-func Completeness(q profile.Quality) string {
+func Completeness(q quality.Report) string {
 	if q.Samples == 0 {
 		return "there are no samples"
 	}
@@ -156,7 +157,7 @@ func Completeness(q profile.Quality) string {
 }
 
 // Summary returns the share of complete stacks and what is amiss, as lines of text.
-func Summary(q profile.Quality) string {
+func Summary(q quality.Report) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "Quality: %s.\n", Completeness(q))
 	for _, finding := range q.Findings[:min(len(q.Findings), maxFindings)] {

@@ -12,6 +12,7 @@ import (
 	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/quality"
 )
 
 // shown is a profile with the tables that answer the page quickly.
@@ -23,7 +24,7 @@ type shown struct {
 	blocks       []period
 	defaultEvent profile.EventID
 	hasSleeps    bool
-	quality      func() profile.Quality
+	quality      func() quality.Report
 
 	tree       *profile.CallTree
 	lineTree   func() lineTree
@@ -57,7 +58,7 @@ func newShown(p *profile.Profile, title string, options Options) *shown {
 		}))
 		v.wholeLines = append(v.wholeLines, sync.OnceValue(func() []uint64 { return v.weigh(profile.EventID(event), nil, period{v.start, v.end + 1}) }))
 	}
-	v.quality = sync.OnceValue(p.Quality)
+	v.quality = sync.OnceValue(func() quality.Report { return quality.Of(p, v.defaultEvent) })
 	v.lineTree = sync.OnceValue(v.newLineTree)
 	var others sync.WaitGroup
 	others.Go(func() {

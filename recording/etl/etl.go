@@ -34,7 +34,8 @@ type trace struct {
 // NewReader reads all of source. Damaged buffers are left out, with a warning.
 // The caller closes both source and the reader, which belongs to one goroutine.
 func NewReader(ctx context.Context, source io.Reader) (recording.Reader, error) {
-	t := &trace{info: recording.Info{Events: []recording.Event{{Name: "cpu-time", Unit: "nanoseconds"}}}}
+	events := []recording.Event{{Name: "cpu-time", Unit: "nanoseconds"}}
+	t := &trace{info: recording.Info{Recorder: recording.Windows, Events: events}}
 	if err := held.Use(source, nil, func(data []byte) error { return t.read(ctx, data) }); err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func NewReader(ctx context.Context, source io.Reader) (recording.Reader, error) 
 		return nil, err
 	}
 	entries, timed := arrange(parts)
-	info := &recording.Info{Events: []recording.Event{{Name: "samples", Unit: "count"}}}
+	info := &recording.Info{Recorder: recording.JSONLines, Events: []recording.Event{{Name: "samples", Unit: "count"}}}
 	if timed {
 		info.Events[0] = recording.Event{Name: "time", Unit: "nanoseconds"}
 	}

@@ -31,6 +31,7 @@ const (
 	sampleBranchStack
 	sampleRegsUser
 	sampleStackUser
+	sampleDataSource = 1 << 15
 	sampleIdentifier = 1 << 16
 	sampleFieldCount = 25 // up to PERF_SAMPLE_WEIGHT_STRUCT
 )
@@ -98,6 +99,13 @@ func parseAttr(raw []byte) *attr {
 	a.fromBPF = a.kind == typeSoftware && a.config == bpfOutput
 	a.name, a.monotonic = genericName(a.kind, a.config), a.flags&attrUseClockID != 0 && le.Uint32(padded[92:]) == 1
 	return a
+}
+
+// isStacklooms tells stackloom's own events, even in a file that was cut short. They have a data address, which holds
+// the Note. Where perf asks for that address, it asks for the data's source too.
+func (a *attr) isStacklooms() bool {
+	const wanted = sampleIdentifier | sampleAddr | sampleCallchain
+	return a.sampleType&(wanted|sampleDataSource) == wanted && a.monotonic && a.stackSize > 0
 }
 
 func (a *attr) setName(name string) {
@@ -175,6 +183,9 @@ func (t *eventTable) add(raw, ids []byte) error {
 		return err
 	}
 	a := parseAttr(raw)
+	if a.isStacklooms() {
+		t.info.Recorder = recording.Stackloom
+	}
 	t.all = append(t.all, a)
 	for c := cursor.New(ids); c.Len() >= 8; {
 		t.addID(c.U64(), a)

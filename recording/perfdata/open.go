@@ -12,6 +12,7 @@ import (
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/recording"
 )
 
 // Magic is how a little-endian perf.data starts.
@@ -64,7 +65,7 @@ func OpenDirectory(path string) (*Reader, error) {
 }
 
 func open(start func(*Reader) error) (*Reader, error) {
-	r := &Reader{}
+	r := &Reader{info: recording.Info{Recorder: recording.Perf}}
 	r.info.BuildID = func(path string) []byte {
 		stored, _ := r.buildIDs.Load(path)
 		id, _ := stored.([]byte)

@@ -57,6 +57,7 @@ func (r *Reader) readAndroidFeature(feature uint64, data []byte) {
 		return
 	}
 	r.info.Simpleperf = true
+	r.info.Recorder = recording.Simpleperf
 }
 
 func (r *Reader) readMetaInfo(key, value string) {

@@ -1,4 +1,5 @@
-package profile
+// Package quality says how far a profile can be trusted, and what to do about what is amiss.
+package quality
 
 import (
 	"cmp"
@@ -7,13 +8,14 @@ import (
 	"slices"
 
 	"github.com/stackloom/stackloom/internal/text"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
 )
 
-// Quality says how far a profile can be trusted.
-type Quality struct {
-	Samples  int // records, so without derived samples
+// A Report is the quality of one event of a profile.
+type Report struct {
+	Samples  int
 	Stops    [unwind.StopCount]int
 	Findings []Finding // about the recording, then about stacks, then about names
 }
@@ -35,35 +37,35 @@ func (f Finding) String() string {
 // A cause groups incomplete stacks that have one explanation.
 type cause struct {
 	stop   unwind.Stop
-	module ModuleID // of the outermost frame, where it matters
-	copied int      // size of the stack copy; 0 if the kernel could not fill it
+	module profile.ModuleID // of the outermost frame, where it matters
+	copied int              // size of the stack copy; 0 if the kernel could not fill it
 }
 
-// Quality examines all samples.
-func (p *Profile) Quality() Quality {
-	var q Quality
+// Of examines the samples of an event.
+func Of(p *profile.Profile, event profile.EventID) Report {
+	var q Report
 	through := make([]int32, p.Stacks.Len()) // samples that end in each stack
-	outermost := p.Stacks.outermostFrames()
+	outermost := outermostFrames(&p.Stacks)
 	causes, skipping, lackingJIT := map[cause]int{}, 0, 0
 	for i := range p.Samples {
 		s := &p.Samples[i]
-		if s.Flags&Derived != 0 {
+		if s.Event != event {
 			continue
 		}
-		q.Samples++
-		q.Stops[s.Stop]++
+		q.Samples += s.Count()
+		q.Stops[s.Stop] += s.Count()
 		// The program that started the recorded one is in no mapping, and nothing can be done about it.
-		if s.Stop != unwind.InExec || s.Stack == 0 || p.Frames[outermost[s.Stack]].Module != NoModule {
+		if s.Stop != unwind.InExec || s.Stack == 0 || p.Frames[outermost[s.Stack]].Module != profile.NoModule {
 			through[s.Stack]++
 		}
-		if s.Flags&SkipsCaller != 0 {
+		if s.Flags&profile.SkipsCaller != 0 {
 			skipping++
 		}
-		if s.Flags&MayLackJIT != 0 && s.Stop.Incomplete() && s.Stop != unwind.StackTruncated && s.Stop != unwind.JoinedInPart {
+		if s.Flags&profile.MayLackJIT != 0 && s.Stop.Incomplete() && s.Stop != unwind.StackTruncated && s.Stop != unwind.JoinedInPart {
 			lackingJIT++
 		}
 		if s.Stop != unwind.Complete && s.Stop != unwind.Joined {
-			causes[p.causeOf(s, outermost)]++
+			causes[causeOf(p, s, outermost)]++
 		}
 	}
 
@@ -79,7 +81,7 @@ func (p *Profile) Quality() Quality {
 	for _, c := range slices.SortedFunc(maps.Keys(causes), func(a, b cause) int {
 		return cmp.Or(causes[b]-causes[a], int(a.stop)-int(b.stop), int(a.module-b.module), a.copied-b.copied)
 	}) {
-		what, remedy := p.explain(c)
+		what, remedy := explain(p, c)
 		q.Findings = append(q.Findings, Finding{causes[c], text.Share(causes[c], q.Samples) + " of stacks " + what, remedy})
 	}
 	if n := q.Stops[unwind.JoinedInPart]; n > 0 {
@@ -92,27 +94,28 @@ func (p *Profile) Quality() Quality {
 	if lackingJIT > 0 {
 		q.Findings = append(q.Findings, Finding{lackingJIT, text.Share(lackingJIT, q.Samples) + " of stacks end in or near generated code, so JIT information may be incomplete", "have the runtime keep frame pointers and list all its code"})
 	}
-	q.Findings = append(q.Findings, p.moduleFindings(through, q.Samples)...)
+	q.Findings = append(q.Findings, moduleFindings(p, through, q.Samples)...)
 	return q
 }
 
 // outermostFrames returns the outermost frame of each stack, by StackID.
-func (s *Stacks) outermostFrames() []FrameID {
-	nodes := s.tree.Nodes()
-	frames := make([]FrameID, len(nodes))
-	for id, node := range nodes {
-		if frames[id] = frames[node.Parent]; node.Parent == 0 {
-			frames[id] = FrameID(node.Step)
+func outermostFrames(stacks *profile.Stacks) []profile.FrameID {
+	frames := make([]profile.FrameID, stacks.Len())
+	for id := 1; id < len(frames); id++ {
+		callers, frame := stacks.Pop(profile.StackID(id))
+		if callers != 0 {
+			frame = frames[callers]
 		}
+		frames[id] = frame
 	}
 	return frames
 }
 
-func (p *Profile) causeOf(s *Sample, outermost []FrameID) cause {
-	c := cause{stop: s.Stop, module: NoModule}
+func causeOf(p *profile.Profile, s *profile.Sample, outermost []profile.FrameID) cause {
+	c := cause{stop: s.Stop, module: profile.NoModule}
 	switch s.Stop {
 	case unwind.StackTruncated, unwind.JoinedInPart:
-		if c.stop = unwind.StackTruncated; s.Flags&ShortCopy == 0 {
+		if c.stop = unwind.StackTruncated; s.Flags&profile.ShortCopy == 0 {
 			c.copied = p.Events[s.Event].StackCopy
 		}
 	case unwind.NoUnwindInfo, unwind.BadELF, unwind.Unsupported:
@@ -120,7 +123,7 @@ func (p *Profile) causeOf(s *Sample, outermost []FrameID) cause {
 			c.module = p.Frames[outermost[s.Stack]].Module
 		}
 	case unwind.MapMissing:
-		if s.Flags&Chained != 0 {
+		if s.Flags&profile.Chained != 0 {
 			c.stop = unwind.NoFramePointer
 		}
 	}
@@ -133,10 +136,10 @@ const (
 	maxStackCopy = 65528
 )
 
-func (p *Profile) explain(c cause) (what, remedy string) {
-	var module Module
+func explain(p *profile.Profile, c cause) (what, remedy string) {
+	var module profile.Module
 	where := "code"
-	if c.module != NoModule {
+	if c.module != profile.NoModule {
 		module = p.Modules[c.module]
 		where = module.Name
 	}
@@ -145,9 +148,9 @@ func (p *Profile) explain(c cause) (what, remedy string) {
 		return explainTruncation(c.copied)
 	case unwind.NoUnwindInfo:
 		switch {
-		case module.Kind == Generated:
+		case module.Kind == profile.Generated:
 			return "end in generated code that keeps no frame pointer", "tell the runtime to keep it (Java: -XX:+PreserveFramePointer)"
-		case len(module.Files) == 0 && c.module != NoModule:
+		case len(module.Files) == 0 && c.module != profile.NoModule:
 			return "end in " + where + ", whose file is not at hand", module.Remedy
 		}
 		return "end in " + where + " where it has no unwind information", "build it with -fasynchronous-unwind-tables, or supply its debug file with --symbols"
@@ -195,10 +198,10 @@ func explainTruncation(copied int) (what, remedy string) {
 }
 
 // moduleFindings reports the modules with unnamed frames, and those whose files are unverified.
-func (p *Profile) moduleFindings(through []int32, samples int) (findings []Finding) {
-	unnamed := p.samplesWithUnnamedFrames(through)
+func moduleFindings(p *profile.Profile, through []int32, samples int) (findings []Finding) {
+	unnamed := samplesWithUnnamedFrames(p, through)
 	for id, m := range p.Modules {
-		if m.Kind == Generated && m.Reason == "" {
+		if m.Kind == profile.Generated && m.Reason == "" {
 			m.Reason, m.Remedy = "the runtime's list lacks them, perhaps as they were freed before it was written", "use jitdump, which lists all code"
 		}
 		switch {
@@ -222,9 +225,14 @@ func (p *Profile) moduleFindings(through []int32, samples int) (findings []Findi
 	return findings
 }
 
-// samplesWithUnnamedFrames counts by module, with NoModule last. It turns through into the counts of whole subtrees.
-func (p *Profile) samplesWithUnnamedFrames(through []int32) []int {
-	nodes := p.Stacks.tree.Nodes()
+// samplesWithUnnamedFrames counts by module, with profile.NoModule last. It turns through into the counts of whole subtrees.
+func samplesWithUnnamedFrames(p *profile.Profile, through []int32) []int {
+	type node struct{ Parent, Step uint32 }
+	nodes := make([]node, p.Stacks.Len())
+	for id := 1; id < len(nodes); id++ {
+		callers, frame := p.Stacks.Pop(profile.StackID(id))
+		nodes[id] = node{uint32(callers), uint32(frame)}
+	}
 	for id := len(nodes) - 1; id > 0; id-- {
 		through[nodes[id].Parent] += through[id]
 	}
@@ -234,7 +242,7 @@ func (p *Profile) samplesWithUnnamedFrames(through []int32) []int {
 		switch slots[id] = int32(frame.Module); {
 		case len(frame.Lines) > 0:
 			slots[id] = named
-		case frame.Module == NoModule:
+		case frame.Module == profile.NoModule:
 			slots[id] = int32(len(p.Modules))
 		}
 	}
