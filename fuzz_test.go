@@ -10,7 +10,6 @@ import (
 	"github.com/stackloom/stackloom/export"
 	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/internal/testenv"
-	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
 )
@@ -37,9 +36,7 @@ func FuzzAnalyze(f *testing.F) {
 	f.Setenv("_NT_SYMBOL_PATH", "")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		p, err := stackloom.Analyze(t.Context(), stackloom.Stream("fuzz", bytes.NewReader(data)), options)
-		if errors.Is(err, workers.ErrInternal) {
-			t.Fatal(err)
-		} else if err != nil {
+		if err != nil {
 			return
 		}
 		if q := quality.Of(p, 0); q.Samples > len(p.Samples) {

@@ -9,10 +9,12 @@ package stackloom
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/stackloom/stackloom/internal/input"
 	"github.com/stackloom/stackloom/internal/pipeline"
+	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
@@ -92,5 +94,11 @@ func Analyze(ctx context.Context, source Source, options Options) (*profile.Prof
 			options.Progress(Progress{samples, read, symbols})
 		}
 	}
-	return pipeline.Run(ctx, source.inputs, config)
+	earlier := workers.LatestPanic()
+	p, err := pipeline.Run(ctx, source.inputs, config)
+	if bug := workers.LatestPanic(); bug != earlier && err == nil {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("the analysis ran into %v. Names or callers may be missing, "+
+			"and files that are called damaged may be sound: please report the bug", bug))
+	}
+	return p, err
 }

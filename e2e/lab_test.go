@@ -32,10 +32,16 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(folder)
 	stackloom = filepath.Join(folder, "stackloom")
-	if out, err := exec.Command("go", "build", "-o", stackloom, "../cmd/stackloom").CombinedOutput(); err != nil {
+	bugLog := filepath.Join(folder, "bug")
+	logBugs := "-ldflags=-X 'github.com/stackloom/stackloom/internal/cli.bugLog=" + bugLog + "'"
+	build := exec.Command("go", "build", logBugs, "-o", stackloom, "../cmd/stackloom")
+	if out, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v: %s", err, out))
 	}
 	m.Run()
+	if report, err := os.ReadFile(bugLog); err == nil {
+		panic("a run of stackloom panicked: " + string(report))
+	}
 }
 
 // A lab is a folder with the sources of testdata, which is also the home folder of what runs in it.
@@ -54,6 +60,9 @@ func newLab(t *testing.T, tools ...string) *lab {
 	}
 	// The go command would start a process that writes here after the test has ended.
 	testenv.Write(t, l.path(".config/go/telemetry/mode"), []byte("off"))
+	for _, tool := range tools {
+		l.needsWhole(tool)
+	}
 	return l
 }
 

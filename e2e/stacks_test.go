@@ -32,6 +32,9 @@ func TestEveryWayOfBuildingGivesTheSameStack(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newPerfLab(t, "clang-22", "ld.lld-22", "ld.gold", "mold")
+			if flag, ok := strings.CutPrefix(build, cc+"-static"); ok {
+				l.needsToLink("gcc -static" + flag)
+			}
 			l.sh("%s", build)
 			for _, s := range l.recordBothWays() {
 				l.expect(s, `;spin$`, inInlines)
@@ -107,6 +110,7 @@ func TestSignalHandlers(t *testing.T) {
 	for _, flags := range []string{"", "-static"} {
 		t.Run(flags, func(t *testing.T) {
 			l := newPerfLab(t)
+			l.needsToLink("gcc " + flags)
 			l.sh("gcc -O2 -g signals.c -o app %s", flags)
 			for _, s := range l.recordBothWays() {
 				const trampoline = `(__restore_rt|\[libc.so.6\])`

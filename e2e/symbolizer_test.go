@@ -84,7 +84,7 @@ func TestCorpusEqualsLLVM(t *testing.T) {
 
 func TestRealCallers(t *testing.T) {
 	l := newPerfLab(t, "addr2line", "llvm-symbolizer-22")
-	l.sh("mkdir as; ln -s %s as/addr2line; ln -s %[1]s as/llvm-symbolizer; gcc -O2 -g inlines.c -o app", stackloom)
+	l.sh("mkdir as; ln -s %s as/addr2line; gcc -O2 -g inlines.c -o app", stackloom)
 	l.record("./app")
 	// Only the program's own frames under spin: elsewhere a rare sample finds a place where addr2line names the wrong file.
 	const perfScript = `perf script --inline -F ip,sym,srcline | awk -v RS= '$2 == "spin" { sub(/ main\n.*/, ""); print }'`
@@ -96,12 +96,19 @@ func TestRealCallers(t *testing.T) {
 		l.sh("mkdir only-%s; ln -s %s only-%[1]s/%[1]s", tool, stackloom)
 		l.contains(l.sh(`PATH=$PWD/only-%s ./pprof -symbolize=force:local -traces bare.pprof`, tool), "wrapper (inline)", "spin (inline)")
 	}
+}
 
-	l.sh("gcc -O1 -g -fsanitize=address overflow.c -o checked")
-	asan := `ASAN_OPTIONS=external_symbolizer_path=$PWD/as/llvm-symbolizer ./checked 2>&1 || true`
-	l.contains(l.sh("%s", asan), " in peek ", "overflow.c:5", " in scan ", "overflow.c:6")
-	l.sh("clang -O1 -g -fsanitize=address overflow.c -o checked")
-	l.contains(l.sh("%s", asan), " in peek ", "overflow.c:5:", " in scan ", "overflow.c:6:")
+func TestSanitizersAsCallers(t *testing.T) {
+	// Only clang's runtime prints columns.
+	for compiler, afterLine := range map[string]string{"gcc": "", "clang-22": ":"} {
+		t.Run(compiler, func(t *testing.T) {
+			l := newLab(t, compiler)
+			l.needsToLink(compiler + " -fsanitize=address")
+			l.sh("ln -s %s llvm-symbolizer; %s -O1 -g -fsanitize=address overflow.c -o checked", stackloom, compiler)
+			report := l.sh("ASAN_OPTIONS=external_symbolizer_path=$PWD/llvm-symbolizer ./checked 2>&1 || true")
+			l.contains(report, " in peek ", "overflow.c:5"+afterLine, " in scan ", "overflow.c:6"+afterLine)
+		})
+	}
 }
 
 func TestABinaryThatShrinksBetweenQuestionsIsReported(t *testing.T) {

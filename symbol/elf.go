@@ -9,6 +9,7 @@ import (
 	"github.com/stackloom/stackloom/internal/format/dwarf"
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/format/gopclntab"
+	"github.com/stackloom/stackloom/internal/workers"
 )
 
 var errStripped = &Problem{Reason: "the file is stripped, and no debug file was found", Remedy: remedyDebug, Stripped: true}
@@ -61,6 +62,9 @@ func (s *elfSource) namesAny() bool {
 func asProblem(err error) error {
 	if _, missing := errors.AsType[*dwarf.MissingError](err); missing {
 		return &Problem{Reason: err.Error() + ", so inlined functions are lacking", Remedy: "pass the folder with its .dwo files, or its .dwp, with --symbols"}
+	}
+	if errors.Is(err, workers.ErrInternal) {
+		return &Problem{Reason: "reading it ran into " + err.Error(), Remedy: "please report the bug"}
 	}
 	if err != nil {
 		return &Problem{Reason: "its debug information is damaged: " + err.Error(), Remedy: remedyDebug}

@@ -20,6 +20,9 @@ func (m *Module) load() {
 	if m.spec.Fallback != nil {
 		loaded = fallbackSource{loaded, tableSource{m.spec.Fallback}}
 	}
+	if errors.Is(err, workers.ErrInternal) {
+		err = asProblem(err)
+	}
 	var problem *Problem
 	if errors.As(err, &problem) {
 		info.Reason, info.Remedy = problem.Reason, problem.Remedy

@@ -46,6 +46,7 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	litter         litter
+	bugs           bugs
 }
 
 // Main runs the process's command line and returns its exit status.
@@ -61,10 +62,16 @@ func Main() int {
 		a.litter.clearForGood()
 		os.Exit(128 + int(number))
 	}()
-	if dialect, ok := symbolizer.DialectOf(os.Args[0]); ok {
-		return a.exit(action(a.symbolize(dialect))(&cobra.Command{}, os.Args[1:]), os.Args[0])
+	workers.OnPanic(a.reportBug)
+	return a.failAfterBug(a.runAs(os.Args[0], os.Args[1:]))
+}
+
+// runAs acts as the symbolizer that the program is named after, if any.
+func (a *app) runAs(program string, args []string) int {
+	if dialect, ok := symbolizer.DialectOf(program); ok {
+		return a.exit(action(a.symbolize(dialect))(&cobra.Command{}, args), program)
 	}
-	return a.run(context.Background(), os.Args[1:])
+	return a.run(context.Background(), args)
 }
 
 // terminations leaves out SIGHUP under nohup, since asking for a signal stops its being ignored.
@@ -128,11 +135,7 @@ func (a *app) exit(err error, command string) int {
 		if status, ok := errors.AsType[exitStatus](failed.error); ok {
 			return int(status)
 		}
-		message := failed.Error()
-		if !errors.Is(failed.error, workers.ErrInternal) { // whose trace is worth its lines
-			message = text.Printable(message)
-		}
-		fmt.Fprintln(a.stderr, "stackloom:", message)
+		fmt.Fprintln(a.stderr, "stackloom:", text.Printable(failed.Error()))
 		return exitFailure
 	}
 	fmt.Fprintf(a.stderr, "stackloom: %v\nRun '%s --help' for usage.\n", err, command)

@@ -115,7 +115,7 @@ func (l *lister) read(ctx context.Context, paths []string) (symbols []model.Symb
 	for _, b := range models {
 		if problem, ok := errors.AsType[*symbol.Problem](b.Problem); ok {
 			l.warn(b.Path + ": " + problem.Reason + ": " + problem.Remedy)
-		} else if errors.Is(b.Problem, workers.ErrFault) || errors.Is(b.Problem, workers.ErrInternal) {
+		} else if errors.Is(b.Problem, workers.ErrFault) {
 			return nil, fmt.Errorf("%s: %w", b.Path, b.Problem)
 		} else if b.Problem != nil {
 			l.warn(b.Path + " is listed only in part: " + b.Problem.Error())

@@ -6,7 +6,6 @@ package workers
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -16,10 +15,8 @@ import (
 // ErrFault reports a read of a mapped file that is no longer there.
 var ErrFault = errors.New("the file shrank or became unreadable while it was being read")
 
-// ErrInternal marks a panic, which is always a fault of ours.
-var ErrInternal = errors.New("internal error")
-
 // Guard runs f on the calling goroutine and returns a memory fault or a panic as an error.
+// A caller may ignore that error: a panic is also made known through OnPanic and LatestPanic.
 func Guard(f func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -28,7 +25,7 @@ func Guard(f func() error) (err error) {
 		case interface{ Addr() uintptr }:
 			err = ErrFault
 		default:
-			err = fmt.Errorf("%w: %v\n%s", ErrInternal, cause, debug.Stack())
+			err = caught(cause)
 		}
 	}()
 	return f()
