@@ -2,10 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -30,41 +32,40 @@ func (a *app) recordCommand() *cobra.Command {
 
 		DisableFlagsInUseLine: true,
 	}
-	o, flags := recorder.Options{Warn: a.warn}, command.Flags()
+	o := recorder.Options{Warn: a.warn}
+	flags := command.Flags()
 	flags.SetInterspersed(false)
 	flags.StringVarP(&o.Output, "output", "o", defaultInput, "write `FILE`; an existing one is kept as FILE.old")
-	flags.IntVarP(&o.PID, "pid", "p", 0, "record the running process `ID` instead of a command")
+	flags.IntSliceVarP(&o.PIDs, "pid", "p", nil, "record the running processes `ID,...` and their children")
 	duration := flags.String("duration", "", "stop after `TIME`, such as 10 (seconds) or 1m30s")
 	flags.Uint64VarP(&o.Frequency, "freq", "F", 999, "take `N` samples a second")
-	flags.StringVarP(&o.Event, "event", "e", "", "sample the event `NAME` (default: cycles, or else cpu-clock)")
+	flags.StringSliceVarP(&o.Events, "event", "e", nil,
+		"sample the events `NAME,...` (default: cycles, or else cpu-clock)")
 	flags.BoolVar(&o.OffCPU, "off-cpu", false, "also record when threads sleep, and where")
-	flags.BoolVar(&o.Raw, "raw", false, "keep the copies of the stack; they hold the process's data, so share an export and not this file")
+	flags.BoolVar(&o.Raw, "raw", false,
+		"keep the copies of the stack; they hold the process's data, so share an export and not this file")
 	inViewer := flags.Bool("view", false, "open the viewer at the end")
 	command.RunE = action(func(ctx context.Context, args []string) (err error) {
-		if o.Duration, err = time.ParseDuration(*duration); err != nil && *duration != "" {
-			if o.Duration, err = time.ParseDuration(*duration + "s"); err != nil {
-				return usagef("--duration wants a time such as 10 or 1m30s, not %q", *duration)
-			}
+		if o.Duration, err = parseRecordDuration(*duration); err != nil {
+			return err
 		}
-		switch {
-		case (len(args) > 0) == (o.PID > 0) || o.PID < 0:
-			return usagef("record takes either a command, as in stackloom record ./program, or --pid")
-		case o.Frequency == 0 || o.Duration < 0:
-			return usagef("--freq and --duration must be above 0")
-		case o.Output == "-":
-			return usagef("record cannot write to standard output: name a file with -o")
+		if err := checkRecordOptions(&o, args); err != nil {
+			return err
 		}
 		if len(args) > 0 {
 			o.Command = exec.CommandContext(ctx, args[0], args[1:]...)
-			if existing, err := os.Stat(o.Output); err == nil && a.isInput(existing, []string{o.Command.Path}) {
+			o.Command.Stdin, o.Command.Stdout, o.Command.Stderr = a.stdin, a.stdout, a.stderr
+			existing, err := os.Stat(o.Output)
+			if err == nil && a.isInput(existing, []string{o.Command.Path}) {
 				return usagef("-o %s would replace the command: choose another name", o.Output)
 			}
-			o.Command.Stdin, o.Command.Stdout, o.Command.Stderr = a.stdin, a.stdout, a.stderr
 		}
 		result, err := a.record(ctx, o)
 		switch {
 		case err != nil:
 			return err
+		case *inViewer && result.Samples == 0:
+			return errors.New("there is nothing to view")
 		case *inViewer:
 			return (&viewing{analysis: &analysis{app: a}}).serve(ctx, []string{o.Output}, nil)
 		case result.ExitStatus != 0:
@@ -75,23 +76,54 @@ func (a *app) recordCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) record(ctx context.Context, o recorder.Options) (recorder.Result, error) {
-	passed, absorbed := make(chan os.Signal, 4), make(chan os.Signal, 1)
-	defer signal.Stop(passed)
-	defer signal.Stop(absorbed)
-	signal.Notify(passed, terminations()...)
-	if hasTerminal := terminalWidth(a.stdin)+terminalWidth(a.stderr) > 0; hasTerminal && o.Command != nil {
-		signal.Notify(absorbed, os.Interrupt, syscall.SIGQUIT) // the terminal sends these to the command itself
-	} else {
-		signal.Notify(passed, os.Interrupt, syscall.SIGQUIT)
+// parseRecordDuration takes a bare number as seconds.
+func parseRecordDuration(value string) (time.Duration, error) {
+	if value == "" {
+		return 0, nil
 	}
+	duration, err := time.ParseDuration(value)
+	if err != nil {
+		duration, err = time.ParseDuration(value + "s")
+	}
+	if err != nil {
+		return 0, usagef("--duration wants a time such as 10 or 1m30s, not %q", value)
+	}
+	return duration, nil
+}
+
+func checkRecordOptions(o *recorder.Options, command []string) error {
+	switch {
+	case (len(command) > 0) == (len(o.PIDs) > 0):
+		return usagef("record takes either a command, as in stackloom record ./program, or --pid")
+	case len(o.PIDs) > 0 && slices.Min(o.PIDs) <= 0:
+		return usagef("--pid must be above 0")
+	case o.Frequency == 0 || o.Duration < 0:
+		return usagef("--freq and --duration must be above 0")
+	case o.Output == "-" || o.Output == "":
+		return usagef("record cannot write to standard output: name a file with -o")
+	}
+	return nil
+}
+
+func (a *app) record(ctx context.Context, o recorder.Options) (recorder.Result, error) {
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, append(terminations(), os.Interrupt, syscall.SIGQUIT)...)
+	defer signal.Stop(signals)
 	signal.Stop(a.interrupts)
-	o.Signals = passed
+	o.Signals = signals
 	result, err := recorder.Record(ctx, o)
 	if err != nil {
 		return result, err
 	}
-	fmt.Fprintf(a.stderr, "stackloom: %s in %s (%.1f MB)\n", text.Plural(result.Samples, "sample"), text.Printable(o.Output), float64(result.Size)/1e6)
+	if result.Samples == 0 {
+		a.warn("no samples, because " + result.WhyEmpty)
+	}
+	if result.Discarded {
+		a.warn(o.Output + " is not written, so that the earlier recordings stay as they were")
+		return result, nil
+	}
+	fmt.Fprintf(a.stderr, "stackloom: %s in %s (%.1f MB)\n",
+		text.Plural(result.Samples, "sample"), text.Printable(o.Output), float64(result.Size)/1e6)
 	if result.Cached > 0 {
 		fmt.Fprintf(a.stderr, "stackloom: %.2f MB of binaries that are not at their paths were copied to %s\n",
 			megabytes(result.Cached), text.Printable(host.PerfCache()))

@@ -3,7 +3,6 @@
 package recorder
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -18,12 +17,29 @@ import (
 )
 
 // Every event has these fields, so that all records are laid out alike.
+const storedFields = unix.PERF_SAMPLE_IDENTIFIER | unix.PERF_SAMPLE_IP | unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME |
+	unix.PERF_SAMPLE_ADDR | unix.PERF_SAMPLE_CPU | unix.PERF_SAMPLE_PERIOD | unix.PERF_SAMPLE_CALLCHAIN
+
+// Where those fields lie: from the start of a sample, and from the end of any other record.
 const (
-	storedFields = unix.PERF_SAMPLE_IDENTIFIER | unix.PERF_SAMPLE_IP | unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME |
-		unix.PERF_SAMPLE_ADDR | unix.PERF_SAMPLE_CPU | unix.PERF_SAMPLE_PERIOD | unix.PERF_SAMPLE_CALLCHAIN
-	sampleTimeAt, sampleAddrAt, sampleChainAt = 32, 40, 64
-	timeBeforeEnd                             = 24 // in other records
-	largestCopy                               = 65528
+	sampleIDAt    = 8
+	sampleTIDAt   = 28
+	sampleTimeAt  = 32
+	sampleAddrAt  = 40
+	sampleChainAt = 64
+
+	tidBeforeEnd  = 28
+	timeBeforeEnd = 24
+	idBeforeEnd   = 8
+)
+
+// Sets of an event's bits.
+const (
+	commonBits = unix.PerfBitInherit | unix.PerfBitSampleIDAll | unix.PerfBitUseClockID | unix.PerfBitWatermark |
+		unix.PerfBitExcludeHv
+	processBits = unix.PerfBitMmap | unix.PerfBitMmap2 | unix.PerfBitMmapData | unix.PerfBitComm |
+		unix.PerfBitCommExec | unix.PerfBitTask
+	userOnlyBits = unix.PerfBitExcludeKernel | unix.PerfBitExcludeCallchainKernel // newer kernels insist on both
 )
 
 // An event is what is sampled, or the carrier of the records about processes.
@@ -33,45 +49,38 @@ type event struct {
 	ids  []byte
 }
 
-func pack(values ...any) (out []byte) {
-	for _, value := range values {
-		if text, ok := value.(string); ok {
-			value = append([]byte(text), make([]byte, 8-len(text)%8)...)
-		}
-		out, _ = binary.Append(out, binary.LittleEndian, value) // all have fixed sizes
-	}
-	return out
+func (e *event) reportsMappings() bool { return e.attr.Bits&unix.PerfBitMmap != 0 }
+
+func (e *event) samplesKernel() bool {
+	return e.attr.Bits&unix.PerfBitExcludeKernel == 0 && !e.reportsMappings()
 }
 
 func newEvent(name string, bits, period uint64) (*event, error) {
-	e := &event{name: name, attr: unix.PerfEventAttr{
-		Size: uint32(binary.Size(unix.PerfEventAttr{})), Sample: period, Clockid: unix.CLOCK_MONOTONIC,
-		Bits:        bits | unix.PerfBitInherit | unix.PerfBitSampleIDAll | unix.PerfBitUseClockID | unix.PerfBitWatermark | unix.PerfBitExcludeHv,
-		Sample_type: storedFields | unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER, Sample_stack_user: largestCopy, Sample_regs_user: 0xff0fff,
-	}}
-	if runtime.GOARCH == "arm64" {
-		e.attr.Sample_regs_user = 1<<33 - 1
-	}
 	plain, userOnly := strings.CutSuffix(strings.ToLower(name), ":u")
 	if userOnly {
-		e.attr.Bits |= unix.PerfBitExcludeKernel
+		bits |= userOnlyBits
 	}
-	var known bool
-	if e.attr.Type, e.attr.Config, known = perfdata.GenericEvent(plain); !known {
-		return nil, fmt.Errorf("there is no event %q: try cycles, instructions, cache-misses, cpu-clock or page-faults", name)
+	kind, config, known := perfdata.GenericEvent(plain)
+	if !known {
+		const examples = "cycles, instructions, cache-misses, cpu-clock or page-faults"
+		return nil, fmt.Errorf("there is no event %q: try %s", name, examples)
 	}
-	return e, nil
-}
-
-// probe tries the event on this thread.
-func (e *event) probe() error {
-	attr := e.attr
-	attr.Bits |= unix.PerfBitDisabled
-	fd, err := unix.PerfEventOpen(&attr, 0, -1, -1, unix.PERF_FLAG_FD_CLOEXEC)
-	if err != nil {
-		return err
+	const largestCopy = 65528
+	var registers uint64 = 0xff0fff
+	if runtime.GOARCH == "arm64" {
+		registers = 1<<33 - 1
 	}
-	return unix.Close(fd)
+	return &event{name: name, attr: unix.PerfEventAttr{
+		Size:              uint32(binary.Size(unix.PerfEventAttr{})),
+		Type:              kind,
+		Config:            config,
+		Sample:            period,
+		Clockid:           unix.CLOCK_MONOTONIC,
+		Bits:              bits | commonBits,
+		Sample_type:       storedFields | unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER,
+		Sample_stack_user: largestCopy,
+		Sample_regs_user:  registers,
+	}}, nil
 }
 
 func setting(name string) string {
@@ -79,44 +88,72 @@ func setting(name string) string {
 	return fmt.Sprintf("kernel.%s is %s", name, strings.TrimSpace(string(value)))
 }
 
+// explain adds the remedy to an error of perf_event_open.
 func explain(name string, err error) error {
 	switch {
 	case errors.Is(err, os.ErrPermission):
-		return fmt.Errorf("not allowed to record (%s): it takes sysctl kernel.perf_event_paranoid=2 or lower, a process of your own, and in a container CAP_PERFMON", setting("perf_event_paranoid"))
+		const needs = "sysctl kernel.perf_event_paranoid=2 or lower, a process of your own, and in a container CAP_PERFMON"
+		return fmt.Errorf("not allowed to record (%w; %s): it takes %s", err, setting("perf_event_paranoid"), needs)
 	case errors.Is(err, unix.EINVAL):
 		return fmt.Errorf("the kernel refuses %s: try a lower -F (%s)", name, setting("perf_event_max_sample_rate"))
 	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.EOPNOTSUPP):
 		return fmt.Errorf("this machine cannot sample %s: try -e cpu-clock", name)
+	case errors.Is(err, unix.EMFILE):
+		return errors.New("too many open files, as each thread takes one for each event and CPU: raise ulimit -n")
 	}
 	return fmt.Errorf("opening %s: %w", name, err)
 }
 
 // chooseEvents returns those that are sampled, and last the one that reports on processes.
-func chooseEvents(o *Options) ([]*event, error) {
-	var bits, sideBits uint64 = 0, unix.PerfBitMmap | unix.PerfBitMmap2 | unix.PerfBitMmapData | unix.PerfBitComm | unix.PerfBitCommExec | unix.PerfBitTask
-	if o.Command != nil {
-		bits = unix.PerfBitDisabled | unix.PerfBitEnableOnExec
+func chooseEvents(open opener, o *Options) ([]*event, error) {
+	var bits uint64
+	processes, _ := newEvent("dummy", processBits, 1)
+	processes.attr.Read_format = unix.PERF_FORMAT_TOTAL_TIME_RUNNING
+	err := open.probe(processes, anyCPU)
+	if errors.Is(err, os.ErrPermission) {
+		bits = userOnlyBits
+		processes.attr.Bits |= bits
+		err = open.probe(processes, anyCPU)
 	}
-	side, _ := newEvent("dummy", bits|sideBits, 1)
-	if errors.Is(side.probe(), os.ErrPermission) {
-		bits, side.attr.Bits = bits|unix.PerfBitExcludeKernel, side.attr.Bits|unix.PerfBitExcludeKernel
-		if err := side.probe(); err != nil {
-			return nil, explain("events", err)
-		}
-		o.Warn("only user code is recorded, and sleeps have no stacks (" + setting("perf_event_paranoid") + "): for the kernel too, set it to 1")
+	if err != nil {
+		return nil, explain("events", err)
 	}
-	main, err := newEvent(cmp.Or(o.Event, "cycles"), bits|unix.PerfBitFreq, o.Frequency)
+	events, err := sampledEvents(open, o, bits)
 	if err != nil {
 		return nil, err
-	} else if o.Event == "" && main.probe() != nil {
-		main, _ = newEvent("cpu-clock", bits|unix.PerfBitFreq, o.Frequency)
 	}
-	events := []*event{main, side}
+	if bits == userOnlyBits {
+		o.Warn("only user code is recorded, and sleeps have no stacks (" + setting("perf_event_paranoid") +
+			"): for the kernel too, set it to 1")
+	}
 	if o.OffCPU {
-		main.attr.Bits |= unix.PerfBitContextSwitch
-		if switches, _ := newEvent("context-switches", bits, 1); bits&unix.PerfBitExcludeKernel == 0 {
-			events = slices.Insert(events, 1, switches)
+		events[0].attr.Bits |= unix.PerfBitContextSwitch
+	}
+	if o.OffCPU && bits != userOnlyBits {
+		switches, _ := newEvent("context-switches", bits, 1)
+		events = append(events, switches)
+	}
+	return append(events, processes), nil
+}
+
+// sampledEvents returns those that were asked for, each once, or else the best that the machine has.
+func sampledEvents(open opener, o *Options, bits uint64) (events []*event, err error) {
+	bits |= unix.PerfBitFreq
+	for _, name := range o.Events {
+		e, err := newEvent(name, bits, o.Frequency)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(events, func(other *event) bool { return other.attr == e.attr }) {
+			events = append(events, e)
 		}
 	}
-	return events, nil
+	if len(events) > 0 {
+		return events, nil
+	}
+	best, _ := newEvent("cycles", bits, o.Frequency)
+	if open.probe(best, anyCPU) != nil {
+		best, _ = newEvent("cpu-clock", bits, o.Frequency)
+	}
+	return []*event{best}, nil
 }

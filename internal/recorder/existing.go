@@ -5,7 +5,6 @@ package recorder
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -15,51 +14,56 @@ import (
 	"github.com/stackloom/stackloom/kallsyms"
 )
 
-// This file makes the records for what was there before recording began. Their time and id are 0.
+// This file makes the records for what was there before recording began. Their id is 0.
 
-func listed(kind uint32, misc uint16, pid, tid int32, body ...any) []byte {
-	return record(kind, misc, pid, tid, pack(body...), pid, tid, [3]uint64{})
+func listed(kind uint32, misc uint16, pid, tid int32, time uint64, body ...any) []byte {
+	return record(kind, misc, pid, tid, pack(body...), pid, tid, [3]uint64{time})
 }
 
-func threadsOf(pid int) (tids []int, err error) {
-	entries, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
-	if err != nil {
-		return nil, fmt.Errorf("there is no process %d", pid)
+// listProcess makes the records of a process's threads and code.
+func listProcess(pid int, time uint64, take func([]byte)) {
+	var maps []byte
+	for _, tid := range threadsOf(pid) {
+		folder := fmt.Sprintf("/proc/%d/task/%d/", pid, tid)
+		if line, err := os.ReadFile(folder + "comm"); err == nil {
+			name := strings.TrimSuffix(string(line), "\n")
+			take(listed(unix.PERF_RECORD_COMM, 0, int32(pid), int32(tid), time, name))
+		}
+		if len(maps) == 0 { // a thread that has ended shows none, and that may be the main one
+			maps, _ = os.ReadFile(folder + "maps")
+		}
 	}
-	for _, entry := range entries {
-		tid, _ := strconv.Atoi(entry.Name())
-		tids = append(tids, tid)
-	}
-	return tids, nil
-}
-
-func listProcess(pid int, threads []int, take func([]byte)) {
-	for _, tid := range threads {
-		name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/comm", pid, tid))
-		take(listed(unix.PERF_RECORD_COMM, 0, int32(pid), int32(tid), strings.TrimSuffix(string(name), "\n")))
-	}
-	maps, _ := os.ReadFile(fmt.Sprintf("/proc/%d/maps", pid))
 	for line := range strings.Lines(string(maps)) {
-		var start, end, offset, inode uint64
-		var major, minor uint32
-		var access string
-		if _, err := fmt.Sscanf(line, "%x-%x %s %x %x:%x %d", &start, &end, &access, &offset, &major, &minor, &inode); err == nil && strings.Contains(access, "x") {
-			path := "//anon"
-			if at := strings.IndexAny(line, "/["); at >= 0 {
-				path = strings.TrimSuffix(line[at:], "\n")
-			}
-			take(listed(unix.PERF_RECORD_MMAP2, unix.PERF_RECORD_MISC_USER, int32(pid), int32(pid),
-				start, end-start, offset, major, minor, inode, uint64(0), uint32(unix.PROT_READ|unix.PROT_EXEC), uint32(unix.MAP_PRIVATE), path))
+		if body := codeMapping(line); body != nil {
+			take(listed(unix.PERF_RECORD_MMAP2, unix.PERF_RECORD_MISC_USER, int32(pid), int32(pid), time, body))
 		}
 	}
 }
 
-// listKernel also returns the records of the kernel's build id and its modules'.
-func listKernel(take func([]byte)) (buildIDs []byte) {
+// codeMapping returns the body of the record for a line of a maps file, or nil if that is not of code.
+func codeMapping(line string) []byte {
+	var start, end, offset, inode, generation uint64
+	var major, minor uint32
+	var access string
+	_, err := fmt.Sscanf(line, "%x-%x %s %x %x:%x %d", &start, &end, &access, &offset, &major, &minor, &inode)
+	if err != nil || !strings.Contains(access, "x") {
+		return nil
+	}
+	path := "//anon"
+	if at := strings.IndexAny(line, "/["); at >= 0 {
+		path = strings.TrimSuffix(line[at:], "\n")
+	}
+	const protection, flags uint32 = unix.PROT_READ | unix.PROT_EXEC, unix.MAP_PRIVATE
+	return pack(start, end-start, offset, major, minor, inode, generation, protection, flags, path)
+}
+
+// listKernel returns the records of where the kernel and its modules lie, and those of their build ids.
+func listKernel() (mappings, buildIDs []byte) {
 	symbols, _ := os.ReadFile("/proc/kallsyms")
 	add := func(start, size, offset uint64, path string) {
 		if start != 0 {
-			take(listed(unix.PERF_RECORD_MMAP, unix.PERF_RECORD_MISC_KERNEL, -1, 0, start, size, offset, path))
+			mapping := listed(unix.PERF_RECORD_MMAP, unix.PERF_RECORD_MISC_KERNEL, -1, 0, 0, start, size, offset, path)
+			mappings = append(mappings, mapping...)
 		}
 	}
 	identify := func(path string, id []byte) {
@@ -75,7 +79,7 @@ func listKernel(take func([]byte)) (buildIDs []byte) {
 		identify("["+m.Name+"]", m.ID)
 	}
 	identify(kernel.Path, host.BuildIDInNotes("/sys/kernel/notes"))
-	return buildIDs
+	return mappings, buildIDs
 }
 
 // kernelText finds the kernel's code in its list of symbols, and names the symbol at its start.

@@ -4,11 +4,8 @@ package recorder
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
+	"encoding/binary"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,8 +19,20 @@ type file struct {
 	attrs           [][]byte
 	attrsAt, dataAt int64
 	size            int64 // of the data
+	hasSamples      bool  // in the data
 	pending         []byte
 	err             error
+}
+
+// pack lays values out as perf does. A string ends with a zero, and is padded to whole words.
+func pack(values ...any) (out []byte) {
+	for _, value := range values {
+		if text, ok := value.(string); ok {
+			value = append([]byte(text), make([]byte, 8-len(text)%8)...)
+		}
+		out, _ = binary.Append(out, binary.LittleEndian, value) // all have fixed sizes
+	}
+	return out
 }
 
 func record(kind uint32, misc uint16, body ...any) []byte {
@@ -31,18 +40,8 @@ func record(kind uint32, misc uint16, body ...any) []byte {
 	return pack(kind, misc, uint16(8+len(packed)), packed)
 }
 
-// createFile keeps an existing file as .old.
-func createFile(path string, events []*event, raw bool) (*file, error) {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s: not a regular file", path)
-	}
-	if err := os.Rename(path, path+".old"); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	opened, err := os.OpenFile(filepath.Clean(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return nil, err
-	}
+// newFile writes all that comes before the records.
+func newFile(opened *os.File, events []*event, raw bool) *file {
 	f := &file{File: opened, events: events}
 	var ids, attrs []byte
 	for _, e := range events {
@@ -50,15 +49,18 @@ func createFile(path string, events []*event, raw bool) (*file, error) {
 		if raw {
 			attr.Sample_type |= unix.PERF_SAMPLE_RAW // see appendRawSample
 		} else {
-			attr.Sample_type, attr.Sample_regs_user = storedFields, 0
+			attr.Sample_type = storedFields
+			attr.Sample_regs_user = 0
 		}
 		f.attrs = append(f.attrs, pack(attr))
-		attrs, ids = append(attrs, pack(attr, int64(fileHeaderSize+len(ids)), int64(len(e.ids)))...), append(ids, e.ids...)
+		attrs = append(attrs, pack(attr, int64(fileHeaderSize+len(ids)), int64(len(e.ids)))...)
+		ids = append(ids, e.ids...)
 	}
-	f.attrsAt, f.dataAt = int64(fileHeaderSize+len(ids)), int64(fileHeaderSize+len(ids)+len(attrs))
+	f.attrsAt = int64(fileHeaderSize + len(ids))
+	f.dataAt = f.attrsAt + int64(len(attrs))
 	f.writeAt(append(ids, attrs...), fileHeaderSize)
 	f.writeHeader(0)
-	return f, nil
+	return f
 }
 
 func (f *file) writeAt(data []byte, at int64) {
@@ -68,46 +70,79 @@ func (f *file) writeAt(data []byte, at int64) {
 
 func (f *file) writeHeader(features uint64) {
 	entrySize := int64(len(f.attrs[0]) + 16)
-	f.writeAt(pack([]byte("PERFILE2"), []int64{fileHeaderSize, entrySize, f.attrsAt, f.dataAt - f.attrsAt, f.dataAt, f.size, 0, 0}, []uint64{features, 0, 0, 0}), 0)
+	layout := []int64{fileHeaderSize, entrySize, f.attrsAt, f.dataAt - f.attrsAt, f.dataAt, f.size, 0, 0}
+	f.writeAt(pack([]byte("PERFILE2"), layout, [4]uint64{features}), 0)
 }
 
 func (f *file) add(record []byte) { f.pending = append(f.pending, record...) }
 
 func (f *file) flush() {
-	const finishedRound = 68
 	if len(f.pending) > 0 && f.err == nil {
+		const finishedRound = 68
 		f.add(record(finishedRound, 0))
-		f.writeAt(f.pending, f.dataAt+f.size)
-		written := int64(len(f.pending))
-		if info, err := f.Stat(); err == nil && f.err != nil { // a full disk takes a part
-			written = info.Size() - f.dataAt - f.size
-		}
-		for rest := f.pending; len(rest) > 0 && int64(sizeOf(rest)) <= written; rest = rest[sizeOf(rest):] {
-			f.size, written = f.size+int64(sizeOf(rest)), written-int64(sizeOf(rest))
-		}
-		f.writeHeader(0)
+		f.writeRecords(f.pending)
 	}
 	f.pending = f.pending[:0]
 }
 
-// finish adds the description of the machine and the events.
+// writeRecords appends as many as the disk has room for.
+func (f *file) writeRecords(records []byte) {
+	end := f.dataAt + f.size
+	f.writeAt(records, end)
+	written := len(records)
+	if f.err != nil {
+		written = 0
+		if info, err := f.Stat(); err == nil {
+			written = int(info.Size() - end)
+		}
+	}
+	for len(records) > 0 && sizeOf(records) <= written {
+		size := sizeOf(records)
+		f.hasSamples = f.hasSamples || kindOf(records) == unix.PERF_RECORD_SAMPLE
+		f.size += int64(size)
+		written -= size
+		records = records[size:]
+	}
+	f.writeHeader(0)
+}
+
+func sizedText(s string) []byte { return pack(uint32(len(pack(s))), s) }
+
+func (f *file) describeEvents() []byte {
+	description := pack(uint32(len(f.events)), uint32(len(f.attrs[0])))
+	for i, e := range f.events {
+		description = pack(description, f.attrs[i], uint32(len(e.ids)/8), sizedText(e.name), e.ids)
+	}
+	return description
+}
+
+// finish adds the description of the machine and the events, and closes the file.
 func (f *file) finish(buildIDs []byte) error {
 	f.flush()
-	var name unix.Utsname
-	_ = unix.Uname(&name)
-	text := func(s string) []byte { return pack(uint32(len(pack(s))), s) }
-	events := pack(uint32(len(f.events)), uint32(len(f.attrs[0])))
-	for i, e := range f.events {
-		events = pack(events, f.attrs[i], uint32(len(e.ids)/8), text(e.name), e.ids)
+	var machine unix.Utsname
+	_ = unix.Uname(&machine)
+	sections := []struct {
+		feature int // as perf numbers them, in rising order
+		data    []byte
+	}{
+		{2, buildIDs},
+		{3, sizedText(unix.ByteSliceToString(machine.Nodename[:]))},
+		{4, sizedText(unix.ByteSliceToString(machine.Release[:]))},
+		{6, sizedText(unix.ByteSliceToString(machine.Machine[:]))},
+		{12, f.describeEvents()},
 	}
-	const features = 1<<2 | 1<<3 | 1<<4 | 1<<6 | 1<<12 // in the order of the list
-	sections := [][]byte{buildIDs, text(unix.ByteSliceToString(name.Nodename[:])), text(unix.ByteSliceToString(name.Release[:])), text(unix.ByteSliceToString(name.Machine[:])), events}
+	tableAt := f.dataAt + f.size
+	contentsAt := tableAt + int64(16*len(sections))
+	var features uint64
 	var table, contents []byte
 	for _, section := range sections {
-		table, contents = pack(table, f.dataAt+f.size+int64(16*len(sections)+len(contents)), int64(len(section))), append(contents, section...)
+		features |= 1 << section.feature
+		table = pack(table, contentsAt+int64(len(contents)), int64(len(section.data)))
+		contents = append(contents, section.data...)
 	}
-	if f.writeAt(append(table, contents...), f.dataAt+f.size); f.err == nil {
+	f.writeAt(append(table, contents...), tableAt)
+	if f.err == nil {
 		f.writeHeader(features)
 	}
-	return errors.Join(f.err, f.Close())
+	return cmp.Or(f.err, f.Close())
 }

@@ -4,128 +4,248 @@ package recorder
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"os/exec"
 	"runtime"
-	"syscall"
-	"time"
-
-	"golang.org/x/sys/unix"
+	"slices"
 
 	"github.com/stackloom/stackloom/internal/workers"
 )
 
-// Record records until the process ends, the duration is over or ctx is done. A command is then told to end too.
-func Record(ctx context.Context, o Options) (Result, error) {
-	if o.Command != nil && o.Command.Err != nil {
-		return Result{}, o.Command.Err
-	} else if o.Command != nil {
-		if _, err := exec.LookPath(o.Command.Path); err != nil { // before an older recording is moved
-			return Result{}, err
-		}
-	}
-	// The events are opened on this thread, switched off. A command inherits them, and its exec switches them on.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	events, err := chooseEvents(&o)
-	threads := []int{0}
-	if err == nil && o.Command == nil {
-		threads, err = threadsOf(o.PID)
-	}
-	var rs rings
-	defer rs.close()
-	if err == nil {
-		err = rs.open(events, threads)
-	}
-	if err != nil {
-		return Result{}, err
-	}
-	out, err := createFile(o.Output, events, o.Raw)
-	if err != nil {
-		return Result{}, err
-	}
-	c := newConverter(out, events, o.Raw)
-	defer c.programs.close()
-	var kernelIDs []byte
-	if events[0].attr.Bits&unix.PerfBitExcludeKernel == 0 {
-		kernelIDs = listKernel(out.add)
-	}
-	if o.Command == nil {
-		listProcess(o.PID, threads, c.take)
-	} else if err := o.Command.Start(); err != nil {
-		return Result{}, errors.Join(err, out.finish(nil))
-	}
-	ended, status := watch(ctx, &o)
-	err = workers.Guard(func() error {
-		for last := false; !last && out.err == nil; {
-			if last = ended.Err() != nil; !last {
-				rs.wait()
-			}
-			rs.drain(c.take)
-			c.flushIfDue(last)
-		}
-		return nil
-	})
-	rs.close()
-	if err = errors.Join(err, out.finish(kernelIDs)); err != nil {
-		err = fmt.Errorf("recording stopped early, and what came before is kept: %w", err)
-	}
-	if o.Command != nil { // it runs to its end even if the recording has failed
-		c.ExitStatus = <-status
-	}
-	c.Size = out.dataAt + out.size
-	if err == nil {
-		c.makeSelfContained(context.WithoutCancel(ctx), o.Output, o.Warn)
-	}
-	return c.Result, err
+// A session is one run of the recorder.
+type session struct {
+	*Options
+	targets    []task // the processes that were named
+	events     []*event
+	counters   *counters
+	attachment *attachment // to the targets
+	lastID     uint64      // of those that the file's header lists
+
+	output    *output
+	file      *file
+	kernelIDs []byte
+	converter *converter
+
+	duplicates duplicateFilter
+	census     census
+	dropouts   map[string]bool // the warnings about them so far
+	relabelled []byte
 }
 
-// watch returns a context that is done when the recording should end, and the command's exit status.
-func watch(ctx context.Context, o *Options) (context.Context, <-chan int) {
-	ended, end := context.WithCancel(ctx)
-	status, exited := make(chan int, 1), make(chan struct{})
-	var timeout, tick <-chan time.Time
-	if o.Duration > 0 {
-		timeout = time.After(o.Duration)
+// Record records until the command or the processes end, or the duration is over. A command is then told to end too.
+// A recording of processes also ends when ctx is done.
+func Record(ctx context.Context, o Options) (Result, error) {
+	return recordWith(ctx, openInKernel, &o)
+}
+
+func recordWith(ctx context.Context, open opener, o *Options) (Result, error) {
+	// A command inherits the counters of the thread that starts it.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	s, err := newSession(open, o)
+	if err != nil {
+		return Result{}, err
 	}
-	if o.Command == nil {
-		tick = time.Tick(100 * time.Millisecond)
-	} else {
-		go func() {
-			_ = o.Command.Wait() // its state tells
-			close(exited)
-		}()
+	defer s.close()
+	if err := s.prepare(); err != nil {
+		return Result{}, err
 	}
-	go func() {
-		defer end()
-		for stopped := false; ; {
-			select {
-			case <-exited:
-				code := o.Command.ProcessState.ExitCode()
-				if how, ok := o.Command.ProcessState.Sys().(syscall.WaitStatus); ok && how.Signaled() && stopped {
-					code = 0
-				} else if ok && how.Signaled() {
-					code = 128 + int(how.Signal())
-				}
-				status <- code
-				return
-			case <-tick:
-				if errors.Is(unix.Kill(o.PID, 0), unix.ESRCH) || ctx.Err() != nil {
-					return
-				}
-			case signal := <-o.Signals:
-				if o.Command == nil {
-					return
-				}
-				_ = o.Command.Process.Signal(signal) // it may have ended
-			case <-timeout:
-				if end(); o.Command == nil {
-					return
-				}
-				stopped = o.Command.Process.Signal(syscall.SIGTERM) == nil
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	w, err := s.start(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	err = workers.Guard(func() error { return s.collect(w) })
+	cancel()
+	return s.finish(context.WithoutCancel(ctx), w, err)
+}
+
+// newSession finds out what can be recorded, and claims the output.
+func newSession(open opener, o *Options) (s *session, err error) {
+	s = &session{
+		Options:  o,
+		counters: &counters{open: open},
+		census:   census{running: map[int]bool{}, loading: map[int]string{}},
+		dropouts: map[string]bool{},
+	}
+	s.duplicates = duplicateFilter{s.counters, map[int32]map[slot]uint64{}}
+	if s.targets, err = findProcesses(o.PIDs); err != nil {
+		return nil, err
+	}
+	if s.events, err = chooseEvents(open, o); err != nil {
+		return nil, err
+	}
+	if s.counters.slots, err = findSlots(open, s.events, o.Warn); err != nil {
+		return nil, err
+	}
+	if s.output, err = claimOutput(o.Output); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *session) close() {
+	s.counters.close()
+	if s.converter != nil {
+		s.converter.programs.close()
+	}
+	if s.file != nil {
+		_ = s.file.Close() // after a failure, it is still open
+	}
+	s.output.close()
+}
+
+// prepare opens the counters and begins the file.
+func (s *session) prepare() error {
+	var kernelRecords []byte // listed first, because it takes long enough for the rings to fill
+	if slices.ContainsFunc(s.events, (*event).samplesKernel) {
+		kernelRecords, s.kernelIDs = listKernel()
+	}
+	if err := s.counters.openLargest(s.attach); err != nil {
+		return err
+	}
+	s.lastID = s.counters.listIDs()
+	opened, err := s.output.open()
+	if err != nil {
+		return err
+	}
+	s.file = newFile(opened, s.events, s.Raw)
+	s.converter = newConverter(s.file, s.events, s.Raw)
+	s.file.add(kernelRecords)
+	return s.file.err
+}
+
+func (s *session) attach() (err error) {
+	if s.Command != nil {
+		return s.counters.attach(thisThread, startAtExec)
+	}
+	var pids []int
+	for _, t := range s.targets {
+		pids = append(pids, t.pid)
+	}
+	s.attachment, err = attachTo(s.counters, pids, func() { s.counters.rings.discard() })
+	if err != nil {
+		return err
+	}
+	for _, t := range s.targets {
+		if err := s.attachment.refusal(t.pid); err != nil {
+			return fmt.Errorf("%v: %w", t, err)
+		}
+	}
+	if len(s.attachment.reached) == 0 {
+		return errors.New("the process has ended")
+	}
+	return nil
+}
+
+func (s *session) start(ctx context.Context) (*watch, error) {
+	if s.Command != nil {
+		return startCommand(s.Options)
+	}
+	// The recording begins here, for all threads alike. What happened before shows in the listing.
+	s.counters.rings.discard()
+	w := watchProcesses(ctx, s.Options, s.targets)
+	s.listProcesses(s.attachment, 0)
+	return w, nil
+}
+
+// listProcesses writes what the attached processes are like now, as of a time, and names those that are missed.
+func (s *session) listProcesses(a *attachment, time uint64) {
+	for _, pid := range a.recorded() {
+		s.census.running[pid] = true
+		listProcess(pid, time, s.converter.take)
+	}
+	var refused []task
+	for _, pid := range a.family {
+		if t := readTask(pid); a.refusal(pid) != nil && !t.ended {
+			refused = append(refused, t)
+		}
+	}
+	if len(refused) > 0 {
+		s.Warn("these children have other privileges, and are missed: " + listOf(refused) + "; run stackloom as root")
+	}
+}
+
+// collect moves records from the kernel to the file until the recording is over.
+func (s *session) collect(w *watch) error {
+	for last := false; !last; {
+		last = w.isOver()
+		if !last {
+			s.counters.rings.wait()
+		}
+		s.counters.rings.drain(s.take)
+		s.converter.flushIfDue(last)
+		if s.file.err != nil {
+			return nil // closing the file reports it
+		}
+		if s.file.hasSamples {
+			if err := s.output.publish(); err != nil {
+				return err
 			}
 		}
-	}()
-	return ended, status
+	}
+	return nil
+}
+
+func (s *session) take(record []byte) {
+	if !s.duplicates.keeps(record) {
+		return
+	}
+	// Ids only rise. A counter that is younger than the file's header borrows an id that is listed there.
+	if id := idOf(record); id > s.lastID {
+		s.relabelled = append(s.relabelled[:0], record...)
+		record = s.relabelled
+		listed := binary.LittleEndian.Uint64(s.counters.byID[id].event.ids)
+		binary.LittleEndian.PutUint64(record[idOffset(record):], listed)
+	}
+	s.converter.take(record)
+	if d := s.census.see(record); d != nil {
+		s.reattach(d)
+	}
+}
+
+// finish closes the file and gives it the name that it deserves. failure is what ended the recording early, or nil.
+func (s *session) finish(ctx context.Context, w *watch, failure error) (Result, error) {
+	c := s.converter
+	if c.Samples == 0 {
+		c.WhyEmpty = s.whyNoSamples()
+	}
+	s.counters.close()
+	failure = errors.Join(failure, s.file.finish(s.kernelIDs))
+	if failure != nil {
+		failure = s.salvage(failure)
+	}
+	<-w.done // a command runs to its end even if the recording has failed
+	c.ExitStatus = w.exitStatus
+	c.Size = s.file.dataAt + s.file.size
+	if failure != nil {
+		return c.Result, failure
+	}
+	if w.targetEnded {
+		s.warnOfSurvivors()
+	}
+	if c.Samples == 0 {
+		kept, err := s.output.keepEmpty()
+		c.Discarded = !kept
+		return c.Result, err
+	}
+	if err := s.output.keepWhole(); err != nil {
+		return c.Result, err
+	}
+	c.makeSelfContained(ctx, s.Output, s.Warn)
+	return c.Result, nil
+}
+
+// salvage keeps what was written before a failure, and adds to the error where it is.
+func (s *session) salvage(failure error) error {
+	if !s.file.hasSamples {
+		return fmt.Errorf("nothing could be recorded, and no file has changed: %w", failure)
+	}
+	path, err := s.output.keepPart()
+	if err != nil {
+		return fmt.Errorf("recording stopped early: %w", errors.Join(failure, err))
+	}
+	return fmt.Errorf("recording stopped early, and what came before is kept in %s: %w", path, failure)
 }

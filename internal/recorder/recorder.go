@@ -7,18 +7,18 @@ import (
 	"time"
 )
 
-// Options says what to record. It has either a Command or a PID.
+// Options says what to record. It has either a Command or PIDs.
 type Options struct {
 	Command   *exec.Cmd
-	PID       int
+	PIDs      []int // of processes, or of any of their threads
 	Output    string
-	Event     string // empty for the best that the machine has
+	Events    []string // none for the best that the machine has
 	Frequency uint64
 	Duration  time.Duration // 0 is until the process ends
 	OffCPU    bool
 	Raw       bool // keep the stack copies
 
-	// Signals are passed on to the command. They end a recording of a PID.
+	// Signals are passed on to the command, unless it got them too. They end a recording of PIDs.
 	Signals <-chan os.Signal
 	Warn    func(string)
 }
@@ -29,4 +29,7 @@ type Result struct {
 	Size          int64
 	Cached        int64 // bytes of binaries that were copied to perf's cache
 	ExitStatus    int   // of the command
+
+	WhyEmpty  string // the cause and the remedy, if there are no samples
+	Discarded bool   // it has no samples, so the earlier recording keeps its place
 }

@@ -1,0 +1,142 @@
+//go:build linux && (amd64 || arm64)
+
+package recorder
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/stackloom/stackloom/internal/text"
+)
+
+// This file notices what a recording misses, and says so.
+
+// A census follows which processes are being recorded.
+type census struct {
+	running map[int]bool
+	loading map[int]string // the name of the program, from an exec until its first mapping
+}
+
+// A dropout is a process whose counters the kernel has removed, as it does when an exec changes the privileges.
+type dropout struct {
+	pid  int
+	name string
+	time uint64
+}
+
+// see returns the dropout that a record shows, or nil. It looks like an exit before the new program is even mapped.
+func (c *census) see(record []byte) *dropout {
+	switch kindOf(record) {
+	case unix.PERF_RECORD_FORK:
+		pid, _ := subjectOf(record)
+		c.running[int(pid)] = true
+	case unix.PERF_RECORD_COMM:
+		if isExec(record) {
+			const nameAt = 16
+			c.loading[int(writerOf(record))] = unix.ByteSliceToString(record[nameAt:])
+		}
+	case unix.PERF_RECORD_MMAP2:
+		delete(c.loading, int(writerOf(record)))
+	case unix.PERF_RECORD_LOST: // the mappings may be among them
+		clear(c.loading)
+	case unix.PERF_RECORD_EXIT:
+		return c.seeExit(record)
+	}
+	return nil
+}
+
+func (c *census) seeExit(record []byte) *dropout {
+	process, thread := subjectOf(record)
+	if process != thread {
+		return nil
+	}
+	pid := int(process)
+	name, wasLoading := c.loading[pid]
+	delete(c.running, pid)
+	delete(c.loading, pid)
+	if !wasLoading {
+		return nil
+	}
+	return &dropout{pid, name, timeOf(record)}
+}
+
+// survivors returns the recorded processes that still run.
+func (c *census) survivors() (tasks []task) {
+	for _, pid := range slices.Sorted(maps.Keys(c.running)) {
+		if t := readTask(pid); !t.ended {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks
+}
+
+// listOf names the first few.
+func listOf(tasks []task) string {
+	const most = 5
+	var names []string
+	for _, t := range tasks[:min(len(tasks), most)] {
+		names = append(names, t.String())
+	}
+	if len(tasks) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(tasks)-most))
+	}
+	return strings.Join(names, ", ")
+}
+
+func (s *session) warnOfSurvivors() {
+	if tasks := s.census.survivors(); len(tasks) > 0 {
+		s.Warn("the recording has ended before these children, so the rest of their work is missed: " + listOf(tasks) +
+			"; have their parent wait for them, or record them with --pid")
+	}
+}
+
+// reattach takes up a dropout again, which only a privileged recorder may.
+func (s *session) reattach(d *dropout) {
+	a, err := attachTo(s.counters, []int{d.pid}, func() {})
+	var outcome string
+	switch {
+	case err != nil:
+		outcome = fmt.Sprintf("it is not recorded (%v)", err)
+	case a.refusal(d.pid) != nil:
+		outcome = "it is not recorded: run stackloom as root, or record a plain copy of the program"
+	case len(a.reached) == 0:
+		outcome = "it ended before it could be recorded again: record a plain copy of the program"
+	default:
+		outcome = "its first moments are missed"
+		s.listProcesses(a, d.time)
+	}
+	message := "the kernel stops recording at the start of " + d.name +
+		", as for any program that is setuid, setgid, unreadable or has capabilities; " + outcome
+	if !s.dropouts[message] {
+		s.dropouts[message] = true
+		s.Warn(message)
+	}
+}
+
+// whyNoSamples returns the cause, and the remedy. The counters must still be open.
+func (s *session) whyNoSamples() string {
+	ran := s.counters.timeOnCPU().Round(time.Microsecond)
+	period := time.Second / time.Duration(s.Frequency)
+	first := s.events[0]
+	switch {
+	case s.converter.Lost > 0:
+		return text.Plural(s.converter.Lost, "record") + " did not fit the buffers: use a lower -F, or raise ulimit -l"
+	case len(s.dropouts) > 0:
+		return "the kernel stopped recording when a privileged program started"
+	case ran == 0:
+		return "every thread was asleep or stopped all the time: record while there is work, or for longer"
+	case ran < 10*period: // each thread starts the period anew on each CPU
+		return fmt.Sprintf("the program ran for only %v, and a sample is due every %v: give it more work, or raise -F",
+			ran, period.Round(time.Microsecond))
+	case !first.samplesKernel():
+		return fmt.Sprintf("in %v on the CPU, no thread had enough %s in user code, and the kernel's code is left out: "+
+			"try -e cpu-clock as root, or raise -F", ran, first.name)
+	}
+	return fmt.Sprintf("in %v on the CPU, no thread had enough %s for a sample: try another event with -e, or raise -F",
+		ran, first.name)
+}
