@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 
@@ -26,34 +27,83 @@ func appendMicroseconds(out []byte, nanoseconds int64) []byte {
 	return append(out, '.', byte('0'+nanoseconds/100%10), byte('0'+nanoseconds/10%10), byte('0'+nanoseconds%10))
 }
 
+// timeOrigin returns the time that a trace calls 0. That is the recording's own, so that times can be compared with
+// those of script, unless they reach 2^43 µs, as times since 1970 do: Perfetto drops such slices.
+func timeOrigin(p *profile.Profile, interval int64) int64 {
+	const limit = (1 << 43) * 1000
+	var first, last int64 = math.MaxInt64, 0
+	for i := range p.Samples {
+		first = min(first, p.Samples[i].Time)
+		last = max(last, p.Samples[i].End())
+	}
+	if last < limit-interval {
+		return 0
+	}
+	return max(first-interval/2, 0) // where the first slice begins
+}
+
 // Chrome writes each thread's timeline in the trace event format, which Perfetto and speedscope read.
+// Times that are too large for Perfetto are shifted, so that the trace begins at 0.
 func Chrome(w io.Writer, p *profile.Profile, measure profile.Measure) error {
-	tree, out, separator := p.CallTree(profile.ByFunction), bufio.NewWriterSize(w, 1<<20), "\n"
-	starts := make([][]byte, len(tree.Labels))
-	for i, l := range tree.Labels {
-		starts[i] = fmt.Appendf(nil, ",\n"+`{"ph":"X","name":%s,"cat":%s,`, quoted(l.Name), quoted(l.Module))
+	e := chromeEncoder{
+		out:       bufio.NewWriterSize(w, 1<<20),
+		profile:   p,
+		tree:      p.CallTree(profile.ByFunction),
+		interval:  p.Interval(measure.Event),
+		separator: "\n",
 	}
-	fmt.Fprint(out, `{"traceEvents":[`)
-	interval, all := p.Interval(measure.Event), []timeline.Slice(nil)
+	e.origin = timeOrigin(p, e.interval)
+	for _, l := range e.tree.Labels {
+		start := fmt.Appendf(nil, ",\n"+`{"ph":"X","name":%s,"cat":%s,`, quoted(l.Name), quoted(l.Module))
+		e.starts = append(e.starts, start)
+	}
+	fmt.Fprint(e.out, `{"traceEvents":[`)
 	for _, track := range timeline.Tracks(p, measure.Event) {
-		ids := fmt.Sprintf(`"pid":%d,"tid":%d,`, track.PID, track.TID)
-		fmt.Fprintf(out, `%s{"ph":"M","name":"thread_name",%s"args":{"name":%s}}`, separator, ids, quoted(track.Name))
-		if separator = ",\n"; track.PID == track.TID {
-			fmt.Fprintf(out, `%s{"ph":"M","name":"process_name",%s"args":{"name":%s}}`, separator, ids, quoted(track.Name))
-		}
-		all = all[:0]
-		timeline.Slices(p, tree, track.Samples, interval, func(s timeline.Slice) { all = append(all, s) })
-		// Readers nest slices of equal times by their order, so callers have to come first.
-		slices.Reverse(all)
-		radix.Sort(all, func(s *timeline.Slice) uint64 { return uint64(s.Start) ^ 1<<63 })
-		for _, s := range all {
-			_, label := tree.Node(s.Node)
-			line := appendMicroseconds(append(append(append(out.AvailableBuffer(), starts[label]...), ids...), `"ts":`...), s.Start)
-			if _, err := out.Write(append(appendMicroseconds(append(line, `,"dur":`...), s.End-s.Start), '}')); err != nil {
-				return err
-			}
+		if err := e.writeTrack(track); err != nil {
+			return err
 		}
 	}
-	fmt.Fprintln(out, "\n]}")
-	return out.Flush()
+	fmt.Fprintln(e.out, "\n]}")
+	return e.out.Flush()
+}
+
+type chromeEncoder struct {
+	out              *bufio.Writer
+	profile          *profile.Profile
+	tree             *profile.CallTree
+	starts           [][]byte // of a slice's line, by label
+	interval, origin int64
+	separator        string
+	slices           []timeline.Slice // scratch
+}
+
+func (e *chromeEncoder) writeName(kind, ids, name string) {
+	fmt.Fprintf(e.out, `%s{"ph":"M","name":"%s",%s"args":{"name":%s}}`, e.separator, kind, ids, quoted(name))
+	e.separator = ",\n"
+}
+
+func (e *chromeEncoder) writeTrack(track timeline.Track) error {
+	ids := fmt.Sprintf(`"pid":%d,"tid":%d,`, track.PID, track.TID)
+	e.writeName("thread_name", ids, track.Name)
+	if track.PID == track.TID {
+		e.writeName("process_name", ids, track.Name)
+	}
+	e.slices = e.slices[:0]
+	timeline.Slices(e.profile, e.tree, track.Samples, e.interval, func(s timeline.Slice) {
+		e.slices = append(e.slices, s)
+	})
+	// Readers nest slices of equal times by their order, so callers have to come first.
+	slices.Reverse(e.slices)
+	radix.Sort(e.slices, func(s *timeline.Slice) uint64 { return uint64(s.Start) ^ 1<<63 })
+	for _, s := range e.slices {
+		_, label := e.tree.Node(s.Node)
+		line := append(e.out.AvailableBuffer(), e.starts[label]...)
+		line = append(line, ids...)
+		line = appendMicroseconds(append(line, `"ts":`...), s.Start-e.origin)
+		line = appendMicroseconds(append(line, `,"dur":`...), s.End-s.Start)
+		if _, err := e.out.Write(append(line, '}')); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/stackloom/stackloom/internal/timedpprof"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // Fields of the message Profile in profile.proto. Those of the nested messages are given by position.
@@ -21,20 +21,19 @@ const (
 	fieldFunction          = 5
 	fieldString            = 6
 	fieldDuration          = 10
+	fieldComment           = 13
 	fieldDefaultSampleType = 14
 )
 
-const fieldLabel = 3 // of a sample
-
 // Pprof writes gzipped profile.proto. Its sample types are "samples" and one for
 // each event; the measure picks the default. Samples carry the labels "thread",
-// "pid" and "tid", and a stack that did not reach its root ends in a frame [incomplete].
+// "pid", "tid" and their own, and a stack that did not reach its root ends in a frame [incomplete].
 func Pprof(w io.Writer, p *profile.Profile, measure profile.Measure) error {
 	return writePprof(w, p, measure, false)
 }
 
-// PprofWithTimes is Pprof without merging samples. Their further labels "time", "stop",
-// "inferred" and "asleep" let stackloom open the file again with its timeline.
+// PprofWithTimes is Pprof without merging samples. Further labels and a comment, which pprof
+// ignores, let stackloom open the file again with its timeline and all that its quality rests on.
 func PprofWithTimes(w io.Writer, p *profile.Profile, measure profile.Measure) error {
 	return writePprof(w, p, measure, true)
 }
@@ -42,16 +41,19 @@ func PprofWithTimes(w io.Writer, p *profile.Profile, measure profile.Measure) er
 func writePprof(w io.Writer, p *profile.Profile, measure profile.Measure, timed bool) error {
 	e := &pprofEncoder{Profile: p, strings: []string{""}, stringIDs: map[string]uint64{"": 0}}
 	header := e.header(measure)
-	if e.timed = timed; timed {
-		e.timeKeys = [...]uint64{e.intern("time"), e.intern("nanoseconds"), e.intern("stop"), e.intern("inferred"), e.intern("asleep")}
-		for stop := range unwind.Stop(unwind.StopCount) {
-			e.stopNames[stop] = e.intern(stop.String())
-		}
-	}
+	e.encodeLabels(timed)
 	var order []uint32
 	var ordering sync.WaitGroup
 	ordering.Go(func() { order = inTreeOrder(p) })
 	e.addFunctions()
+	if timed {
+		comment, err := timedpprof.Describe(p, e.mappedModules, e.functionSources()).Comment()
+		if err != nil {
+			ordering.Wait()
+			return err
+		}
+		header = header.number(fieldComment, e.add(comment))
+	}
 	ordering.Wait()
 	parts := []func([]byte) []byte{func(out []byte) []byte { return append(out, header...) }}
 	for run := min(max(len(order)/32, 512), 4096); len(order) > 0; {
@@ -85,15 +87,15 @@ type pprofEncoder struct {
 	strings   []string
 	stringIDs map[string]uint64
 
-	mappings    []pprofMapping // by module
-	labels      []message      // by thread
-	functions   []pprofFunction
-	functionIDs []uint32 // for each line of each frame; last for the frame [incomplete]
-	firstLines  []uint32 // where each frame's start, and the last one's end
+	mappings      []pprofMapping     // by module
+	mappedModules []profile.ModuleID // by mapping
+	functions     []pprofFunction
+	functionIDs   []uint32 // for each line of each frame; last for the frame [incomplete]
+	firstLines    []uint32 // where each frame's start, and the last one's end
 
-	timed     bool
-	timeKeys  [5]uint64
-	stopNames [unwind.StopCount]uint64
+	threadLabels []message    // by thread
+	ownLabels    []message    // by label set
+	timed        *timedLabels // nil if samples are merged
 }
 
 type pprofMapping struct{ id, toAddress uint64 }
@@ -129,11 +131,6 @@ func (e *pprofEncoder) header(measure profile.Measure) (m message) {
 		first, last = min(first, e.Samples[i].Time), max(last, e.Samples[i].Time)
 	}
 	m = m.number(fieldDuration, uint64(max(last-first, 0)))
-	for _, t := range e.Threads {
-		e.labels = append(e.labels, message(nil).numbers(fieldLabel, e.intern("thread"), e.intern(t.Name)).
-			numbers(fieldLabel, e.intern("pid"), 0, uint64(t.PID), e.intern("pid")).
-			numbers(fieldLabel, e.intern("tid"), 0, uint64(t.TID), e.intern("tid")))
-	}
 	return e.addMappings(m)
 }
 
@@ -155,6 +152,7 @@ func (e *pprofEncoder) addMappings(m message) message {
 			isProgram := module.Kind == profile.Native && !strings.Contains(module.Name, ".so") && !strings.HasPrefix(module.Name, "[")
 			if isProgram == wantProgram {
 				count++
+				e.mappedModules = append(e.mappedModules, profile.ModuleID(id))
 				toAddress := module.Base - module.Offset
 				e.mappings[id] = pprofMapping{count, toAddress}
 				// The flags say that all is named. Otherwise pprof would try whatever file has that path now.
@@ -214,6 +212,18 @@ func (e *pprofEncoder) addFunctions() {
 	}
 	ids, starts = append(ids, add(pprofFunction{name: e.intern(profile.IncompleteName)})), append(starts, uint32(len(ids)), uint32(len(ids)+1))
 	e.functionIDs, e.firstLines = ids, starts
+}
+
+// functionSources returns the profile's function for each of the file's, by id.
+func (e *pprofEncoder) functionSources() map[uint64]profile.FunctionID {
+	sources := make(map[uint64]profile.FunctionID, len(e.functions))
+	for i := range e.Frames {
+		ids := e.functionIDs[e.firstLines[i]:]
+		for n, line := range e.Frames[i].Lines {
+			sources[uint64(ids[n])] = line.Function
+		}
+	}
+	return sources
 }
 
 func (e *pprofEncoder) location(m message, i int) message {

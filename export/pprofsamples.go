@@ -6,7 +6,6 @@ import (
 
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // inTreeOrder returns the indices of the samples in the order in which a walk of the tree of stacks meets them.
@@ -81,74 +80,92 @@ func (e *pprofEncoder) leadingGroup(samples []uint32) int {
 	return n
 }
 
-// samples encodes samples that are in tree order, merging those of one stack, thread and event.
-func (e *pprofEncoder) samples(m message, samples []uint32) message {
-	key := func(i *uint32) uint64 {
-		s := &e.Samples[*i]
-		key := uint64(s.Thread)<<32 | uint64(s.Event)<<1
-		if s.Stop.Incomplete() {
-			key |= 1
-		}
-		return key
+// kind returns what samples of one stack and label set must share to be merged.
+func (e *pprofEncoder) kind(sample *uint32) uint64 {
+	s := &e.Samples[*sample]
+	kind := uint64(s.Thread)<<32 | uint64(s.Event)<<1
+	if s.Stop.Incomplete() {
+		kind |= 1
 	}
+	return kind
+}
+
+func (e *pprofEncoder) labelSet(sample *uint32) uint64 { return uint64(e.Samples[*sample].Labels) }
+
+// leadingAlike returns how many samples of one stack are merged with the first, which counts too.
+func (e *pprofEncoder) leadingAlike(group []uint32) int {
+	if e.timed != nil {
+		return 1
+	}
+	kind := e.kind(&group[0])
+	labels := e.labelSet(&group[0])
+	n := 1
+	for n < len(group) && e.kind(&group[n]) == kind && e.labelSet(&group[n]) == labels {
+		n++
+	}
+	return n
+}
+
+// samples encodes samples that are in tree order, merging those of one stack, thread, event and label set.
+func (e *pprofEncoder) samples(m message, samples []uint32) message {
 	var list locationList
 	for len(samples) > 0 {
 		group := samples[:e.leadingGroup(samples)]
-		if samples = samples[len(group):]; len(group) > 1 {
-			radix.Sort(group, key)
+		samples = samples[len(group):]
+		if len(group) > 1 {
+			if e.LabelSets.Len() > 1 {
+				radix.Sort(group, e.labelSet)
+			}
+			radix.Sort(group, e.kind)
 		}
 		list.moveTo(&e.Stacks, e.Samples[group[0]].Stack)
 		for len(group) > 0 {
-			merged := 1
-			for !e.timed && merged < len(group) && key(&group[merged]) == key(&group[0]) {
-				merged++
-			}
-			m, group = e.sample(m, group[:merged], list.encoded), group[merged:]
+			alike := e.leadingAlike(group)
+			m = e.sample(m, group[:alike], list.encoded)
+			group = group[alike:]
 		}
 	}
 	return m
 }
 
-// sample encodes samples of one stack, thread and event as one.
+// sample encodes samples that are alike as one.
 func (e *pprofEncoder) sample(m message, merged []uint32, locations []byte) message {
-	const fieldLocations, fieldValues = 1, 2
-	var count, weight uint64
-	for _, i := range merged {
-		if weight += e.Samples[i].Weight; e.Samples[i].Flags&profile.Derived == 0 {
-			count++
-		}
-	}
+	const fieldLocations = 1
 	s := &e.Samples[merged[0]]
 	m, whole := m.open(fieldSample)
 	m, list := m.open(fieldLocations)
-	if m = append(m, locations...); s.Stop.Incomplete() {
+	m = append(m, locations...)
+	if s.Stop.Incomplete() {
 		m = binary.AppendUvarint(m, uint64(len(e.Frames))+1)
 	}
-	m, list = m.close(list).open(fieldValues)
+	m = e.values(m.close(list), merged)
+	m = append(m, e.threadLabels[s.Thread]...)
+	m = append(m, e.ownLabels[s.Labels]...)
+	if e.timed != nil {
+		m = e.timed.encode(m, s)
+	}
+	return m.close(whole)
+}
+
+// values encodes the count of samples that are alike, and then a weight for each event.
+func (e *pprofEncoder) values(m message, merged []uint32) message {
+	const fieldValues = 2
+	var count, weight uint64
+	for _, i := range merged {
+		s := &e.Samples[i]
+		weight += s.Weight
+		if s.Flags&profile.Derived == 0 {
+			count += uint64(s.Count())
+		}
+	}
+	m, list := m.open(fieldValues)
 	m = binary.AppendUvarint(m, count)
 	for event := range e.Events {
-		if profile.EventID(event) == s.Event {
+		if profile.EventID(event) == e.Samples[merged[0]].Event {
 			m = binary.AppendUvarint(m, weight)
 		} else {
 			m = append(m, 0)
 		}
 	}
-	if m = append(m.close(list), e.labels[s.Thread]...); e.timed {
-		m = e.timeLabels(m, s)
-	}
-	return m.close(whole)
-}
-
-func (e *pprofEncoder) timeLabels(m message, s *profile.Sample) message {
-	time, unit, stop, inferred, asleep := e.timeKeys[0], e.timeKeys[1], e.timeKeys[2], e.timeKeys[3], e.timeKeys[4]
-	if m = m.numbers(fieldLabel, time, 0, uint64(s.Time), unit); s.Stop != unwind.Complete {
-		m = m.numbers(fieldLabel, stop, e.stopNames[s.Stop])
-	}
-	if s.Inferred > 0 {
-		m = m.numbers(fieldLabel, inferred, 0, uint64(s.Inferred))
-	}
-	if s.Flags&profile.Asleep != 0 {
-		m = m.numbers(fieldLabel, asleep, 0, 1)
-	}
-	return m
+	return m.close(list)
 }

@@ -13,6 +13,11 @@ type Filter struct {
 	From, To   int64    // nanoseconds on the recording's clock, [From, To); a To of 0 is the end
 }
 
+// AdmitsAll reports whether no field is set.
+func (f *Filter) AdmitsAll() bool {
+	return f.Event == "" && len(f.PIDs)+len(f.TIDs)+len(f.Comms) == 0 && f.From == 0 && f.To == 0
+}
+
 // AdmitsEvent reports whether the filter selects the event of that name.
 func (f *Filter) AdmitsEvent(name string) bool {
 	plain := func(name string) string { return strings.Replace(strings.ToLower(name), "cpu-cycles", "cycles", 1) }

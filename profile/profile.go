@@ -47,8 +47,9 @@ type Profile struct {
 	Samples   []Sample // in time order within each recording
 
 	// Lifetimes and Sleeps are there if the recording shows when threads left the CPU.
+	// WallClock turns them into samples.
 	Lifetimes []Lifetime
-	Sleeps    []Sleep
+	Sleeps    []Sample // each is Asleep, of no event, and has the stack with which its thread left
 	LossTimes []int64
 
 	Lost      uint64 // records that the recorder dropped

@@ -16,7 +16,7 @@ type Track struct {
 func Tracks(p *profile.Profile, event profile.EventID) (tracks []Track) {
 	counts := make([]int, len(p.Threads))
 	for i := range p.Samples {
-		if s := &p.Samples[i]; s.Event == event {
+		if s := &p.Samples[i]; isShown(s, event) {
 			counts[s.Thread]++
 		}
 	}
@@ -37,7 +37,7 @@ func Tracks(p *profile.Profile, event profile.EventID) (tracks []Track) {
 		tracks[n].Samples = make([]uint32, 0, sizes[n])
 	}
 	for i := range p.Samples {
-		if s := &p.Samples[i]; s.Event == event {
+		if s := &p.Samples[i]; isShown(s, event) {
 			n := trackOf[s.Thread]
 			tracks[n].Samples, unsorted[n], latest[n] = append(tracks[n].Samples, uint32(i)), unsorted[n] || s.Time < latest[n], s.Time
 		}
@@ -48,6 +48,11 @@ func Tracks(p *profile.Profile, event profile.EventID) (tracks []Track) {
 		}
 	}
 	return tracks
+}
+
+// isShown leaves out the wall-clock time between samples, in which no stack was seen.
+func isShown(s *profile.Sample, event profile.EventID) bool {
+	return s.Event == event && s.Flags&profile.Between == 0
 }
 
 // Slices emits the slices of some of a profile's samples, such as a track's.

@@ -151,11 +151,11 @@ func (s *analysis) analyse(ctx context.Context, paths []string) (*profile.Profil
 	if stopProgress(); err != nil {
 		return nil, err
 	}
-	if len(p.Samples) == 0 && len(p.Sleeps) == 0 {
-		s.warn(strings.Join(paths, ", ") + ": " + s.explainEmptiness())
-	}
 	if err := s.chooseWeight(p); err != nil {
 		return nil, fmt.Errorf("%s: %w", strings.Join(paths, ", "), err)
+	}
+	if len(p.Samples) == 0 && len(p.Sleeps) == 0 {
+		s.warn(strings.Join(paths, ", ") + ": " + s.explainEmptiness())
 	}
 	return p, nil
 }
@@ -166,10 +166,13 @@ func (s *analysis) chooseWeight(p *profile.Profile) error {
 		return nil
 	}
 	wall, err := p.WallClock()
-	switch {
-	case err != nil && s.wantsWall:
+	if errors.Is(err, profile.ErrNoSleeps) && !s.wantsWall {
+		return nil
+	}
+	if err != nil {
 		return err
-	case err == nil && (s.wantsWall || s.prefersWall && s.Filter.Event == ""):
+	}
+	if s.wantsWall || s.prefersWall && s.Filter.Event == "" {
 		p.KeepEvent(wall)
 	}
 	return nil

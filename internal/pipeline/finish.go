@@ -18,23 +18,27 @@ func (p *pipeline) finish() error {
 	if err := cmp.Or(joining.Wait(), err); err != nil {
 		return err
 	}
-	p.complete(linkages)
-	return nil
+	return p.complete(linkages)
 }
 
 // complete does all that needs the names.
-func (p *pipeline) complete(linkages []unwind.Linkage) {
+func (p *pipeline) complete(linkages []unwind.Linkage) error {
 	judgeChains(p.profile, linkages)
 	if !p.ShowART {
 		hideInterpreter(p.profile)
 	}
 	p.sortEvents()
-	for _, ready := range p.ready {
-		p.absorb(ready)
+	addSleeps(p.profile, p.sleeps)
+	if times := (profile.Filter{From: p.Filter.From, To: p.Filter.To}); !times.AdmitsAll() {
+		p.profile = p.profile.Select(times) // the sequencer has kept what may reach into them
+	}
+	if err := p.mergeReady(); err != nil {
+		return err
 	}
 	if len(p.Frames) > 0 {
 		selectFrames(p.profile, p.Frames)
 	}
+	return nil
 }
 
 // name fills in the frames. The samples and their stacks are off limits until joined is closed.

@@ -83,6 +83,7 @@ type pipeline struct {
 	collector  collector
 	free       chan *job
 	ready      []*profile.Profile
+	sleeps     []sleep
 	sequenced  int      // samples so far
 	skipped    []string // events that the filter left out
 	eventRanks []int    // by event of the profile
@@ -148,7 +149,7 @@ func (p *pipeline) read(ctx context.Context, input Input, progress func(float64)
 	defer func() { err = errors.Join(err, reader.Close()) }()
 
 	if ready, ok := reader.(readyReader); ok {
-		p.ready = append(p.ready, ready.Profile())
+		p.addReady(ready.Profile())
 		return nil
 	}
 

@@ -28,19 +28,23 @@ func (p *pipeline) await(task *workers.Task, slow func() error) error {
 
 // preview hands out a copy of the profile, with the names that are known so far.
 func (p *pipeline) preview(joined <-chan struct{}, linkages func() ([]unwind.Linkage, error)) error {
-	if p.Preview == nil || len(p.ready) > 0 { // what is ready can be absorbed only once
+	if p.Preview == nil {
 		return nil
 	}
 	<-joined
 	early := *p
 	early.profile = new(*p.profile)
-	early.profile.Events, early.profile.Samples, early.profile.Stacks = slices.Clone(p.profile.Events), slices.Clone(p.profile.Samples), p.profile.Stacks.Clone()
-	early.profile.Threads, early.profile.Sleeps = slices.Clone(p.profile.Threads), slices.Clone(p.profile.Sleeps)
+	early.profile.Events = slices.Clone(p.profile.Events)
+	early.profile.Samples = slices.Clone(p.profile.Samples)
+	early.profile.Stacks = p.profile.Stacks.Clone()
+	early.profile.Threads = slices.Clone(p.profile.Threads)
 	known, err := linkages()
 	if err := cmp.Or(err, early.nameFrames()); err != nil {
 		return err
 	}
-	early.complete(known)
+	if err := early.complete(known); err != nil {
+		return err
+	}
 	p.Preview(early.profile)
 	p.Preview = nil
 	return nil

@@ -15,8 +15,8 @@ func pushAll(stacks *profile.Stacks, callers profile.StackID, frames []profile.F
 	return callers
 }
 
-// rewriteStacks replaces the stack of each sample that has a frame for which affects
-// is true. rewrite gets its frames, innermost first, and may change them in place.
+// rewriteStacks replaces the stack of each sample and sleep that has a frame for which
+// affects is true. rewrite gets its frames, innermost first, and may change them in place.
 func rewriteStacks(p *profile.Profile, affects func(profile.FrameID) bool, rewrite func(*profile.Sample, []profile.FrameID) []profile.FrameID) {
 	affected := make([]bool, p.Stacks.Len())
 	for stack := 1; stack < len(affected); stack++ {
@@ -24,10 +24,12 @@ func rewriteStacks(p *profile.Profile, affects func(profile.FrameID) bool, rewri
 		affected[stack] = affected[callers] || affects(frame)
 	}
 	var frames []profile.FrameID
-	for i := range p.Samples {
-		if s := &p.Samples[i]; affected[s.Stack] {
-			frames = slices.AppendSeq(frames[:0], p.Stacks.Frames(s.Stack))
-			s.Stack = pushAll(&p.Stacks, 0, rewrite(s, frames))
+	for _, samples := range [][]profile.Sample{p.Samples, p.Sleeps} {
+		for i := range samples {
+			if s := &samples[i]; affected[s.Stack] {
+				frames = slices.AppendSeq(frames[:0], p.Stacks.Frames(s.Stack))
+				s.Stack = pushAll(&p.Stacks, 0, rewrite(s, frames))
+			}
 		}
 	}
 }

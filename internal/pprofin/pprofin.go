@@ -11,6 +11,7 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/stackloom/stackloom/internal/pathname"
+	"github.com/stackloom/stackloom/internal/timedpprof"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
@@ -19,7 +20,7 @@ import (
 // A Reader is a recording.Reader without records. It holds no file, so closing it does nothing.
 type Reader struct{ profile *profile.Profile }
 
-// Profile returns what was read. Its events' totals are left to the caller.
+// Profile returns what was read.
 func (r Reader) Profile() *profile.Profile { return r.profile }
 
 // Info implements recording.Reader.
@@ -41,8 +42,11 @@ func Open(source io.Reader) (Reader, error) {
 	if err != nil {
 		return Reader{}, err
 	}
-	c := converter{Profile: &profile.Profile{}, from: parsed, threads: map[profile.Thread]profile.ThreadID{}}
-	c.Inputs = []profile.Input{{Recorder: recording.Pprof}}
+	slices.SortFunc(parsed.Location, func(a, b *pprof.Location) int { return cmp.Compare(a.ID, b.ID) })
+	c, err := newConverter(parsed)
+	if err != nil {
+		return Reader{}, err
+	}
 	c.addLocations()
 	return Reader{c.Profile}, c.addSamples()
 }
@@ -52,49 +56,162 @@ const incomplete = ^profile.FrameID(0)
 
 type converter struct {
 	*profile.Profile
-	from    *file
-	frames  []profile.FrameID // by location, in the order of their ids
-	threads map[profile.Thread]profile.ThreadID
-	ids     []uint64 // scratch
+	from  *file
+	facts *timedpprof.Facts // nil unless stackloom wrote the file with times
+	// The facts of modules, functions and frames go by the order of the file's tables, which pprof may have changed.
+	factsFitTables bool
+
+	modules    map[*pprof.Mapping]profile.ModuleID
+	functions  map[profile.Function]profile.FunctionID
+	frames     []profile.FrameID // by location, in the order of their ids
+	threads    map[profile.Thread]profile.ThreadID
+	totalCount uint64
+
+	// Scratch.
+	ids    []uint64
+	labels []profile.SampleLabel
+}
+
+func newConverter(from *file) (*converter, error) {
+	facts, err := timedpprof.Find(from.Comments)
+	if err != nil {
+		return nil, err
+	}
+	c := &converter{
+		Profile:   &profile.Profile{Inputs: []profile.Input{{Recorder: recording.Pprof}}},
+		from:      from,
+		facts:     facts,
+		modules:   map[*pprof.Mapping]profile.ModuleID{nil: profile.NoModule},
+		functions: map[profile.Function]profile.FunctionID{},
+		threads:   map[profile.Thread]profile.ThreadID{},
+	}
+	if facts != nil {
+		*c.Profile = facts.Profile
+		c.Events = nil
+		c.Modules = nil
+		c.factsFitTables = fits(facts, from)
+	}
+	return c, nil
+}
+
+// fits reports whether the file has the mappings and locations that the facts were written for.
+func fits(facts *timedpprof.Facts, from *file) bool {
+	if len(from.Mapping) != len(facts.MappedModules) || len(from.Location) != len(facts.Offsets)+1 {
+		return false
+	}
+	for i, m := range from.Mapping {
+		if m.BuildID != hex.EncodeToString(facts.Profile.Modules[facts.MappedModules[i]].ID) {
+			return false
+		}
+	}
+	for i, offset := range facts.Offsets {
+		if offsetOf(from.Location[i]) != offset {
+			return false
+		}
+	}
+	return true
+}
+
+func offsetOf(l *pprof.Location) uint64 {
+	if l.Mapping == nil {
+		return l.Address
+	}
+	return l.Address + l.Mapping.Offset - l.Mapping.Start
+}
+
+func (c *converter) addModules() {
+	if c.factsFitTables {
+		c.Modules = c.facts.Profile.Modules
+		for i, m := range c.from.Mapping {
+			c.modules[m] = c.facts.MappedModules[i]
+		}
+		return
+	}
+	for _, m := range c.from.Mapping {
+		c.modules[m] = profile.ModuleID(len(c.Modules))
+		c.Modules = append(c.Modules, moduleOf(m))
+	}
+}
+
+func moduleOf(m *pprof.Mapping) profile.Module {
+	id, err := hex.DecodeString(m.BuildID)
+	if err != nil { // any text is allowed, and its first few digits are no id
+		id = nil
+	}
+	info := symbol.ModuleInfo{
+		Name:   pathname.Base(m.File),
+		Path:   m.File,
+		ID:     id,
+		Status: symbol.ModuleLoaded,
+		Reason: "the pprof file has no names for them",
+		Remedy: "export it again with the binaries at hand",
+	}
+	module := profile.Module{ModuleInfo: info, Base: m.Start, Size: m.Limit - m.Start, Offset: m.Offset}
+	if strings.HasPrefix(m.File, "[kernel") {
+		module.Kind = profile.Kernel
+	}
+	return module
 }
 
 func (c *converter) addLocations() {
-	from := c.from
-	slices.SortFunc(from.Location, func(a, b *pprof.Location) int { return cmp.Compare(a.ID, b.ID) })
-	modules, functions := map[*pprof.Mapping]profile.ModuleID{nil: profile.NoModule}, map[profile.Function]profile.FunctionID{}
-	for _, m := range from.Mapping {
-		id, err := hex.DecodeString(m.BuildID)
-		if err != nil { // any text is allowed, and its first few digits are no id
-			id = nil
-		}
-		info := symbol.ModuleInfo{Name: pathname.Base(m.File), Path: m.File, ID: id, Status: symbol.ModuleLoaded, Reason: "the pprof file has no names for them", Remedy: "export it again with the binaries at hand"}
-		module := profile.Module{ModuleInfo: info, Base: m.Start, Size: m.Limit - m.Start, Offset: m.Offset}
-		if strings.HasPrefix(m.File, "[kernel") {
-			module.Kind = profile.Kernel
-		}
-		modules[m], c.Modules = profile.ModuleID(len(c.Modules)), append(c.Modules, module)
-	}
-	for _, l := range from.Location {
-		frame := profile.Frame{Module: modules[l.Mapping], Status: symbol.NotFound, Offset: l.Address, Address: l.Address}
-		if l.Mapping != nil {
-			frame.Offset += l.Mapping.Offset - l.Mapping.Start
-		}
-		for _, line := range l.Line {
-			f := profile.Function{Name: cmp.Or(line.Function.Name, symbol.Demangle(line.Function.SystemName)), SystemName: cmp.Or(line.Function.SystemName, line.Function.Name), Module: frame.Module}
-			if f.Name == "" || f.Name == c.Placeholder(frame.Module) {
-				continue
-			} else if _, known := functions[f]; !known {
-				functions[f], c.Functions = profile.FunctionID(len(c.Functions)), append(c.Functions, f)
-			}
-			frame.Status, frame.Lines = symbol.OK, append(frame.Lines, profile.Line{Function: functions[f], Line: uint32(line.Line), Column: uint32(line.Column), File: line.Function.Filename})
-		}
-		if l.IsFolded && len(frame.Lines) > 0 {
-			c.Functions[frame.Lines[len(frame.Lines)-1].Function].Shared = true
-		}
+	c.addModules()
+	for i, l := range c.from.Location {
 		if len(l.Line) == 1 && l.Line[0].Function.Name == profile.IncompleteName {
 			c.frames = append(c.frames, incomplete)
-		} else {
-			c.frames, c.Frames = append(c.frames, profile.FrameID(len(c.Frames))), append(c.Frames, frame)
+			continue
 		}
+		frame := c.frameOf(l)
+		if c.factsFitTables && i < len(c.facts.Offsets) {
+			frame.Address = c.facts.Addresses[i]
+			frame.Start = c.facts.Starts[i]
+			frame.Status = c.facts.Statuses[i]
+		}
+		c.frames = append(c.frames, profile.FrameID(len(c.Frames)))
+		c.Frames = append(c.Frames, frame)
 	}
+}
+
+func (c *converter) frameOf(l *pprof.Location) profile.Frame {
+	frame := profile.Frame{Module: c.modules[l.Mapping], Status: symbol.NotFound, Offset: offsetOf(l), Address: l.Address}
+	for _, line := range l.Line {
+		function := c.functionOf(line.Function, frame.Module)
+		if function.Name == "" || function.Name == c.Placeholder(frame.Module) {
+			continue
+		}
+		frame.Status = symbol.OK
+		frame.Lines = append(frame.Lines, profile.Line{
+			Function: c.intern(function),
+			Line:     uint32(line.Line),
+			Column:   uint32(line.Column),
+			File:     line.Function.Filename,
+		})
+	}
+	if l.IsFolded && len(frame.Lines) > 0 {
+		c.Functions[frame.Lines[len(frame.Lines)-1].Function].Shared = true
+	}
+	return frame
+}
+
+func (c *converter) functionOf(from *pprof.Function, module profile.ModuleID) profile.Function {
+	var function profile.Function
+	if c.factsFitTables {
+		function = c.facts.Functions[from.ID]
+	}
+	function.Name = from.Name
+	if from.Name == "" {
+		function.Name = symbol.Demangle(from.SystemName)
+	}
+	function.SystemName = cmp.Or(from.SystemName, from.Name)
+	function.Module = module
+	return function
+}
+
+func (c *converter) intern(function profile.Function) profile.FunctionID {
+	id, known := c.functions[function]
+	if !known {
+		id = profile.FunctionID(len(c.Functions))
+		c.functions[function] = id
+		c.Functions = append(c.Functions, function)
+	}
+	return id
 }

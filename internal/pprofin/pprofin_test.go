@@ -27,16 +27,16 @@ func foreign() []byte {
 	return out.Bytes()
 }
 
-func TestCountsBecomeSamples(t *testing.T) {
+func TestAnEntryBecomesOneCountedSample(t *testing.T) {
 	r, err := Open(bytes.NewReader(foreign()))
 	if err != nil {
 		t.Fatal(err)
 	}
 	got := ""
 	for _, s := range r.profile.Samples {
-		got += fmt.Sprint(r.profile.Events[s.Event].Name, r.profile.Names(s.Stack), s.Weight, " ")
+		got += fmt.Sprint(r.profile.Events[s.Event].Name, r.profile.Names(s.Stack), s.Count(), s.Weight)
 	}
-	if got != "cpu[main.work] 3 cpu[main.work] 3 cpu[main.work] 4 " {
+	if got != "cpu[main.work] 3 10" {
 		t.Error(got)
 	}
 }
@@ -44,8 +44,14 @@ func TestCountsBecomeSamples(t *testing.T) {
 func FuzzOpen(f *testing.F) {
 	f.Add(foreign())
 	f.Fuzz(func(t *testing.T, plain []byte) {
-		if r, err := Open(bytes.NewReader(plain)); err == nil && quality.Of(r.profile, 0).Samples > len(r.profile.Samples) {
-			t.Error("more samples are counted than there are")
+		r, err := Open(bytes.NewReader(plain))
+		if err != nil {
+			return
+		}
+		// All that follows indexes the tables with what the file said.
+		p, err := profile.Merge(r.profile.Select(profile.Filter{From: 1}), r.profile)
+		if err == nil && quality.Of(p, 0).Samples < 0 {
+			t.Error("the count of samples has overflowed")
 		}
 	})
 }

@@ -7,6 +7,8 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/stackloom/stackloom/profile"
 )
 
 const (
@@ -16,9 +18,9 @@ const (
 
 // Fields in profile.proto.
 const (
-	profileSample, profileString               = 2, 6
-	sampleLocations, sampleValues, sampleLabel = 1, 2, 3
-	labelKey, labelText, labelNumber           = 1, 2, 3
+	profileSample, profileString                = 2, 6
+	sampleLocations, sampleValues, sampleLabel  = 1, 2, 3
+	labelKey, labelText, labelNumber, labelUnit = 1, 2, 3, 4
 )
 
 var errDamaged = errors.New("a pprof file that is cut off or damaged, or not a recording in any known format")
@@ -26,8 +28,9 @@ var errDamaged = errors.New("a pprof file that is cut off or damaged, or not a r
 // A file is a profile whose samples are still encoded: pprof's own parser makes three maps for each.
 type file struct {
 	*pprof.Profile
-	data    []byte
-	strings []string
+	data        []byte
+	strings     []string
+	sampleCount int
 }
 
 func parse(data []byte) (*file, error) {
@@ -41,6 +44,7 @@ func parse(data []byte) (*file, error) {
 		case entries == maxEntries:
 			return nil, fmt.Errorf("a pprof file of more than %d million entries", maxEntries/1_000_000)
 		case r.number == profileSample:
+			f.sampleCount++
 			continue
 		case r.number == profileString:
 			f.strings = append(f.strings, string(r.bytes))
@@ -127,16 +131,21 @@ func appendNumbers(dst []uint64, message []byte, field protowire.Number) ([]uint
 }
 
 // label decodes a label, and reports whether it is sound.
-func (f *file) label(message []byte) (key, text string, number int64, ok bool) {
-	var values [labelNumber + 1]uint64
+func (f *file) label(message []byte) (profile.SampleLabel, bool) {
+	var values [labelUnit + 1]uint64
 	r := fields{rest: message}
 	for r.next() {
-		if r.number <= labelNumber {
+		if r.number <= labelUnit {
 			values[r.number], _ = protowire.ConsumeVarint(r.bytes)
 		}
 	}
-	if len(r.rest) > 0 || max(values[labelKey], values[labelText]) >= uint64(len(f.strings)) {
-		return "", "", 0, false
+	if len(r.rest) > 0 || max(values[labelKey], values[labelText], values[labelUnit]) >= uint64(len(f.strings)) {
+		return profile.SampleLabel{}, false
 	}
-	return f.strings[values[labelKey]], f.strings[values[labelText]], int64(values[labelNumber]), true
+	return profile.SampleLabel{
+		Key:    f.strings[values[labelKey]],
+		Text:   f.strings[values[labelText]],
+		Number: int64(values[labelNumber]),
+		Unit:   f.strings[values[labelUnit]],
+	}, true
 }

@@ -95,8 +95,8 @@ func TestInputPastALimitIsRefusedWithLittleMemory(t *testing.T) {
 		"no pprof profile":            bytes.Repeat(gzipped(make([]byte, 1<<20)), 4000),
 		"expands more than 250 times": bytes.Repeat(gzipped(emptySamples[:1<<20]), 4000),
 		"20 million entries":          emptySamples,
-		"100 million samples": changed(func(p *pprof.Profile) {
-			p.Sample[0].Value[0] = maxSamples/2 + 1
+		"2^48 samples": changed(func(p *pprof.Profile) {
+			p.Sample[0].Value[0] = maxTotalCount/2 + 1
 			p.Sample = append(p.Sample, p.Sample[0])
 		}),
 		"1024 sample types": changed(func(p *pprof.Profile) { p.Sample, p.SampleType = nil, slices.Repeat(p.SampleType, 513) }),

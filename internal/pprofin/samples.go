@@ -3,157 +3,173 @@ package pprofin
 import (
 	"cmp"
 	"errors"
-	"fmt"
+	"math"
+	"math/bits"
 	"slices"
 
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/unwind"
 )
 
-// maxSamples keeps a forged count from filling memory.
-const maxSamples = 100_000_000
+// A sample holds a count of up to maxCount, so a larger one takes several. maxTotalCount keeps those few.
+const (
+	maxCount      = math.MaxUint32 + 1
+	maxTotalCount = 1 << 48
+)
 
-// addSamples takes a leading count of samples to say how many each entry stands for.
+var (
+	errTooManySamples = errors.New("a pprof file of more than 2^48 samples")
+	errNegative       = errors.New("a pprof file with negative values, as a difference has: " +
+		"compare the two profiles with stackloom diff")
+)
+
+// A column is one of the values that each entry of the file has.
+type column struct {
+	index int
+	event profile.EventID
+	scale scale
+}
+
+// hasCounts reports whether the first value of each entry says how many samples it stands for.
+func (f *file) hasCounts() bool { return f.SampleType[0].Type == "samples" }
+
+// addEvents makes an event of each sample type, the default first. A count of samples is one only if it is alone.
+func (c *converter) addEvents() (columns []column, err error) {
+	types := c.from.SampleType
+	for index, t := range types {
+		if index > 0 || len(types) == 1 || !c.from.hasCounts() {
+			columns = append(columns, column{index: index, scale: scaleOf(t.Unit)})
+		}
+	}
+	preferred := len(columns) - 1
+	if name := c.from.DefaultSampleType; name != "" {
+		preferred = slices.IndexFunc(columns, func(c column) bool { return types[c.index].Type == name })
+	}
+	if preferred > 0 {
+		columns = slices.Concat(columns[preferred:preferred+1], columns[:preferred], columns[preferred+1:])
+	}
+	for i := range columns {
+		event := c.describedEvent(types[columns[i].index].Type, columns[i].scale.unit)
+		for slices.ContainsFunc(c.Events, func(e profile.Event) bool { return e.Name == event.Name }) {
+			event.Name += "-" + event.Unit // two columns are never added up
+		}
+		if columns[i].event, err = c.AddEvent(event); err != nil {
+			return nil, err
+		}
+	}
+	return columns, nil
+}
+
+// describedEvent returns an event with all that the file's facts say of it.
+func (c *converter) describedEvent(name, unit string) profile.Event {
+	if c.facts != nil {
+		for _, event := range c.facts.Profile.Events {
+			if event.Name == name && event.Unit == unit {
+				return event
+			}
+		}
+	}
+	return profile.Event{Name: name, Unit: unit}
+}
+
 func (c *converter) addSamples() error {
-	firstColumn := 0
-	if types := c.from.SampleType; len(types) > 1 && types[0].Type == "samples" {
-		firstColumn = 1
+	columns, err := c.addEvents()
+	if err != nil {
+		return err
 	}
+	c.Samples = make([]profile.Sample, 0, c.from.sampleCount)
 	var values []uint64
-	count := func() uint64 {
-		if firstColumn > 0 {
-			return uint64(max(int64(values[0]), 1))
-		}
-		return 1
-	}
-	var total uint64
-	for entry := range c.from.samples {
+	for encoded := range c.from.samples {
 		var sound bool
-		if values, sound = appendNumbers(values[:0], entry, sampleValues); !sound || len(values) != len(c.from.SampleType) {
+		values, sound = appendNumbers(values[:0], encoded, sampleValues)
+		if !sound || len(values) != len(c.from.SampleType) {
 			return errDamaged
 		}
-		for _, value := range values[firstColumn:] {
-			switch {
-			case int64(value) < 0:
-				return errors.New("a pprof file with negative values, as a difference has: compare the two profiles with stackloom diff")
-			case value == 0:
-			case count() > maxSamples-total:
-				return fmt.Errorf("a pprof file of more than %d million samples", maxSamples/1_000_000)
-			default:
-				total += count()
-			}
+		if slices.Max(values) > math.MaxInt64 {
+			return errNegative
 		}
-	}
-	c.Samples = make([]profile.Sample, 0, total)
-	columns := c.addEvents(firstColumn)
-	for entry := range c.from.samples {
-		var s profile.Sample
-		depth, sound := c.readStack(&s, entry)
-		if !sound || !c.readLabels(&s, entry) {
+		var e entry
+		depth, sound := c.readStack(&e.Sample, encoded)
+		if !sound || !c.readLabels(&e, encoded) {
 			return errDamaged
 		}
-		s.Inferred = uint16(min(int(s.Inferred), depth))
-		if values, _ = appendNumbers(values[:0], entry, sampleValues); firstColumn > 0 && values[0] == 0 {
-			s.Flags |= profile.Derived
-		}
-		for event, column := range columns {
-			for value, left := values[column], count(); left > 0 && value > 0; left-- {
-				s.Event, s.Weight = profile.EventID(event), value/left
-				c.Samples, value = append(c.Samples, s), value-value/left
-			}
-			if values[column] > 0 {
-				s.Flags |= profile.Derived
-			}
+		e.Inferred = uint16(min(int(e.Inferred), depth))
+		if err := c.addEntry(&e, values, columns); err != nil {
+			return err
 		}
 	}
 	radix.Sort(c.Samples, func(s *profile.Sample) uint64 { return uint64(s.Time) ^ 1<<63 })
 	return nil
 }
 
-func (c *converter) readStack(s *profile.Sample, entry []byte) (depth int, sound bool) {
-	c.ids, sound = appendNumbers(c.ids[:0], entry, sampleLocations)
-	for _, id := range slices.Backward(c.ids) {
-		locations, at := c.from.Location, id-1
-		if at >= uint64(len(locations)) || locations[at].ID != id { // most writers count from 1
-			i, found := slices.BinarySearchFunc(locations, id, func(l *pprof.Location, id uint64) int { return cmp.Compare(l.ID, id) })
-			if at = uint64(i); !found {
-				return 0, false
-			}
+func (c *converter) addEntry(e *entry, values []uint64, columns []column) error {
+	count := uint64(e.Repeats) + 1
+	switch {
+	case !c.from.hasCounts():
+	case values[0] > 0:
+		count = values[0]
+	case !e.hasFlags:
+		e.Flags |= profile.Derived
+	}
+	for _, column := range columns {
+		value := values[column.index]
+		if value == 0 && (e.emptyColumn == 0 || e.emptyColumn != int64(column.index)) {
+			continue
 		}
-		if frame := c.frames[at]; frame == incomplete {
+		e.Event = column.event
+		if err := c.addCounted(e.Sample, count, column.scale.apply(value)); err != nil {
+			return err
+		}
+		e.Flags |= profile.Derived
+	}
+	return nil
+}
+
+// addCounted adds a sample that stands for count observations, which have the weight together.
+func (c *converter) addCounted(s profile.Sample, count, weight uint64) error {
+	if count > maxTotalCount-c.totalCount {
+		return errTooManySamples
+	}
+	c.totalCount += count
+	for count > 0 {
+		part := min(count, maxCount)
+		high, low := bits.Mul64(weight, part)
+		s.Weight, _ = bits.Div64(high, low, count)
+		s.Repeats = uint32(part - 1)
+		if err := c.Events[s.Event].Add(&s); err != nil {
+			return err
+		}
+		c.Samples = append(c.Samples, s)
+		count -= part
+		weight -= s.Weight
+	}
+	return nil
+}
+
+func (c *converter) readStack(s *profile.Sample, encoded []byte) (depth int, sound bool) {
+	c.ids, sound = appendNumbers(c.ids[:0], encoded, sampleLocations)
+	for _, id := range slices.Backward(c.ids) {
+		at, found := c.from.findLocation(id)
+		switch {
+		case !found:
+			return 0, false
+		case c.frames[at] == incomplete:
 			s.Stop = unwind.CutByRecorder
-		} else {
-			s.Stack, depth = c.Stacks.Push(s.Stack, frame), depth+1
+		default:
+			s.Stack = c.Stacks.Push(s.Stack, c.frames[at])
+			depth++
 		}
 	}
 	return depth, sound
 }
 
-func (c *converter) readLabels(s *profile.Sample, entry []byte) bool {
-	thread := profile.Thread{Name: "all", Recorder: recording.Pprof}
-	for r := (fields{rest: entry}); r.next(); {
-		if r.number != sampleLabel {
-			continue
-		}
-		key, text, number, sound := c.from.label(r.bytes)
-		if !sound {
-			return false
-		}
-		switch key {
-		case "thread":
-			thread.Name = cmp.Or(text, thread.Name)
-		case "pid":
-			thread.PID = int32(number)
-		case "tid":
-			thread.TID = int32(number)
-		case "time":
-			s.Time = number
-		case "inferred":
-			s.Inferred = uint16(number)
-		case "asleep":
-			if number != 0 {
-				s.Flags = profile.Asleep
-			}
-		case "stop":
-			for stop := range unwind.Stop(unwind.StopCount) {
-				if stop.String() == text {
-					s.Stop = stop
-				}
-			}
-		}
+// findLocation returns the index of a location, once they are sorted by id.
+func (f *file) findLocation(id uint64) (index int, found bool) {
+	if at := id - 1; at < uint64(len(f.Location)) && f.Location[at].ID == id { // most writers count from 1
+		return int(at), true
 	}
-	id, known := c.threads[thread]
-	if !known {
-		id = profile.ThreadID(len(c.Threads))
-		c.threads[thread], c.Threads = id, append(c.Threads, thread)
-	}
-	s.Thread, s.CPU = id, -1
-	return true
-}
-
-// addEvents makes an event of each sample type from the given one on, the default first, and returns their columns.
-func (c *converter) addEvents(firstColumn int) (columns []int) {
-	types := c.from.SampleType
-	for column := firstColumn; column < len(types); column++ {
-		columns = append(columns, column)
-	}
-	preferred := slices.IndexFunc(types[firstColumn:], func(t *pprof.ValueType) bool { return t.Type == c.from.DefaultSampleType })
-	if c.from.DefaultSampleType == "" {
-		preferred = len(columns) - 1
-	}
-	if preferred > 0 {
-		columns = slices.Concat(columns[preferred:preferred+1], columns[:preferred], columns[preferred+1:])
-	}
-	for _, column := range columns {
-		event := profile.Event{Name: types[column].Type, Unit: types[column].Unit}
-		if slices.ContainsFunc(c.Events, func(e profile.Event) bool { return e.Name == event.Name }) {
-			event.Name += "-" + event.Unit // events of one name are added up
-		}
-		c.Events = append(c.Events, event)
-	}
-	return columns
+	return slices.BinarySearchFunc(f.Location, id, func(l *pprof.Location, id uint64) int { return cmp.Compare(l.ID, id) })
 }

@@ -44,8 +44,14 @@ func Comparable(before, after *profile.Profile, options Options) error {
 	if len(before.Samples) == 0 || len(after.Samples) == 0 {
 		return errors.New("a profile has no samples, so there is nothing to compare")
 	}
-	if a, b := before.Events[0], after.Events[0]; !options.Count && a.Name != b.Name && (a.Unit != "nanoseconds" || b.Unit != a.Unit) {
-		return fmt.Errorf("one profile is of %s and the other of %s: choose one with --event, or compare counts with --weight samples", a.Name, b.Name)
+	a, b := before.Events[0], after.Events[0]
+	const remedy = "choose an event with --event, or compare counts with --weight samples"
+	switch {
+	case options.Count:
+	case a.Name == b.Name && a.Unit != b.Unit:
+		return fmt.Errorf("one profile has %s in %s and the other in %s: %s", a.Name, a.Unit, b.Unit, remedy)
+	case a.Name != b.Name && (a.Unit != profile.Nanoseconds || b.Unit != a.Unit):
+		return fmt.Errorf("one profile is of %s and the other of %s: %s", a.Name, b.Name, remedy)
 	}
 	return nil
 }

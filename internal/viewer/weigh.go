@@ -60,7 +60,7 @@ func (v *shown) weigh(event profile.EventID, tracks []int, periods ...period) []
 		for i := range samples {
 			switch s := &samples[i]; {
 			case s.Time >= p.to || s.Event != event || !wanted[s.Thread]:
-			case s.Flags&profile.Asleep != 0 && !measure.Count:
+			case s.Flags&(profile.Asleep|profile.Between) != 0 && !measure.Count:
 				self[tree.NodeOf(first+i)] += uint64(max(min(s.End(), p.to)-max(s.Time, p.from), 0))
 			case s.Time >= p.from:
 				self[tree.NodeOf(first+i)] += measure.Of(s)

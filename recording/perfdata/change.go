@@ -45,6 +45,11 @@ func (r *Reader) decode(records []recording.Record, record []byte, time int64) [
 		// Before the flag existed, only the missing time told made-up forks apart.
 		fork.Listed = h.misc&miscForkExec != 0 || c.U64() == 0 && time == 0 && a.trailerTimeAt != 0
 		out.Change = fork
+	case recordExit:
+		out.PID = int32(c.U32())
+		c.Skip(4) // the parent's
+		out.TID = int32(c.U32())
+		out.Change = recording.Exit{}
 	case recordKsymbol:
 		out.Change = decodeKernelSymbol(&c)
 	case recordSwitch, recordSwitchWide:

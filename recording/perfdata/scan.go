@@ -17,6 +17,7 @@ const (
 	recordMmap        = 1
 	recordLost        = 2
 	recordComm        = 3
+	recordExit        = 4
 	recordThrottle    = 5
 	recordFork        = 7
 	recordSample      = 9
@@ -175,7 +176,8 @@ func (r *Reader) timeOf(record []byte, kind uint32) uint64 {
 // isTimed reports whether a kind of record has a place in the order of events.
 func isTimed(kind uint32) bool {
 	switch kind {
-	case recordSample, recordMmap, recordMmap2, recordComm, recordFork, recordLost, recordLostSamples, recordThrottle, recordSwitch, recordSwitchWide, recordKsymbol, recordDeferred, recordFailedUnwind:
+	case recordSample, recordMmap, recordMmap2, recordComm, recordFork, recordExit, recordLost, recordLostSamples,
+		recordThrottle, recordSwitch, recordSwitchWide, recordKsymbol, recordDeferred, recordFailedUnwind:
 		return true
 	}
 	return false

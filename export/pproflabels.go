@@ -1,0 +1,90 @@
+package export
+
+import (
+	"github.com/stackloom/stackloom/internal/timedpprof"
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+const fieldLabel = 3 // of a sample
+
+func (e *pprofEncoder) label(m message, l profile.SampleLabel) message {
+	return m.numbers(fieldLabel, e.intern(l.Key), e.intern(l.Text), uint64(l.Number), e.intern(l.Unit))
+}
+
+// encodeLabels encodes the labels of each thread and of each label set, which many samples share.
+func (e *pprofEncoder) encodeLabels(timed bool) {
+	for id, t := range e.Threads {
+		m := e.label(nil, profile.SampleLabel{Key: "thread", Text: t.Name})
+		m = e.label(m, profile.SampleLabel{Key: "pid", Number: int64(t.PID), Unit: "pid"})
+		m = e.label(m, profile.SampleLabel{Key: "tid", Number: int64(t.TID), Unit: "tid"})
+		if timed {
+			m = e.label(m, profile.SampleLabel{Key: timedpprof.Thread, Number: int64(id) + 1})
+		}
+		e.threadLabels = append(e.threadLabels, m)
+	}
+	e.ownLabels = make([]message, e.LabelSets.Len())
+	for id := range e.ownLabels {
+		for _, label := range e.LabelSets.Get(profile.LabelSetID(id)) {
+			e.ownLabels[id] = e.label(e.ownLabels[id], label)
+		}
+	}
+	if timed {
+		e.timed = e.newTimedLabels()
+	}
+}
+
+// timedLabels has the ids of the strings that the further labels of a file with times need.
+type timedLabels struct {
+	time, nanoseconds, stop, inferred, asleep uint64
+	flags, cpu, repeats, event                uint64
+	stopNames                                 [unwind.StopCount]uint64
+}
+
+func (e *pprofEncoder) newTimedLabels() *timedLabels {
+	t := &timedLabels{
+		time:        e.intern(timedpprof.Time),
+		nanoseconds: e.intern(profile.Nanoseconds),
+		stop:        e.intern(timedpprof.Stop),
+		inferred:    e.intern(timedpprof.Inferred),
+		asleep:      e.intern(timedpprof.Asleep),
+		flags:       e.intern(timedpprof.Flags),
+		cpu:         e.intern(timedpprof.CPU),
+		repeats:     e.intern(timedpprof.Repeats),
+		event:       e.intern(timedpprof.Event),
+	}
+	for stop := range unwind.Stop(unwind.StopCount) {
+		t.stopNames[stop] = e.intern(stop.String())
+	}
+	return t
+}
+
+func (t *timedLabels) encode(m message, s *profile.Sample) message {
+	m = m.numbers(fieldLabel, t.time, 0, uint64(s.Time), t.nanoseconds)
+	if s.Stop != unwind.Complete {
+		m = m.numbers(fieldLabel, t.stop, t.stopNames[s.Stop])
+	}
+	m = numericLabel(m, t.inferred, uint64(s.Inferred))
+	m = numericLabel(m, t.cpu, uint64(max(int(s.CPU)+1, 0)))
+	if s.Flags&profile.Asleep != 0 {
+		m = numericLabel(m, t.asleep, 1)
+	}
+	if s.Flags&^(profile.Asleep|profile.Derived) != 0 {
+		m = numericLabel(m, t.flags, uint64(s.Flags))
+	}
+	if s.Flags&profile.Derived != 0 {
+		m = numericLabel(m, t.repeats, uint64(s.Repeats))
+	}
+	if s.Weight == 0 {
+		m = numericLabel(m, t.event, uint64(s.Event)+1)
+	}
+	return m
+}
+
+// numericLabel adds a label unless its value is 0.
+func numericLabel(m message, key, value uint64) message {
+	if value == 0 {
+		return m
+	}
+	return m.numbers(fieldLabel, key, 0, value)
+}
