@@ -24,8 +24,10 @@ type builder struct {
 	tables         [tableCount][]byte
 	blocks         []block
 	strings, files map[string]uint32
-	functions      map[[3]uint32]uint32
+	functions      map[functionRecord]uint32
 }
+
+type functionRecord [functionSize / 4]uint32
 
 type block struct {
 	start uint64
@@ -33,9 +35,9 @@ type block struct {
 	empty bool // it only ends the range before it
 }
 
-// Write walks all of data, which has to be set to give declarations, and writes its index.
+// Write walks all of data, which has to be set to give declarations and origins, and writes its index.
 func Write(ctx context.Context, w io.Writer, data *dwarf.Data, key Key) error {
-	b := &builder{strings: map[string]uint32{}, files: map[string]uint32{}, functions: map[[3]uint32]uint32{}}
+	b := &builder{strings: map[string]uint32{}, files: map[string]uint32{}, functions: map[functionRecord]uint32{}}
 	b.file("")
 	b.tables[tableScopes] = make([]byte, scopeSize)
 	regions := data.Regions()
@@ -135,7 +137,10 @@ func (b *builder) scope(s *dwarf.Scope) uint32 {
 	if s.Label != 0 {
 		return s.Label
 	}
-	words := [3]uint32{b.intern(mem.String(s.Name)), b.file(s.DeclFile), s.DeclLine}
+	words := functionRecord{
+		b.intern(mem.String(s.Name)), b.file(s.DeclFile), s.DeclLine,
+		b.intern(mem.String(s.Origin.Name)), b.file(s.Origin.File), s.Origin.Line,
+	}
 	function, ok := b.functions[words]
 	if !ok {
 		function = b.appendWords(tableFunctions, words[:]...)

@@ -7,7 +7,7 @@
 //	places     for each block, where its spans are (4)
 //	spans      blocks of varints: each span is its distance from the last, and how its answer differs
 //	scopes     function, parent, and then the call's file, line and column, or the function's start (20)
-//	functions  name, and the file and line of the declaration (12)
+//	functions  name, the file and line of the declaration, and the name, file and line of the origin (24)
 //	files      where each path is among the strings (4)
 //	strings    each after its length
 package index
@@ -18,7 +18,7 @@ import (
 )
 
 // Version changes with the format, and with any change in the answers that it holds.
-const Version = 1
+const Version = 2
 
 // ErrDamaged reports an index that must not be used further.
 var ErrDamaged = errors.New("the index is damaged")
@@ -40,7 +40,7 @@ const (
 	pageSize     = 1 << 10
 	blockSpans   = 12
 	scopeSize    = 20
-	functionSize = 12
+	functionSize = 24
 )
 
 // A Key identifies the debug information that an index was made from.

@@ -19,7 +19,7 @@ func build(t testing.TB, path string) (data *dwarf.Data, start uint64, index []b
 		return contents
 	}
 	sections := dwarf.Sections{Info: read("info"), Abbrev: read("abbrev"), Line: read("line"), Str: read("str"), LineStr: read("line_str"), StrOffsets: read("str_offsets"),
-		Addr: read("addr"), Ranges: read("ranges"), Rnglists: read("rnglists"), Aranges: read("aranges"), Declarations: true}
+		Addr: read("addr"), Ranges: read("ranges"), Rnglists: read("rnglists"), Aranges: read("aranges"), Declarations: true, Origins: true}
 	var out bytes.Buffer
 	if err := Write(t.Context(), &out, dwarf.New(sections), Key{1}); err != nil {
 		t.Fatal(err)

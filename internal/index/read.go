@@ -54,7 +54,7 @@ func (x *Index) check(page uint64) {
 	}
 }
 
-var zeros [scopeSize]byte
+var zeros [max(scopeSize, functionSize)]byte
 
 // read returns size bytes of a table. After damage they are zeros, up to the size of a record.
 func (x *Index) read(table int, at, size uint64) []byte {
@@ -122,6 +122,15 @@ func (x *Index) find(address uint64) (s span) {
 	return s
 }
 
+func (x *Index) describe(function uint32, frame *debuginfo.Frame, declarations bool) {
+	record := x.read(tableFunctions, functionSize*uint64(function), functionSize)
+	frame.Name = x.text(word(record, 0))
+	if declarations {
+		frame.DeclFile, frame.DeclLine = x.path(word(record, 1)), word(record, 2)
+	}
+	frame.Origin = debuginfo.Origin{Name: x.text(word(record, 3)), File: x.path(word(record, 4)), Line: word(record, 5)}
+}
+
 // Lookup appends the frames at address to dst, innermost first, and returns the start of the function's range.
 func (x *Index) Lookup(dst []debuginfo.Frame, address uint64, declarations bool) (frames []debuginfo.Frame, start uint64, err error) {
 	frames = dst
@@ -129,10 +138,7 @@ func (x *Index) Lookup(dst []debuginfo.Frame, address uint64, declarations bool)
 		frames = append(frames, debuginfo.Frame{File: x.path(s.file), Line: s.line, Column: s.column, Discriminator: s.discriminator})
 		for scope := s.scope; scope != 0; {
 			record := x.read(tableScopes, scopeSize*uint64(scope), scopeSize)
-			function, frame := x.read(tableFunctions, functionSize*uint64(word(record, 0)), functionSize), &frames[len(frames)-1]
-			if frame.Name = x.text(word(function, 0)); declarations {
-				frame.DeclFile, frame.DeclLine = x.path(word(function, 1)), word(function, 2)
-			}
+			x.describe(word(record, 0), &frames[len(frames)-1], declarations)
 			parent := word(record, 1)
 			if parent == 0 || parent >= scope { // parents come first, so a sound index cannot loop
 				start = binary.LittleEndian.Uint64(record[8:])

@@ -18,6 +18,14 @@ type Frame struct {
 	DeclLine uint32
 	DeclFile string
 	Shared   bool // other functions have the same code
+	Origin   Origin
+}
+
+// An Origin identifies a function that is local to a file. It is empty for all others.
+type Origin struct {
+	Name []byte // with its scope and parameters, for a C++ function without a linkage name
+	File string
+	Line uint32
 }
 
 // A Row is one row of a line table.

@@ -34,6 +34,11 @@ const (
 	slotSplitName
 	slotSplitID
 	slotSplitRangesBase
+	slotDeclColumn
+	slotExternal
+	slotLanguage
+	slotType
+	slotArtificial
 	slotCount
 )
 
@@ -84,8 +89,26 @@ func slotOf(attribute dwarf.Attr, tag dwarf.Tag, variables bool) slot {
 	case dwarf.AttrStrOffsetsBase:
 		return slotStrOffsetsBase
 	case dwarf.AttrDeclFile, dwarf.AttrDeclLine:
-		if tag == dwarf.TagSubprogram || variables {
+		if tag == dwarf.TagSubprogram || isClass(tag) || variables {
 			return slotDeclFile + slot(attribute-dwarf.AttrDeclFile)
+		}
+	case dwarf.AttrDeclColumn:
+		if isClass(tag) {
+			return slotDeclColumn
+		}
+	case dwarf.AttrExternal:
+		if tag == dwarf.TagSubprogram {
+			return slotExternal
+		}
+	case dwarf.AttrLanguage:
+		return slotLanguage
+	case dwarf.AttrType:
+		if _, derived := typeSuffix(tag); derived || tag == dwarf.TagFormalParameter {
+			return slotType
+		}
+	case dwarf.AttrArtificial:
+		if tag == dwarf.TagFormalParameter {
+			return slotArtificial
 		}
 	case dwarf.AttrLocation:
 		if variables {

@@ -32,6 +32,7 @@ type Sections struct {
 
 	ShortNames   bool // give functions their names in the source, without scope or parameters
 	Declarations bool // say where functions are declared
+	Origins      bool // identify the functions that are local to a file
 	variables    bool // decode where variables lie and are declared
 }
 

@@ -35,16 +35,21 @@ const noCall = -1
 // named is an entry that stands for a function.
 type named struct {
 	offset uint64
-	name   atomic.Pointer[[]byte] // kept, as finding it takes several hops between units
+	known  atomic.Pointer[identity] // kept, as finding it takes several hops between units
+}
+
+type identity struct {
+	name   []byte
+	origin debuginfo.Origin
 }
 
 func (n *named) describe(u *unit, frame *debuginfo.Frame) {
-	if name := n.name.Load(); name != nil && !u.data.Declarations {
-		frame.Name = *name
+	if known := n.known.Load(); known != nil && !u.data.Declarations {
+		frame.Name, frame.Origin = known.name, known.origin
 		return
 	}
 	u.describeEntry(n.offset, frame)
-	n.name.Store(new(frame.Name))
+	n.known.Store(&identity{frame.Name, frame.Origin})
 }
 
 // skipEntry moves past the attributes of an entry. With overChildren it also

@@ -57,6 +57,8 @@ type unit struct {
 	nestedFunctions func() (interval.Index[*function], error)
 	lines           func() (*lineTable, error)
 	body            func() (*unit, error) // the unit that has the functions: this one, or its split half
+
+	families, scopedNames sync.Map // by the offset of an entry; only local C++ functions need them
 }
 
 func newUnit(d *Data, offset uint64) *unit {
@@ -236,28 +238,32 @@ func (u *unit) follow(reference value) (*unit, uint64) {
 // describeEntry names the function or variable whose entry is at offset. A linkage name
 // anywhere along its origins and specifications beats a plain one.
 func (u *unit) describeEntry(offset uint64, frame *debuginfo.Frame) {
-	const maxHops = 16 // real chains have three; a damaged file may loop
-	short, declarations, final := u.data.ShortNames, u.data.Declarations, false
+	options := &u.data.Sections
+	hasLinkageName := false
+	mayBeLocal := options.Origins
 	var e entry
-	for hops := 0; u != nil && hops < maxHops; hops++ {
-		if _, err := u.entryAt(offset, &e); err != nil {
-			return
-		}
-		if !final && !short && e.has(slotLinkageName) {
-			if name := u.textOf(&e, slotLinkageName); len(name) > 0 {
-				frame.Name, final = name, true
+	r := entryRef{u, offset}
+	for hops := 0; hops < maxHops && r.read(&e); hops++ {
+		if !hasLinkageName && !options.ShortNames {
+			if name := r.unit.textOf(&e, slotLinkageName); len(name) > 0 {
+				frame.Name = name
+				hasLinkageName = true
 			}
 		}
 		if frame.Name == nil {
-			frame.Name = u.textOf(&e, slotName)
+			frame.Name = r.unit.textOf(&e, slotName)
 		}
-		if declarations {
-			u.noteDeclaration(&e, frame)
+		if options.Declarations {
+			r.unit.noteDeclaration(&e, frame)
 		}
-		if !e.has(slotOrigin) || final && !declarations {
+		mayBeLocal = mayBeLocal && !e.has(slotExternal)
+		if hasLinkageName && !options.Declarations && !mayBeLocal {
 			return
 		}
-		u, offset = u.follow(e.values[slotOrigin])
+		r = r.follow(&e, slotOrigin)
+	}
+	if mayBeLocal {
+		frame.Origin = entryRef{u, offset}.origin()
 	}
 }
 

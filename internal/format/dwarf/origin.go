@@ -1,0 +1,114 @@
+package dwarf
+
+import (
+	"bytes"
+	"debug/dwarf"
+	"path"
+
+	"github.com/stackloom/stackloom/internal/format/debuginfo"
+)
+
+// maxHops limits a chain of origins and specifications. Real ones have three; a damaged file may loop.
+const maxHops = 16
+
+// A declared is what an entry says together with its abstract origin and its specification.
+type declared struct {
+	entryRef          // the last of the chain, which lies in the scope that declares it
+	tag               dwarf.Tag
+	name, linkageName []byte
+	file              string
+	line              uint32
+	external          bool
+	inCPlusPlus       bool
+}
+
+func (r entryRef) declared() (d declared) {
+	var e entry
+	var position debuginfo.Frame
+	for hops := 0; r.unit != nil && hops < maxHops && r.read(&e); hops++ {
+		d.entryRef = r
+		d.tag = e.tag
+		if d.name == nil {
+			d.name = r.unit.textOf(&e, slotName)
+		}
+		if d.linkageName == nil {
+			d.linkageName = r.unit.textOf(&e, slotLinkageName)
+		}
+		d.external = d.external || e.has(slotExternal)
+		d.inCPlusPlus = d.inCPlusPlus || r.unit.isCPlusPlus()
+		r.unit.noteDeclaration(&e, &position)
+		r = r.follow(&e, slotOrigin)
+	}
+	d.file, d.line = position.DeclFile, position.DeclLine
+	return d
+}
+
+// read reports whether there is a sound entry.
+func (r entryRef) read(e *entry) bool {
+	if r.unit == nil {
+		return false
+	}
+	_, err := r.unit.entryAt(r.offset, e)
+	return err == nil
+}
+
+// follow returns the entry that an attribute of r's entry e refers to. Its unit is nil if there is none.
+func (r entryRef) follow(e *entry, s slot) entryRef {
+	if !e.has(s) {
+		return entryRef{}
+	}
+	u, offset := r.unit.follow(e.values[s])
+	return entryRef{u, offset}
+}
+
+func (u *unit) isCPlusPlus() bool {
+	switch u.root.number(slotLanguage) {
+	case 0x04, 0x11, 0x19, 0x1a, 0x21, 0x2a, 0x2b, 0x3a: // DW_LANG_C_plus_plus and its editions
+		return true
+	}
+	return false
+}
+
+// origin identifies a function that other units cannot call.
+func (r entryRef) origin() debuginfo.Origin {
+	d := r.declared()
+	origin := debuginfo.Origin{File: d.file, Line: d.line}
+	switch {
+	case d.unit == nil:
+	case len(d.linkageName) > 0 && !d.inCPlusPlus:
+		// Rust's names have their whole path, and lack only what tells the closures of one function apart.
+		if !bytes.Contains(d.linkageName, []byte("$u7b$closure")) {
+			return debuginfo.Origin{}
+		}
+	case len(d.linkageName) > 0:
+		if hasLocalArgument(d.linkageName) {
+			origin = debuginfo.Origin{File: d.unit.sourcePath()}
+		}
+	case d.inCPlusPlus && len(d.name) > 0:
+		scoped := d.scopedName(0)
+		origin.Name = scoped.text
+		if scoped.hasLocalArgument {
+			origin.File, origin.Line = d.unit.sourcePath(), 0
+		} else if origin.Line == 0 { // gcc places a lambda, but not its operator()
+			class := d.parent().declared()
+			origin.File, origin.Line = class.file, class.line
+		}
+	}
+	return origin
+}
+
+// hasLocalArgument reports whether a mangled name seems to be that of a template whose argument is a lambda
+// or a type in an anonymous namespace. Such a function belongs to its unit, not to the header that has its text.
+func hasLocalArgument(mangled []byte) bool {
+	_, arguments, _ := bytes.Cut(mangled, []byte("I"))
+	return bytes.Contains(arguments, []byte("_GLOBAL__N_")) || bytes.Contains(arguments, []byte("$_"))
+}
+
+// sourcePath returns the file that the unit was compiled from.
+func (u *unit) sourcePath() string {
+	name := u.rootPath(slotName)
+	if name == "" || path.IsAbs(name) {
+		return name
+	}
+	return path.Join(u.rootPath(slotCompDir), name)
+}
