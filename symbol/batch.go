@@ -2,9 +2,12 @@ package symbol
 
 import (
 	"errors"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
+	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/internal/workers"
 )
@@ -86,9 +89,15 @@ func (m *Module) dispatch() {
 }
 
 func (m *Module) work() {
-	var b batch
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	b := batch{unnamed: NotFound}
+	switch m.info.Status {
+	case ModuleFailed:
+		b.unnamed = NotLoaded
+	case ModuleMismatch:
+		b.unnamed = Mismatch
+	}
 	for len(m.queue) > 0 && m.source != nil {
 		queries, from := m.queue[:min(len(m.queue), batchSize)], m.source
 		m.queue = m.queue[len(queries):]
@@ -110,6 +119,7 @@ func (m *Module) work() {
 
 // A batch is the reusable state of one worker.
 type batch struct {
+	unnamed Status // of an address for which there is no name
 	raw     []debuginfo.Frame
 	results [batchSize]Result
 	ends    [batchSize]int // of each result's frames in raw
@@ -128,7 +138,7 @@ func (b *batch) resolve(m *Module, from source, queries []*Query) {
 	b.raw, b.lines, b.err = b.raw[:0], 0, nil
 	for i, q := range queries {
 		r := &b.results[i]
-		*r = Result{Status: NotFound, Address: q.offset}
+		*r = Result{Status: b.unnamed, Address: q.offset}
 		b.fail(q.offset, workers.Guard(func() (err error) {
 			b.raw, r.Address, r.Start, err = from.lookup(b.raw, q.offset)
 			return err
@@ -161,15 +171,32 @@ var unnamed = &Function{}
 func (m *Module) intern(frames []Frame, raw []debuginfo.Frame) {
 	m.namesMu.Lock()
 	defer m.namesMu.Unlock()
-	for i, f := range raw {
-		function := unnamed
-		if len(f.Name) > 0 {
-			if function = m.names[string(f.Name)]; function == nil {
-				function = &Function{Name: string(f.Name)}
-				m.names[function.Name] = function
-				m.resolver.stringBytes.Add(int64(len(f.Name)))
-			}
-		}
-		frames[i] = Frame{function, f.File, f.Line, f.Column, f.Discriminator}
+	for i := range raw {
+		f := &raw[i]
+		frames[i] = Frame{m.function(f), f.File, f.Line, f.Column, f.Discriminator}
 	}
 }
+
+// function returns the module's one Function for a frame. namesMu must be held.
+func (m *Module) function(f *debuginfo.Frame) *Function {
+	if len(f.Name) == 0 {
+		return unnamed
+	}
+	borrowed := Function{mem.String(f.Name), Origin{mem.String(f.Origin.Name), f.Origin.File, f.Origin.Line}}
+	if borrowed.Origin.Name == borrowed.Name {
+		borrowed.Origin.Name = ""
+	}
+	if isUnclean(borrowed.Origin.File) { // units reach one header by different ways
+		borrowed.Origin.File = path.Clean(borrowed.Origin.File)
+	}
+	function := m.functions[borrowed]
+	if function == nil {
+		function = &Function{strings.Clone(borrowed.Name), borrowed.Origin}
+		function.Origin.Name = strings.Clone(borrowed.Origin.Name)
+		m.functions[*function] = function
+		m.resolver.stringBytes.Add(int64(len(function.Name) + len(function.Origin.Name)))
+	}
+	return function
+}
+
+func isUnclean(file string) bool { return strings.Contains(file, "./") || strings.Contains(file, "//") }

@@ -106,7 +106,10 @@ func (d *debugInfo) dwarf(pending func(n int) []uint64) (*dwarf.Data, error) {
 }
 
 func (d *debugInfo) read(pending func(n int) []uint64) (_ *dwarf.Data, err error) {
-	sections := dwarf.Sections{OpenSplit: d.splitFiles, ShortNames: d.finder.shortNames, Declarations: d.finder.declarations}
+	sections := dwarf.Sections{
+		OpenSplit: d.splitFiles, ShortNames: d.finder.shortNames, Declarations: d.finder.declarations,
+		Origins: !d.finder.direct,
+	}
 	if d.supplement != nil {
 		shared := d.finder.debugInfoOfSupplement(d.supplement)
 		if sections.Supplement, err = shared.dwarf(nothingPending); err != nil {
@@ -125,6 +128,7 @@ func (f *finder) debugInfoOfSupplement(b *binary) *debugInfo {
 func (d *debugInfo) storeIndex() {
 	sections := d.data.Sections
 	sections.Declarations = true
+	sections.Origins = true
 	d.finder.cache.Store(d.key, func(w io.Writer) error {
 		return workers.Guard(func() error { return index.Write(d.finder.ctx, w, dwarf.New(sections), d.key) })
 	})

@@ -92,43 +92,66 @@ func (s *elfSource) lookup(dst []debuginfo.Frame, offset uint64) (_ []debuginfo.
 	if s.info != nil {
 		dst, start, err = s.info.lookup(dst, address)
 	}
-	unnamed := len(dst) == first || len(dst[len(dst)-1].Name) == 0
-	keepsName := s.debugNames && !unnamed
-	if keepsName && (s.info.finder.shortNames || isMangled(dst[len(dst)-1].Name)) {
-		return dst, address, start, err
+	end := len(dst)
+	if end == first {
+		dst = append(dst, debuginfo.Frame{})
 	}
-	// The symbol table names the outermost frame, as it tells the parts and clones of a function apart.
+	nameBySymbol := s.nameForProfile
+	if s.direct {
+		nameBySymbol = s.nameAsSymbolizers
+	}
+	if symbolStart, ok := nameBySymbol(&dst[len(dst)-1], address); ok {
+		return dst, address, symbolStart, err
+	}
+	if !s.direct && !hasName(dst[first:]) {
+		start = s.unnamedStart(address)
+	}
+	return dst[:end], address, start, err
+}
+
+// symbolAt looks in the binary, and then in its debug file if the DWARF has no name.
+func (s *elfSource) symbolAt(address uint64, unnamed bool) (*elf.SymbolIndex, elf.Symbol, bool) {
 	table := cmp.Or(s.image, s.debug).symbols()
 	symbol, ok := table.Find(address)
 	if !ok && s.debug != nil && unnamed {
 		table = s.debug.symbols()
 		symbol, ok = table.Find(address)
 	}
+	return table, symbol, ok
+}
+
+// nameAsSymbolizers is nameForProfile with the choices of llvm-symbolizer.
+func (s *elfSource) nameAsSymbolizers(outermost *debuginfo.Frame, address uint64) (start uint64, ok bool) {
+	unnamed := len(outermost.Name) == 0
+	keepsName := s.debugNames && !unnamed
+	if keepsName && (s.info.finder.shortNames || isMangled(outermost.Name)) {
+		return 0, false
+	}
+	table, symbol, ok := s.symbolAt(address, unnamed)
 	if !ok || keepsName && !isMangled(symbol.Name) { // gcc gives C++ functions of one file no linkage name
-		return dst, address, start, err
+		return 0, false
 	}
-	if len(dst) == first {
-		dst = append(dst, debuginfo.Frame{})
-	}
-	if s.direct && !s.debugNames {
+	if !s.debugNames {
 		symbol = table.Label(symbol, address)
 	}
-	outermost := &dst[len(dst)-1]
-	if outermost.Name = symbol.Name; !s.direct {
-		outermost.Shared = isShared(table, symbol)
-	} else if outermost.File == "" {
+	outermost.Name = symbol.Name
+	if outermost.File == "" {
 		outermost.File = string(table.SourceFile(symbol))
 	}
-	return dst, address, symbol.Address, err
+	return symbol.Address, true
 }
 
 func (s *elfSource) stubName(stub elf.Stub) []byte {
 	target, ok := s.image.imports().Target(stub)
 	for _, b := range []*binary{s.image, s.debug} {
-		if ok && target.Name == nil && b != nil {
-			symbol, _ := b.symbols().Find(target.Resolver)
-			target.Name = symbol.Name
+		if !ok || target.Name != nil || b == nil {
+			continue
 		}
+		symbol, found := b.symbols().Find(target.Resolver)
+		if found && !s.direct {
+			symbol.Name = withoutVersion(bestAlias(b.symbols(), symbol).Name)
+		}
+		target.Name = symbol.Name
 	}
 	if len(target.Name) == 0 {
 		return []byte(stub.Section.Name)

@@ -73,6 +73,7 @@ type finder struct {
 
 	shortNames, declarations bool
 	splitPackage             string
+	direct                   bool // it serves an Object, which answers as other symbolizers do
 }
 
 func newFinder(ctx context.Context, options Options) *finder {

@@ -16,7 +16,7 @@ func (m *Module) load() {
 		return err
 	})
 	m.giveUpOnFiles()
-	wasLoaded := loaded != nil
+	wasLoaded := loaded != nil && !isNameless(loaded)
 	if m.spec.Fallback != nil {
 		loaded = fallbackSource{loaded, tableSource{m.spec.Fallback}}
 	}
@@ -30,7 +30,7 @@ func (m *Module) load() {
 		info.Reason, info.Remedy = err.Error(), remedySupply
 	}
 	switch {
-	case loaded != nil:
+	case loaded != nil && !isNameless(loaded):
 		info.Status, info.Degraded = ModuleLoaded, wasLoaded && err != nil && (problem == nil || !problem.Stripped)
 	case problem != nil && problem.Mismatch:
 		info.Status = ModuleMismatch
@@ -66,10 +66,13 @@ func (m *Module) openFiles(found *files, info *ModuleInfo) (source, error) {
 	info.ID, info.Files, info.Unverified = found.id, found.paths(), found.unverified
 	s := &elfSource{files: found}
 	problem := s.open(m.resolver.finder, func(n int) []uint64 { return found.addresses(m.pendingOffsets(n)) })
-	if !s.namesAny() {
-		return nil, problem
+	switch {
+	case s.namesAny():
+		return s, problem
+	case found.image != nil:
+		return namelessSource{s}, problem
 	}
-	return s, problem
+	return nil, problem
 }
 
 func (m *Module) openTable(info *ModuleInfo) (source, error) {

@@ -66,15 +66,15 @@ type Module struct {
 	// damagedAt is one more than the lowest offset whose look-up failed, so that the reason does not depend on timing.
 	damagedAt uint64
 
-	namesMu sync.Mutex
-	names   map[string]*Function
+	namesMu   sync.Mutex
+	functions map[Function]*Function
 }
 
 func newModule(r *Resolver, spec Spec) *Module {
 	m := &Module{
 		resolver: r, spec: spec, located: make(chan struct{}),
 		info:    ModuleInfo{Name: pathname.Base(spec.Path), Path: spec.Path, ID: spec.ID},
-		queries: map[uint64]*Query{}, names: map[string]*Function{},
+		queries: map[uint64]*Query{}, functions: map[Function]*Function{},
 	}
 	m.changed.L, m.debugFound = &m.mu, make(chan struct{})
 	m.setDebugFound = sync.OnceFunc(func() { close(m.debugFound) })
@@ -87,7 +87,7 @@ func (m *Module) Info() ModuleInfo {
 	defer m.mu.Unlock()
 	m.namesMu.Lock()
 	defer m.namesMu.Unlock()
-	m.info.Functions = len(m.names)
+	m.info.Functions = len(m.functions)
 	return m.info
 }
 
@@ -136,7 +136,8 @@ func (m *Module) giveUpOnFiles() {
 // conclude ends the pending state, once. The lock must be held.
 func (m *Module) conclude(info ModuleInfo, loaded source) {
 	if m.info.Status == ModulePending {
-		if m.info, m.source = info, loaded; loaded != nil {
+		m.info, m.source = info, loaded
+		if info.Status == ModuleLoaded {
 			m.resolver.modulesLoaded.Add(1)
 		} else {
 			m.resolver.modulesFailed.Add(1)

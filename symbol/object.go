@@ -61,6 +61,7 @@ type contents interface {
 func Open(ctx context.Context, path string, options ObjectOptions) (*Object, error) {
 	f := newFinder(ctx, options.Options)
 	f.shortNames, f.declarations, f.splitPackage = options.ShortNames, options.Declarations, options.Package
+	f.direct = true
 	o := &Object{finder: f}
 	err := workers.Guard(func() (err error) {
 		if o.contents, err = f.openELFObject(path, &options); errors.Is(err, elffile.ErrNotELF) {
@@ -111,6 +112,9 @@ func (o *Object) Lookup(dst []Location, address uint64) (chain []Location, start
 		chain, _, start, err = o.contents.lookup(dst, address)
 		return asProblem(err)
 	}))
+	for i := len(dst); i < len(chain); i++ {
+		chain[i].Origin = debuginfo.Origin{} // only an index has them here, and answers do not depend on the cache
+	}
 	return chain, start
 }
 

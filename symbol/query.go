@@ -1,6 +1,9 @@
 package symbol
 
-import "sync/atomic"
+import (
+	"strings"
+	"sync/atomic"
+)
 
 // A Status is the state of a query.
 type Status uint8
@@ -41,9 +44,18 @@ type Frame struct {
 // A Function is a function, or one of the copies that a compiler made of it.
 type Function struct {
 	// Name is as the linker knows it; see Demangle. Where the linker knows none, as for many
-	// inlined functions, it is the name in the source with its scope.
+	// inlined functions, it is the plain name in the source.
 	Name   string
 	Origin Origin
+}
+
+// Demangled returns the name for people. Where the linker knows none, it has the scope
+// and the parameters that the debug information gives: "Reader::run(int)", not "run".
+func (f *Function) Demangled() string {
+	if !strings.HasPrefix(f.Name, "_Z") && strings.Contains(f.Origin.Name, "(") {
+		return f.Origin.Name
+	}
+	return Demangle(f.Name)
 }
 
 // An Origin identifies a function where its name does not. It is empty for most functions that other files can call.

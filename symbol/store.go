@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/stackloom/stackloom/internal/format/cfi"
 	"github.com/stackloom/stackloom/internal/format/dwarf"
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/format/gopclntab"
@@ -19,10 +20,11 @@ type binary struct {
 	path  string
 	id    []byte
 
-	symbols func() *elf.SymbolIndex
-	imports func() *elf.Imports
-	goTable func() *gopclntab.Table
-	split   func() *dwarf.SplitFile
+	symbols      func() *elf.SymbolIndex
+	imports      func() *elf.Imports
+	goTable      func() *gopclntab.Table
+	unwindTables func() []*cfi.Table
+	split        func() *dwarf.SplitFile
 
 	infoOnce, supplementOnce sync.Once
 	info, asSupplement       *debugInfo
@@ -92,6 +94,7 @@ func (s *store) parse(path string, data []byte) (*binary, error) {
 		imports: sync.OnceValue(file.Imports),
 		goTable: sync.OnceValue(func() *gopclntab.Table { return gopclntab.Open(file) }),
 	}
+	b.unwindTables = sync.OnceValue(func() []*cfi.Table { return []*cfi.Table{cfi.EHFrameOf(file), cfi.DebugFrameOf(file)} })
 	b.split = b.lazySplit()
 	return b, nil
 }

@@ -21,8 +21,9 @@ func (f fallbackSource) lookup(dst []debuginfo.Frame, offset uint64) ([]debuginf
 	}
 	frames, address, start, err := f.first.lookup(dst, offset)
 	if len(frames) == len(dst) {
-		frames, _, start, _ = f.second.lookup(dst, offset)
-		start += address - offset
+		if listed, _, listedStart, _ := f.second.lookup(dst, offset); len(listed) > len(dst) {
+			return listed, address, listedStart + address - offset, err
+		}
 	}
 	return frames, address, start, err
 }

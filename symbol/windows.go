@@ -24,6 +24,7 @@ type windowsSource struct {
 
 	base        uint64 // that the image was linked for
 	origin      uint64 // what queries count from
+	direct      bool   // as that of an elfSource
 	linkerNames bool
 	problem     error // what limits the names
 }
@@ -42,11 +43,12 @@ func (m *Module) openWindows(info *ModuleInfo) (source, error) {
 	switch {
 	case s.pdb != nil || s.info != nil:
 		return s, s.problem
-	case s.image == nil || problem != nil && !s.namesAny():
+	case s.image == nil:
 		info.Unverified = false
 		return nil, cmp.Or(problem, missing)
 	case !s.namesAny():
-		return nil, s.problem
+		info.Unverified = info.Unverified && problem == nil
+		return namelessSource{s}, s.problem
 	}
 	return s, s.problem
 }
@@ -59,7 +61,7 @@ func (s *windowsSource) namesAny() bool {
 var errNoPDB = &Problem{Reason: "its PDB was not found", Remedy: remedyPDB, Stripped: true}
 
 func (f *finder) openWindows(spec *Spec, found *files) (s *windowsSource, pdbPath string, problem *Problem) {
-	s = &windowsSource{}
+	s = &windowsSource{direct: f.direct}
 	if b := found.image; b != nil {
 		if s.image, s.base, s.names = b.image, b.image.Base, sync.OnceValue(b.image.Names); b.hasDWARF() {
 			s.info = f.debugInfo(b, b.path)
@@ -81,6 +83,9 @@ func (s *windowsSource) lookup(dst []debuginfo.Frame, address uint64) (_ []debug
 		return dst, address, 0, nil
 	case s.pdb != nil:
 		dst, start, err = s.pdb.Lookup(dst, offset, s.linkerNames)
+		if !s.direct && !hasName(dst[first:]) {
+			start = s.unnamedStart(offset)
+		}
 		return dst, address, s.origin + start, err
 	case s.info != nil:
 		if dst, start, err = s.info.lookup(dst, s.base+offset); len(dst) > first && len(dst[len(dst)-1].Name) > 0 {
@@ -93,6 +98,12 @@ func (s *windowsSource) lookup(dst []debuginfo.Frame, address uint64) (_ []debug
 	if entry, ok := s.image.Entry(uint32(offset)); named == nil && ok {
 		named = names.Last(uint64(entry))
 	}
+	if !s.direct {
+		// A symbol has no size, but a function that starts after it is another.
+		if start = s.unnamedStart(offset); named != nil && start > named.Start {
+			named = nil
+		}
+	}
 	if named != nil {
 		if len(dst) == first {
 			dst = append(dst, debuginfo.Frame{})
@@ -102,6 +113,17 @@ func (s *windowsSource) lookup(dst []debuginfo.Frame, address uint64) (_ []debug
 	return dst, address, start, err
 }
 
+// unnamedStart returns where the function at offset starts according to the exception table, or 0.
+func (s *windowsSource) unnamedStart(offset uint64) uint64 {
+	if s.image == nil {
+		return 0
+	}
+	if start, ok := s.image.Entry(uint32(offset)); ok {
+		return uint64(start)
+	}
+	return 0
+}
+
 // preferSymbol lets the symbol table name a function of the DWARF. It tells clones apart,
 // and has the scope of those C++ functions to which gcc gives no linkage name.
 func (s *windowsSource) preferSymbol(function *debuginfo.Frame, start uint64) {
@@ -109,15 +131,19 @@ func (s *windowsSource) preferSymbol(function *debuginfo.Frame, start uint64) {
 		return
 	}
 	names := s.names()
-	if named := names.Last(start); named != nil && named.Start == start && (s.linkerNames || isMangled(named.Value) && !isMangled(function.Name)) {
-		function.Name = named.Value
+	named := names.Last(start)
+	if named == nil || named.Start != start {
+		return
+	}
+	if s.linkerNames || isMangled(named.Value) && !isMangled(function.Name) {
+		rename(function, named.Value)
 	}
 }
 
 // openWindowsObject returns pe.ErrNotPE if the file is neither an image nor a PDB.
 func (f *finder) openWindowsObject(path string, options *ObjectOptions) (contents, error) {
 	if file, err := f.openPDB(path); err == nil {
-		return &windowsSource{pdb: file, linkerNames: !options.DebugNames && !options.ShortNames}, file.Load()
+		return &windowsSource{pdb: file, direct: true, linkerNames: !options.DebugNames && !options.ShortNames}, file.Load()
 	} else if !errors.Is(err, pdb.ErrNotPDB) {
 		return nil, err
 	}

@@ -14,7 +14,8 @@ type Frame struct {
 	Module, Function, File string // the function is the one that holds the code, not one inlined into it
 	Line                   uint32
 
-	query *symbol.Query
+	origin symbol.Origin // tells functions of one name apart
+	query  *symbol.Query
 }
 
 // settle reports whether the frame is no longer pending.
@@ -28,14 +29,15 @@ func (f *Frame) settle() bool {
 	}
 	if f.query = nil; f.Status == symbol.OK {
 		own := result.Frames[len(result.Frames)-1]
-		f.Function, f.File, f.Line = symbol.Demangle(own.Function.Name), own.File, own.Line
+		f.Function, f.File, f.Line = own.Function.Demangled(), own.File, own.Line
+		f.origin = own.Function.Origin
 	}
 	return true
 }
 
 func (f Frame) identity() Frame {
 	if f.Status == symbol.OK {
-		return Frame{Module: f.Module, Function: f.Function}
+		return Frame{Module: f.Module, Function: f.Function, origin: f.origin}
 	}
 	return Frame{Module: f.Module, Address: f.Address}
 }

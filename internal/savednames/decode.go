@@ -160,6 +160,7 @@ func (d *decoder) function() *symbol.Function {
 		return d.functions[position-1]
 	}
 	function := &symbol.Function{Name: d.text()}
+	function.Origin = symbol.Origin{Name: d.text(), File: d.text(), Line: uint32(d.ULEB())}
 	d.functions = append(d.functions, function)
 	return function
 }

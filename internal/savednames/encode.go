@@ -122,6 +122,9 @@ func (e *encoder) function(function *symbol.Function) {
 	e.number(position)
 	if position == 0 {
 		e.text(function.Name)
+		e.text(function.Origin.Name)
+		e.text(function.Origin.File)
+		e.number(uint64(function.Origin.Line))
 		e.functions[function] = uint64(len(e.functions) + 1)
 	}
 }

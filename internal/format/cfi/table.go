@@ -68,15 +68,11 @@ func parseHeader(header Section, wordSize int) (frame uint64, pairs []byte) {
 
 // find reads the description that covers pc.
 func (t *Table) find(pc uint64, d *description) error {
-	if pairs := t.search.Data; len(pairs) > 0 {
-		field := func(at int) uint64 {
-			return t.wrap(t.search.Address + uint64(int32(binary.LittleEndian.Uint32(pairs[at:]))))
-		}
-		after := sort.Search(len(pairs)/8, func(i int) bool { return field(8*i) > pc })
-		if after == 0 {
+	if len(t.search.Data) > 0 {
+		offset, ok := t.lastListed(pc)
+		if !ok {
 			return ErrNoEntry
 		}
-		offset := field(8*after-4) - t.Address
 		switch err := t.parse(offset, d); {
 		case err != nil || d.covers(pc):
 			return err
@@ -97,6 +93,40 @@ func (t *Table) find(pc uint64, d *description) error {
 		return t.parse(uint64(entry.Value), d)
 	}
 	return ErrNoEntry
+}
+
+// lastListed returns the offset of the last description that starts no later than pc, by the search pairs.
+func (t *Table) lastListed(pc uint64) (offset uint64, ok bool) {
+	pairs := t.search.Data
+	field := func(at int) uint64 {
+		return t.wrap(t.search.Address + uint64(int32(binary.LittleEndian.Uint32(pairs[at:]))))
+	}
+	after := sort.Search(len(pairs)/8, func(i int) bool { return field(8*i) > pc })
+	if after == 0 {
+		return 0, false
+	}
+	return field(8*after-4) - t.Address, true
+}
+
+// LastEntry returns the code of the description that covers pc, or else of the last one before it.
+func (t *Table) LastEntry(pc uint64) (start, end uint64, ok bool) {
+	var d description
+	if t.find(pc, &d) == nil {
+		return d.start, d.end, true
+	}
+	if offset, listed := t.lastListed(pc); listed {
+		err := t.parse(offset, &d)
+		return d.start, d.end, err == nil
+	}
+	if len(t.search.Data) > 0 {
+		return 0, 0, false
+	}
+	entries := t.scanned.Entries() // find has scanned
+	after := sort.Search(len(entries), func(i int) bool { return entries[i].Start > pc })
+	if after == 0 {
+		return 0, 0, false
+	}
+	return entries[after-1].Start, entries[after-1].End, true
 }
 
 func (t *Table) wrap(address uint64) uint64 {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"debug/dwarf"
 	"path"
+	"slices"
 
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 )
@@ -69,6 +70,13 @@ func (u *unit) isCPlusPlus() bool {
 	return false
 }
 
+// hasTypes is false for gcc's -g1, which leaves out scopes and parameters.
+func (u *unit) hasTypes() bool {
+	return slices.ContainsFunc(u.abbrevs.dense, func(a abbrev) bool {
+		return a.tag == dwarf.TagBaseType || a.tag == dwarf.TagFormalParameter || isClass(a.tag)
+	})
+}
+
 // origin identifies a function that other units cannot call.
 func (r entryRef) origin() debuginfo.Origin {
 	d := r.declared()
@@ -84,7 +92,7 @@ func (r entryRef) origin() debuginfo.Origin {
 		if hasLocalArgument(d.linkageName) {
 			origin = debuginfo.Origin{File: d.unit.sourcePath()}
 		}
-	case d.inCPlusPlus && len(d.name) > 0:
+	case d.inCPlusPlus && len(d.name) > 0 && d.unit.hasTypes():
 		scoped := d.scopedName(0)
 		origin.Name = scoped.text
 		if scoped.hasLocalArgument {
