@@ -27,7 +27,7 @@ func (m *Module) describeUnguarded(offset uint64, a *arch, row *cfi.Row) (d desc
 	im, address, stop := m.locate(offset)
 	switch {
 	case stop == NoUnwindInfo && m.generated:
-		return description{rule: rule{kind: ruleFramePointer}}
+		return description{rule: rule{kind: ruleUnseen}}
 	case stop != proceed:
 		return stopsWith(stop)
 	case im.arch != a.Arch:
@@ -110,21 +110,6 @@ func (m *Module) symbolAt(im *image, address uint64) (elffile.Symbol, bool) {
 		}
 	}
 	return symbol, named
-}
-
-// isEntryCode reports whether address is where the program starts. In the dynamic
-// loader that is assembly without unwind information, which runs on past its symbol.
-func (im *image) isEntryCode(address uint64) bool {
-	const entryCodeSize = 64
-	entry := im.Entry
-	if im.arch == cpu.ARM {
-		entry &^= 1
-	}
-	if entry == 0 || address < entry {
-		return false
-	}
-	symbol, named := im.symbols().Find(address)
-	return named && symbol.Address == entry || symbol.Size == 0 && address-entry < entryCodeSize
 }
 
 // fromCode reads what it can from the instructions themselves.

@@ -13,14 +13,20 @@ func (im *image) goFunction(address uint64) (gopclntab.Function, bool) {
 	return gopclntab.Function{}, false
 }
 
+// isGoRoot reports whether a function starts a goroutine or a thread.
+// The table also calls the signal handler outermost, though what it interrupted is on another stack.
+func isGoRoot(f gopclntab.Function) bool {
+	return f.IsOutermost() && string(f.Name()) != "runtime.sigtramp"
+}
+
 // describeGo uses the table that Go's runtime unwinds by. Unlike .debug_frame it
 // is never stripped, and it knows where goroutines begin and stacks are switched.
 func describeGo(f gopclntab.Function, address uint64, a *arch, row *cfi.Row) description {
 	size, ok := f.FrameSize(address)
 	switch {
-	case f.IsOutermost():
+	case isGoRoot(f):
 		return stopsWith(Complete)
-	case f.SwitchesStack():
+	case f.IsOutermost(), f.SwitchesStack():
 		return stopsWith(StackSwitch)
 	case !ok:
 		return stopsWith(NoUnwindInfo)
@@ -47,9 +53,9 @@ func describeGo(f gopclntab.Function, address uint64, a *arch, row *cfi.Row) des
 func goLinkage(f gopclntab.Function, address uint64) Linkage {
 	size, _ := f.FrameSize(address)
 	switch {
-	case f.IsOutermost():
+	case isGoRoot(f):
 		return LinkageRoot
-	case f.SwitchesStack():
+	case f.IsOutermost(), f.SwitchesStack():
 		return LinkageSwitch
 	case size == 0:
 		return LinkageOmitted

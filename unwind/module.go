@@ -12,6 +12,7 @@ import (
 	elffile "github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/format/gopclntab"
 	"github.com/stackloom/stackloom/internal/format/pe"
+	"github.com/stackloom/stackloom/internal/interval"
 )
 
 // Files supplies a module's bytes when a stack first passes through it.
@@ -36,9 +37,10 @@ type Module struct {
 	files     Files
 	generated bool
 
-	image      func() (*image, error)
-	windows    func() *pe.File // nil for any other binary
-	debugFiles func() []*image
+	image        func() (*image, error)
+	windows      func() *pe.File // nil for any other binary
+	windowsNames func() *interval.Index[[]byte]
+	debugFiles   func() []*image
 }
 
 var moduleCount atomic.Uint32
@@ -64,6 +66,7 @@ func NewModule(files Files) *Module {
 		file, _ := pe.Parse(data)
 		return file
 	})
+	m.windowsNames = sync.OnceValue(func() *interval.Index[[]byte] { return new(m.windows().Names()) })
 	m.debugFiles = sync.OnceValue(func() (images []*image) {
 		for _, data := range files.DebugFiles() {
 			if debug, err := openImage(data, 0); err == nil {

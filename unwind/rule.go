@@ -14,6 +14,7 @@ const (
 	ruleRealigned                   // the CFA is stored at fp + cfaOffset, and the caller's frame pointer at fp
 	ruleGeneral                     // the plan has to be interpreted
 	ruleFramePointer                // nothing describes the code: try the chain of frame pointers
+	ruleUnseen                      // the same, but nothing shows whether the function has set up a frame
 	ruleLeafGuess                   // nothing describes the code, and it keeps no frame pointer
 	ruleLeafOrFramePointer          // a function is just being entered or left, unless the address is inside a call
 	ruleStop                        // the stack ends here

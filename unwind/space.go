@@ -7,6 +7,7 @@ type Mapping struct {
 	Start, End uint64
 	Offset     uint64  // of Start in the module's file
 	Module     *Module // nil if the range holds no code, as a stack does
+	Runtime    Runtime // if the module is one; the address space keeps it, and Find does not return it
 }
 
 // An AddressSpace is the mappings of a process at one moment. It is an immutable
@@ -15,6 +16,7 @@ type AddressSpace struct {
 	ranges       interval.Map[backing]
 	highest      uint64 // address of code
 	hasGenerated bool
+	runtime      Runtime
 }
 
 // backing does not change when a range is cut, as an offset would.
@@ -27,7 +29,9 @@ type backing struct {
 func (s AddressSpace) With(m Mapping) AddressSpace {
 	s.ranges = s.ranges.With(m.Start, m.End, backing{m.Offset - m.Start, m.Module})
 	if m.Module != nil && m.Start < m.End {
-		s.highest, s.hasGenerated = max(s.highest, m.End-1), s.hasGenerated || m.Module.generated
+		s.highest = max(s.highest, m.End-1)
+		s.hasGenerated = s.hasGenerated || m.Module.generated
+		s.runtime = max(s.runtime, m.Runtime)
 	}
 	return s
 }
@@ -38,7 +42,7 @@ func (s AddressSpace) Find(address uint64) (Mapping, bool) {
 	if e == nil {
 		return Mapping{}, false
 	}
-	return Mapping{e.Start, e.End, e.Start + e.Value.toOffset, e.Value.module}, true
+	return Mapping{Start: e.Start, End: e.End, Offset: e.Start + e.Value.toOffset, Module: e.Value.module}, true
 }
 
 // recentCode remembers the last few executable mappings hit in one address

@@ -18,7 +18,7 @@ func (u *Unwinder) UnwindWithStats(dst []Frame, s *Snapshot) ([]Frame, Stats) {
 	stats := Stats{Result: result, Duration: time.Since(start)}
 	if len(dst) > first {
 		stats.StackStart, stats.StackEnd = dst[first].SP, dst[first].SP+uint64(len(s.Stack))
-		stats.MayLackJIT = u.MayLackJIT(dst[first:], result.Stop == MapMissing || u.thread.pc == 0, s.Space)
+		stats.MayLackJIT = u.MayLackJIT(dst[first:], result.Stop == MapMissing || result.Stop == FalseRoot, s.Space)
 	}
 	return dst, stats
 }

@@ -21,6 +21,8 @@ type thread struct {
 	bytecode    bool
 	interrupted bool // pc comes from a signal's context, if it is exact
 	exact       bool // pc is not a return address
+	// maySkipCaller is set once a step has followed a frame pointer that may have been the caller's.
+	maySkipCaller bool
 
 	stack      []byte
 	stackStart uint64
@@ -46,6 +48,7 @@ func (t *thread) start(s *Snapshot, firstFrame int) Stop {
 		return NoRegisters
 	}
 	t.regs, t.regsAt, t.failedAt, t.interrupted, t.realignedFPs = s.Regs, firstFrame, 0, false, t.realignedFPs[:0]
+	t.maySkipCaller = false
 	if t.codeMask = t.arch.wordMask; t.arch == arm64 {
 		t.codeMask = arm64CodeMask(s, sp)
 		if _, mapped := s.Space.Find(pc & t.codeMask); mapped {

@@ -8,6 +8,8 @@ func (u *Unwinder) stepUndescribed(frames []Frame, r rule) (stop Stop, guessed b
 	switch r.kind {
 	case ruleStop:
 		return r.stop, false
+	case ruleUnseen:
+		return u.stepUnseen(frames)
 	case ruleLeafOrFramePointer:
 		if t.exact && u.guess(frames) {
 			return proceed, true
@@ -30,19 +32,27 @@ func (u *Unwinder) isReturnAddress(address uint64, lenient bool) bool {
 	return code != nil && code.module.followsCall(address+code.toOffset, u.thread.arch, lenient)
 }
 
+// justCalledFrom returns the return address of a function that has only just been called.
+func (t *thread) justCalledFrom() (uint64, bool) {
+	pc, ok := t.regs.Get(t.arch.LR)
+	if t.arch.LR == cpu.NoRegister {
+		pc, ok = t.load(t.sp)
+	}
+	return pc & t.codeMask, ok
+}
+
 // guess steps as if the function had only just been called.
 func (u *Unwinder) guess(frames []Frame) bool {
 	t := &u.thread
-	pc, ok := t.regs.Get(t.arch.LR)
-	sp := t.sp
-	if t.arch.LR == cpu.NoRegister {
-		pc, ok = t.load(sp)
-		sp += uint64(t.arch.WordSize)
-	}
-	if pc &= t.codeMask; !ok || !u.isReturnAddress(pc, true) {
+	pc, ok := t.justCalledFrom()
+	if !ok || !u.isReturnAddress(pc, true) {
 		return false
 	}
-	t.pc, t.sp, t.exact, t.regsAt = pc, sp, false, len(frames)
+	caller := position{pc, t.sp}
+	if t.arch.LR == cpu.NoRegister {
+		caller.sp += uint64(t.arch.WordSize)
+	}
+	t.enter(caller, len(frames))
 	return true
 }
 

@@ -59,13 +59,21 @@ type Unwinder struct {
 	table  siteTable
 	recent recentCode
 	thread thread
+
+	// Few sites ever need these.
+	stopsAtZero map[SiteID]Stop
+	otherPlans  map[SiteID]*plan
+}
+
+func newUnwinder(shared *sharedSites) *Unwinder {
+	return &Unwinder{table: newSiteTable(shared), stopsAtZero: map[SiteID]Stop{}, otherPlans: map[SiteID]*plan{}}
 }
 
 // New returns an Unwinder.
-func New() *Unwinder { return &Unwinder{table: newSiteTable(&sharedSites{})} }
+func New() *Unwinder { return newUnwinder(&sharedSites{}) }
 
 // Fork returns an Unwinder for another goroutine. The two share what they learn, and number sites alike.
-func (u *Unwinder) Fork() *Unwinder { return &Unwinder{table: newSiteTable(u.table.shared)} }
+func (u *Unwinder) Fork() *Unwinder { return newUnwinder(u.table.shared) }
 
 // Sites returns every site that frames so far refer to. Later calls only append to it.
 func (u *Unwinder) Sites() []Site { return u.table.refresh() }
@@ -79,7 +87,20 @@ func (u *Unwinder) Unwind(dst []Frame, s *Snapshot) ([]Frame, Result) {
 		return dst, Result{Stop: stop}
 	}
 	u.recent.use(s.Space)
-	limit := len(dst) + MaxDepth
+	frames, result := u.walk(dst, len(dst)+MaxDepth)
+	if result.Stop.blamesDescription() {
+		frames, result = u.retry(frames, len(dst), s, result)
+	}
+	// A cut stack would be joined, and then pass for whole.
+	if t.maySkipCaller && (result.Stop == Complete || result.Stop == StackTruncated) {
+		result = Result{Stop: UncertainCaller}
+	}
+	return frames, result
+}
+
+// walk appends frames from where the thread is, until the stack ends or dst has limit of them.
+func (u *Unwinder) walk(dst []Frame, limit int) ([]Frame, Result) {
+	t := &u.thread
 	guessed := -2 // index of a frame that only a guess led to
 	for {
 		var site *siteEntry
@@ -97,7 +118,7 @@ func (u *Unwinder) Unwind(dst []Frame, s *Snapshot) ([]Frame, Result) {
 				guessed = len(dst)
 			}
 		case t.pc == 0 && !t.exact:
-			stop = Complete
+			stop = u.stopAtZero(dst[len(dst)-1])
 		case t.exact: // a call through a bad pointer leaves the return address in place
 			dst = append(dst, Frame{t.pc, t.sp, u.table.intern(nil, t.pc), t.interrupted})
 			if u.guess(dst) {
@@ -142,7 +163,9 @@ func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, Sto
 			address, back = pc, 0
 			site = u.table.resolve(code.module, address+code.toOffset, t.arch)
 		}
-		if len(dst) == limit {
+		if len(dst) >= limit {
+			t.pc, t.sp, t.fp = pc, sp, fp
+			t.exact = back == 0
 			return dst, nil, MaxFrames
 		}
 		if back != 0 {

@@ -84,7 +84,7 @@ func TestUnwind(t *testing.T) {
 		"a call through null": {words: stack{0: root}, want: []uint64{0, root - 1}},
 		"an unmapped pc":      {pc: 0x1234, want: []uint64{0x1234}, result: unwind.Result{Stop: unwind.MapMissing, Address: 0x1234}},
 		"an unmapped caller":  {pc: leaf, words: stack{0: 0x1234}, want: []uint64{leaf}, result: unwind.Result{Stop: unwind.MapMissing, Address: 0x1234}},
-		"a zero caller":       {pc: leaf, want: []uint64{leaf}},
+		"a zero caller":       {pc: leaf, want: []uint64{leaf}, result: unwind.Result{Stop: unwind.FalseRoot}},
 		"a missing file":      {pc: missingCode, rbp: sp, words: stack{0: root, 8: root}, want: []uint64{missingCode}, result: unwind.Result{Stop: unwind.NoUnwindInfo}},
 		"a damaged file":      {pc: junkCode, want: []uint64{junkCode}, result: unwind.Result{Stop: unwind.BadELF}},
 		"no progress":         {pc: at("stuck"), want: []uint64{at("stuck")}, result: unwind.Result{Stop: unwind.RepeatedFrame}},
@@ -107,11 +107,11 @@ func TestUnwind(t *testing.T) {
 func TestFailedReadsAreClassified(t *testing.T) {
 	p := testenv.Load(t, testenv.Fixture("frames"))
 	for address, want := range map[uint64]unwind.Stop{
-		0x800ff8: unwind.Complete, 0x800ffc: unwind.StackTruncated, 0x801000: unwind.StackTruncated,
+		0x800ff8: unwind.FalseRoot, 0x800ffc: unwind.StackTruncated, 0x801000: unwind.StackTruncated,
 		0x7df000: unwind.StackBelowSP, 0x7deff8: unwind.MemoryUnreadable, sp + 8<<20: unwind.MemoryUnreadable,
 	} {
 		_, got := unwind.New().Unwind(nil, snapshot(p, p.At("by_rbp"), address-8, 0x2000, nil))
-		if got.Stop != want || want != unwind.Complete && got.Address != address {
+		if got.Stop != want || want != unwind.FalseRoot && got.Address != address {
 			t.Errorf("reading %#x: got %v, want %v", address, got, want)
 		}
 	}

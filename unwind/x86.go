@@ -2,6 +2,7 @@ package unwind
 
 import (
 	"bytes"
+	"encoding/binary"
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
@@ -90,8 +91,26 @@ func inspectX86(a *arch, before, after []byte) description {
 	case before != nil && !bytes.Contains(before, moves[0]) && !bytes.Contains(before, moves[1]):
 		// The register still points at an outer frame: following it would skip callers.
 		return description{rule: rule{kind: ruleLeafGuess}}
+	case before == nil:
+		return description{rule: rule{kind: ruleUnseen}}
 	}
 	return description{rule: rule{kind: ruleFramePointer}}
+}
+
+// x86CallSize is the length of a direct call.
+const x86CallSize = 5
+
+// x86CallDistance returns how far the direct call that code starts with leads, from its end.
+func x86CallDistance(code []byte) (uint64, bool) {
+	if len(code) < x86CallSize || code[0] != 0xe8 {
+		return 0, false
+	}
+	return uint64(int32(binary.LittleEndian.Uint32(code[1:]))), true
+}
+
+// pushesX86FramePointer reports whether code starts with push %rbp, perhaps after endbr64.
+func pushesX86FramePointer(code []byte) bool {
+	return bytes.HasPrefix(bytes.TrimPrefix(code, []byte("\xf3\x0f\x1e\xfa")), []byte{0x55})
 }
 
 func endsInX86Call(code []byte) bool {

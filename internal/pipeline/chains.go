@@ -22,7 +22,8 @@ func (p *pipeline) linkages() ([]unwind.Linkage, error) {
 	linkages := make([]unwind.Linkage, len(frames))
 	return linkages, workers.Ranges(len(p.collector.sorted), 1024, func(from, to int) error {
 		for _, id := range p.collector.sorted[from:to] {
-			if f := &frames[id]; f.module != nil && f.module.kind == profile.Native {
+			f := &frames[id]
+			if f.module != nil && f.module.kind == profile.Native && f.module.mapping.Image == nil { // not of Windows
 				linkages[id] = f.module.linkage(f.offset)
 			}
 		}
@@ -33,63 +34,154 @@ func (p *pipeline) linkages() ([]unwind.Linkage, error) {
 // startupFunctions start a program or a thread. C libraries keep no frame pointer
 // in them, so a chain that has got this far has all that there is to know.
 var startupFunctions = []string{
-	"_start", "__libc_start_call_main", "__libc_start_main", "__libc_start_main_impl", "libc_start_main_stage2", "__libc_init",
-	"start_thread", "__start_thread", "clone", "__clone", "clone3", "__clone3", "_dl_start", "_dl_start_user", "main",
-	"_start_main", "__bionic_clone", "__dl__start",
+	"_start", "__libc_start_call_main", "__libc_start_main", "__libc_start_main_impl", "libc_start_main_stage2",
+	"start_thread", "_dl_start", "_dl_start_user", "main",
+	"__libc_init", "__start_thread", "_start_main", "__dl__start", // Android
+	"RtlUserThreadStart", "_RtlUserThreadStart", "__RtlUserThreadStart", "LdrInitializeThunk", // Windows
+	"RtlUserFiberStart",
 }
 
+// cloneFunctions start a new thread, but also run in the thread that asks for it.
+var cloneFunctions = []string{"clone", "__clone", "clone3", "__clone3", "__bionic_clone"}
+
+// A frameRole is what a frame tells of the chains that it is in.
+type frameRole struct {
+	linkage  unwind.Linkage
+	starts   bool // a program or a thread
+	named    bool
+	inSystem systemLibrary
+}
+
+// A systemLibrary is one in which threads start.
+type systemLibrary uint8
+
+const (
+	otherModule systemLibrary = iota
+	libc
+	ntdll
+	kernel32
+)
+
+func systemLibraryOf(name string) systemLibrary {
+	switch {
+	case strings.HasPrefix(name, "libc."):
+		return libc
+	case strings.EqualFold(name, "ntdll.dll"):
+		return ntdll
+	case strings.EqualFold(name, "kernel32.dll"):
+		return kernel32
+	}
+	return otherModule
+}
+
+func frameRoles(p *profile.Profile, linkages []unwind.Linkage) []frameRole {
+	isStartup := make([]bool, len(p.Functions))
+	isClone := make([]bool, len(p.Functions))
+	for id := range p.Functions {
+		isStartup[id] = slices.Contains(startupFunctions, p.Functions[id].SystemName)
+		isClone[id] = slices.Contains(cloneFunctions, p.Functions[id].SystemName)
+	}
+	libraries := make([]systemLibrary, len(p.Modules))
+	for id := range p.Modules {
+		libraries[id] = systemLibraryOf(p.Modules[id].Name)
+	}
+	roles := make([]frameRole, len(p.Frames))
+	for id := range p.Frames {
+		frame := &p.Frames[id]
+		role := &roles[id]
+		role.linkage = linkages[id]
+		role.starts = role.linkage == unwind.LinkageRoot
+		role.named = len(frame.Lines) > 0
+		if frame.Module == profile.NoModule || p.Modules[frame.Module].Kind != profile.Native {
+			continue // a script may call any of its functions main
+		}
+		role.inSystem = libraries[frame.Module]
+		if role.named {
+			function := frame.Lines[len(frame.Lines)-1].Function
+			inNewThread := isClone[function] && role.linkage == unwind.LinkageUnknown
+			role.starts = role.starts || isStartup[function] || inNewThread
+		}
+	}
+	return roles
+}
+
+// A judgement is what the frames of a stack show, read from the outermost inwards.
+type judgement struct {
+	outermost   frameRole
+	depth       uint8 // counted only as far as a root is sought
+	onlyNtdll   bool
+	rooted      bool
+	skipsCaller bool
+}
+
+// withCallee returns the judgement of the stack that has one more frame.
+func (j judgement) withCallee(frame frameRole) judgement {
+	// In a stripped C library the caller of main has no name, so the second frame counts too.
+	const rootDepth = 2
+	if j.depth == 0 {
+		j.outermost = frame
+	} else if frame.linkage == unwind.LinkageOmitted && !frame.starts {
+		j.skipsCaller = true
+	}
+	// Windows starts each thread in ntdll, which calls kernel32. That shows without any file.
+	startsOnWindows := j.onlyNtdll && frame.inSystem == kernel32
+	j.onlyNtdll = frame.inSystem == ntdll && (j.depth == 0 || j.onlyNtdll && j.depth < rootDepth)
+	j.rooted = j.rooted || startsOnWindows || j.depth < rootDepth && frame.starts
+	j.depth = min(j.depth+1, rootDepth)
+	return j
+}
+
+// stopOfChain says why a chain of frame pointers ends. found is what reading it has shown.
+func (j judgement) stopOfChain(found unwind.Stop) unwind.Stop {
+	switch {
+	case j.rooted:
+		return unwind.Complete
+	case found == unwind.MaxFrames:
+		return found
+	case j.outermost.linkage == unwind.LinkageUnknown:
+		return cmp.Or(found, unwind.Unchecked)
+	case j.outermost.linkage == unwind.LinkageSwitch:
+		return unwind.StackSwitch
+	}
+	return unwind.NoFramePointer
+}
+
+// stopOfTrace is stopOfChain for a stack that the recorder collected by other means.
+func (j judgement) stopOfTrace(found unwind.Stop) unwind.Stop {
+	last := j.outermost
+	switch {
+	case j.rooted:
+		return unwind.Complete
+	case found != unwind.Complete:
+		return found
+	case !last.named && last.inSystem != otherModule:
+		return unwind.Unchecked
+	}
+	return unwind.CutByRecorder
+}
+
+// judgeChains gives each recorded chain its stop reason. One is complete only if its root is recognised.
 func judgeChains(p *profile.Profile, linkages []unwind.Linkage) {
 	if linkages == nil {
 		return
 	}
-	starts, isStartup := make([]bool, len(p.Functions)), make([]bool, len(p.Frames))
-	for id := range p.Functions {
-		starts[id] = slices.Contains(startupFunctions, p.Functions[id].SystemName)
-	}
-	for id := range p.Frames {
-		lines := p.Frames[id].Lines
-		isStartup[id] = linkages[id] == unwind.LinkageRoot || len(lines) > 0 && starts[lines[len(lines)-1].Function]
-	}
-	type judgement struct {
-		depth         uint8
-		outermost     unwind.Linkage
-		rooted, skip  bool
-		inUnnamedLibc bool // where threads start, though that cannot be confirmed
-	}
+	roles := frameRoles(p, linkages)
 	judgements := make([]judgement, p.Stacks.Len())
 	for stack := 1; stack < len(judgements); stack++ {
 		callers, frame := p.Stacks.Pop(profile.StackID(stack))
-		j := judgements[callers]
-		// In a stripped C library the caller of main has no name.
-		j.rooted = j.rooted || j.depth < 2 && isStartup[frame]
-		if callers == 0 {
-			f := &p.Frames[frame]
-			j.outermost, j.inUnnamedLibc = linkages[frame], len(f.Lines) == 0 && strings.HasPrefix(p.ModuleName(f.Module), "libc.")
-		} else if linkages[frame] == unwind.LinkageOmitted && !isStartup[frame] {
-			j.skip = true
-		}
-		j.depth = min(j.depth+1, 2)
-		judgements[stack] = j
+		judgements[stack] = judgements[callers].withCallee(roles[frame])
 	}
 	for i := range p.Samples {
-		s, j := &p.Samples[i], judgements[p.Samples[i].Stack]
+		s := &p.Samples[i]
+		j := judgements[s.Stack]
 		switch {
-		case s.Flags&(profile.Chained|profile.Traced) == 0:
-			continue
-		case j.rooted:
-			s.Stop = unwind.Complete
 		case s.Flags&profile.Traced != 0:
-			if !j.inUnnamedLibc {
-				s.Stop = cmp.Or(s.Stop, unwind.CutByRecorder)
+			s.Stop = j.stopOfTrace(s.Stop)
+		case s.Flags&profile.Chained != 0:
+			s.Stop = j.stopOfChain(s.Stop)
+			if j.skipsCaller {
+				s.Flags |= profile.SkipsCaller
 			}
-		case s.Stop == unwind.MaxFrames, j.outermost == unwind.LinkageUnknown:
-		case j.outermost == unwind.LinkageSwitch:
-			s.Stop = unwind.StackSwitch
-		default:
-			s.Stop = unwind.NoFramePointer
-		}
-		if j.skip && s.Flags&profile.Chained != 0 {
-			s.Flags |= profile.SkipsCaller
 		}
 	}
 }

@@ -152,7 +152,8 @@ func (w *worker) unwindCopy(sample *pending) unwind.Stop {
 }
 
 func (w *worker) flagJIT(sample *pending, kernelFrames int, stop unwind.Stop) {
-	if w.unwinder.MayLackJIT(w.frames[kernelFrames:], stop == unwind.MapMissing, sample.view.User) {
+	cutAtUnmapped := stop == unwind.MapMissing || stop == unwind.FalseRoot
+	if w.unwinder.MayLackJIT(w.frames[kernelFrames:], cutAtUnmapped, sample.view.User) {
 		sample.Flags |= profile.MayLackJIT
 	}
 }

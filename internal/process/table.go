@@ -138,6 +138,7 @@ func (t *Table) addMapping(r *recording.Record, m *recording.Mapping) {
 	mapping := unwind.Mapping{Start: m.Start, End: m.Start + min(m.Size, math.MaxUint64-m.Start), Offset: m.Offset}
 	if m.Code {
 		mapping.Module = t.module(r, m)
+		mapping.Runtime = unwind.RuntimeOf(m.Path)
 	}
 	if m.Kernel && m.Image == nil || mapping.Module != nil && mapping.Module.Files().Generated() {
 		mapping.Offset = m.Start // there is no file, and names go by address

@@ -145,7 +145,7 @@ func (d decoder) DecodeStack(payload []byte, stack *recording.Stack) bool {
 		split++
 	}
 	*stack = recording.Stack{
-		Kernel: all[:split], User: append(stack.User[:0], all[split:]...), Source: recording.Vouched, HasCallers: hasCallers,
+		Kernel: all[:split], User: append(stack.User[:0], all[split:]...), Source: recording.Unwound, HasCallers: hasCallers,
 		Limited: len(all)-split >= maxFrames || len(s.kernel.addresses()) >= maxFrames*size, Cut: s.inProcess && split == len(all),
 	}
 	return true

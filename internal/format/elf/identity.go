@@ -65,16 +65,32 @@ func (f *File) DebugLink() (name string, crc uint32) {
 
 // SharedObjectName returns the library's own name for itself, or "".
 func (f *File) SharedObjectName() string {
-	dynamic := f.Section(".dynamic")
-	for c := cursor.New(f.Raw(dynamic)); c.More(); {
-		switch tag, value := c.Uint(f.WordSize), c.Uint(f.WordSize); tag {
-		case uint64(elf.DT_NULL):
-			return ""
-		case uint64(elf.DT_SONAME):
-			return cursor.PathAt(f.Raw(f.sectionAt(dynamic.Link)), value)
+	at, ok := f.dynamicValue(elf.DT_SONAME)
+	if !ok {
+		return ""
+	}
+	return cursor.PathAt(f.Raw(f.sectionAt(f.Section(".dynamic").Link)), at)
+}
+
+// IsLibrary reports whether the file cannot run by itself, as it needs other files and names no loader.
+func (f *File) IsLibrary() bool {
+	_, needsOthers := f.dynamicValue(elf.DT_NEEDED)
+	return needsOthers && f.Segment(elf.PT_INTERP) == nil
+}
+
+// dynamicValue returns the first value with a tag in the dynamic section.
+func (f *File) dynamicValue(wanted elf.DynTag) (uint64, bool) {
+	for c := cursor.New(f.Raw(f.Section(".dynamic"))); c.More(); {
+		tag := c.Uint(f.WordSize)
+		value := c.Uint(f.WordSize)
+		if tag == uint64(elf.DT_NULL) {
+			break
+		}
+		if tag == uint64(wanted) {
+			return value, true
 		}
 	}
-	return ""
+	return 0, false
 }
 
 // Supplement returns the path and identity of the file that dwz moved shared debug information to; "" without one.

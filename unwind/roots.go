@@ -1,0 +1,112 @@
+package unwind
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/stackloom/stackloom/cpu"
+	"github.com/stackloom/stackloom/internal/format/cfi"
+	"github.com/stackloom/stackloom/internal/workers"
+)
+
+// The root of a stack is its frame without a caller. Some systems mark it by a return address of zero.
+// But stacks are full of zeros, and a wrong rule reads them too, so one counts only where a thread can start.
+
+// threadStarts are the functions that are entered with a return address of zero.
+var threadStarts = []string{
+	"_start", "__start_thread", "_start_main", "__libc_init", // Android
+	"_start_c", "__libc_start_main", "libc_start_main_stage2", // musl, where each jumps to the next
+	"thread_start", "clone", "__clone", "clone3", "__clone3", "__bionic_clone",
+	"RtlUserThreadStart", "LdrInitializeThunk", "RtlUserFiberStart", // Windows
+}
+
+// entryCodeSize is how far the code at a program's entry point is taken to reach, if no symbol says.
+const entryCodeSize = 64
+
+// stopAtZero says what it means that the return address of a frame is zero.
+func (u *Unwinder) stopAtZero(frame Frame) Stop {
+	stop, known := u.stopsAtZero[frame.Site]
+	if known {
+		return stop
+	}
+	stop = FalseRoot
+	if site := u.table.site(frame.Site); site.Module != nil && site.Module.startsThread(site.Offset) {
+		stop = Complete
+	}
+	u.stopsAtZero[frame.Site] = stop
+	return stop
+}
+
+// startsThread reports whether the function at a file offset is one that nothing calls.
+func (m *Module) startsThread(offset uint64) (starts bool) {
+	_ = workers.Guard(func() error { // a file that cannot be read proves nothing
+		if m.windows() != nil {
+			name := m.windowsNames().Last(offset)
+			starts = name != nil && slices.Contains(threadStarts, string(name.Value))
+			return nil
+		}
+		im, address, stop := m.locate(offset)
+		if stop != proceed {
+			return nil
+		}
+		if starts = im.isEntryFunction(address); !starts {
+			symbol, _ := m.symbolAt(im, address)
+			starts = slices.Contains(threadStarts, string(symbol.Name))
+		}
+		return nil
+	})
+	return starts
+}
+
+// entryPoint returns where a program starts. A library has no such place, though old linkers name one.
+func (im *image) entryPoint() (uint64, bool) {
+	entry := im.Entry
+	if im.arch == cpu.ARM {
+		entry &^= 1
+	}
+	return entry, entry != 0 && !im.IsLibrary()
+}
+
+// isEntryCode reports whether address is where the program starts. In the dynamic
+// loader that is assembly without unwind information, which runs on past its symbol.
+func (im *image) isEntryCode(address uint64) bool {
+	if address < im.Entry&^1 {
+		return false
+	}
+	entry, ok := im.entryPoint()
+	if !ok {
+		return false
+	}
+	symbol, named := im.symbols().Find(address)
+	if named && symbol.Address == entry {
+		return true
+	}
+	if symbol.Size != 0 || address-entry >= entryCodeSize {
+		return false
+	}
+	var row cfi.Row
+	isDescribed := im.ehFrame.Row(entry, &row) == nil
+	return !isDescribed || address < row.End
+}
+
+// isEntryFunction reports whether address is in the program's entry code, or in
+// the function that this jumps to. That needs no symbols, so it holds for stripped files.
+func (im *image) isEntryFunction(address uint64) bool {
+	if im.isEntryCode(address) {
+		return true
+	}
+	entry, ok := im.entryPoint()
+	var row cfi.Row
+	if !ok || im.arch != cpu.ARM64 || im.ehFrame.Row(address, &row) != nil {
+		return false
+	}
+	code := im.BytesAt(entry)
+	for at := 0; at+4 <= min(len(code), entryCodeSize); at += 4 {
+		const branch = 5
+		if word := binary.LittleEndian.Uint32(code[at:]); word>>26 == branch {
+			distance := int32(word<<6) >> 4
+			return entry+uint64(at)+uint64(distance) == row.Start
+		}
+	}
+	return false
+}
