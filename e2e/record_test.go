@@ -84,16 +84,20 @@ func TestRecordStatusesSignalsAndFailures(t *testing.T) {
 	l.contains(l.sh("mkdir small; unshare -m sh -c 'mount -t tmpfs -o size=32k none small; "+ownRecord+"-F 9999 -o small/f ./app || stackloom report small/f' 2>&1"), "no space left", "  work\n")
 }
 
-func TestRecordWithoutPrivileges(t *testing.T) {
-	l, as := newPerfLab(t, "setpriv"), ""
+// asNobody returns the words that run a command without privileges, which can use ./stackloom and write here.
+// The test ends unless perf may record that way.
+func (l *lab) asNobody() (prefix string) {
+	l.Helper()
 	if os.Getuid() == 0 {
-		as = "setpriv --reuid 65534 --regid 65534 --clear-groups "
+		prefix = "setpriv --reuid 65534 --regid 65534 --clear-groups "
 	}
-	l.sh("gcc -O2 -g inlines.c -o app; cp %s .; chmod 755 ..; chmod 777 .", stackloom)
-	said := l.sh("%s./%s./app 2>&1 || true", as, ownRecord)
-	if _, err := os.Stat(l.path("perf.data")); err != nil { // this machine allows nothing
-		l.contains(said, "sysctl kernel.perf_event_paranoid=2")
-		return
-	}
+	l.sh("cp %s .; chmod 755 ..; chmod 777 .", stackloom)
+	l.needs(prefix + "perf record -q -N -e cpu-clock:u --user-callchains --call-graph dwarf -o nobody.data true")
+	return prefix
+}
+
+func TestRecordWithoutPrivileges(t *testing.T) {
+	l := newPerfLab(t, "setpriv")
+	l.sh("gcc -O2 -g inlines.c -o app; %s./%s./app", l.asNobody(), ownRecord)
 	l.expectInlines("")
 }

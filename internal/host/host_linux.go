@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -17,9 +18,18 @@ func readIdentity() identity {
 	if unix.Uname(&names) != nil || unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) != nil {
 		return identity{}
 	}
-	uptime := time.Duration(now.Nano())
+	uptime := time.Duration(now.Nano()) - ClockOffset()
 	return identity{unix.ByteSliceToString(names.Nodename[:]), unix.ByteSliceToString(names.Release[:]), time.Now().Add(-uptime), uptime}
 }
+
+// ClockOffset returns how far this process's monotonic clock is ahead of the one that recordings use.
+// The two differ only in a time namespace.
+var ClockOffset = sync.OnceValue(func() time.Duration {
+	offsets, _ := os.ReadFile("/proc/self/timens_offsets")
+	var seconds, nanoseconds int64
+	_, _ = fmt.Sscanf(string(offsets), "monotonic %d %d", &seconds, &nanoseconds)
+	return time.Duration(seconds)*time.Second + time.Duration(nanoseconds)
+})
 
 // getVersion is FS_IOC_GETVERSION, which reads an inode's generation.
 const getVersion = unix.FS_IOC_GETFLAGS&^0xff00 | 'v'<<8

@@ -1,0 +1,72 @@
+//go:build linux && amd64
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+)
+
+// Scripts that make two good recordings in the current folder, and check that they are still there.
+const (
+	recordTwice = ownRecord + "~/app; " + ownRecord + "~/app; cksum perf.data perf.data.old >~/sums; "
+	bothAreKept = "cksum perf.data perf.data.old | cmp - ~/sums; "
+)
+
+// untilSamples waits for the recorder in the background to replace the recordings of recordTwice.
+const untilSamples = `until [[ $(cksum <perf.data.old) == $(head -1 ~/sums | cut -d' ' -f1,2) && -e perf.data ]]
+	do sleep 0.02; done; `
+
+func newRecordingsLab(t *testing.T, tools ...string) *lab {
+	t.Helper()
+	l := newPerfLab(t, tools...)
+	l.sh("gcc -O2 -g inlines.c -o app; gcc -O2 -g -DWORK=20000 naps.c -o long; mkdir out")
+	return l
+}
+
+func TestRecordThatGetsNothingReplacesNothing(t *testing.T) {
+	l := newRecordingsLab(t)
+	l.sh("echo '#!/no/such/shell' >bad; chmod +x bad; cd out; %s", recordTwice)
+	for args, want := range map[string]string{
+		"../bad":                     "no such file",
+		"missing-command":            "not found",
+		"-e no-such ../app":          "no event",
+		"--pid 2147483647":           "no process",
+		"-F 1 true":                  "no samples, because the program ran for only",
+		"-e emulation-faults ../app": "enough emulation-faults",
+	} {
+		l.contains(l.sh("cd out; %s%s 2>&1 || true; %s", ownRecord, args, bothAreKept), want)
+		if files := l.sh("ls -A out"); files != "perf.data\nperf.data.old\n" {
+			t.Errorf("%s leaves\n%s", args, files)
+		}
+	}
+}
+
+func TestRecordOnAFullDiskKeepsTheEarlierRecordings(t *testing.T) {
+	l := newRecordingsLab(t, "unshare")
+	l.needs("unshare -m true")
+	for room, want := range map[string]string{"0": "no space left", "64k": "kept in perf.data.partial"} {
+		script := "mount -t tmpfs -o size=1m none out; cd out; " + recordTwice +
+			"head -c " + room + " /dev/zero >room; cat /dev/zero >filler || rm room; " +
+			"if " + ownRecord + "--duration 2 ../long 2>&1; then exit 1; fi; " + bothAreKept
+		if room != "0" {
+			script += "stackloom report perf.data.partial | grep '  work$'"
+		}
+		l.contains(l.sh("unshare -m bash -ec '%s'", strings.ReplaceAll(script, "'", `"`)), want)
+	}
+}
+
+func TestASecondRecorderIsRefusedAndAKilledOneLosesNothing(t *testing.T) {
+	l := newRecordingsLab(t)
+	const first = "./long & long=$!; trap 'kill $long' EXIT; until [[ /proc/$long/exe -ef long ]]; do sleep 0.01; done; " +
+		ownRecord + "--pid $long & first=$!; " + untilSamples
+	const second = ownRecord + "touch ran 2>&1 || [[ ! -e ran ]]; "
+	const kill = "until [[ $(stat -c %s perf.data) -gt 20000 ]]; do sleep 0.02; done; kill -9 $first; wait $first || true"
+	l.contains(l.sh("%s", recordTwice+first+second+kill), "another stackloom record is writing it")
+	l.expect(l.stacks(""), `;work$`, fromStart+`work$`)
+	l.expectInlines("perf.data.old")
+	l.expectInlines(".perf.data.stackloom-oldest")
+
+	l.sh("%s./app; [[ ! -e .perf.data.stackloom-oldest ]]", ownRecord)
+	l.expect(l.stacks("perf.data.old"), `;work$`, fromStart+`work$`)
+}
