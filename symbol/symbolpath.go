@@ -153,9 +153,11 @@ func (f *finder) downloadPDB(name string, id []byte) (string, error) {
 		var lacking []symbolServer
 		for _, s := range servers {
 			resource, target := "/"+url.PathEscape(name)+"/"+pdb.Key(id)+"/"+url.PathEscape(file), wanted.in(s.store)
-			if err := s.client.FetchTo(f.ctx, s.client.Join(true), resource, target, wanted.isAt); succeeded(err) {
+			err := s.client.FetchTo(f.ctx, s.client.Join(true), resource, target, wanted.isAt)
+			if succeeded(err) {
 				return target, nil
-			} else if errors.Is(err, debuginfod.ErrNotFound) {
+			}
+			if errors.Is(err, debuginfod.ErrNotFound) || errors.Is(err, debuginfod.ErrForbidden) {
 				lacking = append(lacking, s)
 			}
 		}

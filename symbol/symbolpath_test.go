@@ -27,9 +27,17 @@ func TestTheFormsOfASymbolStore(t *testing.T) {
 	}
 	compressed, place := perftest.Cabinet(0, len(plain), blocks), "/win-x64.pdb/"+pdb.Key(parsed.ID())+"/"
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if body := map[string][]byte{"/plain" + place + "win-x64.pdb": plain, "/packed" + place + "win-x64.pd_": compressed}[r.URL.Path]; body != nil {
+		body := map[string][]byte{
+			"/plain" + place + "win-x64.pdb":  plain,
+			"/packed" + place + "win-x64.pd_": compressed,
+			"/bucket" + place + "win-x64.pd_": compressed,
+		}[r.URL.Path]
+		switch {
+		case body != nil:
 			_, _ = w.Write(body)
-		} else {
+		case strings.HasPrefix(r.URL.Path, "/bucket"):
+			w.WriteHeader(http.StatusForbidden)
+		default:
 			http.NotFound(w, r)
 		}
 	}))
@@ -43,6 +51,7 @@ func TestTheFormsOfASymbolStore(t *testing.T) {
 		"a cache to the left":    {symbolPath: "cache*$/a;symsrv*symsrv.dll*URL/plain;cache*$/b", store: "a"},
 		"two tiers":              {file: "a/index2.txt", symbolPath: "srv*$/a*URL/plain", store: "a/wi"},
 		"compressed on a server": {symbolPath: "srv*$/a*URL/packed", store: "a"},
+		"403 for missing files":  {symbolPath: "srv*$/a*URL/bucket", store: "a"},
 		"compressed in a folder": {file: "a" + place + "win-x64.pd_", data: compressed, symbolPath: "srv*$/a"},
 		"a pointer":              {file: "a" + place + "file.ptr", data: []byte("PATH:" + testenv.Fixture("win-x64.pdb") + "\r\n"), symbolPath: "srv*$/a"},
 	} {

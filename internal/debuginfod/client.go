@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -32,19 +31,21 @@ const (
 // ErrNotFound reports that every server answered, and none has the file.
 var ErrNotFound = errors.New("no server has it")
 
+// ErrForbidden matches the answer 403. Stores such as S3 give it for a missing file too, so it proves nothing.
+var ErrForbidden error = statusError(http.StatusForbidden)
+
 // A Client asks the servers in turn. Goroutines may share it.
 type Client struct {
 	Queue
 	// Received counts the bytes downloaded so far.
 	Received atomic.Int64
 
-	servers          []string
+	servers          []*server
 	cache            string
 	timeout, maxTime time.Duration // 0 is none
 	maxSize, retries int64
 	headers          http.Header
 	http             *http.Client
-	dead             sync.Map // server to the error that ruled it out
 }
 
 func number(text string, otherwise int64) int64 {
@@ -68,11 +69,11 @@ func ForServers(servers []string) *Client {
 		headers: http.Header{"User-Agent": {"stackloom"}},
 		http:    &http.Client{Transport: transport{}},
 	}
-	for _, server := range servers {
-		if !strings.Contains(server, "://") {
-			server = "http://" + server
+	for _, address := range servers {
+		if !strings.Contains(address, "://") {
+			address = "http://" + address
 		}
-		c.servers = append(c.servers, strings.TrimRight(server, "/"))
+		c.servers = append(c.servers, &server{url: strings.TrimRight(address, "/")})
 	}
 	if c.servers == nil {
 		return nil
@@ -147,15 +148,13 @@ func (c *Client) FetchTo(ctx context.Context, ticket *Ticket, resource, path str
 		return err
 	}
 	var failure error
-	for _, server := range c.servers {
-		err, isDead := c.dead.Load(server)
-		if !isDead {
-			if err = c.downloadPatiently(ctx, ticket, server, resource, path, verify); err == nil {
-				return nil
-			}
+	for _, s := range c.servers {
+		err := c.downloadPatiently(ctx, s, wanted{ticket, resource, path, verify})
+		if err == nil {
+			return nil
 		}
-		if err, _ := err.(error); !errors.Is(err, ErrNotFound) {
-			failure = cmp.Or(failure, fmt.Errorf("%s: %w", withoutCredentials(server), err))
+		if !errors.Is(err, ErrNotFound) {
+			failure = cmp.Or(failure, fmt.Errorf("%s: %w", s, err))
 		}
 	}
 	return cmp.Or(failure, ErrNotFound)
@@ -164,9 +163,4 @@ func (c *Client) FetchTo(ctx context.Context, ticket *Ticket, resource, path str
 func (c *Client) missLifetime() time.Duration {
 	setting, _ := os.ReadFile(filepath.Join(c.cache, "cache_miss_s"))
 	return seconds(string(setting), 600)
-}
-
-func withoutCredentials(server string) string {
-	scheme, rest, _ := strings.Cut(server, "://")
-	return scheme + "://" + rest[strings.LastIndexByte(rest, '@')+1:]
 }

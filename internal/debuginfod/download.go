@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -18,6 +19,9 @@ import (
 const (
 	bytesPerTimeout = 100 << 10 // what a server has to deliver within each time-out
 	defaultMaxSize  = 32 << 30  // keeps a server from filling the disk when the user has set no limit
+
+	// A server to which connecting takes this long and fails is not asked again, or it would hold up every module.
+	slowFailure = 2 * time.Second
 )
 
 // A statusError is an answer that is neither the file nor its absence.
@@ -27,38 +31,60 @@ func (s statusError) Error() string {
 	return fmt.Sprintf("answered %d %s", int(s), http.StatusText(int(s)))
 }
 
-// downloadPatiently tries again if the server is in trouble, or breaks off.
-func (c *Client) downloadPatiently(ctx context.Context, ticket *Ticket, server, resource, path string, verify func(string) bool) error {
+// A silenceError is a request that got no answer at all, as when the connection was refused or reset.
+type silenceError struct{ error }
+
+// A wanted is a file to download.
+type wanted struct {
+	ticket         *Ticket
+	resource, path string
+	verify         func(path string) bool
+}
+
+// downloadPatiently tries again, as elfutils does, if the connection fails or the server is in trouble.
+func (c *Client) downloadPatiently(ctx context.Context, s *server, file wanted) error {
 	for left := c.retries; ; left-- {
-		err := c.download(ctx, ticket, server, resource, path, verify)
-		status, _ := errors.AsType[statusError](err)
-		if left == 0 || status < http.StatusInternalServerError && !errors.Is(err, io.ErrUnexpectedEOF) {
+		if err := s.whyDown(); err != nil {
 			return err
 		}
+		err := c.download(ctx, s, file)
+		if left > 0 && mayPass(err) {
+			continue
+		}
+		if _, silent := errors.AsType[silenceError](err); silent {
+			s.noteSilence(err)
+		}
+		return err
 	}
 }
 
-// download puts a verified file at path, atomically. A server that stalls or cannot be reached is not asked again.
-func (c *Client) download(ctx context.Context, ticket *Ticket, server, resource, path string, verify func(string) bool) error {
+// mayPass reports whether another try could end otherwise.
+func mayPass(err error) bool {
+	status, _ := errors.AsType[statusError](err)
+	_, silent := errors.AsType[silenceError](err)
+	_, brokenOff := errors.AsType[*net.OpError](err)
+	return silent || brokenOff || errors.Is(err, io.ErrUnexpectedEOF) || status >= http.StatusInternalServerError
+}
+
+// download puts a verified file at its path, atomically. A server that stalls is not asked again.
+func (c *Client) download(ctx context.Context, s *server, file wanted) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	giveUp := func(err error) {
-		c.dead.LoadOrStore(server, err)
+	patience := cmp.Or(c.timeout, math.MaxInt64)
+	stall := time.AfterFunc(patience, func() {
+		err := fmt.Errorf("no answer for %v", c.timeout)
+		s.giveUp(err)
 		cancel(err)
-	}
-	stall := time.AfterFunc(cmp.Or(c.timeout, math.MaxInt64), func() { giveUp(fmt.Errorf("no answer for %v", c.timeout)) })
+	})
 	defer stall.Stop()
-	defer time.AfterFunc(cmp.Or(c.maxTime, math.MaxInt64), func() { cancel(errors.New("took longer than DEBUGINFOD_MAXTIME")) }).Stop()
+	overrun := time.AfterFunc(cmp.Or(c.maxTime, math.MaxInt64), func() {
+		cancel(errors.New("took longer than DEBUGINFOD_MAXTIME"))
+	})
+	defer overrun.Stop()
 
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, server+resource, nil)
+	response, err := c.ask(ctx, s, file.resource)
 	if err != nil {
-		return errors.Unwrap(err) // without the URL, which may hold a password
-	}
-	request.Header = c.headers.Clone()
-	response, err := c.http.Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		giveUp(cmp.Or(context.Cause(ctx), failed.Err))
-		return context.Cause(ctx)
+		return err
 	}
 	defer response.Body.Close()
 	switch {
@@ -70,11 +96,38 @@ func (c *Client) download(ctx context.Context, ticket *Ticket, server, resource,
 		return c.tooLarge()
 	}
 	progressed := func() {
-		ticket.Done() // the server is delivering, so the next download may start
-		stall.Reset(cmp.Or(c.timeout, math.MaxInt64))
+		file.ticket.Done() // the server is delivering, so the next download may start
+		stall.Reset(patience)
 	}
-	err = atomicfile.Write(path, func(file *os.File) error { return c.save(response.Body, file, verify, progressed) })
+	err = atomicfile.Write(file.path, func(to *os.File) error {
+		return c.save(response.Body, to, file.verify, progressed)
+	})
 	return cmp.Or(context.Cause(ctx), err)
+}
+
+// ask sends a request. Its errors lack the URL, which may hold a password.
+func (c *Client) ask(ctx context.Context, s *server, resource string) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url+resource, nil)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	request.Header = c.headers.Clone()
+	started := time.Now()
+	response, err := c.http.Do(request)
+	failed, ok := errors.AsType[*url.Error](err)
+	if !ok {
+		s.noteAnswer()
+		return response, nil
+	}
+	cause := cmp.Or(context.Cause(ctx), failed.Err)
+	waited := time.Since(started)
+	operation, _ := errors.AsType[*net.OpError](err)
+	isUnreachable := operation != nil && operation.Op == "dial" && waited > slowFailure
+	if ctx.Err() != nil || failed.Timeout() || isUnreachable || s.addWait(waited) > cmp.Or(c.timeout, math.MaxInt64) {
+		s.giveUp(cause)
+		return nil, cause
+	}
+	return nil, silenceError{cause}
 }
 
 func (c *Client) tooLarge() error {
