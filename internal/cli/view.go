@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 
 	"github.com/stackloom/stackloom"
@@ -69,9 +66,13 @@ func (v *viewing) serve(ctx context.Context, paths, baseline []string) error {
 	}
 	defer server.Close()
 	fmt.Fprintln(v.stdout, server.URL)
-	if hasScreen := runtime.GOOS != "linux" || os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != ""; hasScreen && !v.noOpen {
-		browser.Stdout, browser.Stderr = io.Discard, io.Discard
-		go func() { _ = browser.OpenURL(server.URL) }() // the address has been printed
+	if hasScreen() && !v.noOpen {
+		remove, err := v.openBrowser(server.URL)
+		if err != nil {
+			fmt.Fprintf(v.stderr, "stackloom: no browser was started (%v): open the address yourself\n", err)
+		} else {
+			defer remove()
+		}
 	}
 	v.observe = func(p stackloom.Progress) { server.Progress(describeProgress(p)) }
 	var before *profile.Profile

@@ -2,21 +2,18 @@ package viewer
 
 import (
 	"cmp"
-	"io"
+	"errors"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/stackloom/stackloom/internal/mem"
-	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 )
 
-const maxCalls, maxSourceSize = 300, 16 << 20
+const maxCalls = 300
 
 func row(c *profile.Cost, total uint64) object {
 	return object{"id": c.Index, "name": text.Printable(c.Name), "module": text.Printable(c.Module), "self": c.Self, "total": total}
@@ -66,7 +63,8 @@ func (v *shown) function(q *query) any {
 // listing gives the lines that have a cost, with their neighbours if the file is at hand.
 func (v *shown) listing(path, module string, costs []*profile.Cost) object {
 	const context = 3
-	source, written := v.readSource(path)
+	file, err := findSource(v.Sysroot, path)
+	source := file.lines
 	byLine, lines := map[int]*profile.Cost{}, []object{}
 	for _, c := range costs {
 		byLine[int(c.Line)] = c
@@ -82,9 +80,12 @@ func (v *shown) listing(path, module string, costs []*profile.Cost) object {
 		lines = append(lines, line)
 	}
 	caveat := ""
-	if source == nil {
+	switch {
+	case errors.Is(err, errNotSource):
+		caveat = "The file is not shown, as it is not evidently source code: open it in an editor."
+	case err != nil:
 		caveat = "The file is not on this machine: put a copy at this path, or a link to its folder."
-	} else if v.builtBefore(module, written) {
+	case v.builtBefore(module, file.written):
 		caveat = "The file is newer than the binary, so its lines may have moved: check out the source that was built."
 	}
 	return object{"path": text.Printable(path), "caveat": caveat, "lines": lines}
@@ -98,17 +99,4 @@ func (v *shown) builtBefore(module string, moment time.Time) bool {
 		info, err := os.Stat(m.Files[0])
 		return err == nil && info.ModTime().Before(moment)
 	})
-}
-
-// readSource is only ever given paths from the profile, never from a request.
-func (v *shown) readSource(path string) (lines []string, written time.Time) {
-	path = pathname.Local(path)
-	for _, path := range []string{filepath.Join(v.Sysroot, path), path} {
-		if file, info, err := mem.Open(path); err == nil {
-			data, _ := io.ReadAll(io.LimitReader(file, maxSourceSize)) // what could be read is shown
-			_ = file.Close()
-			return slices.Collect(strings.Lines(string(data))), info.ModTime()
-		}
-	}
-	return nil, written
 }

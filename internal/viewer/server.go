@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -117,7 +118,13 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 	if v.other != nil && r.URL.Query().Get("side") == "before" {
 		v = v.other
 	}
-	reply(w, ask(v, v.parse(r.URL.Query())))
+	err := workers.Guard(func() error { // or net/http would keep a panic to itself
+		reply(w, ask(v, v.parse(r.URL.Query())))
+		return nil
+	})
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+	}
 }
 
 func reply(w http.ResponseWriter, answer any) {
