@@ -164,3 +164,15 @@ func TestGo(t *testing.T) {
 		})
 	}
 }
+
+func TestAGeneratedLeafWithoutAFrameKeepsItsCaller(t *testing.T) {
+	for _, flags := range []string{"-fomit-frame-pointer", "-fno-omit-frame-pointer"} {
+		t.Run(flags, func(t *testing.T) {
+			l := newPerfLab(t)
+			l.sh("gcc -O2 -g %s kernel.c -o app", flags)
+			for _, s := range l.recordBothWays() {
+				l.expect(s, `;\[perf-\d+\.map[^;]*$`, fromStart+`model;layer;[^;]+$`)
+			}
+		})
+	}
+}

@@ -4,10 +4,12 @@ package e2e
 
 import (
 	"cmp"
+	"debug/elf"
 	"fmt"
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -26,46 +28,90 @@ func realRecording(t *testing.T) (*lab, string) {
 	return l, l.path("perf.data")
 }
 
+// A scriptFrame is one line of a stack in the output of perf script.
+type scriptFrame struct {
+	offset         uint64
+	function, file string
+}
+
+var scriptLine = regexp.MustCompile(`(?m)^\t *(\w+) (.*?)(?:\+0x\w+)? \((.*)\)$`)
+
+// parseScript returns the user frames of each sample. Those of the kernel are left out, as perf leaves them as
+// return addresses.
+func parseScript(text string) (stacks [][]scriptFrame) {
+	for sample := range strings.SplitSeq(strings.TrimSpace(text), "\n\n") {
+		var stack []scriptFrame
+		for _, match := range scriptLine.FindAllStringSubmatch(sample, -1) {
+			offset, _ := strconv.ParseUint(match[1], 16, 64)
+			if !strings.Contains(match[3], "kernel") {
+				stack = append(stack, scriptFrame{offset, match[2], match[3]})
+			}
+		}
+		stacks = append(stacks, stack)
+	}
+	return stacks
+}
+
+func samePlace(a, b scriptFrame) bool { return a.offset == b.offset && a.file == b.file }
+
+// entryOffset returns where in a file its header says that it starts to run.
+func entryOffset(path string) (uint64, bool) {
+	file, err := elf.Open(path)
+	if err != nil {
+		return 0, false
+	}
+	defer file.Close()
+	for _, segment := range file.Progs {
+		if segment.Type == elf.PT_LOAD && file.Entry-segment.Vaddr < segment.Filesz {
+			return file.Entry - segment.Vaddr + segment.Off, file.Entry != 0
+		}
+	}
+	return 0, false
+}
+
+// reachesRoot reports whether a stack of perf's ends where a thread starts, by perf's name or by the file's header.
+func reachesRoot(stack []scriptFrame) bool {
+	if len(stack) == 0 {
+		return false
+	}
+	last := stack[len(stack)-1]
+	switch strings.TrimLeft(last.function, "_") {
+	case "start", "runtime.goexit.abi0":
+		return true
+	case "clone", "clone3", "GI___clone", "GI___clone3":
+		return len(stack) > 1 // alone, it may be the thread that asks for a new one
+	}
+	const entryCodeSize = 48
+	entry, ok := entryOffset(last.file)
+	return ok && last.offset-entry < entryCodeSize
+}
+
 func TestStacksEqualThoseThatPerfCompletes(t *testing.T) {
 	l, path := realRecording(t)
-	frame := regexp.MustCompile(`(?m)^\t *(\w+) .* (\(.*\))$`)
-	parse := func(text string) (stacks []string) {
-		for sample := range strings.SplitSeq(strings.TrimSpace(text), "\n\n") {
-			var stack []string
-			for _, match := range frame.FindAllStringSubmatch(sample, -1) {
-				if !strings.Contains(match[2], "kernel") { // perf leaves those as return addresses
-					stack = append(stack, match[1]+match[2])
-				}
-			}
-			stacks = append(stacks, strings.Join(stack, " "))
-		}
-		return stacks
-	}
-	theirText := l.sh("perf script --no-inline -i %s", path)
-	ours, theirs := parse(l.sh("stackloom script --no-inline %s", path)), parse(theirText)
-	if len(ours) != len(theirs) {
-		t.Fatalf("%d samples, perf has %d", len(ours), len(theirs))
-	}
+	ours := parseScript(l.sh("stackloom script --no-inline %s", path))
+	theirs := parseScript(l.sh("perf script --no-inline -i %s", path))
 	p, err := library.Analyze(t.Context(), library.File(path), library.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	roots := map[string]bool{} // a stack of perf's is complete if it ends where a complete one of ours does
-	last := func(stack string) string { return stack[strings.LastIndexByte(stack, ' ')+1:] }
-	for i, s := range p.Samples {
-		roots[last(ours[i])] = roots[last(ours[i])] || !s.Stop.Incomplete()
+	if len(ours) != len(theirs) || len(p.Samples) != len(theirs) {
+		t.Fatalf("%d samples printed and %d analysed, perf has %d", len(ours), len(p.Samples), len(theirs))
 	}
 	complete, equal := 0, 0
 	for i, stack := range theirs {
-		if roots[last(stack)] && !strings.Contains(last(stack), "/ld-linux") { // perf skips frames while the loader starts
-			if complete++; stack == ours[i] {
-				equal++
-			} else {
-				t.Logf("ours %s\nperf %s", ours[i], stack)
-			}
+		// perf skips frames while the loader starts.
+		if !reachesRoot(stack) || strings.Contains(stack[len(stack)-1].file, "/ld-linux") {
+			continue
+		}
+		complete++
+		if slices.EqualFunc(stack, ours[i], samePlace) && !p.Samples[i].Stop.Incomplete() {
+			equal++
+		} else {
+			t.Logf("ours %v (%v)\nperf %v", ours[i], p.Samples[i].Stop, stack)
 		}
 	}
-	if t.Logf("%d of the %d stacks that perf completes are equal", equal, complete); complete < 50 || complete-equal > 1+complete/500 {
+	t.Logf("%d of the %d stacks that perf completes are equal", equal, complete)
+	if complete < 50 || complete-equal > 1+complete/500 {
 		t.Fail()
 	}
 }
@@ -79,18 +125,24 @@ func TestInlinesAndLinesEqualLLVMs(t *testing.T) {
 	var queries strings.Builder
 	var ours []string
 	for _, frame := range p.Frames {
-		if !slices.ContainsFunc(frame.Lines, func(l profile.Line) bool { return l.File != "" }) {
+		if frame.Module == profile.NoModule {
 			continue
 		}
-		fmt.Fprintf(&queries, "%s %#x\n", p.Modules[frame.Module].Path, frame.Address)
-		var answer []string
-		for _, line := range frame.Lines {
-			answer = append(answer, fmt.Sprintf("%s\n%s:%d:%d", p.Functions[line.Function].SystemName, cmp.Or(line.File, "??"), line.Line, line.Column))
+		file := p.Modules[frame.Module].Path
+		if _, err := os.Stat(file); err != nil || p.Modules[frame.Module].Kind != profile.Native {
+			continue // LLVM has no file to read
 		}
-		ours = append(ours, strings.Join(answer, "\n"))
+		fmt.Fprintf(&queries, "%s %#x\n", file, frame.Address)
+		ours = append(ours, asLLVMPrints(p, frame))
 	}
-	theirs, equal := strings.Split(testenv.Output(t, queries.String(), "llvm-symbolizer-22", "--no-demangle"), "\n\n"), 0
+	theirs := strings.Split(testenv.Output(t, queries.String(), "llvm-symbolizer-22", "--no-demangle"), "\n\n")
+	compared, equal := 0, 0
 	for i, answer := range ours {
+		const noSource = "\n??:0:0"
+		if strings.HasSuffix(theirs[i], noSource) && strings.HasSuffix(answer, noSource) {
+			continue
+		}
+		compared++
 		_, place, _ := strings.Cut(answer, "\n")
 		if answer == theirs[i] || "??\n"+place == theirs[i] { // LLVM does not name symbols without a size, such as _init
 			equal++
@@ -98,7 +150,17 @@ func TestInlinesAndLinesEqualLLVMs(t *testing.T) {
 			t.Logf("ours %s\nLLVM %s", answer, theirs[i])
 		}
 	}
-	if t.Logf("%d of %d addresses are equal", equal, len(ours)); len(ours) < 20 || len(ours)-equal > 1+len(ours)/1000 {
+	t.Logf("%d of %d addresses are equal", equal, compared)
+	if compared < 20 || compared-equal > 1+compared/1000 {
 		t.Fail()
 	}
+}
+
+func asLLVMPrints(p *profile.Profile, frame profile.Frame) string {
+	var lines []string
+	for _, line := range frame.Lines {
+		name := p.Functions[line.Function].SystemName
+		lines = append(lines, fmt.Sprintf("%s\n%s:%d:%d", name, cmp.Or(line.File, "??"), line.Line, line.Column))
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "??\n??:0:0")
 }

@@ -68,6 +68,7 @@ build_windows() {
 
 build_unwind() {
   gcc "${bare[@]}" -Wl,-z,noseparate-code frames.S -o "$bin/frames"
+  gcc "${bare[@]}" -Wl,-z,noseparate-code doubtful.S -o "$bin/doubtful"
 }
 
 # steps NAME QEMU COMPILER FLAGS...: the program, and its state at every instruction.

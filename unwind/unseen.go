@@ -44,8 +44,8 @@ func (u *Unwinder) stepUnseen(frames []Frame) (stop Stop, guessed bool) {
 		t.catchUp(frames, &u.table)
 	}
 	caller, mayBeFrameless := u.framelessCaller()
-	borrowed := u.framePointerIsBorrowed()
-	if mayBeFrameless && (borrowed || u.seemsFrameless(caller)) {
+	lender, borrowed := u.framePointerLender()
+	if mayBeFrameless && (u.seemsFrameless(caller) || borrowed && u.fitsFrameOf(lender, caller.pc)) {
 		t.enter(caller, len(frames))
 		return proceed, true
 	}
@@ -112,9 +112,10 @@ func (u *Unwinder) seemsFrameless(caller position) bool {
 // wasJustEntered reports whether a register points just before the pc, as the target of an indirect call does.
 // So may a return address that was popped, but only the start of a function is aligned.
 func (t *thread) wasJustEntered() bool {
-	const shortestPrologue = 20 // no function has made room for its variables by then
+	shortestPrologue := uint64(8) // the bytes that it takes to set up a frame with room for variables
 	alignment := uint64(16)
 	if t.space.runtime == V8 {
+		shortestPrologue = 20
 		alignment = 32
 	}
 	for number := range uint8(len(t.regs.Values)) {
@@ -129,16 +130,31 @@ func (t *thread) wasJustEntered() bool {
 	return false
 }
 
-// framePointerIsBorrowed reports whether the frame pointer belongs to a caller. It does
-// if compiled code made that frame by a direct call to some other function that sets one up.
-func (u *Unwinder) framePointerIsBorrowed() bool {
+// framePointerLender returns the start of the compiled function whose frame the frame pointer is in, if it is not
+// that of the generated code. That shows when compiled code made the frame by a direct call.
+func (u *Unwinder) framePointerLender() (uint64, bool) {
 	t := &u.thread
 	pc, ok := t.load(t.fp + uint64(t.arch.WordSize))
 	if !ok || !u.isGenerated(t.pc) || !u.isDescribed(pc&t.codeMask) {
-		return false
+		return 0, false
 	}
 	call, ok := u.directCallBefore(pc & t.codeMask)
-	return ok && call.savesFramePointer
+	return call.target, ok && call.savesFramePointer
+}
+
+// fitsFrameOf reports whether a return address can be live while the frame pointer is in the frame
+// of the function at start. One in another function that keeps a frame pointer is left over.
+func (u *Unwinder) fitsFrameOf(start, returnAddress uint64) bool {
+	a := u.thread.arch
+	address := returnAddress - a.CallBack
+	code := u.recent.find(address)
+	if code == nil || u.table.resolve(code.module, address+code.toOffset, a).kind != ruleFromFP {
+		return true
+	}
+	offset := address + code.toOffset
+	d := code.module.describe(offset, a, &u.table.row)
+	_, linked, _ := code.module.locate(offset)
+	return d.row != nil && linked-d.row.Start == address-start
 }
 
 func (u *Unwinder) isGenerated(address uint64) bool {
@@ -153,7 +169,8 @@ func (u *Unwinder) isDescribed(returnAddress uint64) bool {
 	if code == nil || code.module.generated {
 		return false
 	}
-	return u.table.resolve(code.module, address+code.toOffset, u.thread.arch).kind <= ruleGeneral
+	site := u.table.resolve(code.module, address+code.toOffset, u.thread.arch)
+	return site.kind <= ruleGeneral || site.kind == ruleStop && site.stop == Complete
 }
 
 // A directCall is a call instruction that holds its target.

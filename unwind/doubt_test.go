@@ -1,0 +1,126 @@
+package unwind_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stackloom/stackloom/internal/testenv"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+// A doubt is a thread in testdata/src/doubtful.S or in generated code, and the stack that it has by construction.
+type doubt struct {
+	pc, rbp, rax uint64
+	runtime      unwind.Runtime
+	aligned      bool // the stack pointer is a multiple of 16, which it is not just after a call that keeps to the ABI
+	words        stack
+	returns      []uint64
+	stop         unwind.Stop
+}
+
+func (d doubt) check(t *testing.T, p *testenv.Program) {
+	s := snapshot(p, d.pc, d.rbp, 0x200, d.words)
+	s.Regs.Set("rax", d.rax)
+	if !d.aligned {
+		s.Regs.Set("rsp", sp+8)
+		s.Stack = s.Stack[8:]
+	}
+	s.Space = s.Space.With(unwind.Mapping{Start: 0x1000, End: 0x2000, Module: unwind.NewModule(files{}), Runtime: d.runtime})
+	u := unwind.New()
+	frames, result := u.Unwind(nil, s)
+	var returns []uint64
+	for _, frame := range frames[1:] {
+		returns = append(returns, frame.PC+1)
+	}
+	if !slices.Equal(returns, d.returns) || result.Stop != d.stop {
+		t.Errorf("got %#x, %v; want %#x, %v", returns, result.Stop, d.returns, d.stop)
+	}
+	if n := testing.AllocsPerRun(10, func() { frames, _ = u.Unwind(frames[:0], s) }); n != 0 {
+		t.Errorf("a warm unwind allocates %v times", n)
+	}
+}
+
+func TestOnlyTheStartOfAThreadIsARoot(t *testing.T) {
+	p := testenv.Load(t, testenv.Fixture("doubtful"))
+	thread := p.At("start_thread_return")
+	afterStart := p.At("_start") + p.Symbols["_start"].Size
+	for name, d := range map[string]doubt{
+		"zero in an ordinary function": {pc: p.At("omits_frame"), stop: unwind.FalseRoot},
+		"zero where a thread starts":   {pc: p.At("omits_frame"), words: stack{8: thread}, returns: []uint64{thread}},
+		"the code that follows _start": {pc: afterStart, stop: unwind.NoUnwindInfo},
+	} {
+		t.Run(name, func(t *testing.T) { d.check(t, p) })
+	}
+}
+
+func TestNonsenseIsTriedAnotherWay(t *testing.T) {
+	p := testenv.Load(t, testenv.Fixture("doubtful"))
+	root := p.At("start_return")
+	stale := p.At("stale_return")
+	interpreter := p.At("interpreter_return")
+	for name, d := range map[string]doubt{
+		"a stale table reads zero": {pc: p.At("stale"), words: stack{16: root}, returns: []uint64{root}},
+		"a stale table reads data": {pc: p.At("stale"), words: stack{16: root, 48: 0x7777}, returns: []uint64{root}},
+		"it does so in two callers": {
+			pc: p.At("omits_frame"), words: stack{8: stale, 24: stale, 40: root}, returns: []uint64{stale, stale, root},
+		},
+		"both tables read nonsense": {pc: p.At("stale"), words: stack{16: p.At("helper_body")}, stop: unwind.FalseRoot},
+		"a helper under its caller's description": {
+			pc: p.At("helper_body"), words: stack{8: interpreter, 40: root}, returns: []uint64{interpreter, root},
+		},
+		"a return address of some other call": {
+			pc: p.At("helper_body"), words: stack{8: p.At("start_indirect_return")}, stop: unwind.FalseRoot,
+		},
+	} {
+		t.Run(name, func(t *testing.T) { d.check(t, p) })
+	}
+}
+
+func TestGeneratedCodeGetsItsCallerOrIsMarked(t *testing.T) {
+	p := testenv.Load(t, testenv.Fixture("doubtful"))
+	const body, caller, frame = jitCode + 0x100, jitCode + 0x801, sp + 0x40
+	direct := p.At("start_return")
+	root := p.At("start_indirect_return")
+	keeps := p.At("keeps_frame_return")
+	omits := p.At("omits_frame_return")
+	// The word at the stack pointer is the caller if the frame is the caller's, and is left over otherwise.
+	either := stack{8: caller, 0x48: root}
+	withCaller := []uint64{caller, root}
+	without := []uint64{root}
+	for name, d := range map[string]doubt{
+		"a frame and no other return address": {pc: body, rbp: frame, words: stack{0x48: root}, returns: without},
+		"the frame is that of a compiled caller": {
+			pc: body, rbp: frame, words: stack{8: keeps, 0x48: direct}, returns: []uint64{keeps, direct},
+		},
+		"the same, with registers pushed": {
+			pc: body, rbp: frame, words: stack{24: keeps, 0x48: direct}, returns: []uint64{direct},
+			stop: unwind.UncertainCaller,
+		},
+		"the same, over a word that another function left": {
+			pc: body, rbp: frame, words: stack{8: p.At("sibling_return"), 0x48: direct}, returns: []uint64{direct},
+			stop: unwind.UncertainCaller,
+		},
+		"past the shortest prologue": {
+			pc: body + 8, rax: body, rbp: frame, words: either, returns: without, stop: unwind.UncertainCaller,
+		},
+		"the frame pointer is any number": {
+			pc: body, rbp: sp + 0x1000, words: stack{8: omits, 16: root}, returns: []uint64{omits, root},
+		},
+		"just entered through a register": {pc: body + 4, rax: body, rbp: frame, words: either, returns: withCaller},
+		"just entered, and rbp pushed": {
+			pc: body + 4, rax: body, rbp: frame, words: stack{8: frame, 16: caller, 0x48: root}, returns: withCaller,
+		},
+		"no evidence either way": {pc: body, rbp: frame, words: either, returns: without, stop: unwind.UncertainCaller},
+		"a word left over in V8": {runtime: unwind.V8, pc: body, rbp: frame, words: either, returns: without},
+		"V8 has just returned through a register": {
+			runtime: unwind.V8, pc: body + 16, rax: body + 16, rbp: frame, words: either, returns: without,
+		},
+		"a prologue in HotSpot": {runtime: unwind.HotSpot, pc: body, rbp: frame, words: either, returns: withCaller},
+		"an aligned frame in HotSpot": {
+			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, words: stack{0: caller, 0x48: root},
+			returns: without, stop: unwind.UncertainCaller,
+		},
+	} {
+		t.Run(name, func(t *testing.T) { d.check(t, p) })
+	}
+}
