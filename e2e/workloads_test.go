@@ -123,7 +123,7 @@ func TestInlinesAndLinesEqualLLVMs(t *testing.T) {
 		t.Fatal(err)
 	}
 	var queries strings.Builder
-	var ours []string
+	var frames []profile.Frame
 	for _, frame := range p.Frames {
 		if frame.Module == profile.NoModule {
 			continue
@@ -133,18 +133,18 @@ func TestInlinesAndLinesEqualLLVMs(t *testing.T) {
 			continue // LLVM has no file to read
 		}
 		fmt.Fprintf(&queries, "%s %#x\n", file, frame.Address)
-		ours = append(ours, asLLVMPrints(p, frame))
+		frames = append(frames, frame)
 	}
 	theirs := strings.Split(testenv.Output(t, queries.String(), "llvm-symbolizer-22", "--no-demangle"), "\n\n")
 	compared, equal := 0, 0
-	for i, answer := range ours {
+	for i, frame := range frames {
+		answer := asLLVMPrints(p, frame)
 		const noSource = "\n??:0:0"
 		if strings.HasSuffix(theirs[i], noSource) && strings.HasSuffix(answer, noSource) {
 			continue
 		}
 		compared++
-		_, place, _ := strings.Cut(answer, "\n")
-		if answer == theirs[i] || "??\n"+place == theirs[i] { // LLVM does not name symbols without a size, such as _init
+		if answer == theirs[i] || differsByAlias(answer, theirs[i], p.Modules[frame.Module].Path, frame.Address) {
 			equal++
 		} else {
 			t.Logf("ours %s\nLLVM %s", answer, theirs[i])
@@ -154,6 +154,35 @@ func TestInlinesAndLinesEqualLLVMs(t *testing.T) {
 	if compared < 20 || compared-equal > 1+compared/1000 {
 		t.Fail()
 	}
+}
+
+// differsByAlias reports whether two answers differ only in the name of the outermost function, and the file's
+// own symbols bear ours out. LLVM picks any of a function's names, and none for one without a size, such as _init.
+func differsByAlias(ours, theirs, path string, address uint64) bool {
+	ourLines := strings.Split(ours, "\n")
+	theirLines := strings.Split(theirs, "\n")
+	if len(ourLines) != len(theirLines) {
+		return false
+	}
+	at := len(ourLines) - 2
+	name := ourLines[at]
+	ourLines[at] = theirLines[at]
+	if !slices.Equal(ourLines, theirLines) {
+		return false
+	}
+	if theirLines[at] == "??" {
+		return true
+	}
+	file, err := elf.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	symbols, _ := file.Symbols()
+	exported, _ := file.DynamicSymbols()
+	return slices.ContainsFunc(append(symbols, exported...), func(s elf.Symbol) bool {
+		return s.Name == name && address-s.Value < s.Size
+	})
 }
 
 func asLLVMPrints(p *profile.Profile, frame profile.Frame) string {
