@@ -48,7 +48,7 @@ func Chrome(w io.Writer, p *profile.Profile, measure profile.Measure) error {
 	e := chromeEncoder{
 		out:       bufio.NewWriterSize(w, 1<<20),
 		profile:   p,
-		tree:      p.CallTree(profile.ByFunction),
+		tree:      p.TimelineTree(),
 		interval:  p.Interval(measure.Event),
 		separator: "\n",
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/hex"
 	"io"
 	"math"
-	"slices"
 	"strings"
 	"sync"
 
@@ -72,10 +71,7 @@ func writePprof(w io.Writer, p *profile.Profile, measure profile.Measure, timed 
 		}
 	}
 	split(len(p.Frames)+1, 2048, e.location)
-	split(len(e.functions), 16384, func(m message, i int) message {
-		f := e.functions[i]
-		return m.numbers(fieldFunction, uint64(i+1), f.name, f.systemName, f.file)
-	})
+	split(len(e.functions), 16384, e.function)
 	split(len(e.strings), 1024, func(m message, i int) message {
 		return m.text(fieldString, strings.ToValidUTF8(e.strings[i], "\ufffd"))
 	})
@@ -99,8 +95,6 @@ type pprofEncoder struct {
 }
 
 type pprofMapping struct{ id, toAddress uint64 }
-
-type pprofFunction struct{ name, systemName, file uint64 }
 
 func (e *pprofEncoder) intern(s string) uint64 {
 	id, ok := e.stringIDs[s]
@@ -162,56 +156,6 @@ func (e *pprofEncoder) addMappings(m message) message {
 		}
 	}
 	return m
-}
-
-// addFunctions makes one function for each name in each file, as pprof keeps the file there.
-func (e *pprofEncoder) addFunctions() {
-	type variant struct {
-		file string
-		id   uint32
-	}
-	add := func(f pprofFunction) uint32 {
-		e.functions = append(e.functions, f)
-		return uint32(len(e.functions))
-	}
-	variants := make([][]variant, len(e.Functions))
-	e.functions, e.strings = slices.Grow(e.functions, 3*len(e.Functions)/2), slices.Grow(e.strings, 5*len(e.Functions)/2)
-	idOf := func(line profile.Line) uint32 {
-		known := variants[line.Function]
-		for _, v := range known {
-			if v.file == line.File {
-				return v.id
-			}
-		}
-		var f pprofFunction
-		if function := &e.Functions[line.Function]; len(known) > 0 {
-			f = e.functions[known[0].id-1]
-		} else if f.name = e.add(function.Name); function.SystemName != function.Name {
-			f.systemName = e.add(function.SystemName)
-		} else if !strings.ContainsAny(function.Name, "<>(") { // pprof would cut such a name if the two were equal
-			f.systemName = f.name
-		}
-		f.file = e.intern(line.File)
-		variants[line.Function] = append(known, variant{line.File, add(f)})
-		return uint32(len(e.functions))
-	}
-	placeholders := map[profile.ModuleID]uint32{}
-	ids, starts := make([]uint32, 0, 2*len(e.Frames)), make([]uint32, 0, len(e.Frames)+2)
-	for i := range e.Frames {
-		frame := &e.Frames[i]
-		starts = append(starts, uint32(len(ids)))
-		for _, line := range frame.Lines {
-			ids = append(ids, idOf(line))
-		}
-		if len(frame.Lines) == 0 {
-			if placeholders[frame.Module] == 0 {
-				placeholders[frame.Module] = add(pprofFunction{name: e.intern(e.Placeholder(frame.Module))})
-			}
-			ids = append(ids, placeholders[frame.Module])
-		}
-	}
-	ids, starts = append(ids, add(pprofFunction{name: e.intern(profile.IncompleteName)})), append(starts, uint32(len(ids)), uint32(len(ids)+1))
-	e.functionIDs, e.firstLines = ids, starts
 }
 
 // functionSources returns the profile's function for each of the file's, by id.

@@ -1,6 +1,8 @@
 package profile
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/stackloom/stackloom/internal/trie"
@@ -30,30 +32,55 @@ type CallTree struct {
 }
 
 // CallTree builds the tree of all samples. Frames are merged when reduce gives them equal labels.
+// A label's name is its function's title; see Titles.
 func (p *Profile) CallTree(reduce func(Label) Label) *CallTree {
+	return p.callTree(reduce, p.UnnamedTitle)
+}
+
+// TimelineTree is the tree by function, but code of no known function has a node for each address.
+// A slice of time then never claims that one function ran where several may have.
+func (p *Profile) TimelineTree() *CallTree {
+	return p.callTree(ByFunction, func(f *Frame) string {
+		if f.Start != 0 {
+			return p.UnnamedTitle(f)
+		}
+		return fmt.Sprintf("%s 0x%016x (%v)", cmp.Or(p.ModuleName(f.Module), UnknownName), f.Offset, f.Status)
+	})
+}
+
+// steps returns the labels of each frame, outermost first.
+func (p *Profile) steps(intern func(Label) uint32, unnamed func(*Frame) string) [][]uint32 {
+	titles := p.Titles()
+	steps := make([][]uint32, len(p.Frames))
+	var slab []uint32
+	for i := range p.Frames {
+		frame, start := &p.Frames[i], len(slab)
+		module := p.ModuleName(frame.Module)
+		for _, line := range slices.Backward(frame.Lines) {
+			slab = append(slab, intern(Label{titles[line.Function], module, line.File, line.Line}))
+		}
+		if len(frame.Lines) == 0 {
+			slab = append(slab, intern(Label{Name: unnamed(frame), Module: module}))
+		}
+		steps[i] = slab[start:]
+	}
+	return steps
+}
+
+func (p *Profile) callTree(reduce func(Label) Label, unnamed func(*Frame) string) *CallTree {
 	t := &CallTree{samples: make([]NodeID, len(p.Samples))}
 	ids := map[Label]uint32{}
 	intern := func(label Label) uint32 {
 		label = reduce(label)
 		id, ok := ids[label]
 		if !ok {
-			id, ids[label] = uint32(len(t.Labels)), uint32(len(t.Labels))
+			id = uint32(len(t.Labels))
+			ids[label] = id
 			t.Labels = append(t.Labels, label)
 		}
 		return id
 	}
-	steps := make([][]uint32, len(p.Frames)) // outermost first
-	var slab []uint32
-	for i := range p.Frames {
-		frame, start := &p.Frames[i], len(slab)
-		for _, line := range slices.Backward(frame.Lines) {
-			slab = append(slab, intern(Label{p.Functions[line.Function].Name, p.ModuleName(frame.Module), line.File, line.Line}))
-		}
-		if len(frame.Lines) == 0 {
-			slab = append(slab, intern(Label{Name: p.Placeholder(frame.Module), Module: p.ModuleName(frame.Module)}))
-		}
-		steps[i] = slab[start:]
-	}
+	steps := p.steps(intern, unnamed)
 
 	// Each stack is converted once, from the nearest caller that has been.
 	whole, cut := make([]uint32, p.Stacks.Len()), make([]uint32, p.Stacks.Len())

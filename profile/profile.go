@@ -6,7 +6,6 @@ package profile
 
 import (
 	"iter"
-	"strings"
 
 	"github.com/stackloom/stackloom/internal/trie"
 	"github.com/stackloom/stackloom/recording"
@@ -84,32 +83,6 @@ type Module struct {
 	Base, Size, Offset uint64
 }
 
-// A Function is a name in a module.
-type Function struct {
-	Name       string // demangled
-	SystemName string
-	Module     ModuleID
-	Shared     bool // other functions have the same code, and their cost is counted under this name
-}
-
-// A Frame is a distinct code address. A caller's points into its call instruction.
-type Frame struct {
-	Module ModuleID
-	Status symbol.Status
-	Offset uint64 // in the module's file; for the kernel, generated code or no module, the address
-	// Address and Start, the beginning of the function, are in the binary's own addresses.
-	Address, Start uint64
-	// Lines is the inline chain, innermost first. It is empty if the frame has no name.
-	Lines []Line
-}
-
-// A Line is a position in a function. File and Line are empty without debug information.
-type Line struct {
-	Function     FunctionID
-	Line, Column uint32
-	File         string
-}
-
 // Stacks holds all stacks as a tree, in which a stack is a frame and the stack of its callers.
 // Goroutines may share it, except during Push.
 type Stacks struct{ tree trie.Trie }
@@ -141,40 +114,4 @@ func (s *Stacks) Frames(stack StackID) iter.Seq[FrameID] {
 			}
 		}
 	}
-}
-
-// Names that stand in for what is not known.
-const (
-	IncompleteName = "[incomplete]" // the outermost frame of a stack that did not reach its root
-	UnknownName    = "[unknown]"
-)
-
-// Placeholder returns what to show for a frame of a module that has no name.
-func (p *Profile) Placeholder(module ModuleID) string {
-	if module == NoModule {
-		return UnknownName
-	}
-	return "[" + strings.Trim(p.Modules[module].Name, "[]") + "]"
-}
-
-// ModuleName returns the file name of a module, or "" for NoModule.
-func (p *Profile) ModuleName(module ModuleID) string {
-	if module == NoModule {
-		return ""
-	}
-	return p.Modules[module].Name
-}
-
-// Names returns the names of a stack, innermost first, with inlined functions and placeholders.
-func (p *Profile) Names(stack StackID) (names []string) {
-	for id := range p.Stacks.Frames(stack) {
-		frame := &p.Frames[id]
-		for _, line := range frame.Lines {
-			names = append(names, p.Functions[line.Function].Name)
-		}
-		if len(frame.Lines) == 0 {
-			names = append(names, p.Placeholder(frame.Module))
-		}
-	}
-	return names
 }

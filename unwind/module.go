@@ -106,13 +106,10 @@ func openImage(data []byte, at uint64) (*image, error) {
 		return nil, err
 	}
 	return &image{
-		File: file, at: at, exidx: exidx(file), arch: machines[file.Machine], ehFrame: ehFrame(file),
-		symbols: sync.OnceValue(func() *elffile.SymbolIndex { return file.BestSymbols().Index() }),
-		goTable: sync.OnceValue(func() *gopclntab.Table { return gopclntab.Open(file) }),
-		debugFrame: sync.OnceValue(func() *cfi.Table {
-			data, _ := file.Contents(file.DebugSection(".debug_frame")) // a damaged one leaves the other tables
-			return cfi.NewDebugFrame(data, file.WordSize, file.LowestCodeAddress())
-		}),
+		File: file, at: at, exidx: exidx(file), arch: machines[file.Machine], ehFrame: cfi.EHFrameOf(file),
+		symbols:    sync.OnceValue(func() *elffile.SymbolIndex { return file.BestSymbols().Index() }),
+		goTable:    sync.OnceValue(func() *gopclntab.Table { return gopclntab.Open(file) }),
+		debugFrame: sync.OnceValue(func() *cfi.Table { return cfi.DebugFrameOf(file) }),
 	}, nil
 }
 
@@ -123,22 +120,6 @@ func exidx(file *elffile.File) ehabi.Table {
 		table.Index = cfi.Section{Data: data[:min(uint64(len(data)), s.MemSize)], Address: s.Address}
 	}
 	return table
-}
-
-func ehFrame(file *elffile.File) *cfi.Table {
-	var frame, header cfi.Section
-	if s := file.Section(".eh_frame_hdr"); s != nil {
-		header = cfi.Section{Data: file.Raw(s), Address: s.Address}
-	} else if s := file.Segment(elf.PT_GNU_EH_FRAME); s != nil {
-		header = cfi.Section{Data: file.BytesAt(s.Address), Address: s.Address}
-	}
-	if s := file.Section(".eh_frame"); s != nil {
-		frame = cfi.Section{Data: file.Raw(s), Address: s.Address}
-	} else if header.Data != nil {
-		frame.Address = cfi.FrameAddress(header, file.WordSize)
-		frame.Data = file.BytesAt(frame.Address)
-	}
-	return cfi.NewEHFrame(frame, header, file.WordSize)
 }
 
 // locate returns the image and the address in it of a file offset.

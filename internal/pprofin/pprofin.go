@@ -10,6 +10,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
+	"github.com/stackloom/stackloom/internal/format/jit"
 	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/timedpprof"
 	"github.com/stackloom/stackloom/profile"
@@ -139,7 +140,7 @@ func moduleOf(m *pprof.Mapping) profile.Module {
 		id = nil
 	}
 	info := symbol.ModuleInfo{
-		Name:   pathname.Base(m.File),
+		Name:   jit.ModuleName(pathname.Base(m.File)),
 		Path:   m.File,
 		ID:     id,
 		Status: symbol.ModuleLoaded,
@@ -175,7 +176,11 @@ func (c *converter) frameOf(l *pprof.Location) profile.Frame {
 	frame := profile.Frame{Module: c.modules[l.Mapping], Status: symbol.NotFound, Offset: offsetOf(l), Address: l.Address}
 	for _, line := range l.Line {
 		function := c.functionOf(line.Function, frame.Module)
-		if function.Name == "" || function.Name == c.Placeholder(frame.Module) {
+		if function.Name == "" {
+			continue
+		}
+		if start, unnamed := c.parseUnnamed(function.Name, frame.Module); unnamed {
+			frame.Start = start
 			continue
 		}
 		frame.Status = symbol.OK
@@ -203,6 +208,7 @@ func (c *converter) functionOf(from *pprof.Function, module profile.ModuleID) pr
 	}
 	function.SystemName = cmp.Or(from.SystemName, from.Name)
 	function.Module = module
+	c.from.restoreIdentity(from.ID, &function)
 	return function
 }
 

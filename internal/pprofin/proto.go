@@ -18,9 +18,9 @@ const (
 
 // Fields in profile.proto.
 const (
-	profileSample, profileString                = 2, 6
-	sampleLocations, sampleValues, sampleLabel  = 1, 2, 3
-	labelKey, labelText, labelNumber, labelUnit = 1, 2, 3, 4
+	profileSample, profileFunction, profileString = 2, 5, 6
+	sampleLocations, sampleValues, sampleLabel    = 1, 2, 3
+	labelKey, labelText, labelNumber, labelUnit   = 1, 2, 3, 4
 )
 
 var errDamaged = errors.New("a pprof file that is cut off or damaged, or not a recording in any known format")
@@ -31,10 +31,11 @@ type file struct {
 	data        []byte
 	strings     []string
 	sampleCount int
+	identities  map[uint64]identity // by the id of a function
 }
 
 func parse(data []byte) (*file, error) {
-	f, entries := &file{data: data}, 0
+	f, entries := &file{data: data, identities: map[uint64]identity{}}, 0
 	var tables []byte
 	for r := (fields{rest: data}); len(r.rest) > 0; entries++ {
 		start := r.rest
@@ -46,6 +47,8 @@ func parse(data []byte) (*file, error) {
 		case r.number == profileSample:
 			f.sampleCount++
 			continue
+		case r.number == profileFunction:
+			f.noteIdentity(r.bytes)
 		case r.number == profileString:
 			f.strings = append(f.strings, string(r.bytes))
 		}

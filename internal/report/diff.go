@@ -56,7 +56,7 @@ func Comparable(before, after *profile.Profile, options Options) error {
 	return nil
 }
 
-// Compare matches functions by name, as files and addresses differ between builds.
+// Compare pairs the functions as profile.Match does, since lines and addresses differ between builds.
 func Compare(before, after *profile.Profile, options Options) (*Diff, error) {
 	if err := Comparable(before, after, options); err != nil {
 		return nil, err
@@ -65,7 +65,8 @@ func Compare(before, after *profile.Profile, options Options) (*Diff, error) {
 	if options.Count {
 		d.unit = "samples"
 	}
-	for i, p := range []*profile.Profile{before, after} {
+	matchedBefore, matchedAfter := profile.Match(before, after)
+	for i, p := range []*profile.Profile{matchedBefore, matchedAfter} {
 		side := func(pair *Pair) *uint64 { return [...]*uint64{&pair.Before, &pair.After}[i] }
 		var costs []*profile.Cost
 		costs, *side(&d.Total) = options.costs(p, p.CallTree(profile.ByName), 0)

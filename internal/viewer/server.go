@@ -82,6 +82,9 @@ func (s *Server) Progress(text string) { s.progress.Store(&text) }
 
 // Show hands over the profile, which the server may extend.
 func (s *Server) Show(p *profile.Profile, options Options) {
+	if options.Baseline != nil {
+		options.Baseline, p = profile.Match(options.Baseline, p)
+	}
 	v := newShown(p, s.title, options)
 	if options.Baseline != nil {
 		v.other = newShown(options.Baseline, options.BaselineTitle, options)

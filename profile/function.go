@@ -1,0 +1,86 @@
+package profile
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/stackloom/stackloom/symbol"
+)
+
+// A Function is a function of a module, or one of the copies that a compiler made of it.
+// Profile.Titles says which have one row.
+type Function struct {
+	Name       string // demangled
+	SystemName string
+	Module     ModuleID
+	Shared     bool // other functions have the same code, and their cost is counted under this name
+	// Origin tells it from other functions of its name, and joins it with its copies. Its name is demangled.
+	Origin symbol.Origin
+	// Start is its address, if nothing else tells it from another function of its module. Otherwise it is 0.
+	Start uint64
+}
+
+// A Frame is a distinct code address. A caller's points into its call instruction.
+type Frame struct {
+	Module ModuleID
+	Status symbol.Status
+	Offset uint64 // in the module's file; for the kernel, generated code or no module, the address
+	// Address and Start, the beginning of the function, are in the binary's own addresses.
+	// A frame without a name has a Start if an unwind entry delimits its function; otherwise Start is 0.
+	Address, Start uint64
+	// Lines is the inline chain, innermost first. It is empty if the frame has no name.
+	Lines []Line
+}
+
+// A Line is a position in a function. File and Line are empty without debug information.
+type Line struct {
+	Function     FunctionID
+	Line, Column uint32
+	File         string
+}
+
+// Names that stand in for what is not known.
+const (
+	IncompleteName = "[incomplete]" // the outermost frame of a stack that did not reach its root
+	UnknownName    = "[unknown]"
+)
+
+// Placeholder returns what to show for a frame of a module that has no name.
+func (p *Profile) Placeholder(module ModuleID) string {
+	if module == NoModule {
+		return UnknownName
+	}
+	return "[" + strings.Trim(p.Modules[module].Name, "[]") + "]"
+}
+
+// UnnamedTitle returns the name of the row for a frame that has no name: "[prog+0x1234]"
+// if the start of its function is known, and else the placeholder for all such code of its module.
+func (p *Profile) UnnamedTitle(frame *Frame) string {
+	placeholder := p.Placeholder(frame.Module)
+	if frame.Start == 0 {
+		return placeholder
+	}
+	return fmt.Sprintf("%s+%#x]", strings.TrimSuffix(placeholder, "]"), frame.Start)
+}
+
+// ModuleName returns the file name of a module, or "" for NoModule.
+func (p *Profile) ModuleName(module ModuleID) string {
+	if module == NoModule {
+		return ""
+	}
+	return p.Modules[module].Name
+}
+
+// Names returns the names of a stack, innermost first, with inlined functions and placeholders.
+func (p *Profile) Names(stack StackID) (names []string) {
+	for id := range p.Stacks.Frames(stack) {
+		frame := &p.Frames[id]
+		for _, line := range frame.Lines {
+			names = append(names, p.Functions[line.Function].Name)
+		}
+		if len(frame.Lines) == 0 {
+			names = append(names, p.UnnamedTitle(frame))
+		}
+	}
+	return names
+}
