@@ -19,8 +19,7 @@ const (
 const wallClockName = "wall-clock"
 
 // ErrNoSleeps reports a recording that does not show when its threads left the CPU.
-var ErrNoSleeps = errors.New("wall-clock time needs context switches: " +
-	"record with -e cpu-clock -e context-switches/period=1/ --switch-events")
+var ErrNoSleeps = errors.New("wall-clock time needs context switches")
 
 const warningNoSleeps = "an input has no context switches, so wall-clock time lacks its time off the CPU"
 

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackloom/stackloom"
+	"github.com/stackloom/stackloom/internal/remedy"
 	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
@@ -155,7 +156,7 @@ func (s *analysis) analyse(ctx context.Context, paths []string) (*profile.Profil
 		return nil, fmt.Errorf("%s: %w", strings.Join(paths, ", "), err)
 	}
 	if len(p.Samples) == 0 && len(p.Sleeps) == 0 {
-		s.warn(strings.Join(paths, ", ") + ": " + s.explainEmptiness())
+		s.warn(strings.Join(paths, ", ") + ": " + s.explainEmptiness(p))
 	}
 	return p, nil
 }
@@ -166,8 +167,11 @@ func (s *analysis) chooseWeight(p *profile.Profile) error {
 		return nil
 	}
 	wall, err := p.WallClock()
-	if errors.Is(err, profile.ErrNoSleeps) && !s.wantsWall {
-		return nil
+	if errors.Is(err, profile.ErrNoSleeps) {
+		if !s.wantsWall {
+			return nil
+		}
+		return errors.New(withRemedy(err.Error(), remedy.Of(p).NoSleeps()))
 	}
 	if err != nil {
 		return err
@@ -178,11 +182,15 @@ func (s *analysis) chooseWeight(p *profile.Profile) error {
 	return nil
 }
 
-func (s *analysis) explainEmptiness() string {
+func (s *analysis) explainEmptiness(p *profile.Profile) string {
 	if f := &s.Filter; len(f.PIDs)+len(f.TIDs)+len(f.Comms) > 0 || s.timeSpan != "" {
 		return "no sample passes --pid, --tid, --comm and --time: stackloom script shows the threads and times that there are"
 	}
-	return "nothing was sampled: record for longer, or at a higher rate (-F)"
+	return withRemedy("nothing was sampled", remedy.Of(p).NoSamples())
+}
+
+func withRemedy(cause, advice string) string {
+	return quality.Finding{Cause: cause, Remedy: advice}.String()
 }
 
 // run analyses the recordings that the command line names, and writes the result.
@@ -201,7 +209,9 @@ func (s *analysis) run(ctx context.Context, args []string, write func(io.Writer,
 		return err
 	}
 	findings := make(chan quality.Report, 1)
-	go func() { findings <- quality.Of(p, 0) }()
+	if !s.summaryInReply {
+		go func() { findings <- quality.By(p, profile.Measure{Count: s.countSamples}) }()
+	}
 	if err := out.write(func(w io.Writer) error { return write(w, p) }); err != nil {
 		return err
 	}

@@ -140,7 +140,8 @@ func TestPprofOfMergedRecordings(t *testing.T) {
 
 func TestNamesCannotDriveATerminal(t *testing.T) {
 	for _, command := range []string{"report", "script", "export"} {
-		if o := run(t, known(t), command, "-"); strings.Contains(o.stdout+o.stderr, "\x1b") || !strings.Contains(o.stdout+o.stderr, "the file is missing") {
+		o := run(t, known(t), command, "--weight", "samples", "-") // by period, the missing file is a trifle
+		if strings.Contains(o.stdout+o.stderr, "\x1b") || !strings.Contains(o.stdout+o.stderr, "the file is missing") {
 			t.Errorf("%s: %#v", command, o)
 		}
 	}

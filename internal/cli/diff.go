@@ -52,7 +52,8 @@ func (a *app) diffCommand() *cobra.Command {
 			if profiles[i], err = v.analyse(ctx, args[i:i+1]); err != nil {
 				return err
 			}
-			if q := quality.Of(profiles[i], 0); len(q.Findings) > 0 {
+			q := quality.By(profiles[i], profile.Measure{Count: v.countSamples})
+			if len(q.Findings) > 0 {
 				fmt.Fprint(a.stderr, [...]string{"Before: ", "After: "}[i], report.Summary(q))
 			}
 		}

@@ -19,9 +19,6 @@ import (
 	"github.com/stackloom/stackloom/symbol"
 )
 
-const remedyJIT = "have the runtime list its code (node: --perf-basic-prof, or --perf-prof with perf record -k mono; " +
-	"Java: -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit), and keep that file or pass its folder with --symbols"
-
 // generatedCode is the anonymous code of one process. It is named only once the
 // recording has been read, as the runtime may still be writing its list until then.
 type generatedCode struct {
@@ -35,8 +32,8 @@ type generatedCode struct {
 	loaded    bool
 	file      *mem.Region
 	path      string
-	list      *jit.List // nil if none is at hand
-	problem   *symbol.Problem
+	list      *jit.List       // nil if none is at hand
+	problem   *symbol.Problem // without a remedy where that depends on the runtime
 	functions map[string]*symbol.Function
 }
 
@@ -65,7 +62,7 @@ func (g *generatedCode) load(options symbol.Options) {
 	}
 	mapFile := fmt.Sprintf("/tmp/perf-%d.map", g.pid)
 	g.path = mapFile
-	g.problem = &symbol.Problem{Reason: "the runtime left no list of its generated code", Remedy: remedyJIT}
+	g.problem = &symbol.Problem{Reason: "the runtime left no list of its generated code"}
 	g.functions = map[string]*symbol.Function{}
 	if g.dump == "" || !g.seek(g.dump, options) {
 		g.seek(mapFile, options)
@@ -88,11 +85,16 @@ func (g *generatedCode) seek(recorded string, options symbol.Options) (found boo
 		}
 		g.list = nil
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-			g.problem = &symbol.Problem{Reason: path + " is not used: " + err.Error(), Remedy: remedyJIT}
+			g.problem = &symbol.Problem{Reason: path + " is not used: " + err.Error()}
+			if errors.Is(err, errUntrustedList) {
+				g.problem.Remedy = "if you trust it, pass its folder with --symbols"
+			}
 		}
 	}
 	return false
 }
+
+var errUntrustedList = errors.New("it belongs to neither you nor root")
 
 func (g *generatedCode) read(path string, isDump, inPlace bool) error {
 	file, info, err := mem.Open(path)
@@ -102,7 +104,7 @@ func (g *generatedCode) read(path string, isDump, inPlace bool) error {
 	defer file.Close()
 	switch {
 	case inPlace && !host.IsTrusted(info):
-		return errors.New("it belongs to neither you nor root")
+		return errUntrustedList
 	case inPlace && g.origin.Predates(info.ModTime(), g.since):
 		return errors.New("it is older than the process, so it is of another one with the same pid")
 	}
@@ -160,15 +162,12 @@ func (g *generatedCode) answers(address uint64) []savednames.Answer {
 		return []savednames.Answer{{Result: symbol.Result{Status: symbol.NotFound, Address: address}}}
 	case len(holders) == 1:
 	case !g.list.Timed:
-		g.problem = &symbol.Problem{
-			Reason: "some addresses held several functions, and the list does not say when",
-			Remedy: "use jitdump (node: --perf-prof), with perf record -k mono",
-		}
+		g.problem = &symbol.Problem{Reason: "some addresses held several functions, and the list does not say when"}
 		return []savednames.Answer{g.answer(holders[len(holders)-1], address, " [or earlier code]")}
 	case !g.info.Monotonic:
 		g.problem = &symbol.Problem{
 			Reason: "reused addresses were named by a clock that is not quite the recording's",
-			Remedy: "record with -k mono",
+			Remedy: "record with perf record -k mono",
 		}
 	}
 	answers := make([]savednames.Answer, len(holders))

@@ -16,23 +16,28 @@ type document struct {
 	Throttled uint64         `json:"throttled"`
 	Events    []event        `json:"events"`
 	Stacks    map[string]int `json:"stacks"`
-	Findings  []finding      `json:"findings"`
+	Findings  []finding      `json:"findings"` // of the first event
 	Modules   []module       `json:"modules"`
 	Functions []function     `json:"functions"` // of the first event
 }
 
 type event struct {
-	Name      string     `json:"name"`
-	Unit      string     `json:"unit"`
-	Samples   int        `json:"samples"`
-	Weight    uint64     `json:"weight"`
-	Functions []function `json:"functions,omitempty"` // of each further event
+	Name    string `json:"name"`
+	Unit    string `json:"unit"`
+	Samples int    `json:"samples"`
+	Weight  uint64 `json:"weight"`
+	// Each further event has these of its own.
+	Findings  []finding  `json:"findings,omitempty"`
+	Functions []function `json:"functions,omitempty"`
 }
 
 type finding struct {
-	Samples int    `json:"samples"`
-	Cause   string `json:"cause"`
-	Remedy  string `json:"remedy"`
+	Samples int      `json:"samples"`
+	Cause   string   `json:"cause"`
+	Remedy  string   `json:"remedy"`
+	Weight  uint64   `json:"weight"`
+	Trifle  bool     `json:"trifle,omitempty"`
+	Modules []string `json:"modules,omitempty"` // paths
 }
 
 type module struct {
@@ -68,27 +73,20 @@ type call struct {
 
 // JSON writes all rows and all findings.
 func JSON(w io.Writer, p *profile.Profile, options Options) error {
-	q := quality.Of(p, 0)
+	q := options.quality(p, 0)
 	d := document{
 		Lost: p.Lost, Throttled: p.Throttled, Stacks: map[string]int{unwind.Complete.String(): 0},
-		Events: []event{}, Findings: []finding{}, Modules: []module{}, Functions: []function{},
+		Events: []event{}, Findings: findings(p, q), Modules: modules(p, q), Functions: []function{},
 	}
 	d.countStacks(p)
-	for _, f := range q.Findings {
-		d.Findings = append(d.Findings, finding(f))
-	}
-	for _, m := range p.Modules {
-		if m.Unverified && m.Reason == "" {
-			m.Reason = "unverified: the recording has no build id for it"
-		}
-		d.Modules = append(d.Modules, module{m.Path, hex.EncodeToString(m.ID), m.Status.String(), m.Reason, m.Remedy, m.Unverified, m.Files})
-	}
 	tree, shared := options.tree(p), sharedFunctions(p)
 	for id, e := range p.Events {
 		d.Events = append(d.Events, event{Name: e.Name, Unit: e.Unit, Samples: e.Samples, Weight: e.Weight})
 		list := &d.Events[id].Functions
 		if id == 0 {
 			list = &d.Functions
+		} else {
+			d.Events[id].Findings = findings(p, options.quality(p, id))
 		}
 		costs, _ := options.costs(p, tree, id)
 		for _, cost := range costs {
@@ -96,6 +94,33 @@ func JSON(w io.Writer, p *profile.Profile, options Options) error {
 		}
 	}
 	return writeJSON(w, d)
+}
+
+func findings(p *profile.Profile, q quality.Report) []finding {
+	list := []finding{}
+	for _, f := range q.Findings {
+		entry := finding{Samples: f.Samples, Cause: f.Cause, Remedy: f.Remedy, Weight: f.Weight, Trifle: f.Trifle}
+		for _, id := range f.Modules {
+			entry.Modules = append(entry.Modules, p.Modules[id].Path)
+		}
+		list = append(list, entry)
+	}
+	return list
+}
+
+func modules(p *profile.Profile, q quality.Report) []module {
+	list := []module{}
+	remedies := ModuleRemedies(p, q)
+	for id, m := range p.Modules {
+		if m.Unverified && m.Reason == "" {
+			m.Reason = "unverified: the recording has no build id for it"
+		}
+		list = append(list, module{
+			Path: m.Path, ID: hex.EncodeToString(m.ID), Status: m.Status.String(),
+			Reason: m.Reason, Remedy: remedies[id], Unverified: m.Unverified, Files: m.Files,
+		})
+	}
+	return list
 }
 
 // countStacks counts the recorded samples of all events.

@@ -5,13 +5,10 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/quality"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // Options adjusts a report.
@@ -25,7 +22,6 @@ type Options struct {
 const (
 	detailedRows = 5 // whose callers and callees are shown
 	callsShown   = 4
-	maxFindings  = 25
 )
 
 func (o Options) tree(p *profile.Profile) *profile.CallTree {
@@ -81,7 +77,7 @@ func Text(w io.Writer, p *profile.Profile, options Options) error {
 		t.rows(costs)
 		t.calls(costs[:min(len(costs), detailedRows)])
 	}
-	fmt.Fprint(out, Summary(quality.Of(p, 0)))
+	fmt.Fprint(out, options.summaries(p))
 	return out.Flush()
 }
 
@@ -142,29 +138,4 @@ func (t table) calls(costs []*profile.Cost) {
 			fmt.Fprintln(t.out)
 		}
 	}
-}
-
-// Completeness says what share of the stacks reach their root, and how many more only by inference.
-func Completeness(q quality.Report) string {
-	if q.Samples == 0 {
-		return "there are no samples"
-	}
-	sentence := fmt.Sprintf("%s of %s are complete", text.Share(q.Stops[unwind.Complete], q.Samples), text.Plural(q.Samples, "stack"))
-	if joined := q.Stops[unwind.Joined]; joined > 0 {
-		sentence += fmt.Sprintf(", and %s more were cut but joined", text.Share(joined, q.Samples))
-	}
-	return sentence
-}
-
-// Summary returns the share of complete stacks and what is amiss, as lines of text.
-func Summary(q quality.Report) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "Quality: %s.\n", Completeness(q))
-	for _, finding := range q.Findings[:min(len(q.Findings), maxFindings)] {
-		fmt.Fprintf(&out, "  - %s\n", text.Printable(finding.String()))
-	}
-	if more := len(q.Findings) - maxFindings; more > 0 {
-		fmt.Fprintf(&out, "  - and %d more, which stackloom report --json lists\n", more)
-	}
-	return out.String()
 }

@@ -24,7 +24,7 @@ type shown struct {
 	blocks       []period
 	defaultEvent profile.EventID
 	hasSleeps    bool
-	quality      func() quality.Report
+	quality      []func() quality.Report // by event
 
 	tree       *profile.CallTree
 	lineTree   func() lineTree
@@ -56,14 +56,16 @@ func newShown(p *profile.Profile, title string, options Options) *shown {
 		v.whole = append(v.whole, sync.OnceValue(func() *flame.Graph {
 			return v.graph(p.SelfWeights(v.tree, profile.Measure{Event: profile.EventID(event), Count: v.Count}))
 		}))
+		v.quality = append(v.quality, sync.OnceValue(func() quality.Report {
+			return quality.By(p, profile.Measure{Event: profile.EventID(event), Count: v.Count})
+		}))
 		v.wholeLines = append(v.wholeLines, sync.OnceValue(func() []uint64 { return v.weigh(profile.EventID(event), nil, period{v.start, v.end + 1}) }))
 	}
-	v.quality = sync.OnceValue(func() quality.Report { return quality.Of(p, v.defaultEvent) })
 	v.lineTree = sync.OnceValue(v.newLineTree)
 	var others sync.WaitGroup
 	others.Go(func() {
 		v.tracks[v.defaultEvent]()
-		v.quality()
+		v.quality[v.defaultEvent]()
 		v.blocks = listBlocks(p.Samples)
 		for _, b := range v.blocks {
 			v.start, v.end = min(v.start, b.from), max(v.end, b.to-1)
@@ -120,7 +122,7 @@ func (v *shown) parse(values url.Values) *query {
 }
 
 func (v *shown) overview(q *query) any {
-	quality := v.quality()
+	quality := v.quality[q.event]()
 	events, threads, findings, modules, losses := []object{}, []object{}, []object{}, []object{}, []int64{}
 	for _, e := range v.Events {
 		events = append(events, object{"name": text.Printable(e.Name), "timed": e.Unit == "nanoseconds" && !v.Count})
@@ -129,14 +131,20 @@ func (v *shown) overview(q *query) any {
 		threads = append(threads, object{"pid": t.PID, "tid": t.TID, "name": text.Printable(t.Name), "samples": len(t.Samples)})
 	}
 	for _, f := range quality.Findings {
-		findings = append(findings, object{"cause": text.Printable(f.Cause), "remedy": f.Remedy})
+		findings = append(findings, object{
+			"cause": text.Printable(f.Cause), "remedy": text.Printable(f.Remedy), "trifle": f.Trifle,
+		})
 	}
-	for _, m := range v.Modules {
+	remedies := report.ModuleRemedies(v.Profile, quality)
+	for id, m := range v.Modules {
 		status := m.Status.String()
 		if m.Unverified {
 			status += ", unverified"
 		}
-		modules = append(modules, object{"path": text.Printable(m.Path), "status": status, "reason": text.Printable(m.Reason), "remedy": m.Remedy})
+		modules = append(modules, object{
+			"path": text.Printable(m.Path), "status": status,
+			"reason": text.Printable(m.Reason), "remedy": text.Printable(remedies[id]),
+		})
 	}
 	for i := 0; i < len(v.LossTimes); i += len(v.LossTimes)/2000 + 1 {
 		losses = append(losses, v.LossTimes[i]-v.start)

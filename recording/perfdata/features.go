@@ -27,7 +27,7 @@ func (r *Reader) readFeatures(file *mem.Region, tableAt uint64, bitmap []byte) {
 		at := table.U64()
 		switch data, ok := cursor.Slice(file.Data, at, table.U64()); {
 		case !ok || table.Failed():
-			r.warn("the description at the end of the file is cut short; build ids or event names may be missing: " + remedyNoIDs)
+			r.warn("the description at the end of the file is cut short, so that perhaps event names or %s", r.lostWithEnd())
 		case feature == featureInitRecords:
 			r.addPart(file, int(at), int(at)+len(data))
 		default:

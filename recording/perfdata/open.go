@@ -152,10 +152,11 @@ func (r *Reader) readFileHeader(file *mem.Region) error {
 	case dataAt < fileHeaderSize || dataAt > size:
 		return fmt.Errorf("the header puts the samples at byte %d, outside the file", dataAt)
 	case dataSize == 0:
-		r.warn("the recorder was killed before it finished the file; every whole sample is kept, but build ids are missing: " + remedyNoIDs)
+		r.warn("the recorder was killed before it finished the file; every whole sample is kept, but %s", r.lostWithEnd())
 		dataSize = size - dataAt
 	case dataSize > size-dataAt:
-		r.warn("the file is cut short (%d of %d bytes of samples); every whole sample is kept, but build ids are missing: "+remedyNoIDs, size-dataAt, dataSize)
+		r.warn("the file is cut short (%d of %d bytes of samples); every whole sample is kept, but %s",
+			size-dataAt, dataSize, r.lostWithEnd())
 		dataSize = size - dataAt
 	default:
 		r.readFeatures(file, dataAt+dataSize, features)
@@ -181,4 +182,10 @@ func (r *Reader) readAttrs(file []byte, at, size, entrySize uint64) error {
 	return nil
 }
 
-const remedyNoIDs = "analyse it on the recorded machine, where files are known by their inodes"
+// lostWithEnd says what a file lacks without the description at its end, and what to do.
+func (r *Reader) lostWithEnd() string {
+	if r.info.Recorder == recording.Stackloom { // its build ids are among the samples
+		return "the names that it would carry are missing: analyse it where the binaries that ran are"
+	}
+	return "build ids are missing: analyse it on the recorded machine, where files are known by their inodes"
+}

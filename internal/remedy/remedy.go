@@ -1,0 +1,222 @@
+// Package remedy words what to do about what is amiss in a profile.
+//
+// A remedy names only options that its reader can use, and never the way of recording that was just used.
+// Where nothing would help, it is empty.
+package remedy
+
+import (
+	"fmt"
+
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/recording"
+)
+
+// A Setting is how a thread was recorded and what ran in it.
+type Setting struct {
+	Recorder recording.Recorder
+	Runtime  profile.Runtime
+}
+
+// Of returns the setting that all inputs of a profile share. It has no recorder if they differ.
+func Of(p *profile.Profile) Setting {
+	var shared Setting
+	for i, input := range p.Inputs {
+		if i > 0 && input.Recorder != shared.Recorder {
+			return Setting{}
+		}
+		shared.Recorder = input.Recorder
+	}
+	return shared
+}
+
+// A byRecorder has a remedy for each recorder for which there is one.
+type byRecorder map[recording.Recorder]string
+
+const (
+	keepFramePointers = "build with -fno-omit-frame-pointer"
+	unwindInstead     = "use stackloom record, or perf record --call-graph dwarf"
+)
+
+// Lost is for records that the recorder dropped.
+func (s Setting) Lost() string {
+	return byRecorder{
+		recording.Perf:       "record at a lower rate (-F), or give perf a larger buffer (-m 64M)",
+		recording.Stackloom:  "record at a lower rate (-F)",
+		recording.Simpleperf: "record at a lower rate (-f), or give simpleperf larger buffers (-m, --user-buffer-size)",
+		recording.Windows:    moreWindowsBuffers,
+	}[s.Recorder]
+}
+
+const moreWindowsBuffers = "record with wpr -start CPU -filemode, " +
+	"or give xperf more buffers (-BufferSize 1024 -MinBuffers 256)"
+
+// Throttled is for sampling that the kernel paused.
+func (s Setting) Throttled() string {
+	return byRecorder{
+		recording.Perf:       "record at a lower rate (-F)",
+		recording.Stackloom:  "record at a lower rate (-F)",
+		recording.Simpleperf: "record at a lower rate (-f)",
+	}[s.Recorder]
+}
+
+// NoSamples is for a recording that has none.
+func (s Setting) NoSamples() string {
+	return byRecorder{
+		recording.Perf:       "record for longer, or at a higher rate (-F)",
+		recording.Stackloom:  "record for longer, or at a higher rate (-F)",
+		recording.Simpleperf: "record for longer, or at a higher rate (-f)",
+		recording.Windows:    "record with wpr -start CPU",
+		recording.JSONLines:  `add lines of the type "sample"`,
+	}[s.Recorder]
+}
+
+// NotSampled is for time in which a thread ran and no sample fell.
+func (s Setting) NotSampled() string {
+	return byRecorder{
+		recording.Perf:       "record cpu-clock with the kernel included, at a higher rate (-F)",
+		recording.Stackloom:  "record cpu-clock with the kernel included, at a higher rate (-F)",
+		recording.Simpleperf: "record cpu-clock with the kernel included, at a higher rate (-f)",
+	}[s.Recorder]
+}
+
+const perfSwitches = "-e context-switches/period=1/"
+
+// NoSleeps is for a recording that does not show when threads left the CPU.
+func (s Setting) NoSleeps() string {
+	return byRecorder{
+		recording.Perf:       "record with perf record -e cpu-clock " + perfSwitches + " --switch-events",
+		recording.Stackloom:  "record again with --off-cpu",
+		recording.Simpleperf: "record with simpleperf record -g -e cpu-clock --trace-offcpu",
+	}[s.Recorder]
+}
+
+// SleepsWithoutStacks is for sleeps of which only the times are known.
+func (s Setting) SleepsWithoutStacks() string {
+	const permission = "as root, or with kernel.perf_event_paranoid at 1"
+	return byRecorder{
+		recording.Perf:      "record with -g or --call-graph dwarf and " + perfSwitches + ", " + permission,
+		recording.Stackloom: "record " + permission,
+	}[s.Recorder]
+}
+
+// NoCallers is for samples that have only their own address.
+func (s Setting) NoCallers() string {
+	return byRecorder{
+		recording.Perf:       unwindInstead,
+		recording.Simpleperf: "record with simpleperf record -g",
+		recording.Windows:    "record with wpr -start CPU, or with xperf -stackwalk Profile",
+		recording.JSONLines:  `give each sample its "stack"`,
+	}[s.Recorder]
+}
+
+// LargestCopy is the most bytes of stack that Linux copies for a sample.
+const LargestCopy = 65528
+
+// IsLargestCopy allows for the registers, which count towards a record's size and so take a little from the copy.
+func IsLargestCopy(size int) bool { return size >= LargestCopy-1024 }
+
+// CutCopy is for stacks that are deeper than the copies of the given size.
+func (s Setting) CutCopy(size int) string {
+	if IsLargestCopy(size) {
+		return byRecorder{
+			recording.Perf:       keepFramePointers + " and use stackloom record, which follows them past the copy",
+			recording.Stackloom:  keepFramePointers + ", so that frame pointers lead on past the copy",
+			recording.Simpleperf: simpleperfChains,
+		}[s.Recorder]
+	}
+	larger := min(max(4*size, 8192), LargestCopy)
+	return byRecorder{
+		recording.Perf:       fmt.Sprintf("%s,%d", unwindInstead, larger),
+		recording.Simpleperf: fmt.Sprintf("record with simpleperf record --call-graph dwarf,%d", LargestCopy),
+	}[s.Recorder]
+}
+
+const simpleperfChains = keepFramePointers + " and record with simpleperf record --call-graph fp"
+
+// FollowFramePointers is for stacks that unwinding cannot follow. It asks for the build along with the way of
+// recording, since chains through code without frame pointers would only bring the advice to unwind.
+func (s Setting) FollowFramePointers() string {
+	return byRecorder{
+		recording.Perf:       keepFramePointers + " and record with perf record -g",
+		recording.Stackloom:  keepFramePointers + " and record with perf record -g instead",
+		recording.Simpleperf: simpleperfChains,
+	}[s.Recorder]
+}
+
+// NoFramePointers is for chains of frame pointers that end early or skip callers.
+func (s Setting) NoFramePointers() string {
+	return byRecorder{
+		recording.Perf:       unwindInstead + ", or " + keepFramePointers,
+		recording.Stackloom:  keepFramePointers, // it follows them only where the copy of the stack has run out
+		recording.Simpleperf: "record with simpleperf record -g, or " + keepFramePointers,
+	}[s.Recorder]
+}
+
+// CgoFramePointers is for chains of frame pointers through C code that Go called. Unwinding is no remedy there:
+// it cannot get from the C code's stack to the goroutine's.
+const CgoFramePointers = `build with CGO_CFLAGS="-O2 -g -fno-omit-frame-pointer", and its C libraries likewise`
+
+// Cgo is for unwound stacks that end where Go called C.
+func (s Setting) Cgo() string {
+	if chains := s.GoStacks(); chains != "" {
+		return CgoFramePointers + "; then " + chains
+	}
+	return ""
+}
+
+// GoStacks is for unwound stacks that end where Go's runtime left the goroutine's stack.
+func (s Setting) GoStacks() string {
+	return byRecorder{
+		recording.Perf:       "record with perf record -g",
+		recording.Stackloom:  "record with perf record -g instead",
+		recording.Simpleperf: "record with simpleperf record --call-graph fp",
+	}[s.Recorder]
+}
+
+// LongChains is for chains of frame pointers that are as long as the kernel allows.
+func (s Setting) LongChains() string {
+	const raise = "raise kernel.perf_event_max_stack"
+	return byRecorder{
+		recording.Perf:       raise,
+		recording.Stackloom:  raise,
+		recording.Simpleperf: raise,
+	}[s.Recorder]
+}
+
+// CutByRecorder is for stacks that the recorder collected, and not up to their root.
+func (s Setting) CutByRecorder() string {
+	return byRecorder{
+		recording.Perf:       unwindInstead,
+		recording.Simpleperf: "record with simpleperf record -g --no-cut-samples --post-unwind=yes",
+		recording.Windows:    moreWindowsBuffers,
+	}[s.Recorder]
+}
+
+// NoRegisters is for samples that lack what unwinding starts from.
+func (s Setting) NoRegisters() string {
+	return byRecorder{recording.Perf: "record without --user-regs"}[s.Recorder]
+}
+
+// NoMapping is for addresses in no known code, in a recording that lost no records.
+func (s Setting) NoMapping() string {
+	return byRecorder{recording.JSONLines: `add a line of the type "module" for that code`}[s.Recorder]
+}
+
+// Unverified is for a file whose identity the recording lacks. The file itself may have none.
+func (s Setting) Unverified(fileHasID bool) string {
+	if !fileHasID && s.Recorder != recording.Windows && s.Runtime.Kind != profile.Wine {
+		return "link with -Wl,--build-id, and record again"
+	}
+	return byRecorder{
+		recording.Perf:      "record with perf record --buildid-mmap",
+		recording.Windows:   "merge the trace with xperf -merge on the recorded machine",
+		recording.JSONLines: `give the module's line an "id"`,
+	}[s.Recorder]
+}
+
+// Remedies that fit every setting.
+const (
+	NoUnwindInfo = "build with -fasynchronous-unwind-tables, or pass the folder with the debug file with --symbols"
+	SoundCopy    = "pass the folder with a sound copy with --symbols"
+	Damaged      = "copy the file again, or record again"
+)

@@ -1,0 +1,110 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stackloom/stackloom/internal/remedy"
+	"github.com/stackloom/stackloom/internal/text"
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/quality"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+const maxFindings = 25
+
+func (o Options) quality(p *profile.Profile, event int) quality.Report {
+	return quality.By(p, profile.Measure{Event: profile.EventID(event), Count: o.Count})
+}
+
+// Completeness says what share of the stacks reach their root, and how many more only by inference.
+func Completeness(q quality.Report) string {
+	if q.Samples == 0 && q.Weight == 0 {
+		return "there are no samples"
+	}
+	complete := text.Share(q.StopWeights[unwind.Complete], q.Weight)
+	sentence := fmt.Sprintf("%s of %s are complete", complete, text.Plural(q.Samples, "stack"))
+	if complete != text.Share(q.Stops[unwind.Complete], q.Samples) {
+		sentence += " by weight"
+	}
+	if joined := q.StopWeights[unwind.Joined]; joined > 0 {
+		sentence += fmt.Sprintf(", and %s more were cut but joined", text.Share(joined, q.Weight))
+	}
+	return sentence
+}
+
+// Summary returns the share of complete stacks and what is amiss, as lines of text.
+func Summary(q quality.Report) string { return summary(q, "") }
+
+// summary has room for words that say which event is meant.
+func summary(q quality.Report, which string) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "Quality: %s%s.\n", Completeness(q), which)
+	weighty := slices.DeleteFunc(slices.Clone(q.Findings), func(f quality.Finding) bool { return f.Trifle })
+	shown := weighty[:min(len(weighty), maxFindings)]
+	for _, finding := range shown {
+		fmt.Fprintf(&out, "  - %s\n", text.Printable(finding.String()))
+	}
+	const seeJSON = "stackloom report --json lists them"
+	switch rest := len(q.Findings) - len(shown); {
+	case len(shown) < len(weighty):
+		fmt.Fprintf(&out, "  - and %d more: %s\n", rest, seeJSON)
+	case rest == 1:
+		fmt.Fprintln(&out, "  - 1 trifle, in less than 1% of stacks: stackloom report --json lists it")
+	case rest > 1:
+		fmt.Fprintf(&out, "  - %d trifles, each in less than 1%% of stacks: %s\n", rest, seeJSON)
+	}
+	return out.String()
+}
+
+// summaries returns the summary of the first event, and then of each other event that has more to tell.
+func (o Options) summaries(p *profile.Profile) string {
+	if len(p.Events) < 2 {
+		return Summary(o.quality(p, 0))
+	}
+	var out strings.Builder
+	told := map[string]bool{}
+	for id, event := range p.Events {
+		q := o.quality(p, id)
+		if id > 0 {
+			q.Findings = slices.DeleteFunc(q.Findings, func(f quality.Finding) bool { return f.Trifle || told[gist(f)] })
+		}
+		if id == 0 || len(q.Findings) > 0 {
+			out.WriteString(summary(q, " ("+text.Printable(event.Name)+")"))
+		}
+		for _, f := range q.Findings {
+			told[gist(f)] = !f.Trifle
+		}
+	}
+	return out.String()
+}
+
+// gist is what a finding says, without the share that it starts with.
+func gist(f quality.Finding) string {
+	if f.Samples == 0 && f.Weight == 0 {
+		return f.String()
+	}
+	_, rest, _ := strings.Cut(f.String(), " ")
+	return rest
+}
+
+// ModuleRemedies returns, by ModuleID, what to do about each module that has a Reason, worded to fit the recording.
+func ModuleRemedies(p *profile.Profile, q quality.Report) []string {
+	remedies := make([]string, len(p.Modules))
+	setting := remedy.Of(p)
+	for id := range p.Modules {
+		if m := &p.Modules[id]; m.Remedy != "" {
+			remedies[id] = setting.Names(m)
+		}
+	}
+	// What to do about generated code depends on the runtime, which only the samples tell.
+	for _, f := range slices.Backward(q.Findings) {
+		for _, id := range f.Modules {
+			if m := &p.Modules[id]; m.Kind == profile.Generated && m.Reason != "" {
+				remedies[id] = f.Remedy
+			}
+		}
+	}
+	return remedies
+}

@@ -1,0 +1,78 @@
+package quality
+
+import (
+	"github.com/stackloom/stackloom/internal/remedy"
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+// remedy picks what to do about a cause in the setting of its evidence.
+func (c *census) remedy(e *evidence) string {
+	setting := e.setting
+	switch e.topic {
+	case moduleFiles:
+		if e.trouble.pending {
+			return ""
+		}
+		return setting.Names(&c.Modules[e.heaviestModules()[0]])
+	case unverifiedFiles:
+		return setting.Unverified(e.trouble.hasID)
+	case generatedCode:
+		lacks := remedy.Lacks{Names: e.symptoms&(unnamed|misnamed) != 0, Callers: e.symptoms&ends != 0}
+		return setting.Generated(c.leastNamed(e.heaviestModules()), lacks)
+	case noMapping:
+		return c.remedyUnmapped(setting)
+	case framePointers:
+		return setting.NoFramePointers()
+	case cgoPointers:
+		return remedy.CgoFramePointers
+	case cutCopy:
+		return setting.CutCopy(c.copySize(setting))
+	case cgoSwitch:
+		return setting.Cgo()
+	case goSwitch:
+		return setting.GoStacks()
+	case longChain:
+		return setting.LongChains()
+	case notSampled:
+		return setting.NotSampled()
+	case bareSleep:
+		return setting.SleepsWithoutStacks()
+	case otherStop:
+		return remedyStop(setting, e.stop)
+	}
+	return ""
+}
+
+// remedyUnmapped blames lost records only if there are any.
+func (c *census) remedyUnmapped(setting remedy.Setting) string {
+	for _, input := range c.Inputs {
+		if input.Recorder == setting.Recorder && input.Lost > 0 && setting.Lost() != "" {
+			return "the lost records may have held its mapping, so " + setting.Lost()
+		}
+	}
+	return setting.NoMapping()
+}
+
+func remedyStop(setting remedy.Setting, stop unwind.Stop) string {
+	switch stop {
+	case unwind.NoUnwindInfo, unwind.Unchecked:
+		return remedy.NoUnwindInfo
+	case unwind.BadELF:
+		return remedy.SoundCopy
+	case unwind.MemoryUnreadable, unwind.Unsupported, unwind.RepeatedFrame, unwind.FalseRoot:
+		if setting.Runtime.Kind == profile.Wine { // frame pointers make no chain in Windows code
+			return ""
+		}
+		return setting.FollowFramePointers()
+	case unwind.CutByRecorder:
+		return setting.CutByRecorder()
+	case unwind.NoRegisters:
+		return setting.NoRegisters()
+	case unwind.NoCallGraph:
+		return setting.NoCallers()
+	case unwind.BadSample:
+		return remedy.Damaged
+	}
+	return ""
+}

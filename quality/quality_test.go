@@ -1,0 +1,264 @@
+package quality_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/quality"
+	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/symbol"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+// A builder makes a profile with the events "cycles" and "misses". Samples go to the latest thread.
+type builder struct {
+	*profile.Profile
+	app profile.ModuleID // has nothing wrong with it
+}
+
+func newBuilder(recorder recording.Recorder, runtime profile.Runtime) *builder {
+	b := &builder{Profile: &profile.Profile{}}
+	b.Events = []profile.Event{{Name: "cycles", StackCopy: 8192}, {Name: "misses"}}
+	b.input(recorder, runtime)
+	b.app = b.module(symbol.ModuleInfo{Path: "/app", Status: symbol.ModuleLoaded, Files: []string{"/app"}})
+	return b
+}
+
+func (b *builder) input(recorder recording.Recorder, runtime profile.Runtime) {
+	b.Inputs = append(b.Inputs, profile.Input{Recorder: recorder})
+	b.Threads = append(b.Threads, profile.Thread{Recorder: recorder, Runtime: runtime})
+}
+
+func (b *builder) lose(count uint64) {
+	b.Lost += count
+	b.Inputs[len(b.Inputs)-1].Lost += count
+}
+
+func (b *builder) module(info symbol.ModuleInfo) profile.ModuleID {
+	info.Name = info.Path[1:]
+	b.Modules = append(b.Modules, profile.Module{ModuleInfo: info})
+	return profile.ModuleID(len(b.Modules) - 1)
+}
+
+func (b *builder) missing(path string) profile.ModuleID {
+	return b.module(symbol.ModuleInfo{
+		Path: path, Status: symbol.ModuleFailed, Reason: "the file is missing", Remedy: "supply it",
+	})
+}
+
+func (b *builder) stripped(path string) profile.ModuleID {
+	return b.module(symbol.ModuleInfo{
+		Path: path, Status: symbol.ModuleLoaded, Files: []string{path}, Reason: "it is stripped", Remedy: "unstrip it",
+	})
+}
+
+func (b *builder) generated(path string, listed bool) profile.ModuleID {
+	info := symbol.ModuleInfo{Path: path, Status: symbol.ModuleFailed, Reason: "there is no list"}
+	if listed {
+		info = symbol.ModuleInfo{Path: path, Status: symbol.ModuleLoaded}
+	}
+	id := b.module(info)
+	b.Modules[id].Kind = profile.Generated
+	return id
+}
+
+func (b *builder) unnamed(module profile.ModuleID) profile.FrameID {
+	b.Frames = append(b.Frames, profile.Frame{Module: module, Status: symbol.NotFound})
+	return profile.FrameID(len(b.Frames) - 1)
+}
+
+func (b *builder) named(module profile.ModuleID, name string) profile.FrameID {
+	line := profile.Line{Function: profile.FunctionID(len(b.Functions))}
+	b.Functions = append(b.Functions, profile.Function{Name: name, Module: module})
+	b.Frames = append(b.Frames, profile.Frame{Module: module, Status: symbol.OK, Lines: []profile.Line{line}})
+	return profile.FrameID(len(b.Frames) - 1)
+}
+
+// add takes the frames from the outermost on.
+func (b *builder) add(s profile.Sample, frames ...profile.FrameID) {
+	for _, frame := range frames {
+		s.Stack = b.Stacks.Push(s.Stack, frame)
+	}
+	s.Thread = profile.ThreadID(len(b.Threads) - 1)
+	b.Samples = append(b.Samples, s)
+}
+
+func (b *builder) stop(stop unwind.Stop, flags profile.Flags, frames ...profile.FrameID) {
+	if len(frames) == 0 {
+		frames = append(frames, b.named(b.app, "f"))
+	}
+	b.add(profile.Sample{Weight: 1, Stop: stop, Flags: flags}, frames...)
+}
+
+func expectCauses(t *testing.T, q quality.Report, want ...string) {
+	t.Helper()
+	var got []string
+	for _, f := range q.Findings {
+		got = append(got, f.Cause)
+	}
+	if !slices.Equal(got, want) {
+		t.Fatalf("causes:\n%s\nwant:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
+}
+
+func TestFindingsAreOfTheEventAndByWeight(t *testing.T) {
+	b := newBuilder(recording.Perf, profile.Runtime{})
+	for range 8 {
+		b.add(profile.Sample{Weight: 1, Stop: unwind.NoCallGraph})
+	}
+	b.add(profile.Sample{Weight: 72, Stop: unwind.InExec})
+	b.add(profile.Sample{Weight: 20})
+	b.add(profile.Sample{Weight: 5, Event: 1, Stop: unwind.NoRegisters, Flags: profile.Derived, Repeats: 2})
+	const inExec = " of stacks end at a call of exec, which had already discarded the callers"
+	const noCallers = " of stacks were recorded without callers"
+
+	q := quality.Of(b.Profile, 0)
+	expectCauses(t, q, "72%"+inExec, "8%"+noCallers)
+	if q.Samples != 10 || q.Weight != 100 || q.Stops[unwind.Complete] != 1 || q.StopWeights[unwind.Complete] != 20 {
+		t.Errorf("%+v", q)
+	}
+	expectCauses(t, quality.By(b.Profile, profile.Measure{Count: true}), "80%"+noCallers, "10%"+inExec)
+
+	q = quality.Of(b.Profile, 1)
+	expectCauses(t, q, "100% of stacks lack the registers to start from")
+	if q.Findings[0].Samples != 3 {
+		t.Errorf("a sample that stands for 3 counts as %d", q.Findings[0].Samples)
+	}
+}
+
+func TestOneFindingForEachCause(t *testing.T) {
+	for want, build := range map[string]func(b *builder){
+		"100% of stacks end or have unnamed frames in /gone (the file is missing)": func(b *builder) {
+			gone := b.unnamed(b.missing("/gone"))
+			b.stop(unwind.NoUnwindInfo, 0, gone)
+			b.stop(unwind.Unchecked, profile.Chained, gone)
+			b.stop(unwind.Complete, 0, b.named(b.app, "main"), gone, gone)
+		},
+		"100% of stacks have unnamed frames in /9, /8, /7 and 7 more (it is stripped)": func(b *builder) {
+			for i := range uint64(10) {
+				b.add(profile.Sample{Weight: 1 + i}, b.unnamed(b.stripped(fmt.Sprint("/", i))))
+			}
+		},
+		"100% of stacks end or have unnamed frames in generated code, /2.map and /1.map " +
+			"(its frames cannot be followed, and there is no list)": func(b *builder) {
+			b.stop(unwind.NoUnwindInfo, profile.MayLackJIT, b.unnamed(b.generated("/1.map", false)))
+			second := b.unnamed(b.generated("/2.map", false))
+			b.stop(unwind.MapMissing, profile.MayLackJIT|profile.Chained, second)
+			b.stop(unwind.FalseRoot, profile.MayLackJIT, second)
+		},
+		"100% of stacks end in or lack the caller of code that keeps no frame pointer": func(b *builder) {
+			b.stop(unwind.NoFramePointer, profile.Chained|profile.SkipsCaller)
+			b.stop(unwind.MapMissing, profile.Chained)
+			b.stop(unwind.Complete, profile.Chained|profile.SkipsCaller)
+		},
+		"100% of stacks were cut at 8 KB " +
+			"(some have further callers inferred from other samples, which --no-join leaves out)": func(b *builder) {
+			b.stop(unwind.StackTruncated, 0)
+			b.stop(unwind.JoinedInPart, 0)
+		},
+		"100% of stacks lead to an address outside all recorded mappings": func(b *builder) {
+			b.stop(unwind.MapMissing, 0, b.unnamed(profile.NoModule))
+		},
+	} {
+		b := newBuilder(recording.Perf, profile.Runtime{})
+		build(b)
+		q := quality.Of(b.Profile, 0)
+		expectCauses(t, q, want)
+		if q.Findings[0].Samples != len(b.Samples) {
+			t.Errorf("%s: %d samples of %d", want, q.Findings[0].Samples, len(b.Samples))
+		}
+	}
+}
+
+func TestDamageComesFirstAndIsNoTrifle(t *testing.T) {
+	b := newBuilder(recording.Perf, profile.Runtime{})
+	b.Warnings = []string{"the file is cut short"}
+	b.lose(1)
+	b.add(profile.Sample{Weight: 9880})
+	b.add(profile.Sample{Weight: 100, Stop: unwind.NoRegisters})
+	b.add(profile.Sample{Weight: 19, Stop: unwind.NoCallGraph})
+	b.add(profile.Sample{Weight: 1, Stop: unwind.BadSample})
+	q := quality.Of(b.Profile, 0)
+	expectCauses(t, q, "the file is cut short", "the recorder lost 1 record",
+		"1% of stacks lack the registers to start from",
+		"0.2% of stacks were recorded without callers",
+		"<0.1% of stacks are in damaged records")
+	for i, f := range q.Findings {
+		if f.Trifle != (i == 3) {
+			t.Errorf("%s: trifle is %v", f, f.Trifle)
+		}
+	}
+}
+
+func TestMergedInputsKeepTheirOwnAdvice(t *testing.T) {
+	b := newBuilder(recording.Stackloom, profile.Runtime{Kind: profile.JVM})
+	b.add(profile.Sample{Weight: 3}, b.unnamed(b.generated("/java.map", false)))
+	shared := b.unnamed(b.stripped("/lib"))
+	b.add(profile.Sample{Weight: 1}, shared)
+	b.input(recording.Perf, profile.Runtime{Kind: profile.Node})
+	b.add(profile.Sample{Weight: 5}, b.unnamed(b.generated("/node.map", false)))
+	b.add(profile.Sample{Weight: 1}, shared)
+	b.input(recording.Windows, profile.Runtime{})
+	b.lose(7)
+
+	q := quality.Of(b.Profile, 0)
+	expectCauses(t, q, "the recorder lost 7 records",
+		"50% of stacks have unnamed frames in generated code, /node.map (there is no list)",
+		"30% of stacks have unnamed frames in generated code, /java.map (there is no list)",
+		"20% of stacks have unnamed frames in /lib (it is stripped)")
+	for i, want := range []string{"wpr", "--perf-basic-prof", "DumpPerfMapAtExit", "unstrip it"} {
+		if !strings.Contains(q.Findings[i].Remedy, want) {
+			t.Errorf("%s: want %s", q.Findings[i], want)
+		}
+	}
+}
+
+// Whatever the profile, a finding counts no more than there is, every flawed sample is in some finding,
+// and the report is the same each time.
+func TestFindingsOfRandomProfiles(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		b := newBuilder(recording.Perf, profile.Runtime{})
+		frames := []profile.FrameID{b.named(b.app, "runtime.goexit"), b.unnamed(profile.NoModule)}
+		for i := range random.IntN(80) { // at times more kinds of fault than there are marks
+			module := b.module(symbol.ModuleInfo{
+				Path: fmt.Sprint("/", i), Status: symbol.ModuleStatus(random.IntN(4)), Reason: "r", Remedy: fmt.Sprint(i),
+				Degraded: random.IntN(2) == 0, Unverified: random.IntN(2) == 0,
+			})
+			b.Modules[module].Kind = profile.Kind(random.IntN(4))
+			frames = append(frames, b.unnamed(module), b.named(module, "f"))
+		}
+		incomplete := 0
+		for range 50 {
+			if random.IntN(10) == 0 {
+				b.input(recorders[random.IntN(len(recorders))], runtimes[random.IntN(len(runtimes))])
+			}
+			var stack []profile.FrameID
+			for range random.IntN(5) {
+				stack = append(stack, frames[random.IntN(len(frames))])
+			}
+			s := profile.Sample{Weight: random.Uint64N(9), Stop: unwind.Stop(random.IntN(unwind.StopCount))}
+			s.Flags = profile.Flags(random.Uint32()) &^ profile.Between
+			b.add(s, stack...)
+			if s.Stop.Incomplete() {
+				incomplete++
+			}
+		}
+		q := quality.Of(b.Profile, 0)
+		told := 0
+		for i, f := range q.Findings {
+			told += f.Samples
+			if f.Samples > q.Samples || f.Weight > q.Weight || i > 0 && f.Weight > q.Findings[i-1].Weight {
+				t.Fatalf("finding %d of %+v", i, q)
+			}
+		}
+		if told < incomplete || !reflect.DeepEqual(q, quality.Of(b.Profile, 0)) {
+			t.Fatalf("%d of %d incomplete stacks are told, or the report varies: %+v", told, incomplete, q)
+		}
+	}
+}

@@ -1,0 +1,227 @@
+package quality
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stackloom/stackloom/internal/remedy"
+	"github.com/stackloom/stackloom/internal/text"
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+const (
+	trifleShare  = 0.01
+	modulesNamed = 3
+)
+
+func (c *census) word(e *evidence, advice string) Finding {
+	modules := e.heaviestModules()
+	return Finding{
+		Cause:   text.Share(e.weight, c.report.Weight) + " of stacks " + c.describe(e, modules),
+		Remedy:  advice,
+		Samples: e.samples,
+		Weight:  e.weight,
+		Modules: modules,
+		Trifle:  float64(e.weight) < trifleShare*float64(c.report.Weight) && !c.isGrave(e, modules),
+	}
+}
+
+// isGrave reports whether a cause has to be told however little it affects: damaged records, or a bug of ours.
+func (c *census) isGrave(e *evidence, modules []profile.ModuleID) bool {
+	showsBug := func(id profile.ModuleID) bool { return remedy.IsOurBug(&c.Modules[id]) }
+	return e.stop == unwind.BadSample || slices.ContainsFunc(modules, showsBug)
+}
+
+// describe completes the sentence "12% of stacks".
+func (c *census) describe(e *evidence, modules []profile.ModuleID) string {
+	switch e.topic {
+	case moduleFiles:
+		return c.describeFiles(e, modules)
+	case unverifiedFiles:
+		return "pass through " + c.list(modules, pathOf) + ", unverified for want of a recorded build id"
+	case generatedCode:
+		return c.describeGenerated(e, modules)
+	case noMapping:
+		return "lead to an address outside all recorded mappings"
+	case framePointers:
+		return lackCallers(e.symptoms) + " code that keeps no frame pointer"
+	case cgoPointers:
+		return lackCallers(e.symptoms) + " C code that Go called, and that keeps no frame pointer"
+	case goPointers:
+		return lackCallers(e.symptoms) + " Go code that keeps no frame pointer, as assembly and small leaves do"
+	case framelessLeaf:
+		return "lack the caller of generated code that was sampled where it had no frame"
+	case cutCopy:
+		return describeCut(c.copySize(e.setting)) + describeJoin(e.symptoms)
+	case unreadPage:
+		return "end at a page of the stack that the kernel could not copy" + describeJoin(e.symptoms)
+	case cgoSwitch:
+		return "end where Go called C, which runs on another stack"
+	case goSwitch:
+		return "end where Go's scheduler or collector left the goroutine's stack"
+	case longChain:
+		return "are as deep as the kernel lets a chain of frame pointers be"
+	case notSampled:
+		return "stand for time in which a thread ran but was not sampled"
+	case bareSleep:
+		return "are of sleeps, and were recorded without callers"
+	}
+	return describeStop(e, cmp.Or(c.list(modules, nameOf), "code"))
+}
+
+func describeStop(e *evidence, where string) string {
+	switch e.stop {
+	case unwind.NoUnwindInfo:
+		return "end in " + where + ", at an address without unwind information"
+	case unwind.BadELF:
+		return "end in " + where + ", whose unwind information is damaged"
+	case unwind.Unsupported:
+		return "end in " + where + ", whose architecture or unwind information is not supported"
+	case unwind.RepeatedFrame:
+		return "end in " + where + ", where the unwind information makes no progress"
+	case unwind.FalseRoot:
+		return "end in " + where + ", where the unwind information claims a root but no thread starts"
+	case unwind.Unchecked:
+		return "end in " + where + ", where nothing shows whether that is their root"
+	case unwind.InExec:
+		return "end at a call of exec, which had already discarded the callers"
+	case unwind.MemoryUnreadable:
+		return "go on in memory that was not copied (a signal stack or a coroutine)"
+	case unwind.StackSwitch:
+		if e.setting.Runtime.Kind == profile.Wine {
+			return "end where the thread changed stacks, as Wine does for a system call"
+		}
+		return "end where the thread changed stacks"
+	case unwind.MaxFrames:
+		return "are deeper than the limit"
+	case unwind.CutByRecorder:
+		return "were collected while recording, and stop short of their root"
+	case unwind.NoRegisters:
+		return "lack the registers to start from"
+	case unwind.NoCallGraph:
+		return "were recorded without callers"
+	}
+	return "are in damaged records"
+}
+
+func lackCallers(shown symptoms) string {
+	switch shown & (ends | skips) {
+	case ends:
+		return "end in"
+	case skips:
+		return "lack the caller of"
+	}
+	return "end in or lack the caller of"
+}
+
+// sufferIn says what happens to stacks in a place, which follows.
+func sufferIn(shown symptoms) string {
+	var verbs []string
+	if shown&ends != 0 {
+		verbs = append(verbs, "end")
+	}
+	if shown&unnamed != 0 {
+		verbs = append(verbs, "have unnamed frames")
+	} else if shown&misnamed != 0 {
+		verbs = append(verbs, "are named only in part")
+	}
+	return strings.Join(verbs, " or ") + " in "
+}
+
+func (c *census) describeFiles(e *evidence, modules []profile.ModuleID) string {
+	if e.trouble.pending {
+		return "have frames in " + c.list(modules, pathOf) + ", whose names are still loading"
+	}
+	reason := cmp.Or(c.Modules[modules[0]].Reason, "no symbol covers them")
+	differs := func(id profile.ModuleID) bool { return c.Modules[id].Reason != c.Modules[modules[0]].Reason }
+	if !slices.ContainsFunc(modules, differs) {
+		return sufferIn(e.symptoms) + c.list(modules, pathOf) + " (" + reason + ")"
+	}
+	first := c.list(modules[:1], pathOf) + " (" + reason + ")"
+	return sufferIn(e.symptoms) + first + ", and likewise in " + c.list(modules[1:], pathOf)
+}
+
+func (c *census) describeGenerated(e *evidence, modules []profile.ModuleID) string {
+	var reasons []string
+	if e.symptoms&ends != 0 {
+		reasons = append(reasons, "its frames cannot be followed")
+	}
+	if e.symptoms&(unnamed|misnamed) != 0 {
+		reasons = append(reasons, whyUnnamed(c.leastNamed(modules), e.setting))
+	}
+	where := "generated code"
+	if len(modules) > 0 {
+		where += ", " + c.list(modules, pathOf)
+	}
+	return sufferIn(e.symptoms) + where + " (" + strings.Join(reasons, ", and ") + ")"
+}
+
+// leastNamed returns the heaviest of the modules that say what is wrong with them, or else the heaviest, or nil.
+func (c *census) leastNamed(modules []profile.ModuleID) *profile.Module {
+	if len(modules) == 0 {
+		return nil
+	}
+	at := slices.IndexFunc(modules, func(id profile.ModuleID) bool { return c.Modules[id].Reason != "" })
+	return &c.Modules[modules[max(at, 0)]]
+}
+
+func whyUnnamed(m *profile.Module, setting remedy.Setting) string {
+	switch {
+	case m != nil:
+		return cmp.Or(m.Reason, "the runtime's list lacks some of it")
+	case setting.Recorder == recording.Windows:
+		return "its names are not read from a Windows trace"
+	}
+	return "it is in no recorded mapping"
+}
+
+// copySize is the bytes of stack that were copied. In a merged profile, the event has those of the first input.
+func (c *census) copySize(setting remedy.Setting) int {
+	if setting.Recorder == recording.Stackloom {
+		return remedy.LargestCopy
+	}
+	return c.stackCopy
+}
+
+func describeCut(size int) string {
+	kilobytes := (size + 512) / 1024
+	switch {
+	case size == 0:
+		return "were cut where the copy of the stack ends"
+	case size < 1024:
+		return fmt.Sprintf("were cut at %d bytes", size)
+	case remedy.IsLargestCopy(size):
+		return fmt.Sprintf("were cut at %d KB, the most that the kernel copies", kilobytes)
+	}
+	return fmt.Sprintf("were cut at %d KB", kilobytes)
+}
+
+func describeJoin(shown symptoms) string {
+	if shown&inferred == 0 {
+		return ""
+	}
+	return " (some have further callers inferred from other samples, which --no-join leaves out)"
+}
+
+func pathOf(m *profile.Module) string { return m.Path }
+func nameOf(m *profile.Module) string { return m.Name }
+
+// list names the first few modules, as in "a, b, c and 7 more".
+func (c *census) list(modules []profile.ModuleID, label func(*profile.Module) string) string {
+	var items []string
+	for _, id := range modules[:min(len(modules), modulesNamed)] {
+		items = append(items, label(&c.Modules[id]))
+	}
+	if more := len(modules) - modulesNamed; more > 0 {
+		items = append(items, text.Count(more)+" more")
+	}
+	last := len(items) - 1
+	if last < 1 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:last], ", ") + " and " + items[last]
+}
