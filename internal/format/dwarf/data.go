@@ -44,7 +44,8 @@ type Data struct {
 	unlisted func() interval.Index[uint64] // the same from the units' own entries
 	statics  func() map[uint64]entryRef    // variables by address
 
-	units sync.Map // offset to *unit
+	units        sync.Map // offset to *unit
+	splitReaders sync.Map // splitKey to *splitReader
 
 	mu      sync.Mutex
 	abbrevs map[abbrevKey]func() (*abbrevTable, error)
