@@ -36,7 +36,7 @@ type trace struct {
 func NewReader(ctx context.Context, source io.Reader) (recording.Reader, error) {
 	events := []recording.Event{{Name: "cpu-time", Unit: "nanoseconds"}}
 	t := &trace{info: recording.Info{Recorder: recording.Windows, Events: events}}
-	if err := held.Use(source, nil, func(data []byte) error { return t.read(ctx, data) }); err != nil {
+	if err := held.Use(source, func(data []byte) error { return t.read(ctx, data) }); err != nil {
 		return nil, err
 	}
 	samples := joinStacks(t.events)

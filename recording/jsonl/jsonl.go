@@ -5,14 +5,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 
 	"github.com/stackloom/stackloom/internal/interval"
 	"github.com/stackloom/stackloom/internal/radix"
-	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/internal/held"
 )
@@ -24,21 +21,17 @@ func Detect(start []byte) bool {
 	return bytes.HasPrefix(bytes.TrimLeft(start, byteOrderMark+" \t\r\n"), []byte("{"))
 }
 
-// maxLine has room for a stack of 200,000 frames.
-const maxLine = 4 << 20
-
-// NewReader reads all of source. A bad line is an error with its number.
+// NewReader reads all of source. A bad line is an error with its number, but a last line that is cut
+// short is only a warning.
 // The caller closes both source and the reader, which belongs to one goroutine.
 func NewReader(ctx context.Context, source io.Reader) (recording.Reader, error) {
-	var parts [][]entry
-	if err := held.Use(source, endsInLongLine, func(data []byte) (err error) {
-		parts, err = parse(ctx, bytes.TrimPrefix(data, []byte(byteOrderMark)))
-		return err
-	}); err != nil {
+	all, err := read(ctx, source)
+	if err != nil {
 		return nil, err
 	}
-	entries, timed := arrange(parts)
+	entries, timed := arrange(all.parts)
 	info := &recording.Info{Recorder: recording.JSONLines, Events: []recording.Event{{Name: "samples", Unit: "count"}}}
+	info.Warnings = all.warnings
 	if timed {
 		info.Events[0] = recording.Event{Name: "time", Unit: "nanoseconds"}
 	}
@@ -49,53 +42,6 @@ func NewReader(ctx context.Context, source io.Reader) (recording.Reader, error) 
 			}
 		}
 	}, len(entries)), nil
-}
-
-func endsInLongLine(data []byte) bool {
-	const enough = maxLine + len(byteOrderMark) + 1
-	return len(data) >= enough && bytes.IndexByte(data[len(data)-enough:], '\n') < 0
-}
-
-// A lineError has an offset, so that lines are counted only for the one that is reported.
-type lineError struct {
-	error
-	at int
-}
-
-func parse(ctx context.Context, data []byte) ([][]entry, error) {
-	const partSize = 2 << 20
-	lineAfter := func(at int) int {
-		if at == 0 || at >= len(data) {
-			return min(at, len(data))
-		}
-		line, _, _ := bytes.Cut(data[at-1:min(at+maxLine, len(data))], []byte("\n"))
-		return min(at+len(line), len(data))
-	}
-	parts := make([][]entry, len(data)/partSize+1)
-	err := workers.Each(len(parts), func(i int) error {
-		var p parser
-		at := lineAfter(i * partSize)
-		part := data[at:lineAfter((i+1)*partSize)]
-		parts[i] = make([]entry, 0, min(bytes.Count(part, []byte("\n")), partSize/32)+1)
-		for line := range bytes.Lines(part) {
-			if len(line) > maxLine {
-				return &lineError{fmt.Errorf("longer than %d MiB", maxLine>>20), at}
-			}
-			if text := bytes.TrimSpace(line); len(text) > 0 {
-				e, err := p.parse(text)
-				if err != nil {
-					return &lineError{err, at}
-				}
-				parts[i] = append(parts[i], e)
-			}
-			at += len(line)
-		}
-		return ctx.Err()
-	})
-	if bad, ok := errors.AsType[*lineError](err); ok {
-		err = fmt.Errorf("line %d: %w", bytes.Count(data[:bad.at], []byte("\n"))+1, bad.error)
-	}
-	return parts, err
 }
 
 // arrange puts the samples in time order. A module or a name holds from the start,

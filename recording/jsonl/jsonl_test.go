@@ -56,6 +56,9 @@ func FuzzReader(f *testing.F) {
 			return
 		}
 		defer reader.Close()
+		if len(reader.Info().Warnings) > 0 { // the last line was left out
+			text = text[:strings.LastIndexByte(text, '\n')]
+		}
 		for line := range strings.Lines(strings.TrimPrefix(text, byteOrderMark)) {
 			if line = strings.TrimSpace(line); line != "" && !json.Valid([]byte(line)) {
 				t.Errorf("%q is accepted", line)

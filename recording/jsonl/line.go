@@ -71,6 +71,7 @@ type entry struct {
 type parser struct {
 	decoder jx.Decoder
 	stacks  []byte
+	recent  map[string][]byte // stacks, so that one that repeats is kept once
 
 	entry          entry
 	keys, bad      uint // a bad one matters only if the line's type uses it
@@ -202,8 +203,23 @@ func (p *parser) stack() error {
 		p.stacks = binary.LittleEndian.AppendUint64(p.stacks, n)
 		return err
 	})
-	p.entry.stack = p.stacks[start:]
+	p.entry.stack = p.keepOnce(start)
 	return err
+}
+
+// keepOnce returns the stack at the end of p.stacks, or drops it for an equal one that was read before.
+func (p *parser) keepOnce(start int) []byte {
+	const maxRecent = 1 << 15
+	stack := p.stacks[start:]
+	if earlier, ok := p.recent[string(stack)]; ok {
+		p.stacks = p.stacks[:start]
+		return earlier
+	}
+	if p.recent == nil || len(p.recent) == maxRecent {
+		p.recent = map[string][]byte{}
+	}
+	p.recent[mem.String(stack)] = stack
+	return stack
 }
 
 func (p *parser) complete() error {

@@ -1,10 +1,12 @@
 package perfdata
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/recording/internal/spool"
 )
 
 const (
@@ -21,6 +23,8 @@ type chunk struct {
 	buffer []byte      // from the pool; nil if data is mapped
 	file   *mem.Region // what data is mapped from
 	at     int         // where in file
+
+	spilled bool // file is its own part of the spill file
 }
 
 // A chunkPool tracks the memory of chunks. Only retired chunks cross to other goroutines.
@@ -63,10 +67,14 @@ func (p *chunkPool) add(c *chunk) error {
 		return nil
 	}
 	region, err := p.spill.store(oldest.data)
+	if errors.Is(err, spool.ErrFull) {
+		return &damageError{err} // what has come is still worth having
+	}
 	if err != nil {
 		return fmt.Errorf("keeping records that wait to be put in order: %w", err)
 	}
-	*oldest = chunk{data: region.Data, refs: oldest.refs, file: region} // batches may still use the buffer: leave it to the collector
+	// Batches may still use the buffer, so it is left to the collector.
+	*oldest = chunk{data: region.Data, refs: oldest.refs, file: region, spilled: true}
 	return nil
 }
 
@@ -89,6 +97,10 @@ func (p *chunkPool) takeRetired() func() {
 	p.retired = nil
 	return func() {
 		for _, c := range retired {
+			if c.spilled {
+				p.spill.release(c.file)
+				continue
+			}
 			if c.buffer == nil {
 				c.evict()
 				continue

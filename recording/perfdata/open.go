@@ -101,17 +101,11 @@ func (r *Reader) openStream(source io.Reader) error {
 		r.parts = []*stream{{pool: &r.chunks, source: source, start: pipeHeaderSize, offset: pipeHeaderSize}}
 		return nil
 	}
-	file, err := r.chunks.spill.create()
-	if err != nil {
+	spill := &r.chunks.spill
+	if err := spill.copyFileMode(io.MultiReader(bytes.NewReader(start), source)); err != nil {
 		return err
 	}
-	// The wrappers hide the methods that would copy in steps of 32 KB.
-	size, err := io.CopyBuffer(struct{ io.Writer }{file}, struct{ io.Reader }{io.MultiReader(bytes.NewReader(start), source)}, make([]byte, bufferSize))
-	if err != nil {
-		return fmt.Errorf("copying the stream to a temporary file: %w", err)
-	}
-	r.chunks.spill.size = size
-	return r.mapFile(file, size)
+	return r.mapFile(spill.file.Contents(), spill.file.Size())
 }
 
 func (r *Reader) addPart(file *mem.Region, start, end int) {

@@ -2,10 +2,7 @@
 package held
 
 import (
-	"bytes"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"os"
@@ -14,44 +11,34 @@ import (
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/recording/internal/spool"
 )
 
-// maxStream limits what is copied into memory. A file is mapped instead, and has no limit.
-const maxStream = 4 << 30
-
-// Use passes all of source to parse. The bytes are valid only meanwhile. A stream is
-// read no further once isHopeless, if given, says so of what has come: parse then tells why.
-func Use(source io.Reader, isHopeless func([]byte) bool, parse func([]byte) error) error {
+// Use passes all of source to parse. The bytes are valid only meanwhile. A stream goes through a temporary file.
+func Use(source io.Reader, parse func([]byte) error) error {
 	if file, ok := source.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			region, err := mem.Map(file, 0, info.Size())
-			if err != nil {
-				return err
-			}
-			defer region.Close()
-			return workers.Guard(func() error { return parse(region.Data) })
+			return useFile(file, info.Size(), parse)
 		}
 	}
-	data, err := readAll(source, maxStream, isHopeless)
+	copied, err := spool.Create()
 	if err != nil {
 		return err
 	}
-	return parse(data)
+	defer copied.Close()
+	if err := copied.Append(source); err != nil {
+		return err
+	}
+	return useFile(copied.Contents(), copied.Size(), parse)
 }
 
-func readAll(source io.Reader, limit int64, isHopeless func([]byte) bool) ([]byte, error) {
-	var data bytes.Buffer
-	for {
-		_, err := io.CopyN(&data, source, 1<<20)
-		switch {
-		case int64(data.Len()) > limit:
-			return nil, fmt.Errorf("a stream of more than %d MiB: save it to a file, and pass that", limit>>20)
-		case errors.Is(err, io.EOF), err == nil && isHopeless != nil && isHopeless(data.Bytes()):
-			return data.Bytes(), nil
-		case err != nil:
-			return nil, err
-		}
+func useFile(file *os.File, size int64, parse func([]byte) error) error {
+	region, err := mem.Map(file, 0, size)
+	if err != nil {
+		return err
 	}
+	defer region.Close()
+	return workers.Guard(func() error { return parse(region.Data) })
 }
 
 // AppendAddresses unpacks little-endian addresses of 4 or 8 bytes.
