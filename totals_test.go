@@ -98,6 +98,19 @@ func TestOneNameWithTwoKindsOfUnitIsNotCompared(t *testing.T) {
 	}
 }
 
+func TestAnEventIsSelectedByTheNameThatMergingGivesIt(t *testing.T) {
+	files := [][]byte{foreignPprof("ms", counted(1, 5)), foreignPprof("kB", counted(1, 3))}
+	name := analyzeFiles(t, stackloom.Options{}, files...).Events[1].Name
+	p := analyzeFiles(t, stackloom.Options{Filter: profile.Filter{Event: name}}, files...)
+	var out bytes.Buffer
+	if err := report.Text(&out, p, report.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	if len(p.Events) != 1 || !strings.HasPrefix(out.String(), "cost: 1 sample, 3,072 bytes") {
+		t.Errorf("%s selects %v:\n%s", name, p.Events, &out)
+	}
+}
+
 func TestLabelsSurviveMergeAndExport(t *testing.T) {
 	describe := func(s *pprof.Sample) string {
 		return fmt.Sprint(s.Label["tenant"], s.Label["stop"], s.Label["pid"], s.NumLabel["size"], s.NumUnit["size"])

@@ -18,6 +18,7 @@ type ScriptOptions struct {
 }
 
 // Script writes every sample in the text format of perf script.
+// One that stands for several is written once, with their periods added up.
 func Script(w io.Writer, p *profile.Profile, options ScriptOptions) error {
 	frames := scriptFrames(p, options.Lines)
 	threads, events := make([]string, len(p.Threads)), make([]string, len(p.Events))

@@ -26,6 +26,11 @@ func (f *Filter) AdmitsEvent(name string) bool {
 	return f.Event == "" || found && (rest == "" || separated && strings.Trim(modifiers, "ukhigpsdweb") == "")
 }
 
+// Admits reports whether the filter selects an event, by its name or by the one that AddEvent may give it.
+func (f *Filter) Admits(e Event) bool {
+	return f.AdmitsEvent(e.Name) || f.AdmitsEvent(e.nameWithUnit())
+}
+
 // AdmitsThread reports whether the filter selects the thread.
 func (f *Filter) AdmitsThread(t Thread) bool {
 	return admits(f.PIDs, t.PID) && admits(f.TIDs, t.TID) && admits(f.Comms, t.Name)

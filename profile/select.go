@@ -37,7 +37,7 @@ func (p *Profile) selectSamples(f *Filter, threads []bool) {
 	p.Events = nil
 	for id, event := range events {
 		newIDs[id] = dropped
-		if f.AdmitsEvent(event.Name) {
+		if f.Admits(event) {
 			newIDs[id] = len(p.Events)
 			event.Samples = 0
 			event.Weight = 0

@@ -28,6 +28,8 @@ func (e *Event) overflow() error {
 	return fmt.Errorf("the values of %q add up to 2^63 or more, which no total can hold", e.Name)
 }
 
+func (e *Event) nameWithUnit() string { return e.Name + "-" + e.Unit }
+
 // AddEvent returns the event that the samples of another input's event are added to, which is new unless one has
 // the same name and unit. If only the name is taken, the unit becomes a part of the new one's, as in "memory-bytes".
 func (p *Profile) AddEvent(event Event) (EventID, error) {
@@ -39,7 +41,7 @@ func (p *Profile) AddEvent(event Event) (EventID, error) {
 		if p.Events[id].Unit == event.Unit {
 			return EventID(id), nil
 		}
-		event.Name += "-" + event.Unit
+		event.Name = event.nameWithUnit()
 	}
 	if len(p.Events) > math.MaxUint16 {
 		return 0, fmt.Errorf("more than %d events", len(p.Events))

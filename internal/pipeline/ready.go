@@ -13,7 +13,7 @@ type readyReader interface{ Profile() *profile.Profile }
 // addReady keeps the part of such an input that the filter admits.
 func (p *pipeline) addReady(from *profile.Profile) {
 	for _, event := range from.Events {
-		if !p.Filter.AdmitsEvent(event.Name) {
+		if !p.Filter.Admits(event) {
 			p.skipped = append(p.skipped, event.Name)
 		}
 	}

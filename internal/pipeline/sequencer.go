@@ -224,12 +224,13 @@ func (s *sequencer) eventLabel(index int) (int, error) {
 		return s.events[index], nil
 	}
 	e := s.reader.Info().Events[index]
-	if !s.Filter.AdmitsEvent(e.Name) {
+	event := profile.Event{Name: e.Name, Unit: e.Unit, StackCopy: e.StackCopy, Switch: e.Switch}
+	if !s.Filter.Admits(event) {
 		s.events[index] = excluded
 		s.skipped = append(s.skipped, e.Name)
 		return excluded, nil
 	}
-	id, err := s.profile.AddEvent(profile.Event{Name: e.Name, Unit: e.Unit, StackCopy: e.StackCopy, Switch: e.Switch})
+	id, err := s.profile.AddEvent(event)
 	if err != nil {
 		return excluded, err
 	}

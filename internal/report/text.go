@@ -59,8 +59,12 @@ func amount(weight uint64, unit string) string {
 		return time.Duration(weight).Round(100 * time.Microsecond).String()
 	case "samples":
 		return text.Plural(weight, "sample")
+	case "count", "":
+		return text.Plural(weight, "event")
+	case "bytes":
+		return text.Plural(weight, "byte")
 	}
-	return text.Plural(weight, "event")
+	return fmt.Sprint(weight, " ", text.Printable(unit))
 }
 
 // Text writes a table for each event, and then the quality summary.

@@ -20,7 +20,7 @@ type Facts struct {
 	Profile profile.Profile
 	// MappedModules has the module of each mapping.
 	MappedModules []profile.ModuleID
-	// Functions lack their names and module, and are left out if nothing remains. The key is the id in the file.
+	// Functions lack what the file has of them, and are left out if nothing remains. The key is the id in the file.
 	Functions map[uint64]profile.Function
 
 	// These have an entry for each location, except the last, which marks cut stacks.
@@ -37,6 +37,10 @@ func Describe(p *profile.Profile, mapped []profile.ModuleID, functions map[uint6
 		function.Name = ""
 		function.SystemName = ""
 		function.Module = 0
+		if function.Origin.Name != "" || function.Origin.File != "" { // then it has a FieldIdentity
+			function.Origin = symbol.Origin{}
+			function.Start = 0
+		}
 		if function != (profile.Function{}) {
 			facts.Functions[id] = function
 		}

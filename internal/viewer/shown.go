@@ -128,7 +128,7 @@ func (v *shown) overview(q *query) any {
 		events = append(events, object{"name": text.Printable(e.Name), "timed": e.Unit == "nanoseconds" && !v.Count})
 	}
 	for _, t := range v.tracks[q.event]() {
-		threads = append(threads, object{"pid": t.PID, "tid": t.TID, "name": text.Printable(t.Name), "samples": len(t.Samples)})
+		threads = append(threads, object{"pid": t.PID, "tid": t.TID, "name": text.Printable(t.Name), "samples": t.count(0, len(t.Samples))})
 	}
 	for _, f := range quality.Findings {
 		findings = append(findings, object{

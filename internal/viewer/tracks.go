@@ -8,13 +8,24 @@ import (
 	"github.com/stackloom/stackloom/timeline"
 )
 
-// A track is a thread's samples, and apart from them those that are sleeps, so that counting needs only binary searches.
+// A track is a thread's samples, with what it takes to count them by binary searches alone.
 type track struct {
 	timeline.Track
-	sleeps []uint32
+	sleeps []uint32 // those of the samples that are
+	// countsBefore has the sum of the counts before each sample, and of all. It is nil if each sample counts as 1.
+	countsBefore []int
+}
+
+// count returns how many observations a range of the track's samples stands for.
+func (t *track) count(from, to int) int {
+	if t.countsBefore == nil {
+		return to - from
+	}
+	return t.countsBefore[to] - t.countsBefore[from]
 }
 
 func (v *shown) listTracks(event profile.EventID) (tracks []track) {
+	listed := 0
 	for _, own := range timeline.Tracks(v.Profile, event) {
 		t := track{Track: own}
 		for i := 0; v.hasSleeps && i < len(t.Samples); i++ {
@@ -22,9 +33,23 @@ func (v *shown) listTracks(event profile.EventID) (tracks []track) {
 				t.sleeps = append(t.sleeps, t.Samples[i])
 			}
 		}
+		listed += len(t.Samples)
 		tracks = append(tracks, t)
 	}
+	if listed < v.Events[event].Samples {
+		for n := range tracks {
+			tracks[n].countsBefore = v.sumCounts(tracks[n].Samples)
+		}
+	}
 	return tracks
+}
+
+func (v *shown) sumCounts(samples []uint32) []int {
+	sums := make([]int, len(samples)+1)
+	for n, i := range samples {
+		sums[n+1] = sums[n] + v.Samples[i].Count()
+	}
+	return sums
 }
 
 // firstFrom returns how many of the samples are earlier than a time.
@@ -34,28 +59,35 @@ func (v *shown) firstFrom(samples []uint32, time int64) int {
 
 // activity counts the running samples in each column: for each process asked for, and then for each track.
 func (v *shown) activity(q *query) any {
-	tracks, rows, step := v.tracks[q.event](), [][]int{}, max((q.to-q.from)/int64(q.width), 1)
-	count := func(row []int, samples []uint32, sign int) {
-		for samples = samples[v.firstFrom(samples, q.from):v.firstFrom(samples, q.from+step*int64(q.width))]; len(samples) > 0; {
-			column := (v.Samples[samples[0]].Time - q.from) / step
-			n := v.firstFrom(samples, q.from+(column+1)*step)
-			row[column], samples = row[column]+sign*n, samples[n:]
-		}
-	}
+	tracks := v.tracks[q.event]()
+	rows := [][]int{}
 	for i, n := range slices.Concat(q.processes, q.tracks) {
-		row, members := make([]int, q.width), tracks[n:n+1]
+		row := make([]int, q.width)
+		members := tracks[n : n+1]
 		if i < len(q.processes) {
 			members = tracks
 		}
 		for _, t := range members {
 			if t.PID == tracks[n].PID {
-				count(row, t.Samples, 1)
-				count(row, t.sleeps, -1)
+				v.eachColumn(q, t.Samples, func(column, from, to int) { row[column] += t.count(from, to) })
+				v.eachColumn(q, t.sleeps, func(column, from, to int) { row[column] -= to - from })
 			}
 		}
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// eachColumn visits each column that has some of the samples, with the range of those.
+func (v *shown) eachColumn(q *query, samples []uint32, visit func(column, from, to int)) {
+	step := max((q.to-q.from)/int64(q.width), 1)
+	end := v.firstFrom(samples, q.from+step*int64(q.width))
+	for from := v.firstFrom(samples, q.from); from < end; {
+		column := (v.Samples[samples[from]].Time - q.from) / step
+		to := from + v.firstFrom(samples[from:end], q.from+(column+1)*step)
+		visit(int(column), from, to)
+		from = to
+	}
 }
 
 // chart slices one track. Where a column has several samples, its first stands for all.
