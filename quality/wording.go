@@ -87,6 +87,8 @@ func describeStop(e *evidence, where string) string {
 		return "end in " + where + ", where the unwind information claims a root but no thread starts"
 	case unwind.Unchecked:
 		return "end in " + where + ", where nothing shows whether that is their root"
+	case unwind.UncertainCaller:
+		return "may lack the caller of a function in generated or undescribed code, which perhaps had no frame"
 	case unwind.InExec:
 		return "end at a call of exec, which had already discarded the callers"
 	case unwind.MemoryUnreadable:

@@ -138,6 +138,9 @@ func (u *Unwinder) walk(dst []Frame, limit int) ([]Frame, Result) {
 	}
 }
 
+// atLimit stands for the site of a frame that there is no room for. The thread is left at that frame.
+var atLimit = siteEntry{rule: rule{kind: ruleStop, stop: MaxFrames}}
+
 // stepQuickly appends frames for as long as their steps are simple. Unless the stack
 // ends, it returns the site of the last frame, or nil if the next pc lies in no code.
 func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, Stop) {
@@ -164,9 +167,8 @@ func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, Sto
 			site = u.table.resolve(code.module, address+code.toOffset, t.arch)
 		}
 		if len(dst) >= limit {
-			t.pc, t.sp, t.fp = pc, sp, fp
-			t.exact = back == 0
-			return dst, nil, MaxFrames
+			site = &atLimit
+			break
 		}
 		if back != 0 {
 			address -= uint64(site.callPad)
