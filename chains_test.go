@@ -88,7 +88,7 @@ func TestMapFiles(t *testing.T) {
 	folder := t.TempDir()
 	testenv.Write(t, filepath.Join(folder, "perf-77.map"), []byte("\ufeff1000 10 LazyCompile: a b;c\r\n\r\nnonsense\n0x1A00\t0X10 old\n1a00 8 new\n1000 10 LazyCompile: a b;c"))
 	p := analyze(t, generatedCode(0x100f, 0x1010, 0x1a00, 0x1a08), stackloom.Options{Symbols: []string{folder}})
-	expect(t, p, "unknown: LazyCompile: a b;c", "unknown: [perf-77.map]", "unknown: new [or earlier code]", "unknown: old")
+	expect(t, p, "unknown: LazyCompile: a b;c", "unknown: [jit]", "unknown: new [or earlier code]", "unknown: old")
 }
 
 func TestJitdumpNamesByTime(t *testing.T) {

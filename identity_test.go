@@ -3,6 +3,8 @@ package stackloom_test
 import (
 	"bytes"
 	"debug/elf"
+	"debug/pe"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"maps"
@@ -23,6 +25,7 @@ import (
 	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/internal/testenv"
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/symbol"
 )
 
 // buildProgram writes files into a new folder, runs a command there that makes "prog", and loads that.
@@ -331,12 +334,42 @@ func TestAnAliasHasTheNameThatProgramsCall(t *testing.T) {
 int release(int) __attribute__((weak, alias("__lib_release")));
 int oldrelease(int) __attribute__((weak, alias("__lib_release")));
 int _IO_release(int) __attribute__((alias("__lib_release")));
-int main() {}
+int main(int n) { return __lib_release(n) * 3; }
 `}
-	for _, command := range []string{"gcc", "gcc -g"} {
+	for _, command := range []string{"gcc", "gcc -g", "gcc -g -O2"} {
 		program := buildProgram(t, files, command+" -no-pie p.c -o prog")
-		expectRows(t, sampleAt(t, program, codeOf(t, program, "release")), "release")
+		expectRows(t, sampleAt(t, program, codeOf(t, program, "release|^main")), "main", "release")
 	}
+}
+
+func TestAnOldVersionDoesNotNameItsAlias(t *testing.T) {
+	files := map[string]string{
+		"p.c": `int __seek(int n) { return n + 1; }
+int newseek(int) __attribute__((weak, alias("__seek")));
+__asm__(".symver __seek, old@V1");
+`,
+		"versions": "V1 { global: old; }; V2 { global: newseek; local: *; };",
+	}
+	program := buildProgram(t, files, "gcc -shared -Wl,--version-script=versions p.c -o prog && strip prog -o stripped")
+	code := codeOf(t, program, "seek")
+	expectRows(t, sampleAt(t, program, code), "newseek")
+	expectRows(t, sampleAt(t, testenv.Load(t, filepath.Join(filepath.Dir(program.Path), "stripped")), code), "newseek")
+}
+
+func TestUnnamedFunctionsAreComparedOnlyWithinOneBuild(t *testing.T) {
+	sample := func(text string) (*profile.Profile, string) {
+		const command = "gcc -no-pie p.c -o prog && mkdir stripped && strip prog -o stripped/prog"
+		program := buildProgram(t, map[string]string{"p.c": text}, command)
+		stripped := testenv.Load(t, filepath.Join(filepath.Dir(program.Path), "stripped", "prog"))
+		return sampleAt(t, stripped, codeOf(t, program, "^main")), fmt.Sprintf("[prog+%#x]", program.At("main"))
+	}
+	old, title := sample("int main() {}")
+	rebuilt, _ := sample("void added() {} int main() {}")
+	same, _ := profile.Match(old, old)
+	expectRows(t, same, title)
+	before, after := profile.Match(old, rebuilt)
+	expectRows(t, before, "[prog]")
+	expectRows(t, after, "[prog]")
 }
 
 func TestUnnamedFunctionsAreDelimitedByTheirUnwindEntries(t *testing.T) {
@@ -359,6 +392,45 @@ int main() {}
 		partly := sampleAt(t, testenv.Load(t, filepath.Join(folder, "partly")), code)
 		expectRows(t, partly, "[partly"+a, "[partly"+b, "sizeless")
 	}
+}
+
+func TestUnnamedWindowsFunctionsAreDelimitedByTheExceptionTable(t *testing.T) {
+	path := testenv.Write(t, filepath.Join(t.TempDir(), "alone.exe"), testenv.Read(t, testenv.Fixture("win-x64.exe")))
+	file, err := pe.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	section := file.Section(".pdata")
+	entries := make([]struct{ Start, End, Info uint32 }, section.VirtualSize/12)
+	if err := binary.Read(section.Open(), binary.LittleEndian, entries); err != nil || len(entries) < 2 {
+		t.Fatalf("%d entries, %v", len(entries), err)
+	}
+	resolver := symbol.NewResolver(t.Context(), symbol.Options{})
+	defer resolver.Close()
+	const base = 0x140000000
+	resolver.Register(symbol.Spec{Path: path, Base: base, Size: 1 << 20, Windows: true})
+	for _, entry := range entries {
+		if result := resolver.Query(base + uint64(entry.End) - 1).Wait(); result.Start != uint64(entry.Start) {
+			t.Errorf("the function at %#x: %+v", entry.Start, result)
+		}
+	}
+}
+
+func TestGeneratedCodeHasOneRowForAllProcesses(t *testing.T) {
+	folder := t.TempDir()
+	r := perftest.New()
+	for _, pid := range []int32{71, 72} {
+		start := uint64(pid) << 12
+		testenv.Write(t, filepath.Join(folder, fmt.Sprintf("perf-%d.map", pid)), fmt.Appendf(nil, "%x 10 hot\n", start))
+		r.Mmap(1, pid, start, 0x1000, 0, "//anon")
+		r.Sample(2, pid, start+1)
+	}
+	var options stackloom.Options
+	options.Symbols = []string{folder}
+	p := analyze(t, r, options)
+	expectRows(t, p, "hot")
+	expectRows(t, throughPprof(t, p), "hot")
 }
 
 func TestTimelinesKeepUnknownAddressesApart(t *testing.T) {

@@ -148,8 +148,9 @@ func tellApart(rows []*row) {
 	depth := depthThatTellsApart(files)
 	for _, sameFile := range groupBy(rows, func(r *row) string { return r.identity.file }) {
 		for _, samePlace := range groupBy(sameFile, func(r *row) place { return r.identity.place }) {
+			differ := areDifferent(samePlace)
 			for _, r := range samePlace {
-				if len(samePlace) > 1 {
+				if differ {
 					r.title = r.identity.name
 				}
 				if where := r.identity.where(depth); where != "" {
@@ -158,6 +159,13 @@ func tellApart(rows []*row) {
 			}
 		}
 	}
+}
+
+// areDifferent reports whether rows of one title, file and place are several functions. They are not
+// if they only differ in whether there was debug information, as can happen between builds or modules.
+func areDifferent(rows []*row) bool {
+	sides := groupBy(rows, func(r *row) int { return r.copies[0].side })
+	return rows[0].identity.file != "" && len(sides) < len(rows)
 }
 
 func (id identity) where(depth int) string {

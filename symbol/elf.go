@@ -100,7 +100,7 @@ func (s *elfSource) lookup(dst []debuginfo.Frame, offset uint64) (_ []debuginfo.
 	if s.direct {
 		nameBySymbol = s.nameAsSymbolizers
 	}
-	if symbolStart, ok := nameBySymbol(&dst[len(dst)-1], address); ok {
+	if symbolStart, ok := nameBySymbol(&dst[len(dst)-1], address, start); ok {
 		return dst, address, symbolStart, err
 	}
 	if !s.direct && !hasName(dst[first:]) {
@@ -121,7 +121,7 @@ func (s *elfSource) symbolAt(address uint64, unnamed bool) (*elf.SymbolIndex, el
 }
 
 // nameAsSymbolizers is nameForProfile with the choices of llvm-symbolizer.
-func (s *elfSource) nameAsSymbolizers(outermost *debuginfo.Frame, address uint64) (start uint64, ok bool) {
+func (s *elfSource) nameAsSymbolizers(outermost *debuginfo.Frame, address, _ uint64) (uint64, bool) {
 	unnamed := len(outermost.Name) == 0
 	keepsName := s.debugNames && !unnamed
 	if keepsName && (s.info.finder.shortNames || isMangled(outermost.Name)) {

@@ -13,39 +13,46 @@ import (
 
 // This file names functions for profiles, where a function should have one row under the name that people know.
 
-// nameForProfile lets the symbol table name the outermost of the frames at address, as it tells
-// the parts and copies of a function apart. It returns the symbol's address if there is one.
-func (s *elfSource) nameForProfile(outermost *debuginfo.Frame, address uint64) (start uint64, ok bool) {
+// nameForProfile lets the symbol table name the outermost of the frames at address, as it tells the parts and
+// copies of a function apart. It returns the symbol's address if there is one. start is the function's by the DWARF.
+func (s *elfSource) nameForProfile(outermost *debuginfo.Frame, address, start uint64) (uint64, bool) {
 	table, symbol, ok := s.symbolAt(address, len(outermost.Name) == 0)
 	if !ok || symbol.Size == 0 && s.entryBetween(symbol.Address, address) {
 		return 0, false
 	}
-	shared := isShared(table, symbol)
+	outermost.Shared = isShared(table, symbol)
 	symbol = bestAlias(table, symbol)
 	name := withoutVersion(symbol.Name)
-	if shared {
-		outermost.Origin = debuginfo.Origin{} // it may be that of another of the functions
-	} else if len(outermost.Name) == 0 {
+	switch {
+	case outermost.Shared: // the DWARF may speak of another of the functions
+		outermost.Origin = debuginfo.Origin{}
+	case len(outermost.Name) == 0:
 		outermost.Origin = debuginfo.Origin{File: fileOfStatic(table, symbol)}
+	case outermost.Origin.File != "" || symbol.Address == start && isPlain(name):
+		rename(outermost, name)
+		return symbol.Address, true
 	}
-	rename(outermost, name)
-	outermost.Shared = shared
+	outermost.Name = name
+	outermost.Origin.Name = withoutCopySuffixes(name)
 	return symbol.Address, true
 }
 
-// rename gives a function the name of a symbol, and keeps in its origin what its inlined copies are called.
+// isPlain reports whether a name is that of a whole function of C. Only such a one is an alias of an inlined name.
+func isPlain(name []byte) bool { return !isMangled(name) && bytes.IndexByte(name, '.') < 0 }
+
+// rename gives a function of the DWARF the name of its symbol, and keeps
+// in its origin what its inlined copies are called, unless that says less.
 func rename(function *debuginfo.Frame, name []byte) {
 	origin := &function.Origin
-	common := withoutCopySuffixes(name)
-	knowsAsMuch := len(origin.Name) > 0 || isMangled(function.Name) == isMangled(name)
-	if origin.File != "" && len(function.Name) > 0 && knowsAsMuch {
-		inlinedName := function.Name
-		if len(origin.Name) > 0 {
-			inlinedName = origin.Name
-		}
-		common = append(slices.Clip(inlinedName), partSuffix(name)...)
+	switch {
+	case len(origin.Name) > 0:
+		origin.Name = append(slices.Clip(origin.Name), partSuffix(name)...)
+	case isMangled(function.Name) == isMangled(name):
+		origin.Name = append(slices.Clip(function.Name), partSuffix(name)...)
+	default:
+		origin.Name = withoutCopySuffixes(name)
 	}
-	function.Name, origin.Name = name, common
+	function.Name = name
 }
 
 // copySuffixes are what compilers append, with a number, to name a specialised copy of a whole function.
@@ -99,31 +106,31 @@ func withoutVersion(name []byte) []byte {
 func bestAlias(table *elf.SymbolIndex, symbol elf.Symbol) elf.Symbol {
 	best := symbol
 	for alias := range table.Aliases(symbol) {
-		if alias.Size == symbol.Size && compareAliases(alias, best) < 0 {
+		if alias.Size == symbol.Size && compareAliases(table.Table(), alias, best) < 0 {
 			best = alias
 		}
 	}
 	return best
 }
 
-func compareAliases(a, b elf.Symbol) int {
+func compareAliases(table elf.SymbolTable, a, b elf.Symbol) int {
 	if isMangled(a.Name) && isMangled(b.Name) { // neither is the better known
 		return 0
 	}
 	return cmp.Or(
-		cmp.Compare(obscurity(a), obscurity(b)),
+		cmp.Compare(obscurity(table, a), obscurity(table, b)),
 		cmp.Compare(len(withoutVersion(a.Name)), len(withoutVersion(b.Name))),
 	)
 }
 
 // obscurity ranks a symbol by the signs that programs do not call it, the surest sign first.
-func obscurity(symbol elf.Symbol) (rank int) {
+func obscurity(table elf.SymbolTable, symbol elf.Symbol) (rank int) {
 	binding := stdelf.ST_BIND(symbol.Info)
 	signs := [...]bool{
+		table.IsOldVersion(symbol),
 		bytes.HasPrefix(symbol.Name, []byte("__")),
 		bytes.HasPrefix(symbol.Name, []byte("_")) && !isMangled(symbol.Name),
 		binding == stdelf.STB_LOCAL,
-		bytes.Count(symbol.Name, []byte("@")) == 1, // a version that is kept for old programs
 		binding == stdelf.STB_WEAK,
 	}
 	for _, sign := range signs {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stackloom/stackloom/internal/format/jit"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
@@ -27,6 +28,7 @@ func (p *pipeline) moduleIDs() map[*module]profile.ModuleID {
 		if name := jitCacheName(info.Path); last.kind == profile.Generated && name != info.Path {
 			info = symbol.ModuleInfo{Name: name, Path: name, Status: info.Status, Reason: info.Reason, Remedy: info.Remedy}
 		}
+		info.Name = jit.ModuleName(info.Name)
 		key := identity{info.Path, string(info.ID), info.Reason}
 		if _, seen := merged[key]; !seen {
 			merged[key] = profile.ModuleID(len(p.profile.Modules))

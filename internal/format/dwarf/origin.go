@@ -95,11 +95,12 @@ func (r entryRef) origin() debuginfo.Origin {
 	case d.inCPlusPlus && len(d.name) > 0 && d.unit.hasTypes():
 		scoped := d.scopedName(0)
 		origin.Name = scoped.text
-		if scoped.hasLocalArgument {
-			origin.File, origin.Line = d.unit.sourcePath(), 0
-		} else if origin.Line == 0 { // gcc places a lambda, but not its operator()
-			class := d.parent().declared()
+		if parent := d.parent(); origin.Line == 0 && parent.offset != 0 { // gcc places a lambda, but not its operator()
+			class := parent.declared()
 			origin.File, origin.Line = class.file, class.line
+		}
+		if scoped.hasLocalArgument || origin.File == "" {
+			origin.File, origin.Line = d.unit.sourcePath(), 0
 		}
 	}
 	return origin

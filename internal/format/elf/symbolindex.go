@@ -66,6 +66,9 @@ func (t SymbolTable) index(code bool) *SymbolIndex {
 	})}
 }
 
+// Table returns the table that is indexed.
+func (x *SymbolIndex) Table() SymbolTable { return x.table }
+
 // Len returns the number of distinct addresses that have a symbol.
 func (x *SymbolIndex) Len() int { return len(x.sorted) }
 

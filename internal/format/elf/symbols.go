@@ -135,6 +135,16 @@ func (t SymbolTable) Code() iter.Seq[Symbol] {
 	}
 }
 
+// IsOldVersion reports whether a symbol is kept only for programs that were linked with an earlier library.
+func (t SymbolTable) IsOldVersion(s Symbol) bool {
+	if t.isFull {
+		return bytes.Count(s.Name, []byte("@")) == 1 // the current version comes after "@@"
+	}
+	const hidden = 0x8000
+	c := cursor.At(t.file.Raw(t.file.Section(".gnu.version")), 2*uint64(s.entry))
+	return c.U16()&hidden != 0
+}
+
 // Address returns the value of the symbol with a name.
 func (t SymbolTable) Address(name string) (uint64, bool) {
 	for i := range t.Len() {
