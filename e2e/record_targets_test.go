@@ -24,7 +24,7 @@ func TestRecordAProcessWhoseMainThreadHasEnded(t *testing.T) {
 		t.Run(strings.ReplaceAll(id, "$", ""), func(t *testing.T) {
 			l := newPerfLab(t)
 			l.sh("gcc -O2 -g -pthread orphans.c -o app; mkfifo ready")
-			l.sh("./app >ready & pid=$!; trap 'kill $pid' EXIT; read tid <ready; %s--pid %s%s",
+			l.sh("./app >ready & pid=$!; trap 'kill $pid' EXIT; read tid <ready; rm app; %s--pid %s%s",
 				ownRecord, id, untilEnough(" work"))
 			l.expect(l.stacks(""), `;work$`, `^app;[^;]+;[^;]+;survivor;work$`)
 		})
@@ -50,6 +50,7 @@ func TestRecordSeveralEvents(t *testing.T) {
 	}
 	l.expectInlines("--event cpu-clock")
 	l.expectInlines("--event task-clock")
+	l.contains(l.sh("%s-e cpu-clock,emulation-faults ./app 2>&1", ownRecord), "no samples of emulation-faults")
 }
 
 func TestRecordWhereSysHidesTheCPUs(t *testing.T) {
@@ -71,6 +72,19 @@ func TestRecordAndAnalyseInATimeNamespace(t *testing.T) {
 			l.expectInlines("own.data")
 			l.record("-k mono ./app")
 			l.expect(parseFolded(l.sh("%sstackloom export --weight samples", inside)), `;spin$`, inInlines)
+		})
+	}
+}
+
+func TestReusedGeneratedCodeInATimeNamespace(t *testing.T) {
+	for _, offset := range []string{"-20", "100000"} {
+		t.Run(offset, func(t *testing.T) {
+			l := newPerfLab(t, "unshare")
+			inside := "unshare -f -T --monotonic=" + offset + " "
+			l.needs(inside + "true")
+			l.sh("gcc -O2 -g reused.c -o app; %s%s./app", inside, ownRecord)
+			l.expect(l.stacks(""), `^early;.*_code$`, `;early_code$`)
+			l.expect(l.stacks(""), `^late;.*_code$`, `;late_code$`)
 		})
 	}
 }

@@ -47,6 +47,8 @@ type event struct {
 	name string
 	attr unix.PerfEventAttr
 	ids  []byte
+
+	sampled bool // at least once
 }
 
 func (e *event) reportsMappings() bool { return e.attr.Bits&unix.PerfBitMmap != 0 }

@@ -95,6 +95,15 @@ func (s *session) warnOfSurvivors() {
 	}
 }
 
+// warnOfSilentEvents is for a recording with samples of some events only.
+func (s *session) warnOfSilentEvents() {
+	for _, e := range s.events {
+		if wasChosen := e.attr.Bits&unix.PerfBitFreq != 0; wasChosen && !e.sampled {
+			s.Warn("no samples of " + e.name + ", because it happened too rarely or never: record for longer")
+		}
+	}
+}
+
 // reattach takes up a dropout again, which only a privileged recorder may.
 func (s *session) reattach(d *dropout) {
 	a, err := attachTo(s.counters, []int{d.pid}, func() {})

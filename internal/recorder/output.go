@@ -14,8 +14,9 @@ import (
 
 // An output decides which recording has which name, so that only a good recording pushes out another.
 //
-// A new recording starts under a hidden name. It moves to its path with its first samples, to be found there if the
-// recorder is killed. The one before becomes FILE.old, and the one before that waits under a hidden name to the end.
+// A new recording starts under a hidden name. It moves to its path as soon as it has samples or would replace nothing,
+// to be found there if the recorder is killed. The one before becomes FILE.old, and the one before that waits under
+// a hidden name to the end.
 type output struct {
 	path   string
 	locked *os.File // the new recording; its lock keeps other recorders away
@@ -159,14 +160,6 @@ func (o *output) keepWhole() error {
 }
 
 func (o *output) hasEarlier() bool { return exists(o.path) || exists(o.old()) }
-
-// keepEmpty keeps a recording without samples only if there is no earlier one, and reports whether it did.
-func (o *output) keepEmpty() (bool, error) {
-	if o.hasEarlier() {
-		return false, nil
-	}
-	return true, o.publish()
-}
 
 // keepPart keeps a recording that stopped early, beside the earlier ones, and returns its path.
 func (o *output) keepPart() (string, error) {

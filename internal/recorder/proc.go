@@ -81,6 +81,20 @@ func numberedEntries(folder string) (numbers []int) {
 
 func threadsOf(pid int) []int { return numberedEntries(fmt.Sprintf("/proc/%d/task", pid)) }
 
+// procFolder returns where a process's files show. Once its main thread has ended, that is under another thread's id.
+func procFolder(pid int) string {
+	folder := fmt.Sprintf("/proc/%d", pid)
+	if exists(folder + "/root/") {
+		return folder
+	}
+	for _, thread := range threadsOf(pid) {
+		if other := fmt.Sprintf("/proc/%d", thread); exists(other + "/root/") {
+			return other
+		}
+	}
+	return folder
+}
+
 // withDescendants returns the processes and all below them, each once. The recorder is left out, as it may be one.
 func withDescendants(pids []int) (family []int) {
 	children := map[int][]int{}

@@ -114,7 +114,9 @@ const longestBuildID = 20
 
 // openMapped goes through the process's own root. Only the very file will do.
 func openMapped(pid int32, m *recording.Mapping) (*os.File, fs.FileInfo) {
-	for _, path := range []string{fmt.Sprintf("/proc/%d/root%s", pid, m.Path), fmt.Sprintf("/proc/%d/map_files/%x-%x", pid, m.Start, m.Start+m.Size), fmt.Sprintf("/proc/%d/exe", pid), m.Path} {
+	folder := procFolder(int(pid))
+	byAddress := fmt.Sprintf("%s/map_files/%x-%x", folder, m.Start, m.Start+m.Size)
+	for _, path := range []string{folder + "/root" + m.Path, byAddress, folder + "/exe", m.Path} {
 		if file, info, err := mem.Open(path); err == nil {
 			if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Ino == m.Inode {
 				return file, info

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"slices"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/stackloom/stackloom/internal/workers"
 )
 
@@ -170,6 +172,11 @@ func (s *session) listProcesses(a *attachment, time uint64) {
 
 // collect moves records from the kernel to the file until the recording is over.
 func (s *session) collect(w *watch) error {
+	if !s.output.hasEarlier() { // then there is no need to wait for samples
+		if err := s.output.publish(); err != nil {
+			return err
+		}
+	}
 	for last := false; !last; {
 		last = w.isOver()
 		if !last {
@@ -200,6 +207,9 @@ func (s *session) take(record []byte) {
 		listed := binary.LittleEndian.Uint64(s.counters.byID[id].event.ids)
 		binary.LittleEndian.PutUint64(record[idOffset(record):], listed)
 	}
+	if kindOf(record) == unix.PERF_RECORD_SAMPLE {
+		s.counters.byID[idOf(record)].event.sampled = true
+	}
 	s.converter.take(record)
 	if d := s.census.see(record); d != nil {
 		s.reattach(d)
@@ -227,10 +237,10 @@ func (s *session) finish(ctx context.Context, w *watch, failure error) (Result, 
 		s.warnOfSurvivors()
 	}
 	if c.Samples == 0 {
-		kept, err := s.output.keepEmpty()
-		c.Discarded = !kept
-		return c.Result, err
+		c.Discarded = !s.output.isPublished()
+		return c.Result, nil
 	}
+	s.warnOfSilentEvents()
 	if err := s.output.keepWhole(); err != nil {
 		return c.Result, err
 	}
@@ -241,6 +251,7 @@ func (s *session) finish(ctx context.Context, w *watch, failure error) (Result, 
 // salvage keeps what was written before a failure, and adds to the error where it is.
 func (s *session) salvage(failure error) error {
 	if !s.file.hasSamples {
+		failure = errors.Join(failure, s.output.withdraw())
 		return fmt.Errorf("nothing could be recorded, and no file has changed: %w", failure)
 	}
 	path, err := s.output.keepPart()
