@@ -10,7 +10,7 @@ import (
 	"github.com/stackloom/stackloom/internal/testenv"
 )
 
-// untilEnough follows a recorder's command line. It ends the recording once a report has all the patterns.
+// untilEnough follows a recorder's command line. It ends the recording once each pattern matches enough lines of it.
 func untilEnough(patterns ...string) string {
 	script := " & recorder=$!; "
 	for _, pattern := range patterns {
@@ -25,7 +25,7 @@ func TestRecordAProcessWhoseMainThreadHasEnded(t *testing.T) {
 			l := newPerfLab(t)
 			l.sh("gcc -O2 -g -pthread orphans.c -o app; mkfifo ready")
 			l.sh("./app >ready & pid=$!; trap 'kill $pid' EXIT; read tid <ready; rm app; %s--pid %s%s",
-				ownRecord, id, untilEnough(" work"))
+				ownRecord, id, untilEnough("^app "))
 			l.expect(l.stacks(""), `;work$`, `^app;[^;]+;[^;]+;survivor;work$`)
 		})
 	}
