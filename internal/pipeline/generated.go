@@ -187,15 +187,19 @@ func (g *generatedCode) holders(address uint64) []int {
 
 func (g *generatedCode) answer(holder int, address uint64, suffix string) savednames.Answer {
 	listed := &g.list.Functions[holder]
+	since := listed.Loaded
+	if g.list.Timed && !g.origin.Elsewhere() { // a program in our time namespace goes by our clock
+		since -= int64(host.ClockOffset())
+	}
 	name := string(listed.Name) + suffix
 	if name == "" {
-		return savednames.Answer{Since: listed.Loaded, Result: symbol.Result{Status: symbol.NotFound, Address: address}}
+		return savednames.Answer{Since: since, Result: symbol.Result{Status: symbol.NotFound, Address: address}}
 	}
 	if g.functions[name] == nil {
 		g.functions[name] = &symbol.Function{Name: name}
 	}
 	file, line := listed.Position(address - listed.Start)
-	return savednames.Answer{Since: listed.Loaded, Result: symbol.Result{
+	return savednames.Answer{Since: since, Result: symbol.Result{
 		Status:  symbol.OK,
 		Address: address,
 		Start:   listed.Start,
