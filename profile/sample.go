@@ -37,6 +37,7 @@ const (
 	// Derived marks a counter that was read along with another event's sample. It was no record of its own.
 	Derived Flags = 1 << iota
 	// Chained marks a stack that the recorder collected by frame pointers, and Traced one that it collected otherwise.
+	// One with both was unwound first, and continued by frame pointers.
 	Chained
 	Traced
 	// SkipsCaller marks a chain that passes through a function without a frame pointer, whose caller it lacks.

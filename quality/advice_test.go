@@ -69,6 +69,7 @@ var troubles = map[string]func(*builder){
 	"unverified":       unverified(1),
 	"no build id":      unverified(),
 	"missing file":     func(b *builder) { b.stop(unwind.NoUnwindInfo, 0, b.unnamed(b.missing("/gone"))) },
+	"assembly":         func(b *builder) { b.stop(unwind.Complete, 0, b.unnamed(b.stripped("/a.dll"))) },
 	"JIT unlisted":     func(b *builder) { b.stop(unwind.Complete, 0, b.unnamed(b.generated("/1.map", false))) },
 	"JIT half listed":  func(b *builder) { b.stop(unwind.Complete, 0, b.unnamed(b.generated("/1.map", true))) },
 	"JIT dumped":       func(b *builder) { b.stop(unwind.Complete, 0, b.unnamed(b.generated("/1.dump", true))) },
@@ -142,7 +143,7 @@ func TestRemediesByRuntime(t *testing.T) {
 	for runtime, wanted := range map[profile.Runtime][3]string{
 		{Kind: profile.JVM}:    {`\+DumpPerfMapAtExit`, "-MethodFlushing", `\+PreserveFramePointer$`},
 		{Kind: profile.Node}:   {"--perf-basic-prof$", "--perf-prof$", ""},
-		{Kind: profile.DotNet}: {"DOTNET_PerfMapEnabled=1$", "DOTNET_PerfMapEnabled=2$", ""},
+		{Kind: profile.DotNet}: {"DOTNET_PerfMapEnabled=3$", "", ""},
 		{Kind: profile.LuaJIT}: {"LUAJIT_USE_PERFTOOLS", "", "-joff"},
 		{Kind: profile.Wine}:   {},
 		python("3.9"):          {generator, "", generator},
@@ -156,6 +157,9 @@ func TestRemediesByRuntime(t *testing.T) {
 	}
 	expectRemedy(t, "JIT unlisted cut", recording.Stackloom, profile.Runtime{Kind: profile.JVM},
 		`^run java with -XX:\+PreserveFramePointer -XX:\+UnlockDiagnosticVMOptions -XX:\+DumpPerfMapAtExit`)
+	expectRemedy(t, "JIT dumped", recording.Perf, profile.Runtime{Kind: profile.DotNet}, "PerfMapEnabled=3$")
+	expectRemedy(t, "assembly", recording.Perf, profile.Runtime{Kind: profile.DotNet}, "DOTNET_ReadyToRun=0")
+	expectRemedy(t, "assembly", recording.Windows, profile.Runtime{Kind: profile.DotNet}, "unstrip it")
 	expectRemedy(t, "JIT dump cut", recording.Perf, python("3.13"), "^open what perf inject --jit makes")
 }
 

@@ -139,12 +139,12 @@ func TestOneFindingForEachCause(t *testing.T) {
 			b.stop(unwind.Unchecked, profile.Chained, gone)
 			b.stop(unwind.Complete, 0, b.named(b.app, "main"), gone, gone)
 		},
-		"100% of stacks have unnamed frames in /9, /8, /7 and 7 more (it is stripped)": func(b *builder) {
+		"100% of stacks have unnamed frames in /9, 8, 7 and 7 more (it is stripped)": func(b *builder) {
 			for i := range uint64(10) {
 				b.add(profile.Sample{Weight: 1 + i}, b.unnamed(b.stripped(fmt.Sprint("/", i))))
 			}
 		},
-		"100% of stacks end or have unnamed frames in generated code, /2.map and /1.map " +
+		"100% of stacks end or have unnamed frames in generated code, /2.map and 1.map " +
 			"(its frames cannot be followed, and there is no list)": func(b *builder) {
 			b.stop(unwind.NoUnwindInfo, profile.MayLackJIT, b.unnamed(b.generated("/1.map", false)))
 			second := b.unnamed(b.generated("/2.map", false))
@@ -259,6 +259,16 @@ func TestFindingsOfRandomProfiles(t *testing.T) {
 		}
 		if told < incomplete || !reflect.DeepEqual(q, quality.Of(b.Profile, 0)) {
 			t.Fatalf("%d of %d incomplete stacks are told, or the report varies: %+v", told, incomplete, q)
+		}
+	}
+}
+
+func TestEveryStopReasonIsPutInWords(t *testing.T) {
+	for stop := unwind.JoinedInPart; stop < unwind.StopCount; stop++ {
+		b := newBuilder(recording.Perf, profile.Runtime{})
+		b.stop(stop, 0)
+		if cause := quality.Of(b.Profile, 0).Findings[0].Cause; strings.Contains(cause, "stop reason") {
+			t.Error(cause)
 		}
 	}
 }

@@ -42,7 +42,7 @@ func (c *census) describe(e *evidence, modules []profile.ModuleID) string {
 	case moduleFiles:
 		return c.describeFiles(e, modules)
 	case unverifiedFiles:
-		return "pass through " + c.list(modules, pathOf) + ", unverified for want of a recorded build id"
+		return "pass through " + c.list(modules) + ", unverified for want of a recorded build id"
 	case generatedCode:
 		return c.describeGenerated(e, modules)
 	case noMapping:
@@ -70,7 +70,7 @@ func (c *census) describe(e *evidence, modules []profile.ModuleID) string {
 	case bareSleep:
 		return "are of sleeps, and were recorded without callers"
 	}
-	return describeStop(e, cmp.Or(c.list(modules, nameOf), "code"))
+	return describeStop(e, cmp.Or(c.list(modules), "code"))
 }
 
 func describeStop(e *evidence, where string) string {
@@ -106,8 +106,10 @@ func describeStop(e *evidence, where string) string {
 		return "lack the registers to start from"
 	case unwind.NoCallGraph:
 		return "were recorded without callers"
+	case unwind.BadSample:
+		return "are in damaged records"
 	}
-	return "are in damaged records"
+	return "have the stop reason " + e.stop.String()
 }
 
 func lackCallers(shown symptoms) string {
@@ -136,15 +138,15 @@ func sufferIn(shown symptoms) string {
 
 func (c *census) describeFiles(e *evidence, modules []profile.ModuleID) string {
 	if e.trouble.pending {
-		return "have frames in " + c.list(modules, pathOf) + ", whose names are still loading"
+		return "have frames in " + c.list(modules) + ", whose names are still loading"
 	}
 	reason := cmp.Or(c.Modules[modules[0]].Reason, "no symbol covers them")
 	differs := func(id profile.ModuleID) bool { return c.Modules[id].Reason != c.Modules[modules[0]].Reason }
 	if !slices.ContainsFunc(modules, differs) {
-		return sufferIn(e.symptoms) + c.list(modules, pathOf) + " (" + reason + ")"
+		return sufferIn(e.symptoms) + c.list(modules) + " (" + reason + ")"
 	}
-	first := c.list(modules[:1], pathOf) + " (" + reason + ")"
-	return sufferIn(e.symptoms) + first + ", and likewise in " + c.list(modules[1:], pathOf)
+	first := c.list(modules[:1]) + " (" + reason + ")"
+	return sufferIn(e.symptoms) + first + ", and likewise in " + c.list(modules[1:])
 }
 
 func (c *census) describeGenerated(e *evidence, modules []profile.ModuleID) string {
@@ -157,7 +159,7 @@ func (c *census) describeGenerated(e *evidence, modules []profile.ModuleID) stri
 	}
 	where := "generated code"
 	if len(modules) > 0 {
-		where += ", " + c.list(modules, pathOf)
+		where += ", " + c.list(modules)
 	}
 	return sufferIn(e.symptoms) + where + " (" + strings.Join(reasons, ", and ") + ")"
 }
@@ -209,14 +211,15 @@ func describeJoin(shown symptoms) string {
 	return " (some have further callers inferred from other samples, which --no-join leaves out)"
 }
 
-func pathOf(m *profile.Module) string { return m.Path }
-func nameOf(m *profile.Module) string { return m.Name }
-
-// list names the first few modules, as in "a, b, c and 7 more".
-func (c *census) list(modules []profile.ModuleID, label func(*profile.Module) string) string {
+// list names the first few modules, as in "/lib/a, b, c and 7 more". Further paths would make the line too long.
+func (c *census) list(modules []profile.ModuleID) string {
 	var items []string
-	for _, id := range modules[:min(len(modules), modulesNamed)] {
-		items = append(items, label(&c.Modules[id]))
+	for i, id := range modules[:min(len(modules), modulesNamed)] {
+		if i == 0 {
+			items = append(items, c.Modules[id].Path)
+		} else {
+			items = append(items, c.Modules[id].Name)
+		}
 	}
 	if more := len(modules) - modulesNamed; more > 0 {
 		items = append(items, text.Count(more)+" more")

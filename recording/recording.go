@@ -128,6 +128,7 @@ const (
 	Unwound                   // from unwind information, while recording
 	Branches                  // from the processor's record of calls
 	Vouched                   // by other means, and whole unless it is Limited or Cut
+	Continued                 // unwound as far as the copy of the stack went, and then by frame pointers
 )
 
 // A Change is one of the types below.

@@ -49,6 +49,7 @@ type frameRole struct {
 	linkage  unwind.Linkage
 	starts   bool // a program or a thread
 	named    bool
+	inKernel bool
 	inSystem systemLibrary
 }
 
@@ -92,6 +93,7 @@ func frameRoles(p *profile.Profile, linkages []unwind.Linkage) []frameRole {
 		role.linkage = linkages[id]
 		role.starts = role.linkage == unwind.LinkageRoot
 		role.named = len(frame.Lines) > 0
+		role.inKernel = frame.Module != profile.NoModule && p.Modules[frame.Module].Kind == profile.Kernel
 		if frame.Module == profile.NoModule || p.Modules[frame.Module].Kind != profile.Native {
 			continue // a script may call any of its functions main
 		}
@@ -112,12 +114,17 @@ type judgement struct {
 	onlyNtdll   bool
 	rooted      bool
 	skipsCaller bool
+	// skipsAboveLeaf is skipsCaller without the innermost frame of user code.
+	skipsAboveLeaf bool
 }
 
 // withCallee returns the judgement of the stack that has one more frame.
 func (j judgement) withCallee(frame frameRole) judgement {
 	// In a stripped C library the caller of main has no name, so the second frame counts too.
 	const rootDepth = 2
+	if !frame.inKernel {
+		j.skipsAboveLeaf = j.skipsCaller
+	}
 	if j.depth == 0 {
 		j.outermost = frame
 	} else if frame.linkage == unwind.LinkageOmitted && !frame.starts {
@@ -175,13 +182,14 @@ func judgeChains(p *profile.Profile, linkages []unwind.Linkage) {
 		s := &p.Samples[i]
 		j := judgements[s.Stack]
 		switch {
-		case s.Flags&profile.Traced != 0:
-			s.Stop = j.stopOfTrace(s.Stop)
 		case s.Flags&profile.Chained != 0:
 			s.Stop = j.stopOfChain(s.Stop)
-			if j.skipsCaller {
+			leafWasUnwound := s.Flags&profile.Traced != 0
+			if j.skipsAboveLeaf || j.skipsCaller && !leafWasUnwound {
 				s.Flags |= profile.SkipsCaller
 			}
+		case s.Flags&profile.Traced != 0:
+			s.Stop = j.stopOfTrace(s.Stop)
 		}
 	}
 }

@@ -115,6 +115,8 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 		if chainStop = unwind.Stop(min(s.Stop, unwind.StopCount-1)); s.ShortCopy {
 			sample.Flags |= profile.ShortCopy
 		}
+	case len(s.User) > 0 && s.Source == recording.Continued:
+		sample.Flags |= profile.Chained | profile.Traced
 	case len(s.User) > 0 && s.Source == recording.FramePointers:
 		sample.Flags |= profile.Chained
 	case len(s.User) > 0:

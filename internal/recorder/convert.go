@@ -103,23 +103,33 @@ func (c *converter) sample(r *recording.Record, raw []byte) {
 	case len(s.User) == 0: // a process that has let go of its memory
 		stop = unwind.Complete
 	}
-	note := perfdata.Note{Stop: uint8(stop), ShortCopy: s.HasRegs && s.ShortCopy}.Address()
-	const noNote = 0 // the analysis then judges the chain as any of frame pointers
+	note := perfdata.Note{Stop: uint8(stop), ShortCopy: s.HasRegs && s.ShortCopy}
 	if rest := continuation(c.chain, s.User); stop == unwind.StackTruncated && len(rest) > 0 {
-		c.chain, note = append(c.chain, rest...), noNote
+		c.chain = append(c.chain, rest...)
+		note = perfdata.Note{Continued: true}
+		if s.Limited {
+			note.Stop = uint8(unwind.MaxFrames)
+		}
 	}
 	if c.raw {
-		lacksTables := stop == unwind.NoUnwindInfo || stop == unwind.BadELF || stop == unwind.Unsupported
-		if lacksTables && len(s.User) > len(c.chain) {
-			c.chain, note = append(c.chain[:0], s.User...), noNote
-		}
-		c.out.pending = appendRawSample(c.out.pending, raw, c.registers, s.Kernel, c.chain, note)
+		c.addRawSample(raw, stop, note)
 		return
 	}
-	if note != noNote {
+	if !note.Continued {
 		c.mender.see(r.TID, c.frames, stop, len(c.out.pending))
 	}
-	c.out.pending = appendSample(c.out.pending, raw, s.Kernel, c.chain, note)
+	c.out.pending = appendSample(c.out.pending, raw, s.Kernel, c.chain, note.Address())
+}
+
+func (c *converter) addRawSample(raw []byte, stop unwind.Stop, note perfdata.Note) {
+	chain := c.chain
+	address := note.Address()
+	lacksTables := stop == unwind.NoUnwindInfo || stop == unwind.BadELF || stop == unwind.Unsupported
+	if lacksTables && len(c.stack.User) > len(chain) {
+		chain = c.stack.User
+		address = 0 // without a note, the analysis judges the chain as any of frame pointers
+	}
+	c.out.pending = appendRawSample(c.out.pending, raw, c.registers, c.stack.Kernel, chain, address)
 }
 
 // flushIfDue writes what has gathered. Cut stacks wait longer, for later ones that complete them.

@@ -18,6 +18,8 @@ func (s Setting) Names(m *profile.Module) string {
 	case IsOurBug(m):
 	case m.Kind == profile.Generated:
 		return s.Generated(m, Lacks{Names: true})
+	case s.IsPrecompiled(m):
+		return "run with DOTNET_ReadyToRun=0 DOTNET_PerfMapEnabled=3, so that .NET generates and lists this code"
 	case m.Degraded && m.Remedy != "": // its files are at hand, wherever they came from
 	case s.Recorder == recording.Simpleperf && m.Kind == profile.Kernel:
 		return "record as root (adb root), so that simpleperf saves the kernel's names"
@@ -30,6 +32,12 @@ func (s Setting) Names(m *profile.Module) string {
 		return "analyse it on the recorded machine, or pass a copy of that machine's ~/.debug with --symbols"
 	}
 	return cmp.Or(m.Remedy, "pass the folder with fuller debug information with --symbols")
+}
+
+// IsPrecompiled reports whether a module is a .NET assembly on Linux, whose code has no PDB that would name it.
+func (s Setting) IsPrecompiled(m *profile.Module) bool {
+	onLinux := s.Recorder == recording.Perf || s.Recorder == recording.Stackloom
+	return onLinux && s.Runtime.Kind == profile.DotNet && strings.HasSuffix(m.Path, ".dll")
 }
 
 // IsOurBug reports whether it was a bug in stackloom that kept a module from being read.
@@ -123,13 +131,18 @@ func (s Setting) pythonCallers(m *profile.Module) string {
 		"and open what perf inject --jit makes of it"
 }
 
+// listDotNet asks for the map alone. With 1, .NET also writes a jitdump file, which is preferred but may end early.
+const listDotNet = "run with DOTNET_PerfMapEnabled=3"
+
 func isJitdump(m *profile.Module) bool { return strings.HasSuffix(m.Path, ".dump") }
 
 func (s Setting) generatedNames(m *profile.Module) string {
 	switch {
 	case m.Remedy != "": // a list was found, and there is something wrong with it
 		return m.Remedy
-	case m.Status == symbol.ModuleLoaded && isJitdump(m):
+	case isJitdump(m) && s.Runtime.Kind == profile.DotNet:
+		return listDotNet
+	case isJitdump(m):
 		return ""
 	case m.Status == symbol.ModuleLoaded:
 		return s.fullerList()
@@ -151,7 +164,7 @@ func (s Setting) anyList() string {
 	case profile.Node:
 		return "run node with --perf-basic-prof"
 	case profile.DotNet:
-		return "run with DOTNET_PerfMapEnabled=1"
+		return listDotNet
 	case profile.LuaJIT:
 		return "use a LuaJIT built with -DLUAJIT_USE_PERFTOOLS"
 	case profile.Wine:
@@ -175,9 +188,7 @@ func (s Setting) fullerList() string {
 		return runJava + "-XX:-MethodFlushing, so that no code is freed before the list is written"
 	case profile.Node:
 		return "run node with --perf-prof" + clock
-	case profile.DotNet:
-		return "run with DOTNET_PerfMapEnabled=2" + clock
-	case profile.Python, profile.LuaJIT, profile.Wine:
+	case profile.DotNet, profile.Python, profile.LuaJIT, profile.Wine:
 		return ""
 	}
 	return "have the code's generator write a jitdump file, if it can" + clock

@@ -13,11 +13,15 @@ type Note struct {
 	Stop      uint8 // an unwind.Stop
 	ShortCopy bool
 	Inferred  uint16 // how many of the outermost frames were joined on
+	// Continued is set if the copy ran out, and frame pointers led on. Stop is then nonzero only if the kernel
+	// stopped following them at its limit.
+	Continued bool
 }
 
 const (
 	noteMark, noteMarkBits = 0x534c4f4f4d00, 0xffffffffff00 // "SLOOM"
 	shortCopyBit           = 0x80
+	continuedBit           = 0x40
 	inferredShift          = 48
 )
 
@@ -26,15 +30,29 @@ func (n Note) Address() uint64 {
 	if n.ShortCopy {
 		n.Stop |= shortCopyBit
 	}
+	if n.Continued {
+		n.Stop |= continuedBit
+	}
 	return uint64(n.Inferred)<<inferredShift | noteMark | uint64(n.Stop)
 }
 
 // ParseNote reports whether a data address is a note, and returns it.
 func ParseNote(address uint64) (Note, bool) {
-	return Note{uint8(address) &^ shortCopyBit, address&shortCopyBit != 0, uint16(address >> inferredShift)}, address&noteMarkBits == noteMark
+	note := Note{
+		Stop:      uint8(address) &^ (shortCopyBit | continuedBit),
+		ShortCopy: address&shortCopyBit != 0,
+		Inferred:  uint16(address >> inferredShift),
+		Continued: address&continuedBit != 0,
+	}
+	return note, address&noteMarkBits == noteMark
 }
 
 func (n Note) describe(s *recording.Stack) {
+	if n.Continued {
+		s.Source = recording.Continued
+		s.Limited = n.Stop != 0
+		return
+	}
 	s.Source = recording.Vouched
 	s.Limited = false
 	s.Stop = n.Stop
