@@ -45,9 +45,10 @@ func (o Options) costs(p *profile.Profile, tree *profile.CallTree, event int) (c
 
 func sharedFunctions(p *profile.Profile) map[profile.Label]bool {
 	shared := map[profile.Label]bool{}
-	for _, f := range p.Functions {
+	titles := p.Titles()
+	for id, f := range p.Functions {
 		if f.Shared {
-			shared[profile.Label{Name: f.Name, Module: p.ModuleName(f.Module)}] = true
+			shared[profile.Label{Name: titles[id], Module: p.ModuleName(f.Module)}] = true
 		}
 	}
 	return shared

@@ -22,23 +22,32 @@ type picture struct {
 	Total   uint64    `json:"total"`
 	Matched uint64    `json:"matched"`
 
-	places map[int]int // of the IDs
+	places map[profile.Label]int // of the IDs
 }
 
 const styleInlined, styleInferred = 1, 2
 
-func newPicture() *picture { return &picture{Boxes: [][]int64{}, places: map[int]int{}} }
+func newPicture() *picture { return &picture{Boxes: [][]int64{}, places: map[profile.Label]int{}} }
 
-func (v *shown) draw(p *picture, q *query, node profile.NodeID, start, width int64, depth int, compared ...int64) {
-	if p.Rows = max(p.Rows, depth+1); depth < q.top || depth >= q.bottom {
+// A box is a node of the tree by function, and the label under which it is drawn.
+type box struct {
+	node  profile.NodeID
+	label profile.Label
+}
+
+func (v *shown) draw(p *picture, q *query, b box, start, width int64, depth int, compared ...int64) {
+	p.Rows = max(p.Rows, depth+1)
+	if depth < q.top || depth >= q.bottom {
 		return
 	}
-	_, id := v.tree.Node(node)
-	place, known := p.places[id]
+	node, l := b.node, b.label
+	place, known := p.places[l]
 	if !known {
-		l := v.tree.Labels[id]
-		place, p.places[id] = len(p.IDs), len(p.IDs)
-		p.IDs, p.Labels = append(p.IDs, id), append(p.Labels, [4]any{text.Printable(l.Name), text.Printable(l.Module), v.kinds[l.Module], q.matches(l)})
+		_, id := v.tree.Node(node)
+		place = len(p.IDs)
+		p.places[l] = place
+		p.IDs = append(p.IDs, id)
+		p.Labels = append(p.Labels, [4]any{text.Printable(l.Name), text.Printable(l.Module), v.kinds[l.Module], q.matches(l)})
 	}
 	var style int64
 	if v.tree.Inlined(node) {
@@ -59,7 +68,7 @@ func (v *shown) flame(q *query) any {
 		if own != nil {
 			compared = []int64{int64(own[i]), int64(other[i])}
 		}
-		v.draw(p, q, b.Node, int64(b.Start), int64(b.Weight), b.Depth, compared...)
+		v.draw(p, q, box{b.Node, v.tree.Labels[b.Label]}, int64(b.Start), int64(b.Weight), b.Depth, compared...)
 	}
 	if p.Total = s.Totals[0]; q.search != "" {
 		p.Matched = weightThrough(s.Graph, q.matches)

@@ -26,15 +26,16 @@ type shown struct {
 	hasSleeps    bool
 	quality      []func() quality.Report // by event
 
-	tree       *profile.CallTree
-	lineTree   func() lineTree
-	children   func(profile.NodeID) []profile.NodeID
-	inferred   []bool // by node: in most of its samples
-	kinds      map[string]profile.Kind
-	tracks     []func() []track      // by event
-	whole      []func() *flame.Graph // by event
-	wholeLines []func() []uint64     // by event
-	other      *shown                // with which this is compared, or nil
+	tree         *profile.CallTree
+	lineTree     func() lineTree
+	timelineTree func() timelineTree
+	children     func(profile.NodeID) []profile.NodeID
+	inferred     []bool // by node: in most of its samples
+	kinds        map[string]profile.Kind
+	tracks       []func() []track      // by event
+	whole        []func() *flame.Graph // by event
+	wholeLines   []func() []uint64     // by event
+	other        *shown                // with which this is compared, or nil
 
 	mu       sync.Mutex
 	lastKey  string
@@ -62,6 +63,7 @@ func newShown(p *profile.Profile, title string, options Options) *shown {
 		v.wholeLines = append(v.wholeLines, sync.OnceValue(func() []uint64 { return v.weigh(profile.EventID(event), nil, period{v.start, v.end + 1}) }))
 	}
 	v.lineTree = sync.OnceValue(v.newLineTree)
+	v.timelineTree = sync.OnceValue(v.newTimelineTree)
 	var others sync.WaitGroup
 	others.Go(func() {
 		v.tracks[v.defaultEvent]()

@@ -110,8 +110,9 @@ func (v *shown) chart(q *query) any {
 		}
 		samples, interval = picked, max(interval, step+min(interval, step))
 	}
-	timeline.Slices(v.Profile, v.tree, samples, interval, func(s timeline.Slice) {
-		v.draw(p, q, s.Node, s.Start-v.start, s.End-s.Start, int(s.Depth))
+	tree := v.timelineTree()
+	timeline.Slices(v.Profile, tree.CallTree, samples, interval, func(s timeline.Slice) {
+		v.draw(p, q, tree.box(s.Node), s.Start-v.start, s.End-s.Start, int(s.Depth))
 	})
 	return p
 }
