@@ -16,6 +16,7 @@ import (
 	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
+	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -91,6 +92,23 @@ func TestATimedPprofFileCanBeOpenedWithoutJoining(t *testing.T) {
 		t.Errorf("got %+v", s)
 	}
 	expect(t, cut, "unknown: dye")
+}
+
+func TestWithoutInliningAnInlinedNamesakeChangesNoTitle(t *testing.T) {
+	p := &profile.Profile{
+		Events:  []profile.Event{{Name: "cycles", Unit: "count"}},
+		Threads: make([]profile.Thread, 1),
+		Frames:  []profile.Frame{{Module: profile.NoModule, Lines: []profile.Line{{Function: 0}, {Function: 1}}}},
+	}
+	for _, file := range []string{"inner.c", "outer.c"} {
+		function := profile.Function{Name: "check", Module: profile.NoModule, Origin: symbol.Origin{File: file}}
+		p.Functions = append(p.Functions, function)
+	}
+	p.Samples = []profile.Sample{{Time: 1, Weight: 1, Stack: p.Stacks.Push(0, 0)}}
+	got := analyzeFiles(t, stackloom.Options{NoInline: true}, timedPprof(t, p))
+	if titles := got.Titles(); !slices.Equal(titles, []string{"check"}) || got.Functions[0].Origin.File != "outer.c" {
+		t.Errorf("%v have the titles %q", got.Functions, titles)
+	}
 }
 
 // rewritten passes a file through pprof's own code.

@@ -17,23 +17,28 @@ func (p *Profile) Interval(event EventID) int64 {
 	if int(event) >= len(p.Events) {
 		return usual
 	}
-	// A sample of the wall clock may be cut short by a sleep, so its weight does not tell.
-	byWeight := p.Events[event].Unit == Nanoseconds && p.Events[event].Name != wallClockName
+	isClock := p.Events[event].Unit == Nanoseconds
+	isWallClock := p.Events[event].isWallClock()
 	var gaps []int64
-	last := make([]int64, len(p.Threads))
+	last := make([]*Sample, len(p.Threads))
 	for i := 0; i < len(p.Samples) && len(gaps) < enough; i++ {
 		s := &p.Samples[i]
+		if s.Event != event {
+			continue
+		}
+		before := last[s.Thread]
+		last[s.Thread] = s
 		switch {
-		case s.Event != event:
 		case s.Flags&(Asleep|Between) != 0:
-			last[s.Thread] = 0
-		case byWeight:
-			gaps = append(gaps, int64(s.Weight)/int64(s.Count()))
-		default:
-			if last[s.Thread] != 0 && s.Time > last[s.Thread] {
-				gaps = append(gaps, s.Time-last[s.Thread])
+			last[s.Thread] = nil
+		case isWallClock:
+			if before != nil { // otherwise a sleep may have cut it short
+				gaps = append(gaps, int64(before.Weight))
 			}
-			last[s.Thread] = s.Time
+		case isClock:
+			gaps = append(gaps, int64(s.Weight)/int64(s.Count()))
+		case before != nil && s.Time > before.Time:
+			gaps = append(gaps, s.Time-before.Time)
 		}
 	}
 	slices.Sort(gaps)

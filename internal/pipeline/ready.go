@@ -42,11 +42,24 @@ func (p *pipeline) mergeReady() error {
 	return nil
 }
 
+// dropInlined also drops the functions that are then in no frame, as a function's title depends on all others.
 func dropInlined(p *profile.Profile) {
+	var kept []profile.Function
+	newIDs := map[profile.FunctionID]profile.FunctionID{}
 	for i := range p.Frames {
-		lines := p.Frames[i].Lines
-		p.Frames[i].Lines = lines[max(len(lines)-1, 0):]
+		frame := &p.Frames[i]
+		if len(frame.Lines) == 0 {
+			continue
+		}
+		frame.Lines = frame.Lines[len(frame.Lines)-1:]
+		line := &frame.Lines[0]
+		if _, known := newIDs[line.Function]; !known {
+			newIDs[line.Function] = profile.FunctionID(len(kept))
+			kept = append(kept, p.Functions[line.Function])
+		}
+		line.Function = newIDs[line.Function]
 	}
+	p.Functions = kept
 }
 
 // dropInferred cuts joined stacks back to what their samples showed.
