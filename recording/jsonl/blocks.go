@@ -79,11 +79,15 @@ func (s *splitter) next(ctx context.Context, text *bytes.Buffer) error {
 			text.Next(len(byteOrderMark))
 		}
 		s.started = true
-		if err != nil && !errors.Is(err, io.EOF) {
+		s.ended = errors.Is(err, io.EOF)
+		if s.ended {
+			return nil
+		}
+		if err != nil {
 			return err
 		}
 		end := bytes.LastIndexByte(text.Bytes(), '\n') + 1
-		if err != nil || end == 0 && text.Len() > maxLine {
+		if end == 0 && text.Len() > maxLine {
 			s.ended = true
 			return nil
 		}

@@ -83,7 +83,8 @@ func (h *heapWatcher) Read([]byte) (int, error) {
 
 func TestAStreamIsNotKept(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2)) // each core has a block
-	line := `{"type":"sample","pid":1,"tid":2,"ns":3,"stack":[` + strings.Repeat(`"0x7f0000001234",`, 999) + `"0x1"]}` + "\n"
+	callees := strings.Repeat(`"0x7f0000001234",`, 999)
+	line := `{"type":"sample","pid":1,"tid":2,"ns":3,"stack":[` + callees + `"0x1"]}` + "\n"
 	var sources []io.Reader
 	for range 4000 {
 		sources = append(sources, strings.NewReader(line))
