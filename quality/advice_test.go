@@ -119,7 +119,7 @@ func TestRemediesByRecorder(t *testing.T) {
 		"no frame pointer": {unwinding, "^build with " + pointers + "$", "simpleperf record -g"},
 		"long chain":       {maxStack, maxStack, maxStack},
 		"deep stack":       {},
-		"cut by recorder":  {unwinding, "", "--no-cut-samples", "-BufferSize"},
+		"cut by recorder":  {unwinding, "", "--no-cut-samples"},
 		"no mapping":       {4: `"module"`},
 		"cgo unwound":      {cgo + " -g$", cgo + " -g instead$", cgo + "--call-graph fp$"},
 		"Go unwound":       {" -g$", " -g instead$", "--call-graph fp$"},

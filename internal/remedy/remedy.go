@@ -43,12 +43,9 @@ func (s Setting) Lost() string {
 		recording.Perf:       "record at a lower rate (-F), or give perf a larger buffer (-m 64M)",
 		recording.Stackloom:  "record at a lower rate (-F)",
 		recording.Simpleperf: "record at a lower rate (-f), or give simpleperf larger buffers (-m, --user-buffer-size)",
-		recording.Windows:    moreWindowsBuffers,
+		recording.Windows:    "record with wpr -start CPU -filemode, or with xperf -BufferSize 1024 -MinBuffers 256",
 	}[s.Recorder]
 }
-
-const moreWindowsBuffers = "record with wpr -start CPU -filemode, " +
-	"or give xperf more buffers (-BufferSize 1024 -MinBuffers 256)"
 
 // Throttled is for sampling that the kernel paused.
 func (s Setting) Throttled() string {
@@ -59,13 +56,12 @@ func (s Setting) Throttled() string {
 	}[s.Recorder]
 }
 
-// NoSamples is for a recording that has none.
+// NoSamples is for a recording that has none. The reader of Windows traces gives its own advice.
 func (s Setting) NoSamples() string {
 	return byRecorder{
 		recording.Perf:       "record for longer, or at a higher rate (-F)",
 		recording.Stackloom:  "record for longer, or at a higher rate (-F)",
 		recording.Simpleperf: "record for longer, or at a higher rate (-f)",
-		recording.Windows:    "record with wpr -start CPU",
 		recording.JSONLines:  `add lines of the type "sample"`,
 	}[s.Recorder]
 }
@@ -87,6 +83,7 @@ func (s Setting) NoSleeps() string {
 		recording.Perf:       "record with perf record -e cpu-clock " + perfSwitches + " --switch-events",
 		recording.Stackloom:  "record again with --off-cpu",
 		recording.Simpleperf: "record with simpleperf record -g -e cpu-clock --trace-offcpu",
+		recording.Windows:    "stackloom does not read them from a Windows trace",
 	}[s.Recorder]
 }
 
@@ -188,7 +185,6 @@ func (s Setting) CutByRecorder() string {
 	return byRecorder{
 		recording.Perf:       unwindInstead,
 		recording.Simpleperf: "record with simpleperf record -g --no-cut-samples --post-unwind=yes",
-		recording.Windows:    moreWindowsBuffers,
 	}[s.Recorder]
 }
 

@@ -42,7 +42,8 @@ function showOverview() {
   document.title = `${title} – stackloom`;
   byId("title").textContent = byId("title").title = title;
   byId("event").replaceChildren(...events.map((e, id) => new Option(e.name, String(id), false, id === event)));
-  tabs[3].textContent = findings.length ? `Quality (${findings.length})` : "Quality";
+  const weighty = findings.filter((f) => !f.trifle).length;
+  tabs[3].textContent = weighty ? `Quality (${weighty})` : "Quality";
   byId("legend").textContent = [
     comparison && "Red grew, blue shrank, over the whole recordings", "Italic: inlined", "Striped: inferred", losses.length && "Red on the ruler: lost samples",
     "Click zooms, Shift+click shows source", "W S zoom, A D pan, Z zooms to the selection, Esc clears",

@@ -11,7 +11,7 @@ import { get } from "./state.js";
  * @property {number} duration
  * @property {number} interval
  * @property {string} completeness
- * @property {{cause: string, remedy: string}[]} findings
+ * @property {{cause: string, remedy: string, trifle: boolean}[]} findings
  * @property {{path: string, status: string, reason: string, remedy: string}[]} modules
  * @property {number[]} losses
  * @property {boolean} hasSides
