@@ -28,8 +28,14 @@ import (
 	"github.com/stackloom/stackloom/symbol"
 )
 
-// buildProgram writes files into a new folder, runs a command there that makes "prog", and loads that.
+// buildProgram runs a command that makes "prog" from some files, and loads that.
 func buildProgram(t *testing.T, files map[string]string, command string) *testenv.Program {
+	t.Helper()
+	return testenv.Load(t, filepath.Join(runIn(t, files, command), "prog"))
+}
+
+// runIn writes files into a new folder, runs a compiler there, and returns the folder.
+func runIn(t *testing.T, files map[string]string, command string) string {
 	t.Helper()
 	testenv.Need(t, "sh", strings.Fields(command)[0])
 	if runtime.GOOS != "linux" {
@@ -44,7 +50,7 @@ func buildProgram(t *testing.T, files map[string]string, command string) *testen
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", command, err, out)
 	}
-	return testenv.Load(t, filepath.Join(folder, "prog"))
+	return folder
 }
 
 // sampleAt analyses a recording with one sample at each address of a program.
@@ -350,7 +356,8 @@ __asm__(".symver __seek, old@V1");
 `,
 		"versions": "V1 { global: old; }; V2 { global: newseek; local: *; };",
 	}
-	program := buildProgram(t, files, "gcc -shared -Wl,--version-script=versions p.c -o prog && strip prog -o stripped")
+	const command = "gcc -shared -Wl,--version-script=versions p.c -o prog && strip prog -o stripped"
+	program := buildProgram(t, files, command)
 	code := codeOf(t, program, "seek")
 	expectRows(t, sampleAt(t, program, code), "newseek")
 	expectRows(t, sampleAt(t, testenv.Load(t, filepath.Join(filepath.Dir(program.Path), "stripped")), code), "newseek")
@@ -373,7 +380,8 @@ func TestUnnamedFunctionsAreComparedOnlyWithinOneBuild(t *testing.T) {
 }
 
 func TestUnnamedFunctionsAreDelimitedByTheirUnwindEntries(t *testing.T) {
-	files := map[string]string{"p.c": `__asm__(".text; .globl sizeless; sizeless: .cfi_startproc; nop; nop; nop; nop; .cfi_endproc");
+	files := map[string]string{"p.c": `__asm__(".text; .globl sizeless\n"
+	"sizeless: .cfi_startproc; nop; nop; nop; nop; .cfi_endproc");
 int a(int n) { return n + 1; }
 int b(int n) { return n + 2; }
 int main() {}
@@ -414,6 +422,35 @@ func TestUnnamedWindowsFunctionsAreDelimitedByTheExceptionTable(t *testing.T) {
 		if result := resolver.Query(base + uint64(entry.End) - 1).Wait(); result.Start != uint64(entry.Start) {
 			t.Errorf("the function at %#x: %+v", entry.Start, result)
 		}
+	}
+}
+
+func TestStaticFunctionsOfAPDBAreToldApart(t *testing.T) {
+	testenv.Need(t, "clang-22", "lld-link-22")
+	const text = `static __attribute__((always_inline)) inline void step(volatile int *p) { *p = %d; }
+void *%s(volatile int *p) { step(p); return step; }
+`
+	files := map[string]string{"left.c": fmt.Sprintf(text, 1, "left"), "right.c": fmt.Sprintf(text, 2, "right")}
+	folder := runIn(t, files, "clang-22 --target=x86_64-pc-windows-msvc -O1 -g -gcodeview -c left.c right.c && "+
+		"lld-link-22 /entry:left /subsystem:console /nodefaultlib /debug /out:prog.exe left.o right.o")
+	resolver := symbol.NewResolver(t.Context(), symbol.Options{})
+	defer resolver.Close()
+	const base, code = 0x140000000, 0x1000
+	resolver.Register(symbol.Spec{Path: filepath.Join(folder, "prog.exe"), Base: base, Size: 1 << 20, Windows: true})
+	depths := map[*symbol.Function]int{} // a bit for each length of the inline chain
+	for offset := range uint64(0x100) {
+		frames := resolver.Query(base + code + offset).Wait().Frames
+		if len(frames) > 0 && frames[0].Function.Name == "step" {
+			depths[frames[0].Function] |= len(frames)
+		}
+	}
+	var got []string
+	for function, seen := range depths {
+		got = append(got, fmt.Sprint(filepath.Base(function.Origin.File), " ", seen))
+	}
+	slices.Sort(got)
+	if want := []string{"left.c 3", "right.c 3"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q: each both inlined and not", got, want)
 	}
 }
 

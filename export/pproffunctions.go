@@ -105,6 +105,7 @@ func (e *pprofEncoder) addFunctions() {
 			ids = append(ids, unnamed[title])
 		}
 	}
-	e.firstLines = append(starts, uint32(len(ids)), uint32(len(ids)+1))
-	e.functionIDs = append(ids, e.addFunction(pprofFunction{name: e.intern(profile.IncompleteName)}))
+	starts = append(starts, uint32(len(ids)), uint32(len(ids)+1))
+	ids = append(ids, e.addFunction(pprofFunction{name: e.intern(profile.IncompleteName)}))
+	e.functionIDs, e.firstLines = ids, starts
 }

@@ -186,9 +186,7 @@ func (m *Module) function(f *debuginfo.Frame) *Function {
 	if borrowed.Origin.Name == borrowed.Name {
 		borrowed.Origin.Name = ""
 	}
-	if isUnclean(borrowed.Origin.File) { // units reach one header by different ways
-		borrowed.Origin.File = path.Clean(borrowed.Origin.File)
-	}
+	borrowed.Origin.File = oneSpelling(borrowed.Origin.File)
 	function := m.functions[borrowed]
 	if function == nil {
 		function = &Function{strings.Clone(borrowed.Name), borrowed.Origin}
@@ -199,4 +197,13 @@ func (m *Module) function(f *debuginfo.Frame) *Function {
 	return function
 }
 
-func isUnclean(file string) bool { return strings.Contains(file, "./") || strings.Contains(file, "//") }
+// oneSpelling returns the same path for a header however the units that include it spell it.
+func oneSpelling(file string) string {
+	if strings.Contains(file, `\`) { // of Windows, where case does not count
+		file = strings.ToLower(strings.ReplaceAll(file, `\`, "/"))
+	}
+	if strings.Contains(file, "./") || strings.Contains(file, "//") {
+		return path.Clean(file)
+	}
+	return file
+}

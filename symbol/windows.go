@@ -73,6 +73,9 @@ func (f *finder) openWindows(spec *Spec, found *files) (s *windowsSource, pdbPat
 	} else if s.pdb == nil && (s.image == nil || !s.image.HasSymbolTable()) {
 		s.problem = errNoPDB
 	}
+	if s.pdb != nil {
+		s.pdb.Origins = !f.direct
+	}
 	return s, pdbPath, problem
 }
 

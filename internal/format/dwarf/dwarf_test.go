@@ -44,6 +44,7 @@ func FuzzLookup(f *testing.F) {
 	f.Fuzz(func(t *testing.T, info, abbrev, line, str, ranges, addr, aranges []byte, start uint64) {
 		data := New(Sections{Info: info, Abbrev: abbrev, Line: line, Str: str, LineStr: str, StrOffsets: addr, Ranges: ranges, Rnglists: ranges, Addr: addr, Aranges: aranges})
 		data.Supplement, data.Declarations = New(data.Sections), true
+		data.Origins = true
 		data.OpenSplit = func(string, string) iter.Seq[*SplitFile] {
 			return slices.Values([]*SplitFile{{Info: info, Abbrev: abbrev, Str: str, StrOffsets: addr, Rnglists: ranges, Index: aranges}})
 		}

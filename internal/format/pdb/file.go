@@ -35,6 +35,9 @@ const dbiHeaderSize = 64
 type File struct {
 	WordSize int
 	Sections []pe.Section
+	// Origins makes Lookup give the file in which each function begins. That tells static functions
+	// of one name apart. All functions get it, as a PDB does not say whether an inlined one is static.
+	Origins bool
 
 	streams      []stream
 	guid         []byte

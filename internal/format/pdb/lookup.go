@@ -33,6 +33,11 @@ func (f *File) Lookup(dst []debuginfo.Frame, address uint64, linkerNames bool) (
 		} else {
 			outermost.Name, outermost.Shared = p.name, p.shared
 		}
+		if f.Origins {
+			if first, ok := m.positionAt(start); ok {
+				outermost.Origin.File = m.path(first.file)
+			}
+		}
 	} else if n := f.publics.before(address + 1); n > 0 {
 		// A public symbol has no size. It ends with its piece, or its procedure, or else its section.
 		start, _ = f.publics.at(n - 1)
@@ -83,6 +88,11 @@ func (m *module) appendInlines(dst []debuginfo.Frame, in *inlines, address uint6
 		frame := debuginfo.Frame{Name: m.file.functionName(in.sites[at].function)}
 		if i := slices.IndexFunc(covering, func(s span) bool { return s.site == at }); i >= 0 {
 			frame = m.frame(frame.Name, covering[i].position)
+		}
+		if m.file.Origins {
+			if first, ok := m.inlinees()[in.sites[at].function]; ok {
+				frame.Origin.File = m.path(first.file)
+			}
 		}
 		dst = append(dst, frame)
 	}
