@@ -58,10 +58,12 @@ func TestRecordOnAFullDiskKeepsTheEarlierRecordings(t *testing.T) {
 
 func TestASecondRecorderIsRefusedAndAKilledOneLosesNothing(t *testing.T) {
 	l := newRecordingsLab(t)
-	const first = "./long & long=$!; trap 'kill $long' EXIT; until [[ /proc/$long/exe -ef long ]]; do sleep 0.01; done; " +
+	const first = "./long & long=$!; trap 'kill $long' EXIT; " +
+		"until [[ /proc/$long/exe -ef long ]]; do sleep 0.01; done; " +
 		ownRecord + "--pid $long & first=$!; " + untilSamples
 	const second = ownRecord + "touch ran 2>&1 || [[ ! -e ran ]]; "
-	const kill = "until [[ $(stat -c %s perf.data) -gt 20000 ]]; do sleep 0.02; done; kill -9 $first; wait $first || true"
+	const kill = "until [[ $(stat -c %s perf.data) -gt 20000 ]]; do sleep 0.02; done; " +
+		"kill -9 $first; wait $first || true"
 	l.contains(l.sh("%s", recordTwice+first+second+kill), "another stackloom record is writing it")
 	l.expect(l.stacks(""), `;work$`, fromStart+`work$`)
 	l.expectInlines("perf.data.old")

@@ -14,7 +14,8 @@ import (
 func untilEnough(patterns ...string) string {
 	script := " & recorder=$!; "
 	for _, pattern := range patterns {
-		script += "until [[ $(stackloom script 2>&1 | grep -c '" + pattern + "') -ge 20 ]]; do kill -0 $recorder; done; "
+		script += "until [[ $(stackloom script 2>&1 | grep -c '" + pattern + "') -ge 20 ]]; " +
+			"do kill -0 $recorder; done; "
 	}
 	return script + "kill $recorder; wait $recorder"
 }

@@ -36,7 +36,8 @@ func findSlots(open opener, events []*event, warn func(string)) ([]slot, error) 
 			return nil, explain(e.name, unix.ENOENT)
 		}
 		if len(missed) > 0 {
-			warn(fmt.Sprintf("what runs on the CPUs %v is missed, as they cannot sample %s: try -e cpu-clock", missed, e.name))
+			warn(fmt.Sprintf("what runs on the CPUs %v is missed, as they cannot sample %s: try -e cpu-clock",
+				missed, e.name))
 		}
 	}
 	return slots, nil

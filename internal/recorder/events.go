@@ -94,7 +94,8 @@ func setting(name string) string {
 func explain(name string, err error) error {
 	switch {
 	case errors.Is(err, os.ErrPermission):
-		const needs = "sysctl kernel.perf_event_paranoid=2 or lower, a process of your own, and in a container CAP_PERFMON"
+		const needs = "sysctl kernel.perf_event_paranoid=2 or lower, a process of your own, " +
+			"and in a container CAP_PERFMON"
 		return fmt.Errorf("not allowed to record (%w; %s): it takes %s", err, setting("perf_event_paranoid"), needs)
 	case errors.Is(err, unix.EINVAL):
 		return fmt.Errorf("the kernel refuses %s: try a lower -F (%s)", name, setting("perf_event_max_sample_rate"))

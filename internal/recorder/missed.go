@@ -143,8 +143,8 @@ func (s *session) whyNoSamples() string {
 		return fmt.Sprintf("the program ran for only %v, and a sample is due every %v: give it more work, or raise -F",
 			ran, period.Round(time.Microsecond))
 	case !first.samplesKernel():
-		return fmt.Sprintf("in %v on the CPU, no thread had enough %s in user code, and the kernel's code is left out: "+
-			"try -e cpu-clock as root, or raise -F", ran, first.name)
+		return fmt.Sprintf("in %v on the CPU, no thread had enough %s in user code, "+
+			"and the kernel's code is left out: try -e cpu-clock as root, or raise -F", ran, first.name)
 	}
 	return fmt.Sprintf("in %v on the CPU, no thread had enough %s for a sample: try another event with -e, or raise -F",
 		ran, first.name)

@@ -3,6 +3,7 @@
 package recorder
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -185,7 +186,7 @@ func (s *session) collect(w *watch) error {
 		s.counters.rings.drain(s.take)
 		s.converter.flushIfDue(last)
 		if s.file.err != nil {
-			return nil // closing the file reports it
+			return s.file.err
 		}
 		if s.file.hasSamples {
 			if err := s.output.publish(); err != nil {
@@ -223,7 +224,7 @@ func (s *session) finish(ctx context.Context, w *watch, failure error) (Result, 
 		c.WhyEmpty = s.whyNoSamples()
 	}
 	s.counters.close()
-	failure = errors.Join(failure, s.file.finish(s.kernelIDs))
+	failure = cmp.Or(failure, s.file.finish(s.kernelIDs))
 	if failure != nil {
 		failure = s.salvage(failure)
 	}

@@ -114,7 +114,11 @@ func samplesIn(path string) (samples []sample) {
 	for at := start; at < end && end <= uint64(len(data)); at += uint64(le.Uint16(data[at+6:])) {
 		record := data[at:]
 		if le.Uint32(record) == unix.PERF_RECORD_SAMPLE {
-			samples = append(samples, sample{le.Uint64(record[8:]), int(le.Uint32(record[28:])), int(le.Uint32(record[48:]))})
+			samples = append(samples, sample{
+				id:  le.Uint64(record[8:]),
+				tid: int(le.Uint32(record[28:])),
+				cpu: int(le.Uint32(record[48:])),
+			})
 		}
 	}
 	return samples
@@ -194,12 +198,12 @@ func TestAnAttachEndsAtAZombie(t *testing.T) {
 	command := r.shell("read line")
 	input, _ := command.StdinPipe()
 	r.PIDs = []int{r.background(command)}
-	r.open = func(attr *unix.PerfEventAttr, thread, cpu int) (int, error) {
-		if thread != thisThread {
-			time.AfterFunc(time.Second, func() { _ = input.Close() })
+	go func() {
+		for !exists(r.Output) && t.Context().Err() == nil {
+			time.Sleep(10 * time.Millisecond)
 		}
-		return openInKernel(attr, thread, cpu)
-	}
+		_ = input.Close()
+	}()
 	r.mustRecord() // returns although nobody has waited for the process
 	if _, err := r.record(); err == nil || !strings.Contains(err.Error(), "has ended") {
 		t.Errorf("attaching to a zombie gives %v", err)
@@ -227,9 +231,7 @@ func hybridMachine(offline int) opener {
 
 func TestAnOfflineCoreOfAHybridCPUIsLeftOut(t *testing.T) {
 	r := newRig(t)
-	var offline int
-	fmt.Sscan(testenv.Output(t, "", "sh", "-c", "sed 's/.*[-,]//' /sys/devices/system/cpu/possible"), &offline)
-	r.open = hybridMachine(offline + 1)
+	r.open = hybridMachine(cpusInSys("possible"))
 	r.Events = []string{"cycles"}
 	r.Command = r.shell(spin)
 	if result := r.recordUntil(some); result.Samples == 0 {
