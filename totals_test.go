@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,7 +26,10 @@ import (
 func foreignPprof(unit string, samples ...*pprof.Sample) []byte {
 	work := &pprof.Function{ID: 1, Name: "work"}
 	mapping := &pprof.Mapping{ID: 1, Start: 0x1000, Limit: 0x2000, File: "/bin/app"}
-	stack := []*pprof.Location{{ID: 1, Line: []pprof.Line{{Function: work}}}, {ID: 2, Mapping: mapping, Address: 0x1100}}
+	stack := []*pprof.Location{
+		{ID: 1, Line: []pprof.Line{{Function: work}}},
+		{ID: 2, Mapping: mapping, Address: 0x1100},
+	}
 	for _, s := range samples {
 		s.Location = stack
 	}
@@ -168,14 +172,15 @@ func TestASumThatWouldOverflowIsAnError(t *testing.T) {
 	}
 	for name, files := range map[string][][]byte{
 		"in one file":      {foreignPprof("count", counted(1, half), counted(1, half))},
-		"round to zero":    {foreignPprof("count", counted(1, half), counted(1, half), counted(1, half), counted(1, half))},
+		"round to zero":    {foreignPprof("count", slices.Repeat([]*pprof.Sample{counted(1, half)}, 4)...)},
 		"in two files":     {foreignPprof("count", counted(1, half)), foreignPprof("count", counted(1, half))},
 		"by the unit":      {foreignPprof("seconds", counted(1, 1<<55))},
 		"in a large count": {foreignPprof("seconds", counted(1<<40, 1<<55))},
 		"in a recording":   {recorded.File()},
 		"of lost records":  {lossy.File()},
 	} {
-		if _, err := tryFiles(t, stackloom.Options{}, files...); !strings.Contains(fmt.Sprint(err), "no total can hold") {
+		_, err := tryFiles(t, stackloom.Options{}, files...)
+		if !strings.Contains(fmt.Sprint(err), "no total can hold") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

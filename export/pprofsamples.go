@@ -11,7 +11,7 @@ import (
 // inTreeOrder returns the indices of the samples in the order in which a walk of the tree of stacks meets them.
 // Neighbours then share most of their callers, which makes them quick to encode and to compress.
 func inTreeOrder(p *profile.Profile) []uint32 {
-	// For each stack, these are first the number of samples at or below it, and then the start of their unfilled places.
+	// For each stack: first the number of samples at or below it, and then the start of their unfilled places.
 	places := make([]uint32, p.Stacks.Len())
 	for i := range p.Samples {
 		places[p.Samples[i].Stack]++

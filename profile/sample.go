@@ -48,7 +48,7 @@ const (
 	ShortCopy
 	// Asleep marks a sample that stands for a whole sleep, which starts at its Time and lasts its Weight.
 	Asleep
-	// Between marks wall-clock time in which a thread ran between observations. It has a Weight, and counts as no sample.
+	// Between marks wall-clock time in which a thread ran between observations. It counts as no sample.
 	Between
 )
 

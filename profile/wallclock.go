@@ -179,7 +179,12 @@ func (b *wallBuilder) addThread(thread history) {
 		b.addWithoutSleeps(thread.running)
 		return
 	}
-	walk := threadWalk{wallBuilder: b, thread: thread.lifetime.Thread, now: thread.lifetime.Start, ahead: thread.running}
+	walk := threadWalk{
+		wallBuilder: b,
+		thread:      thread.lifetime.Thread,
+		now:         thread.lifetime.Start,
+		ahead:       thread.running,
+	}
 	if len(thread.running) > 0 { // the time before the first sample counts for it too
 		walk.current = thread.running[0]
 		walk.credit = b.reach(walk.current)

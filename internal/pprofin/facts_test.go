@@ -16,7 +16,7 @@ import (
 
 // withFacts returns a file with times, whose one stack is cut in a module without names.
 func withFacts(f *testing.F) *pprof.Profile {
-	info := symbol.ModuleInfo{Name: "app", Path: "/app", Status: symbol.ModuleLoaded, Unverified: true, Files: []string{"/app"}}
+	info := symbol.ModuleInfo{Path: "/app", Status: symbol.ModuleLoaded, Unverified: true, Files: []string{"/app"}}
 	p := &profile.Profile{
 		Inputs:  []profile.Input{{Lost: 1}},
 		Events:  []profile.Event{{Name: "cycles", Unit: "count", StackCopy: 8192}},

@@ -173,7 +173,12 @@ func (c *converter) addLocations() {
 }
 
 func (c *converter) frameOf(l *pprof.Location) profile.Frame {
-	frame := profile.Frame{Module: c.modules[l.Mapping], Status: symbol.NotFound, Offset: offsetOf(l), Address: l.Address}
+	frame := profile.Frame{
+		Module:  c.modules[l.Mapping],
+		Status:  symbol.NotFound,
+		Offset:  offsetOf(l),
+		Address: l.Address,
+	}
 	for _, line := range l.Line {
 		function := c.functionOf(line.Function, frame.Module)
 		if function.Name == "" {

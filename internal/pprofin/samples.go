@@ -171,5 +171,6 @@ func (f *file) findLocation(id uint64) (index int, found bool) {
 	if at := id - 1; at < uint64(len(f.Location)) && f.Location[at].ID == id { // most writers count from 1
 		return int(at), true
 	}
-	return slices.BinarySearchFunc(f.Location, id, func(l *pprof.Location, id uint64) int { return cmp.Compare(l.ID, id) })
+	byID := func(l *pprof.Location, id uint64) int { return cmp.Compare(l.ID, id) }
+	return slices.BinarySearchFunc(f.Location, id, byID)
 }
