@@ -1,6 +1,9 @@
 package unwind_test
 
 import (
+	"debug/elf"
+	"debug/gosym"
+	"os"
 	"slices"
 	"testing"
 
@@ -25,7 +28,8 @@ func (d doubt) check(t *testing.T, p *testenv.Program) {
 		s.Regs.Set("rsp", sp+8)
 		s.Stack = s.Stack[8:]
 	}
-	s.Space = s.Space.With(unwind.Mapping{Start: 0x1000, End: 0x2000, Module: unwind.NewModule(files{}), Runtime: d.runtime})
+	library := unwind.Mapping{Start: 0x1000, End: 0x2000, Module: unwind.NewModule(files{}), Runtime: d.runtime}
+	s.Space = s.Space.With(library)
 	u := unwind.New()
 	frames, result := u.Unwind(nil, s)
 	var returns []uint64
@@ -122,5 +126,28 @@ func TestGeneratedCodeGetsItsCallerOrIsMarked(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) { d.check(t, p) })
+	}
+}
+
+func TestTheSignalHandlerOfGoIsNoRoot(t *testing.T) {
+	path, _ := os.Executable()
+	file, err := elf.Open(path)
+	if err != nil {
+		t.Skip("this test's own program is no ELF file")
+	}
+	defer file.Close()
+	data, _ := file.Section(".gopclntab").Data()
+	table, err := gosym.NewTable(nil, gosym.NewLineTable(data, file.Section(".text").Addr))
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := testenv.Load(t, path)
+	module := unwind.NewModule(unwind.ELF(p.Data))
+	for name, want := range map[string]unwind.Linkage{
+		"runtime.goexit": unwind.LinkageRoot, "runtime.sigtramp": unwind.LinkageSwitch,
+	} {
+		if got := module.Linkage(table.LookupFunc(name).Entry - p.Start + p.Offset); got != want {
+			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
 	}
 }
