@@ -171,7 +171,7 @@ func TestAGeneratedLeafWithoutAFrameKeepsItsCaller(t *testing.T) {
 			l := newPerfLab(t)
 			l.sh("gcc -O2 -g %s kernel.c -o app", flags)
 			for _, s := range l.recordBothWays() {
-				l.expect(s, `;\[perf-\d+\.map[^;]*$`, fromStart+`model;layer;[^;]+$`)
+				l.expect(s, `;\[jit\]$`, fromStart+`model;layer;\[jit\]$`)
 			}
 		})
 	}
