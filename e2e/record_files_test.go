@@ -28,17 +28,32 @@ func TestRecordThatGetsNothingReplacesNothing(t *testing.T) {
 	l := newRecordingsLab(t)
 	l.sh("echo '#!/no/such/shell' >bad; chmod +x bad; cd out; %s", recordTwice)
 	for args, want := range map[string]string{
-		"../bad":                     "no such file",
-		"missing-command":            "not found",
-		"-e no-such ../app":          "no event",
-		"--pid 2147483647":           "no process",
-		"-F 1 true":                  "no samples, because the program ran for only",
-		"-e emulation-faults ../app": "enough emulation-faults",
+		"../bad":            "no such file",
+		"missing-command":   "not found",
+		"-e no-such ../app": "no event",
+		"--pid 2147483647":  "no process",
+		"-F 1 false":        "failed at once",
+		"sh -c ./missing":   "failed at once",
 	} {
 		l.contains(l.sh("cd out; %s%s 2>&1 || true; %s", ownRecord, args, bothAreKept), want)
 		if files := l.sh("ls -A out"); files != "perf.data\nperf.data.old\n" {
 			t.Errorf("%s leaves\n%s", args, files)
 		}
+	}
+}
+
+func TestAnEmptyRecordingHasACauseAndPushesNoGoodOneOut(t *testing.T) {
+	l := newPerfLab(t)
+	l.sh("gcc -O2 -g inlines.c -o app; %s./app", ownRecord)
+	for args, want := range map[string]string{
+		"-F 1 true":                 "no samples, because the program ran for only",
+		"-e emulation-faults ./app": "enough emulation-faults",
+	} {
+		l.contains(l.sh("%s%s 2>&1", ownRecord, args), want)
+		if samples := l.report("").Samples; samples != 0 {
+			t.Errorf("after %s, perf.data has %d samples of an earlier run", args, samples)
+		}
+		l.expectInlines("perf.data.old")
 	}
 }
 

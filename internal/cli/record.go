@@ -64,7 +64,7 @@ func (a *app) recordCommand() *cobra.Command {
 		switch {
 		case err != nil:
 			return err
-		case *inViewer && result.Samples == 0:
+		case *inViewer && (result.Samples == 0 || result.Discarded):
 			return errors.New("there is nothing to view")
 		case *inViewer:
 			return (&viewing{analysis: &analysis{app: a}}).serve(ctx, []string{o.Output}, nil)
@@ -119,7 +119,7 @@ func (a *app) record(ctx context.Context, o recorder.Options) (recorder.Result, 
 		a.warn("no samples, because " + result.WhyEmpty)
 	}
 	if result.Discarded {
-		a.warn(o.Output + " is not written, so that the earlier recordings stay as they were")
+		a.warn("the command failed at once, so " + o.Output + " and the recording before it stay as they were")
 		return result, nil
 	}
 	fmt.Fprintf(a.stderr, "stackloom: %s in %s (%.1f MB)\n",

@@ -5,11 +5,15 @@ package recorder
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/recording/perfdata"
 )
 
 // An output decides which recording has which name, so that only a good recording pushes out another.
@@ -120,11 +124,14 @@ func (o *output) publish() error {
 		return nil
 	}
 	var moves []move
-	if exists(o.path) && exists(o.old()) {
-		moves = append(moves, move{o.old(), o.oldest()})
-	}
-	if exists(o.path) {
-		moves = append(moves, move{o.path, o.old()})
+	switch {
+	case !exists(o.path):
+	case !exists(o.old()):
+		moves = []move{{o.path, o.old()}}
+	case hasNoSamples(o.path):
+		moves = []move{{o.path, o.oldest()}}
+	default:
+		moves = []move{{o.old(), o.oldest()}, {o.path, o.old()}}
 	}
 	for _, m := range append(moves, move{o.fresh(), o.path}) {
 		if err := os.Rename(m.from, m.to); err != nil {
@@ -133,6 +140,27 @@ func (o *output) publish() error {
 		o.moves = append(o.moves, m)
 	}
 	return nil
+}
+
+// hasNoSamples reports whether a file is a recording, and an empty one.
+func hasNoSamples(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	reader, err := perfdata.NewReader(file)
+	if err != nil {
+		return false
+	}
+	defer reader.Close()
+	var batch recording.Batch
+	for len(reader.Info().Events) == 0 { // an event is listed from its first sample on
+		if err := reader.Next(&batch); err != nil {
+			return errors.Is(err, io.EOF)
+		}
+	}
+	return false
 }
 
 // withdraw undoes publish.

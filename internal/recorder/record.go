@@ -237,16 +237,34 @@ func (s *session) finish(ctx context.Context, w *watch, failure error) (Result, 
 	if w.targetEnded {
 		s.warnOfSurvivors()
 	}
-	if c.Samples == 0 {
-		c.Discarded = !s.output.isPublished()
-		return c.Result, nil
+	if s.failedAtOnce() {
+		if err := s.output.withdraw(); err != nil {
+			return c.Result, err
+		}
+		c.Discarded = s.output.hasEarlier()
+		if c.Discarded {
+			return c.Result, nil
+		}
 	}
-	s.warnOfSilentEvents()
+	if c.Samples > 0 {
+		s.warnOfSilentEvents()
+	}
 	if err := s.output.keepWhole(); err != nil {
 		return c.Result, err
 	}
 	c.makeSelfContained(ctx, s.Output, s.Warn)
 	return c.Result, nil
+}
+
+// failedAtOnce reports whether the command ended before it got to its work. A shell that cannot start
+// a program, and a loader that lacks a library, may be sampled a few times before they give up.
+func (s *session) failedAtOnce() bool {
+	const cannotRun, notFound = 126, 127
+	c := s.converter
+	if c.ExitStatus == cannotRun || c.ExitStatus == notFound {
+		return c.Samples <= s.Frequency/10
+	}
+	return c.ExitStatus != 0 && c.Samples == 0
 }
 
 // salvage keeps what was written before a failure, and adds to the error where it is.

@@ -31,5 +31,5 @@ type Result struct {
 	ExitStatus    int   // of the command
 
 	WhyEmpty  string // the cause and the remedy, if there are no samples
-	Discarded bool   // it has no samples, so the earlier recording keeps its place
+	Discarded bool   // the command failed at once, so the earlier recording keeps its place
 }
