@@ -98,6 +98,8 @@ func describeStop(e *evidence, where string) string {
 			return "end where the thread changed stacks, as Wine does for a system call"
 		}
 		return "end where the thread changed stacks"
+	case unwind.InternalError:
+		return "end early because of a bug in stackloom"
 	case unwind.MaxFrames:
 		return "are deeper than the limit"
 	case unwind.CutByRecorder:

@@ -14,7 +14,14 @@ import (
 // describe finds out about the frame at a file offset, using row for storage.
 // A file that vanishes meanwhile spoils only its own frames.
 func (m *Module) describe(offset uint64, a *arch, row *cfi.Row) (d description) {
-	if err := workers.Guard(func() error { d = m.describeUnguarded(offset, a, row); return nil }); err != nil {
+	err := workers.Guard(func() error {
+		d = m.describeUnguarded(offset, a, row)
+		return nil
+	})
+	if errors.Is(err, workers.ErrInternal) {
+		return stopsWith(InternalError)
+	}
+	if err != nil {
 		return stopsWith(BadELF)
 	}
 	return d

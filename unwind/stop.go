@@ -27,6 +27,7 @@ const (
 	Unchecked                    // a recorded chain ends in code of which too little is known to say if it is the root
 	FalseRoot                    // the return address read as zero where no thread starts, so the description is wrong
 	UncertainCaller              // the frames go on, but may skip the caller of a function that had no frame
+	InternalError                // a bug in this package kept the frame from being described
 
 	StopCount = iota // the number of reasons
 
@@ -37,7 +38,7 @@ var stopNames = [StopCount]string{
 	"complete", "joined", "joined_in_part", "stack_truncated", "stack_below_sp", "memory_unreadable", "stack_switch",
 	"map_missing", "no_unwind_info", "unsupported", "bad_elf", "repeated_frame", "max_frames", "no_frame_pointer",
 	"cut_by_recorder", "no_registers", "no_call_graph", "bad_sample", "in_exec", "unchecked", "false_root",
-	"uncertain_caller",
+	"uncertain_caller", "internal_error",
 }
 
 // String returns the name that reports use, such as "stack_truncated".

@@ -1,0 +1,25 @@
+package unwind_test
+
+import (
+	"testing"
+
+	"github.com/stackloom/stackloom/internal/testenv"
+	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/unwind"
+)
+
+type panickingFiles struct{ files }
+
+func (panickingFiles) Image() (data []byte, at uint64) { panic("planted") }
+
+func TestAPanicIsNotBlamedOnTheFile(t *testing.T) {
+	defer workers.OnPanic(func(*workers.Panic) {})()
+	p := testenv.Load(t, testenv.Fixture("frames"))
+	s := snapshot(p, p.At("leaf"), 0, 8, nil)
+	s.Space = s.Space.With(unwind.Mapping{
+		Start: p.Start, End: p.Start + p.Size, Offset: p.Offset, Module: unwind.NewModule(panickingFiles{}),
+	})
+	if _, result := unwind.New().Unwind(nil, s); result.Stop != unwind.InternalError {
+		t.Errorf("got %v", result.Stop)
+	}
+}
