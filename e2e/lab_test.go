@@ -158,7 +158,7 @@ func (s stacks) sum(part string) (sum int) {
 }
 
 // fromStart is how every stack of a main thread begins.
-const fromStart = `^[^;]+;_start;__libc_start_main\w*;(__libc_start_call_main|\[libc.so.6\]);main;`
+const fromStart = `^[^;]+;_start;__libc_start_main\w*;(__libc_start_call_main|\[libc.so.6[+\w]*\]);main;`
 
 // expect checks that enough stacks match selector, and that those match want too. It returns how many samples do.
 // One in a hundred may instead be marked as incomplete: the kernel copies no stack from a page that it is moving.

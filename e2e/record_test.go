@@ -27,7 +27,7 @@ func TestRecordGivesWholeDeepStacks(t *testing.T) {
 
 	const beyondTheCopy = "gcc -O2 -g -DDEPTH=40 -DROOM=4000 tall.c -o app %s; " + ownRecord + "./app"
 	l.sh(beyondTheCopy, "-fno-omit-frame-pointer")
-	l.expect(l.stacks(""), `;spin$`, `^app;(__libc_start_call_main|\[libc.so.6\]);(main;)?(descend;){40}spin$`)
+	l.expect(l.stacks(""), `;spin$`, `^app;(__libc_start_call_main|\[libc.so.6[+\w]*\]);(main;)?(descend;){40}spin$`)
 	l.sh(beyondTheCopy, "")
 	l.expectStops("stack_truncated", l.expect(l.stacks(""), `;spin$`, `^app;\[incomplete\];(descend;)+spin$`)-1)
 	l.contains(l.sh("stackloom report"), "cut at 64 KB")

@@ -43,7 +43,7 @@ func TestCoroutinesHaveRootsOfTheirOwn(t *testing.T) {
 			l := newPerfLab(t)
 			l.needs("gcc -O2 -g coroutine.c -o app " + flags + " && ./app")
 			for _, s := range l.recordBothWays() {
-				l.expect(s, `;spin$`, `^app;(__start_context|_*makecontext|\[libc.so.6\]);coroutine;spin$`)
+				l.expect(s, `;spin$`, `^app;(__start_context|_*makecontext|\[libc.so.6[+\w]*\]);coroutine;spin$`)
 			}
 		})
 	}
@@ -81,7 +81,7 @@ func TestJava(t *testing.T) {
 	l.sh("javac Hot.java")
 	l.record("--call-graph dwarf,16384 java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:-Inline Hot")
 	l.removeMapFiles()
-	l.expect(l.stacks(""), `Hot.inner\(\)$`, `^java;(_*clone3?|\[libc.so.6\]);.*(JavaMain|\[libjli.so\]);`)
+	l.expect(l.stacks(""), `Hot.inner\(\)$`, `^java;(_*clone3?|\[libc.so.6[+\w]*\]);.*(JavaMain|\[libjli.so[+\w]*\]);`)
 }
 
 func TestMapFilesOfOthersAreNotUsed(t *testing.T) {

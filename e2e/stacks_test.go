@@ -92,7 +92,7 @@ func TestForkAndAMainThreadThatExitsFirst(t *testing.T) {
 	l.sh("gcc -O2 -g -pthread family.c -o app")
 	for _, s := range l.recordBothWays() {
 		l.expect(s, `in_child;spin$`, `^app;_start;.*;main;in_child;spin$`)
-		l.expect(s, `in_orphan;spin$`, `^orphan;(_*clone3?|\[libc.so.6\]);[^;]+;in_orphan;spin$`)
+		l.expect(s, `in_orphan;spin$`, `^orphan;(_*clone3?|\[libc.so.6[+\w]*\]);[^;]+;in_orphan;spin$`)
 	}
 }
 
@@ -113,7 +113,7 @@ func TestSignalHandlers(t *testing.T) {
 			l.needsToLink("gcc " + flags)
 			l.sh("gcc -O2 -g signals.c -o app %s", flags)
 			for _, s := range l.recordBothWays() {
-				const trampoline = `(__restore_rt|\[libc.so.6\])`
+				const trampoline = `(__restore_rt|\[libc.so.6[+\w]*\])`
 				l.expect(s, `on_raise;spin$`, fromStart+`raises;(raise|gsignal);.*`+trampoline+`;on_raise;spin$`)
 				l.expect(s, `on_fault;spin$`, fromStart+`faults;faulty;`+trampoline+`;on_fault;spin$`)
 			}
@@ -131,7 +131,7 @@ func TestStubsAndTheVDSO(t *testing.T) {
 			l.sh("gcc -O2 -shared -fPIC -DNAME=x plugin.c -o libtiny.so; gcc -O2 -g stubs.c ./libtiny.so -o app %s", flags)
 			for _, s := range l.recordBothWays() {
 				l.expect(s, `calls_library|;tiny(@plt)?$`, fromStart+`(calls_library|faults_in_stub)(;|$)`)
-				l.expect(s, `calls_vdso;.*(__vdso_clock_gettime|\[vdso\])`, fromStart+`calls_vdso;(thread_ms;)?_*clock_gettime;`)
+				l.expect(s, `calls_vdso;.*(__vdso_clock_gettime|\[vdso[+\w]*\])`, fromStart+`calls_vdso;(thread_ms;)?_*clock_gettime;`)
 				l.expect(s, `__vdso_clock_gettime`, fromStart)
 			}
 			l.sh("%s -e page-faults ./app; %s -e page-faults -o own.data ./app", perfRecordAny, ownRecord)
@@ -146,9 +146,9 @@ func TestNoreturnCallsColdPartsAndClones(t *testing.T) {
 	l := newPerfLab(t, "g++")
 	l.sh("g++ -O3 -g -falign-functions=1 parts.cc -o app; nm app | grep 'has_cold_part.cold'; nm app | grep 'cloned.*constprop'")
 	for _, s := range l.recordBothWays() {
-		l.expect(s, `never_returns;spin$`, fromStart+`ends_in_call;inlined_last;never_returns;spin$`)
-		l.expect(s, `rarely;spin$`, fromStart+`has_cold_part\.cold;inlined_cold;rarely;spin$`)
-		l.expect(s, `cloned.*spin$`, fromStart+`cloned\.constprop\.0;operator\(\);spin$`)
+		l.expect(s, `never_returns;spin\(\)$`, fromStart+`ends_in_call;inlined_last\(\);never_returns;spin\(\)$`)
+		l.expect(s, `rarely;spin\(\)$`, fromStart+`has_cold_part\.cold;inlined_cold\(\);rarely;spin\(\)$`)
+		l.expect(s, `cloned.*spin\(\)$`, fromStart+`cloned\.constprop\.0;cloned\(int\)::'lambda'\(\)::operator\(\)\(\) const;spin\(\)$`)
 	}
 }
 

@@ -125,6 +125,9 @@ func compareAliases(table elf.SymbolTable, a, b elf.Symbol) int {
 
 // obscurity ranks a symbol by the signs that programs do not call it, the surest sign first.
 func obscurity(table elf.SymbolTable, symbol elf.Symbol) (rank int) {
+	if bytes.HasPrefix(symbol.Name, []byte("__vdso_")) { // libc calls this one, and has the plain name itself
+		return -1
+	}
 	binding := stdelf.ST_BIND(symbol.Info)
 	signs := [...]bool{
 		table.IsOldVersion(symbol),

@@ -52,7 +52,8 @@ type Function struct {
 // Demangled returns the name for people. Where the linker knows none, it has the scope
 // and the parameters that the debug information gives: "Reader::run(int)", not "run".
 func (f *Function) Demangled() string {
-	if !strings.HasPrefix(f.Name, "_Z") && strings.Contains(f.Origin.Name, "(") {
+	isBare := !strings.HasPrefix(f.Name, "_Z") && !strings.Contains(f.Name, ".")
+	if isBare && strings.Contains(f.Origin.Name, "(") {
 		return f.Origin.Name
 	}
 	return Demangle(f.Name)
