@@ -38,7 +38,8 @@ func TestMergedInputsKeepTheirRecorders(t *testing.T) {
 
 	var sources []stackloom.Source
 	want := []recording.Recorder{
-		recording.Perf, recording.Stackloom, recording.Stackloom, recording.Stackloom, recording.JSONLines, recording.Pprof,
+		recording.Perf, recording.Stackloom, recording.Stackloom, recording.Stackloom,
+		recording.JSONLines, recording.Pprof,
 	}
 	for _, data := range [][]byte{byPerf.File(), own, own[:len(own)/2], raw.Bytes(), []byte(line), foreign.Bytes()} {
 		sources = append(sources, stackloom.Stream("input", bytes.NewReader(data)))

@@ -2,7 +2,6 @@ package quality
 
 import (
 	"github.com/stackloom/stackloom/internal/remedy"
-	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -23,7 +22,7 @@ func (c *census) remedy(e *evidence) string {
 	case noMapping:
 		return c.remedyUnmapped(setting)
 	case framePointers:
-		return setting.NoFramePointers()
+		return setting.NoFramePointers(e.symptoms&ends != 0)
 	case cgoPointers:
 		return remedy.CgoFramePointers
 	case cutCopy:
@@ -31,7 +30,7 @@ func (c *census) remedy(e *evidence) string {
 	case cgoSwitch:
 		return setting.Cgo()
 	case goSwitch:
-		return setting.GoStacks()
+		return setting.Chains()
 	case longChain:
 		return setting.LongChains()
 	case notSampled:
@@ -57,13 +56,10 @@ func (c *census) remedyUnmapped(setting remedy.Setting) string {
 func remedyStop(setting remedy.Setting, stop unwind.Stop) string {
 	switch stop {
 	case unwind.NoUnwindInfo, unwind.Unchecked:
-		return remedy.NoUnwindInfo
+		return setting.NoUnwindInfo()
 	case unwind.BadELF:
 		return remedy.SoundCopy
 	case unwind.MemoryUnreadable, unwind.Unsupported, unwind.RepeatedFrame, unwind.FalseRoot:
-		if setting.Runtime.Kind == profile.Wine { // frame pointers make no chain in Windows code
-			return ""
-		}
 		return setting.FollowFramePointers()
 	case unwind.CutByRecorder:
 		return setting.CutByRecorder()
@@ -71,6 +67,8 @@ func remedyStop(setting remedy.Setting, stop unwind.Stop) string {
 		return setting.NoRegisters()
 	case unwind.NoCallGraph:
 		return setting.NoCallers()
+	case unwind.InternalError:
+		return remedy.OurBug
 	case unwind.BadSample:
 		return remedy.Damaged
 	}

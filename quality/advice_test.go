@@ -56,6 +56,8 @@ var troubles = map[string]func(*builder){
 	},
 	"other memory":     stopping(unwind.MemoryUnreadable, 0),
 	"no frame pointer": stopping(unwind.NoFramePointer, profile.Chained),
+	"skipped caller":   stopping(unwind.Complete, profile.Chained|profile.SkipsCaller),
+	"no tables":        stopping(unwind.NoUnwindInfo, 0),
 	"long chain":       stopping(unwind.MaxFrames, profile.Chained),
 	"deep stack":       stopping(unwind.MaxFrames, 0),
 	"cut by recorder":  stopping(unwind.CutByRecorder, 0),
@@ -69,7 +71,6 @@ var troubles = map[string]func(*builder){
 	"unverified":       unverified(1),
 	"no build id":      unverified(),
 	"missing file":     func(b *builder) { b.stop(unwind.NoUnwindInfo, 0, b.unnamed(b.missing("/gone"))) },
-	"assembly":         func(b *builder) { b.stop(unwind.Complete, 0, b.unnamed(b.stripped("/a.dll"))) },
 	"JIT unlisted":     func(b *builder) { b.stop(unwind.Complete, 0, b.unnamed(b.generated("/1.map", false))) },
 	"JIT half listed":  func(b *builder) { b.stop(unwind.Complete, 0, b.unnamed(b.generated("/1.map", true))) },
 	"JIT dumped":       func(b *builder) { b.stop(unwind.Complete, 0, b.unnamed(b.generated("/1.dump", true))) },
@@ -104,6 +105,7 @@ func TestRemediesByRecorder(t *testing.T) {
 		pointers  = "-fno-omit-frame-pointer"
 		cgo       = "^build with CGO_CFLAGS=.*" + pointers + ".*"
 		buildID   = "-Wl,--build-id"
+		tables    = "-fasynchronous-unwind-tables"
 		maxStack  = "perf_event_max_stack$"
 	)
 	// The columns are perf, stackloom, simpleperf, Windows, JSON Lines and pprof.
@@ -115,8 +117,10 @@ func TestRemediesByRecorder(t *testing.T) {
 		"bare sleep":       {"context-switches", "perf_event_paranoid"},
 		"cut copy":         {unwinding + ",32768$", pointers, "dwarf,65528"},
 		"cut largest copy": {pointers + " and use stackloom", pointers, pointers + ".*--call-graph fp"},
-		"other memory":     {pointers + ".* -g$", pointers + ".* -g instead$", pointers + ".*--call-graph fp"},
+		"other memory":     {pointers + ".* -g,", pointers + ".* -g instead,", pointers + ".*--call-graph fp"},
 		"no frame pointer": {unwinding, "^build with " + pointers + "$", "simpleperf record -g"},
+		"skipped caller":   {unwinding + "$", pointers, "simpleperf record -g$"},
+		"no tables":        {tables, tables, tables, "", tables, tables},
 		"long chain":       {maxStack, maxStack, maxStack},
 		"deep stack":       {},
 		"cut by recorder":  {unwinding, "", "--no-cut-samples"},
@@ -158,9 +162,16 @@ func TestRemediesByRuntime(t *testing.T) {
 	expectRemedy(t, "JIT unlisted cut", recording.Stackloom, profile.Runtime{Kind: profile.JVM},
 		`^run java with -XX:\+PreserveFramePointer -XX:\+UnlockDiagnosticVMOptions -XX:\+DumpPerfMapAtExit`)
 	expectRemedy(t, "JIT dumped", recording.Perf, profile.Runtime{Kind: profile.DotNet}, "PerfMapEnabled=3$")
-	expectRemedy(t, "assembly", recording.Perf, profile.Runtime{Kind: profile.DotNet}, "DOTNET_ReadyToRun=0")
-	expectRemedy(t, "assembly", recording.Windows, profile.Runtime{Kind: profile.DotNet}, "unstrip it")
+	expectRemedy(t, "no tables", recording.Perf, profile.Runtime{Kind: profile.Wine}, "")
 	expectRemedy(t, "JIT dump cut", recording.Perf, python("3.13"), "^open what perf inject --jit makes")
+}
+
+func TestPrecompiledAssembliesAreOneCause(t *testing.T) {
+	build := func(b *builder) { b.stop(unwind.NoUnwindInfo, 0, b.unnamed(b.stripped("/a.dll"))) }
+	got := remedyFor(t, build, recording.Perf, profile.Runtime{Kind: profile.DotNet})
+	if !strings.Contains(got, "ReadyToRun=0") {
+		t.Error(got)
+	}
 }
 
 // Go's unwound stacks are sent to frame pointers, so nothing may send its chains back.
@@ -181,7 +192,8 @@ func TestNoRemedyNamesWhatItsReaderLacks(t *testing.T) {
 		recording.Pprof:      linux + "|" + android + "|" + windows,
 	}
 	ofRuntime := map[profile.RuntimeKind]string{
-		profile.JVM: "-XX", profile.Node: "node", profile.DotNet: "DOTNET", profile.LuaJIT: "luajit", profile.Python: "-X ",
+		profile.JVM: "-XX", profile.Node: "node", profile.DotNet: "DOTNET",
+		profile.LuaJIT: "luajit", profile.Python: "-X ",
 	}
 	var all []func(*builder)
 	for _, build := range troubles {

@@ -22,11 +22,11 @@ const (
 	framePointers                // native code keeps none
 	cgoPointers                  // C code that Go called keeps none
 	goPointers                   // Go's own code keeps none
-	framelessLeaf                // generated code was sampled where it has no frame
 	cutCopy                      // the copy of the stack ran out
 	unreadPage                   // the kernel could not fill the copy
 	cgoSwitch                    // Go called C on another stack
 	goSwitch                     // Go's runtime ran on another stack
+	goChainSwitch                // and not even frame pointers lead back from it
 	longChain                    // a chain of frame pointers reached the kernel's limit
 	bareSleep                    // a sleep has no stack
 	notSampled                   // a thread ran, but no sample fell in that time
@@ -172,8 +172,6 @@ func (q *inquiry) causeOfUnmapped(class class) cause {
 
 func causeOfSkip(class class) cause {
 	switch {
-	case class.flags&profile.Chained == 0:
-		return cause{topic: framelessLeaf}
 	case class.marks&inCgo != 0:
 		return cause{topic: cgoPointers}
 	case class.marks&inGo != 0:
@@ -197,12 +195,7 @@ func (q *inquiry) causeOfStop(class class) (c cause, blamesModule bool) {
 	case unwind.NoFramePointer, unwind.MapMissing:
 		return q.causeOfBrokenLink(class)
 	case unwind.StackSwitch:
-		if class.marks&inCgo != 0 && !chained {
-			return cause{topic: cgoSwitch}, false
-		}
-		if class.marks&inGo != 0 && !chained {
-			return cause{topic: goSwitch}, false
-		}
+		return causeOfSwitch(class), false
 	case unwind.MaxFrames:
 		if chained {
 			return cause{topic: longChain}, false
@@ -220,6 +213,18 @@ func (q *inquiry) causeOfStop(class class) (c cause, blamesModule bool) {
 	return cause{topic: otherStop, stop: class.stop}, false
 }
 
+func causeOfSwitch(class class) cause {
+	switch {
+	case class.marks&inGo == 0:
+		return cause{topic: otherStop, stop: class.stop}
+	case class.flags&profile.Chained != 0:
+		return cause{topic: goChainSwitch}
+	case class.marks&inCgo != 0:
+		return cause{topic: cgoSwitch}
+	}
+	return cause{topic: goSwitch}
+}
+
 // causeInModule is for stacks whose outermost frame could not be stepped from, or not be told from a root.
 func (q *inquiry) causeInModule(class class) cause {
 	own := cause{topic: otherStop, stop: class.stop}
@@ -232,6 +237,7 @@ func (q *inquiry) causeInModule(class class) cause {
 	m := &q.Modules[class.outermost]
 	lacksDescription := class.stop == unwind.NoUnwindInfo || class.stop == unwind.Unchecked
 	lacksFiles := m.Kind != profile.Kernel && m.Reason != "" && (len(m.Files) == 0 || m.Degraded)
+	lacksFiles = lacksFiles || q.settings[class.setting].IsPrecompiled(m)
 	// A stack that the recorder unwound is checked by the name of its outermost frame.
 	lacksName := class.stop == unwind.Unchecked && class.flags&profile.Chained == 0 && m.Reason != ""
 	switch {

@@ -181,13 +181,15 @@ func TestDamageComesFirstAndIsNoTrifle(t *testing.T) {
 	b.lose(1)
 	b.add(profile.Sample{Weight: 9880})
 	b.add(profile.Sample{Weight: 100, Stop: unwind.NoRegisters})
-	b.add(profile.Sample{Weight: 19, Stop: unwind.NoCallGraph})
+	b.add(profile.Sample{Weight: 18, Stop: unwind.NoCallGraph})
+	b.add(profile.Sample{Weight: 1, Stop: unwind.InternalError})
 	b.add(profile.Sample{Weight: 1, Stop: unwind.BadSample})
 	q := quality.Of(b.Profile, 0)
 	expectCauses(t, q, "the file is cut short", "the recorder lost 1 record",
 		"1% of stacks lack the registers to start from",
 		"0.2% of stacks were recorded without callers",
-		"<0.1% of stacks are in damaged records")
+		"<0.1% of stacks are in damaged records",
+		"<0.1% of stacks end early because of a bug in stackloom")
 	for i, f := range q.Findings {
 		if f.Trifle != (i == 3) {
 			t.Errorf("%s: trifle is %v", f, f.Trifle)
@@ -227,7 +229,8 @@ func TestFindingsOfRandomProfiles(t *testing.T) {
 		frames := []profile.FrameID{b.named(b.app, "runtime.goexit"), b.unnamed(profile.NoModule)}
 		for i := range random.IntN(80) { // at times more kinds of fault than there are marks
 			module := b.module(symbol.ModuleInfo{
-				Path: fmt.Sprint("/", i), Status: symbol.ModuleStatus(random.IntN(4)), Reason: "r", Remedy: fmt.Sprint(i),
+				Path: fmt.Sprint("/", i), Status: symbol.ModuleStatus(random.IntN(4)),
+				Reason: "r", Remedy: fmt.Sprint(i),
 				Degraded: random.IntN(2) == 0, Unverified: random.IntN(2) == 0,
 			})
 			b.Modules[module].Kind = profile.Kind(random.IntN(4))

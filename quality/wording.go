@@ -33,7 +33,7 @@ func (c *census) word(e *evidence, advice string) Finding {
 // isGrave reports whether a cause has to be told however little it affects: damaged records, or a bug of ours.
 func (c *census) isGrave(e *evidence, modules []profile.ModuleID) bool {
 	showsBug := func(id profile.ModuleID) bool { return remedy.IsOurBug(&c.Modules[id]) }
-	return e.stop == unwind.BadSample || slices.ContainsFunc(modules, showsBug)
+	return e.stop == unwind.BadSample || e.stop == unwind.InternalError || slices.ContainsFunc(modules, showsBug)
 }
 
 // describe completes the sentence "12% of stacks".
@@ -53,8 +53,6 @@ func (c *census) describe(e *evidence, modules []profile.ModuleID) string {
 		return lackCallers(e.symptoms) + " C code that Go called, and that keeps no frame pointer"
 	case goPointers:
 		return lackCallers(e.symptoms) + " Go code that keeps no frame pointer, as assembly and small leaves do"
-	case framelessLeaf:
-		return "lack the caller of generated code that was sampled where it had no frame"
 	case cutCopy:
 		return describeCut(c.copySize(e.setting)) + describeJoin(e.symptoms)
 	case unreadPage:
@@ -63,6 +61,8 @@ func (c *census) describe(e *evidence, modules []profile.ModuleID) string {
 		return "end where Go called C, which runs on another stack"
 	case goSwitch:
 		return "end where Go's scheduler or collector left the goroutine's stack"
+	case goChainSwitch:
+		return "end in Go's scheduler, at a change of stacks that frame pointers do not cross"
 	case longChain:
 		return "are as deep as the kernel lets a chain of frame pointers be"
 	case notSampled:

@@ -22,7 +22,8 @@ var runtimeFiles = []struct {
 	{profile.DotNet, []string{"libcoreclr.so", "coreclr.dll", "clr.dll"}, `^(?:libcoreclr\.so|(?:core)?clr\.dll)$`},
 	{profile.Node, []string{"node", "libnode."}, `^(?:node(?:js|-?\d+|\.exe)?|libnode\.so[.\d]*)$`},
 	{profile.LuaJIT, []string{"luajit", "libluajit"}, `^(?:luajit(?:-\d.*|\.exe)?|libluajit.*\.so[.\d]*)$`},
-	{profile.Python, []string{"python", "libpython"}, `^(?:lib)?python(?:(\d\.\d+)[a-z]*|\d*)(?:\.so[.\d]*|\.exe|\.dll)?$`},
+	{profile.Python, []string{"python", "libpython"},
+		`^(?:lib)?python(?:(\d\.\d+)[a-z]*|\d*)(?:\.so[.\d]*|\.exe|\.dll)?$`},
 }
 
 // A runtimeGuess is a runtime with its place in runtimeFiles.

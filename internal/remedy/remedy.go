@@ -118,7 +118,7 @@ func (s Setting) CutCopy(size int) string {
 		return byRecorder{
 			recording.Perf:       keepFramePointers + " and use stackloom record, which follows them past the copy",
 			recording.Stackloom:  keepFramePointers + ", so that frame pointers lead on past the copy",
-			recording.Simpleperf: simpleperfChains,
+			recording.Simpleperf: keepFramePointers + " and " + s.Chains(),
 		}[s.Recorder]
 	}
 	larger := min(max(4*size, 8192), LargestCopy)
@@ -128,25 +128,40 @@ func (s Setting) CutCopy(size int) string {
 	}[s.Recorder]
 }
 
-const simpleperfChains = keepFramePointers + " and record with simpleperf record --call-graph fp"
-
 // FollowFramePointers is for stacks that unwinding cannot follow. It asks for the build along with the way of
 // recording, since chains through code without frame pointers would only bring the advice to unwind.
 func (s Setting) FollowFramePointers() string {
+	chains := s.Chains()
+	if chains == "" || s.runsWindowsCode() { // in which frame pointers make no chain
+		return ""
+	}
+	return keepFramePointers + " and " + chains + ", at the price of the callers of some leaf functions"
+}
+
+// NoFramePointers is for chains of frame pointers that skip callers, or even end early. Where they only skip, the code
+// may well have been built to keep them, as compilers still give no frame to some leaf functions.
+func (s Setting) NoFramePointers(endEarly bool) string {
+	var orBuild string
+	if endEarly {
+		orBuild = ", or " + keepFramePointers
+	}
 	return byRecorder{
-		recording.Perf:       keepFramePointers + " and record with perf record -g",
-		recording.Stackloom:  keepFramePointers + " and record with perf record -g instead",
-		recording.Simpleperf: simpleperfChains,
+		recording.Perf:       unwindInstead + orBuild,
+		recording.Stackloom:  keepFramePointers, // it follows them only where the copy of the stack has run out
+		recording.Simpleperf: "record with simpleperf record -g" + orBuild,
 	}[s.Recorder]
 }
 
-// NoFramePointers is for chains of frame pointers that end early or skip callers.
-func (s Setting) NoFramePointers() string {
-	return byRecorder{
-		recording.Perf:       unwindInstead + ", or " + keepFramePointers,
-		recording.Stackloom:  keepFramePointers, // it follows them only where the copy of the stack has run out
-		recording.Simpleperf: "record with simpleperf record -g, or " + keepFramePointers,
-	}[s.Recorder]
+// NoUnwindInfo is for code that is at hand, but that no table describes.
+func (s Setting) NoUnwindInfo() string {
+	if s.runsWindowsCode() { // compilers always describe it, so this was written by hand
+		return ""
+	}
+	return "build with -fasynchronous-unwind-tables, or pass the folder with the debug file with --symbols"
+}
+
+func (s Setting) runsWindowsCode() bool {
+	return s.Recorder == recording.Windows || s.Runtime.Kind == profile.Wine
 }
 
 // CgoFramePointers is for chains of frame pointers through C code that Go called. Unwinding is no remedy there:
@@ -155,14 +170,14 @@ const CgoFramePointers = `build with CGO_CFLAGS="-O2 -g -fno-omit-frame-pointer"
 
 // Cgo is for unwound stacks that end where Go called C.
 func (s Setting) Cgo() string {
-	if chains := s.GoStacks(); chains != "" {
+	if chains := s.Chains(); chains != "" {
 		return CgoFramePointers + "; then " + chains
 	}
 	return ""
 }
 
-// GoStacks is for unwound stacks that end where Go's runtime left the goroutine's stack.
-func (s Setting) GoStacks() string {
+// Chains says how to record chains of frame pointers.
+func (s Setting) Chains() string {
 	return byRecorder{
 		recording.Perf:       "record with perf record -g",
 		recording.Stackloom:  "record with perf record -g instead",
@@ -200,7 +215,7 @@ func (s Setting) NoMapping() string {
 
 // Unverified is for a file whose identity the recording lacks. The file itself may have none.
 func (s Setting) Unverified(fileHasID bool) string {
-	if !fileHasID && s.Recorder != recording.Windows && s.Runtime.Kind != profile.Wine {
+	if !fileHasID && !s.runsWindowsCode() {
 		return "link with -Wl,--build-id, and record again"
 	}
 	return byRecorder{
@@ -212,7 +227,7 @@ func (s Setting) Unverified(fileHasID bool) string {
 
 // Remedies that fit every setting.
 const (
-	NoUnwindInfo = "build with -fasynchronous-unwind-tables, or pass the folder with the debug file with --symbols"
-	SoundCopy    = "pass the folder with a sound copy with --symbols"
-	Damaged      = "copy the file again, or record again"
+	SoundCopy = "pass the folder with a sound copy with --symbols"
+	OurBug    = "please report it"
+	Damaged   = "copy the file again, or record again"
 )

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/quality"
 )
 
 // Functions are matched by name. If one profile has lost names that the other has, all of those
@@ -111,8 +112,12 @@ func lostNames(p, other *profile.Profile, measure profile.Measure) string {
 		return ""
 	}
 	m := p.Modules[heaviest]
-	return fmt.Sprintf("%s of it lacks names, above all in %s (%s): %s", text.Share(lost, total), m.Path,
-		cmp.Or(m.Reason, "no symbol covers them"), cmp.Or(m.Remedy, "supply its debug information with --symbols"))
+	finding := quality.Finding{
+		Cause: fmt.Sprintf("%s of it lacks names, above all in %s (%s)",
+			text.Share(lost, total), m.Path, cmp.Or(m.Reason, "no symbol covers them")),
+		Remedy: ModuleRemedies(p, quality.By(p, measure))[heaviest],
+	}
+	return finding.String()
 }
 
 // WhyNotByFunction says why two profiles can be compared only by their totals, or returns "".

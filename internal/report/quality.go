@@ -65,10 +65,11 @@ func (o Options) summaries(p *profile.Profile) string {
 	}
 	var out strings.Builder
 	told := map[string]bool{}
+	isNoNews := func(f quality.Finding) bool { return f.Trifle || told[gist(f)] }
 	for id, event := range p.Events {
 		q := o.quality(p, id)
 		if id > 0 {
-			q.Findings = slices.DeleteFunc(q.Findings, func(f quality.Finding) bool { return f.Trifle || told[gist(f)] })
+			q.Findings = slices.DeleteFunc(q.Findings, isNoNews)
 		}
 		if id == 0 || len(q.Findings) > 0 {
 			out.WriteString(summary(q, " ("+text.Printable(event.Name)+")"))
