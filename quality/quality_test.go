@@ -156,8 +156,7 @@ func TestOneFindingForEachCause(t *testing.T) {
 			b.stop(unwind.MapMissing, profile.Chained)
 			b.stop(unwind.Complete, profile.Chained|profile.SkipsCaller)
 		},
-		"100% of stacks were cut at 8 KB " +
-			"(some have further callers inferred from other samples, which --no-join leaves out)": func(b *builder) {
+		"100% of stacks (some with inferred callers, which --no-join leaves out) were cut at 8 KB": func(b *builder) {
 			b.stop(unwind.StackTruncated, 0)
 			b.stop(unwind.JoinedInPart, 0)
 		},

@@ -54,9 +54,9 @@ func (c *census) describe(e *evidence, modules []profile.ModuleID) string {
 	case goPointers:
 		return lackCallers(e.symptoms) + " Go code that keeps no frame pointer, as assembly and small leaves do"
 	case cutCopy:
-		return describeCut(c.copySize(e.setting)) + describeJoin(e.symptoms)
+		return describeJoin(e.symptoms) + describeCut(c.copySize(e.setting))
 	case unreadPage:
-		return "end at a page of the stack that the kernel could not copy" + describeJoin(e.symptoms)
+		return describeJoin(e.symptoms) + "end at a page of the stack that the kernel could not copy"
 	case cgoSwitch:
 		return "end where Go called C, which runs on another stack"
 	case goSwitch:
@@ -210,7 +210,7 @@ func describeJoin(shown symptoms) string {
 	if shown&inferred == 0 {
 		return ""
 	}
-	return " (some have further callers inferred from other samples, which --no-join leaves out)"
+	return "(some with inferred callers, which --no-join leaves out) "
 }
 
 // list names the first few modules, as in "/lib/a, b, c and 7 more". Further paths would make the line too long.
