@@ -13,7 +13,14 @@ import (
 //
 // If before has samples only in the static function step of left.c, and after only in that of right.c,
 // each has the title "step" by itself. After Match they are "step (left.c)" and "step (right.c)".
+//
+// Functions that only an ordinal, a hash or a position tells apart, such as the lambdas of one function, get
+// one name. Inlined functions that only one side can know are left out; see UnevenInlining.
 func Match(before, after *Profile) (matchedBefore, matchedAfter *Profile) {
+	before = before.withOwnNames()
+	after = after.withOwnNames()
+	useLastingNames(before, after)
+	evenOutInlining(before, after)
 	titles := [][]string{make([]string, len(before.Functions)), make([]string, len(after.Functions))}
 	candidates := listCandidates([]*Profile{before, after}, titles)
 	var matched []candidate
@@ -22,7 +29,9 @@ func Match(before, after *Profile) (matchedBefore, matchedAfter *Profile) {
 		matched = append(matched, namesakes...)
 	}
 	entitle(matched)
-	return before.matched(titles[0], after), after.matched(titles[1], before)
+	before.rename(titles[0], after)
+	after.rename(titles[1], before)
+	return before, after
 }
 
 // keepWhatOutlastsABuild drops places, and the folders that builds may differ in, from functions of one name.
@@ -47,16 +56,17 @@ func keepWhatOutlastsABuild(namesakes []candidate) {
 	}
 }
 
-// matched returns a copy whose functions have titles for names. Code without a name is known
+// rename gives the functions their titles for names. Code without a name is known
 // only by its address, so it is taken together unless the other profile is of the same binary.
-func (p *Profile) matched(titles []string, other *Profile) *Profile {
-	matched := *p
-	matched.Functions = slices.Clone(p.Functions)
-	for i := range matched.Functions {
-		f := &matched.Functions[i]
+func (p *Profile) rename(titles []string, other *Profile) {
+	for i := range p.Functions {
+		f := &p.Functions[i]
 		f.Name = titles[i]
 		f.Origin = symbol.Origin{}
 		f.Start = 0
+		if rustHash(f.SystemName) != "" { // or Titles would part the instances again
+			f.SystemName = f.Name
+		}
 	}
 	rebuilt := make([]bool, len(p.Modules))
 	others := map[string][][]byte{}
@@ -67,11 +77,17 @@ func (p *Profile) matched(titles []string, other *Profile) *Profile {
 		differs := func(otherID []byte) bool { return len(m.ID) == 0 || !bytes.Equal(m.ID, otherID) }
 		rebuilt[id] = slices.ContainsFunc(others[m.Name], differs)
 	}
-	matched.Frames = slices.Clone(p.Frames)
-	for i := range matched.Frames {
-		if f := &matched.Frames[i]; len(f.Lines) == 0 && f.Module != NoModule && rebuilt[f.Module] {
+	for i := range p.Frames {
+		if f := &p.Frames[i]; len(f.Lines) == 0 && f.Module != NoModule && rebuilt[f.Module] {
 			f.Start = 0
 		}
 	}
-	return &matched
+}
+
+// withOwnNames returns a copy whose functions and frames can be changed.
+func (p *Profile) withOwnNames() *Profile {
+	own := *p
+	own.Functions = slices.Clone(p.Functions)
+	own.Frames = slices.Clone(p.Frames)
+	return &own
 }

@@ -14,6 +14,7 @@ func (p *Profile) Titles() []string {
 	candidates := listCandidates([]*Profile{p}, [][]string{titles})
 	keepPlacesThatDiffer(candidates)
 	entitle(candidates)
+	p.tellInstancesApart(titles)
 	return titles
 }
 
@@ -53,12 +54,20 @@ func listCandidates(profiles []*Profile, titles [][]string) (candidates []candid
 			f := &p.Functions[i]
 			titles[side][i] = f.Name
 			if doubtful[f.Name] {
-				id := identity{cmp.Or(f.Origin.Name, f.Name), f.Origin.File, place{f.Origin.Line, f.Start}}
+				id := identity{f.commonName(), f.Origin.File, place{f.Origin.Line, f.Start}}
 				candidates = append(candidates, candidate{f, id, side, &titles[side][i]})
 			}
 		}
 	}
 	return candidates
+}
+
+// commonName returns the name that all copies of a function have.
+func (f *Function) commonName() string {
+	if rustHash(f.SystemName) != "" { // its origin only names the instance
+		return f.Name
+	}
+	return cmp.Or(f.Origin.Name, f.Name)
 }
 
 // keepPlacesThatDiffer drops the places that tell no two functions of one module apart.

@@ -2,6 +2,7 @@ package symbol
 
 import (
 	"bytes"
+	"strconv"
 	"strings"
 
 	"github.com/ianlancetaylor/demangle"
@@ -36,11 +37,40 @@ func Demangle(name string) string {
 	} else if at := strings.IndexByte(mangled, '.'); at > 0 && name[1] == 'Z' && !strings.Contains(mangled, "17h") { // a clone; Rust has dots in names
 		mangled, suffix = mangled[:at], " ("+mangled[at:]+")"+suffix
 	}
-	plain, err := demangle.ToString(mangled, demangle.LLVMStyle, demangle.MaxLength(maxDemangledLog2))
+	plain, err := demangle.ToString(keepUnderscores(mangled), demangle.LLVMStyle, demangle.MaxLength(maxDemangledLog2))
 	if err != nil {
 		return name
 	}
 	return plain + suffix
+}
+
+// keepUnderscores doubles the underscore that begins an identifier in
+// one of Rust's older names, because the demangler takes one for a separator.
+func keepUnderscores(mangled string) string {
+	end := len(mangled)
+	if dot := strings.LastIndex(mangled, "E."); dot > 0 && !isRust(mangled) {
+		end = dot + 1
+	}
+	rest, isNested := strings.CutPrefix(mangled[:end], "_ZN")
+	if !isNested || !isRust(mangled[:end]) {
+		return mangled
+	}
+	kept := []byte("_ZN")
+	for rest != "E" {
+		text := strings.TrimLeft(rest, "0123456789")
+		size, err := strconv.Atoi(rest[:len(rest)-len(text)])
+		if err != nil || size > len(text) {
+			return mangled
+		}
+		identifier := text[:size]
+		if strings.HasPrefix(identifier, "_") {
+			identifier = "_" + identifier
+		}
+		kept = strconv.AppendInt(kept, int64(len(identifier)), 10)
+		kept = append(kept, identifier...)
+		rest = text[size:]
+	}
+	return string(kept) + "E" + mangled[end:]
 }
 
 func isRust(name string) bool {

@@ -28,6 +28,9 @@ func (s *elfSource) nameForProfile(outermost *debuginfo.Frame, address, start ui
 		outermost.Origin = debuginfo.Origin{}
 	case len(outermost.Name) == 0:
 		outermost.Origin = debuginfo.Origin{File: fileOfStatic(table, symbol)}
+	case len(outermost.Origin.Name) > 0 && isMangled(outermost.Name) && isRust(string(outermost.Name)):
+		outermost.Name = name // the origin has the instance's type arguments
+		return symbol.Address, true
 	case outermost.Origin.File != "" || symbol.Address == start && isPlain(name):
 		rename(outermost, name)
 		return symbol.Address, true

@@ -63,6 +63,7 @@ func (f *Function) Demangled() string {
 type Origin struct {
 	// Name is what all copies of the function have in common, inlined or not, if that is not the
 	// Function's own name. It may be mangled. It stays the same when lines move.
+	// For an instance of a generic Rust function whose name lacks the type arguments, it is like "sum<u8>".
 	Name string
 	// File is the source file to which the function is local, as a static function or a lambda is.
 	// Without debug information it may lack its folder.

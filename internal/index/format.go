@@ -18,7 +18,7 @@ import (
 )
 
 // Version changes with the format, and with any change in the answers that it holds.
-const Version = 3
+const Version = 4
 
 // ErrDamaged reports an index that must not be used further.
 var ErrDamaged = errors.New("the index is damaged")

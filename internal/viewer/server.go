@@ -83,7 +83,11 @@ func (s *Server) Progress(text string) { s.progress.Store(&text) }
 // Show hands over the profile, which the server may extend.
 func (s *Server) Show(p *profile.Profile, options Options) {
 	if options.Baseline != nil {
+		note := profile.UnevenInlining(options.Baseline, p)
 		options.Baseline, p = profile.Match(options.Baseline, p)
+		if note != "" {
+			p.Warnings = slices.Concat(p.Warnings, []string{note})
+		}
 	}
 	v := newShown(p, s.title, options)
 	if options.Baseline != nil {

@@ -84,9 +84,12 @@ func (r entryRef) origin() debuginfo.Origin {
 	switch {
 	case d.unit == nil:
 	case len(d.linkageName) > 0 && !d.inCPlusPlus:
-		// Rust's names have their whole path, and lack only what tells the closures of one function apart.
+		// Rust's names have their whole path. They lack only what tells closures apart, and type arguments.
 		if !bytes.Contains(d.linkageName, []byte("$u7b$closure")) {
-			return debuginfo.Origin{}
+			origin = debuginfo.Origin{}
+		}
+		if hasRustHash(d.linkageName) && bytes.HasSuffix(d.name, []byte(">")) {
+			origin.Name = d.name
 		}
 	case len(d.linkageName) > 0:
 		if hasLocalArgument(d.linkageName) {
@@ -104,6 +107,12 @@ func (r entryRef) origin() debuginfo.Origin {
 		}
 	}
 	return origin
+}
+
+// hasRustHash reports whether a name is mangled in Rust's older way, which has a hash in place of type arguments.
+func hasRustHash(mangled []byte) bool {
+	start := len(mangled) - len("17h0123456789abcdefE")
+	return start > 0 && bytes.HasPrefix(mangled, []byte("_ZN")) && bytes.HasPrefix(mangled[start:], []byte("17h"))
 }
 
 // hasLocalArgument reports whether a mangled name seems to be that of a template whose argument is a lambda

@@ -258,11 +258,11 @@ func (u *unit) describeEntry(offset uint64, frame *debuginfo.Frame) {
 		}
 		mayBeLocal = mayBeLocal && !e.has(slotExternal)
 		if hasLinkageName && !options.Declarations && !mayBeLocal {
-			return
+			break
 		}
 		r = r.follow(&e, slotOrigin)
 	}
-	if mayBeLocal {
+	if mayBeLocal || options.Origins && hasRustHash(frame.Name) {
 		frame.Origin = entryRef{u, offset}.origin()
 	}
 }
