@@ -14,6 +14,7 @@ import (
 // A doubt is a thread in testdata/src/doubtful.S or in generated code, and the stack that it has by construction.
 type doubt struct {
 	pc, rbp, rax uint64
+	rbx, r13     uint64
 	runtime      unwind.Runtime
 	aligned      bool // the stack pointer is a multiple of 16, which it is not just after a call that keeps to the ABI
 	words        stack
@@ -24,6 +25,8 @@ type doubt struct {
 func (d doubt) check(t *testing.T, p *testenv.Program) {
 	s := snapshot(p, d.pc, d.rbp, 0x200, d.words)
 	s.Regs.Set("rax", d.rax)
+	s.Regs.Set("rbx", d.rbx)
+	s.Regs.Set("r13", d.r13)
 	if !d.aligned {
 		s.Regs.Set("rsp", sp+8)
 		s.Stack = s.Stack[8:]
@@ -89,6 +92,7 @@ func TestGeneratedCodeGetsItsCallerOrIsMarked(t *testing.T) {
 	omits := p.At("omits_frame_return")
 	// The word at the stack pointer is the caller if the frame is the caller's, and is left over otherwise.
 	either := stack{8: caller, 0x48: root}
+	atTop := stack{0: caller, 0x48: root} // the same for an aligned stack pointer
 	withCaller := []uint64{caller, root}
 	without := []uint64{root}
 	for name, d := range map[string]doubt{
@@ -121,8 +125,25 @@ func TestGeneratedCodeGetsItsCallerOrIsMarked(t *testing.T) {
 		},
 		"a prologue in HotSpot": {runtime: unwind.HotSpot, pc: body, rbp: frame, words: either, returns: withCaller},
 		"an aligned frame in HotSpot": {
-			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, words: stack{0: caller, 0x48: root},
+			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, words: atTop, returns: without,
+		},
+		"the same, called by the interpreter": {
+			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, r13: frame + 24, words: atTop, returns: without,
+		},
+		"entering an interpreted method": {
+			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, r13: sp + 8, words: atTop, returns: without,
+			stop: unwind.UncertainCaller,
+		},
+		"leaving an interpreted method": {
+			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, rbx: sp + 24, words: atTop, returns: without,
+			stop: unwind.UncertainCaller,
+		},
+		"HotSpot may have just pushed rbp": {
+			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, words: stack{0: frame, 8: caller, 0x48: root},
 			returns: without, stop: unwind.UncertainCaller,
+		},
+		"an aligned frame in an unknown runtime": {
+			aligned: true, pc: body, rbp: frame, words: atTop, returns: without, stop: unwind.UncertainCaller,
 		},
 	} {
 		t.Run(name, func(t *testing.T) { d.check(t, p) })
