@@ -69,6 +69,10 @@ build_windows() {
 build_unwind() {
   gcc "${bare[@]}" -Wl,-z,noseparate-code frames.S -o "$bin/frames"
   gcc "${bare[@]}" -Wl,-z,noseparate-code doubtful.S -o "$bin/doubtful"
+  gcc -shared -nostdlib -Wl,--build-id,-z,noexecstack,-z,noseparate-code,-z,norelro,-e,nominal_entry \
+    -Wl,-Ttext-segment=0x400000 library.S -Wl,--no-as-needed -lc -o library.so
+  objcopy --only-keep-debug library.so "$bin/library.debug"
+  objcopy --strip-debug library.so "$bin/library"
 }
 
 # steps NAME QEMU COMPILER FLAGS...: the program, and its state at every instruction.
