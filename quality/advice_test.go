@@ -147,7 +147,7 @@ func TestRemediesByRuntime(t *testing.T) {
 	for runtime, wanted := range map[profile.Runtime][3]string{
 		{Kind: profile.JVM}:    {`\+DumpPerfMapAtExit`, "-MethodFlushing", `\+PreserveFramePointer$`},
 		{Kind: profile.Node}:   {"--perf-basic-prof$", "--perf-prof$", ""},
-		{Kind: profile.DotNet}: {"DOTNET_PerfMapEnabled=3$", "", ""},
+		{Kind: profile.DotNet}: {"DOTNET_PerfMapEnabled=1$", "", ""},
 		{Kind: profile.LuaJIT}: {"LUAJIT_USE_PERFTOOLS", "", "-joff"},
 		{Kind: profile.Wine}:   {},
 		python("3.9"):          {generator, "", generator},
@@ -161,7 +161,7 @@ func TestRemediesByRuntime(t *testing.T) {
 	}
 	expectRemedy(t, "JIT unlisted cut", recording.Stackloom, profile.Runtime{Kind: profile.JVM},
 		`^run java with -XX:\+PreserveFramePointer -XX:\+UnlockDiagnosticVMOptions -XX:\+DumpPerfMapAtExit`)
-	expectRemedy(t, "JIT dumped", recording.Perf, profile.Runtime{Kind: profile.DotNet}, "PerfMapEnabled=3$")
+	expectRemedy(t, "JIT dumped", recording.Perf, profile.Runtime{Kind: profile.DotNet}, "")
 	expectRemedy(t, "no tables", recording.Perf, profile.Runtime{Kind: profile.Wine}, "")
 	expectRemedy(t, "JIT dump cut", recording.Perf, python("3.13"), "^open what perf inject --jit makes")
 }

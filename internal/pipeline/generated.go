@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/stackloom/stackloom/internal/format/jit"
@@ -30,11 +31,18 @@ type generatedCode struct {
 	saved  *savednames.Module // nil unless the recording carries names
 
 	loaded    bool
-	file      *mem.Region
+	files     []*mem.Region // which the lists borrow from
 	path      string
-	list      *jit.List       // nil if none is at hand
-	problem   *symbol.Problem // without a remedy where that depends on the runtime
+	list      *jit.List        // nil if none is at hand
+	fallback  func() *jit.List // the map file beside a jitdump, or nil; it is read when first needed
+	problem   *symbol.Problem  // without a remedy where that depends on the runtime
 	functions map[string]*symbol.Function
+}
+
+func (g *generatedCode) close() {
+	for _, file := range g.files {
+		file.Close()
+	}
 }
 
 // moduleInfo says where the names came from, and what limits them.
@@ -55,70 +63,92 @@ func (g *generatedCode) moduleInfo() symbol.ModuleInfo {
 }
 
 // load finds the runtime's list. It prefers jitdump, which says when each function was where.
+// A runtime that writes both may leave the jitdump unfinished, so the map file names what that lacks.
 func (g *generatedCode) load(options symbol.Options) {
 	g.loaded = true
 	if g.saved.NamesAll() {
 		return
 	}
 	mapFile := fmt.Sprintf("/tmp/perf-%d.map", g.pid)
-	g.path = mapFile
-	g.problem = &symbol.Problem{Reason: "the runtime left no list of its generated code"}
 	g.functions = map[string]*symbol.Function{}
-	if g.dump == "" || !g.seek(g.dump, options) {
-		g.seek(mapFile, options)
+	g.fallback = func() *jit.List { return nil }
+	var dumpProblem, mapProblem *symbol.Problem
+	if g.dump != "" {
+		g.list, dumpProblem = g.seek(g.dump, options)
+	}
+	if g.list != nil {
+		g.path = g.dump
+		g.fallback = sync.OnceValue(func() *jit.List {
+			list, problem := g.seek(mapFile, options)
+			g.problem = cmp.Or(g.problem, problem)
+			return list
+		})
+		return
+	}
+	g.path = mapFile
+	g.list, mapProblem = g.seek(mapFile, options)
+	if g.list == nil {
+		unlisted := &symbol.Problem{Reason: "the runtime left no list of its generated code"}
+		g.problem = cmp.Or(mapProblem, dumpProblem, unlisted)
 	}
 }
 
 // seek reads the list that the runtime wrote at a path, from there or from the user's folders.
-func (g *generatedCode) seek(recorded string, options symbol.Options) (found bool) {
+// It returns neither a list nor a problem if there is no such file.
+func (g *generatedCode) seek(recorded string, options symbol.Options) (*jit.List, *symbol.Problem) {
 	var places []string
 	for _, folder := range options.Paths {
 		places = append(places, pathname.Under(folder, pathname.Base(recorded)), pathname.Under(folder, recorded))
 	}
 	places = append(places, pathname.Under(options.Sysroot, recorded))
+	var problem *symbol.Problem
 	for i, path := range places {
 		inPlace := i == len(places)-1 && options.Sysroot == ""
-		err := workers.Guard(func() error { return g.read(path, recorded == g.dump, inPlace) })
+		var list *jit.List
+		err := workers.Guard(func() (err error) {
+			list, err = g.read(path, recorded == g.dump, inPlace)
+			return err
+		})
 		if err == nil {
-			g.path, g.problem = recorded, nil
-			return true
+			return list, nil
 		}
-		g.list = nil
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-			g.problem = &symbol.Problem{Reason: path + " is not used: " + err.Error()}
+			problem = &symbol.Problem{Reason: path + " is not used: " + err.Error()}
 			if errors.Is(err, errUntrustedList) {
-				g.problem.Remedy = "if you trust it, pass its folder with --symbols"
+				problem.Remedy = "if you trust it, pass its folder with --symbols"
 			}
 		}
 	}
-	return false
+	return nil, problem
 }
 
 var errUntrustedList = errors.New("it belongs to neither you nor root")
 
-func (g *generatedCode) read(path string, isDump, inPlace bool) error {
+func (g *generatedCode) read(path string, isDump, inPlace bool) (*jit.List, error) {
 	file, info, err := mem.Open(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer file.Close()
 	switch {
 	case inPlace && !host.IsTrusted(info):
-		return errUntrustedList
+		return nil, errUntrustedList
 	case inPlace && g.origin.Predates(info.ModTime(), g.since):
-		return errors.New("it is older than the process, so it is of another one with the same pid")
+		return nil, errors.New("it is older than the process, so it is of another one with the same pid")
 	}
-	g.file.Close()
-	if g.file, err = mem.Map(file, 0, info.Size()); err != nil {
-		return err
+	region, err := mem.Map(file, 0, info.Size())
+	if err != nil {
+		return nil, err
 	}
-	if g.list, err = parseList(g.file.Data, isDump); err != nil {
-		return err
+	g.files = append(g.files, region)
+	list, err := parseList(region.Data, isDump)
+	if err != nil {
+		return nil, err
 	}
-	if !g.agreesWithSaved() {
-		return errors.New("it disagrees with the names in the recording, so it is of another process")
+	if !g.agreesWithSaved(list) {
+		return nil, errors.New("it disagrees with the names in the recording, so it is of another process")
 	}
-	return nil
+	return list, nil
 }
 
 func parseList(data []byte, isDump bool) (*jit.List, error) {
@@ -132,15 +162,19 @@ func parseList(data []byte, isDump bool) (*jit.List, error) {
 	return list, nil
 }
 
-// agreesWithSaved reports whether the list has a function at every place where the recording names one.
-func (g *generatedCode) agreesWithSaved() bool {
+// agreesWithSaved reports whether a list has a function at every place where the recording names one.
+// Places that the jitdump in use knows are not asked of the map file.
+func (g *generatedCode) agreesWithSaved(list *jit.List) bool {
 	if g.saved == nil {
 		return true
 	}
 	for _, site := range g.saved.Sites {
 		saved := site.Answers[0]
-		startsAlike := func(holder int) bool { return g.list.Functions[holder].Start == saved.Start }
-		if saved.Status == symbol.OK && !slices.ContainsFunc(g.list.At(nil, site.Offset), startsAlike) {
+		startsAlike := func(holder int) bool { return list.Functions[holder].Start == saved.Start }
+		if saved.Status != symbol.OK || g.list != nil && len(g.list.At(nil, site.Offset)) > 0 {
+			continue
+		}
+		if !slices.ContainsFunc(list.At(nil, site.Offset), startsAlike) {
 			return false
 		}
 	}
@@ -156,14 +190,19 @@ func (g *generatedCode) answers(address uint64) []savednames.Answer {
 	if g.list == nil {
 		return []savednames.Answer{{Result: symbol.Result{Status: symbol.NotLoaded, Address: address}}}
 	}
-	holders := g.holders(address)
+	list := g.list
+	holders := holdersOf(list, address)
+	if len(holders) == 0 && g.fallback() != nil {
+		list = g.fallback()
+		holders = holdersOf(list, address)
+	}
 	switch {
 	case len(holders) == 0:
 		return []savednames.Answer{{Result: symbol.Result{Status: symbol.NotFound, Address: address}}}
 	case len(holders) == 1:
-	case !g.list.Timed:
+	case !list.Timed:
 		g.problem = &symbol.Problem{Reason: "some addresses held several functions, and the list does not say when"}
-		return []savednames.Answer{g.answer(holders[len(holders)-1], address, " [or earlier code]")}
+		return []savednames.Answer{g.answer(list, holders[len(holders)-1], address, " [or earlier code]")}
 	case !g.info.Monotonic:
 		g.problem = &symbol.Problem{
 			Reason: "reused addresses were named by a clock that is not quite the recording's",
@@ -172,23 +211,23 @@ func (g *generatedCode) answers(address uint64) []savednames.Answer {
 	}
 	answers := make([]savednames.Answer, len(holders))
 	for i, holder := range holders {
-		answers[i] = g.answer(holder, address, "")
+		answers[i] = g.answer(list, holder, address, "")
 	}
 	return answers
 }
 
-// holders returns the functions that held an address, without those that only repeat the one before.
-func (g *generatedCode) holders(address uint64) []int {
-	functions := g.list.Functions
-	return slices.CompactFunc(g.list.At(nil, address), func(a, b int) bool {
+// holdersOf returns the functions that held an address, without those that only repeat the one before.
+func holdersOf(list *jit.List, address uint64) []int {
+	functions := list.Functions
+	return slices.CompactFunc(list.At(nil, address), func(a, b int) bool {
 		return functions[a].Start == functions[b].Start && string(functions[a].Name) == string(functions[b].Name)
 	})
 }
 
-func (g *generatedCode) answer(holder int, address uint64, suffix string) savednames.Answer {
-	listed := &g.list.Functions[holder]
+func (g *generatedCode) answer(list *jit.List, holder int, address uint64, suffix string) savednames.Answer {
+	listed := &list.Functions[holder]
 	since := listed.Loaded
-	if g.list.Timed && !g.origin.Elsewhere() { // a program in our time namespace goes by our clock
+	if list.Timed && !g.origin.Elsewhere() { // a program in our time namespace goes by our clock
 		since -= int64(host.ClockOffset())
 	}
 	name := string(listed.Name) + suffix

@@ -90,7 +90,7 @@ type moduleTable struct {
 
 func (t *moduleTable) close() {
 	for _, g := range t.allGenerated {
-		g.file.Close()
+		g.close()
 	}
 }
 

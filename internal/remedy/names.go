@@ -19,7 +19,7 @@ func (s Setting) Names(m *profile.Module) string {
 	case m.Kind == profile.Generated:
 		return s.Generated(m, Lacks{Names: true})
 	case s.IsPrecompiled(m):
-		return "run with DOTNET_ReadyToRun=0 DOTNET_PerfMapEnabled=3, so that .NET generates and lists this code"
+		return "run with DOTNET_ReadyToRun=0 DOTNET_PerfMapEnabled=1, so that .NET generates and lists this code"
 	case m.Degraded && m.Remedy != "": // its files are at hand, wherever they came from
 	case s.Recorder == recording.Simpleperf && m.Kind == profile.Kernel:
 		return "record as root (adb root), so that simpleperf saves the kernel's names"
@@ -131,17 +131,12 @@ func (s Setting) pythonCallers(m *profile.Module) string {
 		"and open what perf inject --jit makes of it"
 }
 
-// listDotNet asks for the map alone. With 1, .NET also writes a jitdump file, which is preferred but may end early.
-const listDotNet = "run with DOTNET_PerfMapEnabled=3"
-
 func isJitdump(m *profile.Module) bool { return strings.HasSuffix(m.Path, ".dump") }
 
 func (s Setting) generatedNames(m *profile.Module) string {
 	switch {
 	case m.Remedy != "": // a list was found, and there is something wrong with it
 		return m.Remedy
-	case isJitdump(m) && s.Runtime.Kind == profile.DotNet:
-		return listDotNet
 	case isJitdump(m):
 		return ""
 	case m.Status == symbol.ModuleLoaded:
@@ -164,7 +159,7 @@ func (s Setting) anyList() string {
 	case profile.Node:
 		return "run node with --perf-basic-prof"
 	case profile.DotNet:
-		return listDotNet
+		return "run with DOTNET_PerfMapEnabled=1"
 	case profile.LuaJIT:
 		return "use a LuaJIT built with -DLUAJIT_USE_PERFTOOLS"
 	case profile.Wine:
