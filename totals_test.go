@@ -1,3 +1,6 @@
+// The sums here do not fit a 32-bit int.
+//go:build amd64 || arm64
+
 package stackloom_test
 
 import (

@@ -48,7 +48,7 @@ func TestMemoryStaysFlatWithoutRoundMarkers(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := parseFolded(l.sh("/usr/bin/time -f %%M -o kilobytes stackloom export"))
-	if used, _ := strconv.Atoi(strings.TrimSpace(l.sh("cat kilobytes"))); got["swapper;[unknown]"] != count || used == 0 || used>>10 > limitMB {
+	if used, _ := strconv.Atoi(strings.TrimSpace(l.sh("cat kilobytes"))); got["swapper;[incomplete];[unknown]"] != count || used == 0 || used>>10 > limitMB {
 		t.Errorf("%v in %d MB, want %d samples in %d MB", got, used>>10, count, limitMB)
 	}
 }

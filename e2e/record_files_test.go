@@ -57,6 +57,27 @@ func TestAnEmptyRecordingHasACauseAndPushesNoGoodOneOut(t *testing.T) {
 	}
 }
 
+func TestRunsThatFailEarlyPushNoLargerRecordingOut(t *testing.T) {
+	l := newPerfLab(t)
+	l.sh("gcc -O2 -g -DWORK=1500 naps.c -o app; gcc -O2 -g inlines.c -o brief")
+	l.sh("%s./app; %[1]s./app; cp perf.data.old first; cp perf.data second", ownRecord)
+	for range 2 {
+		l.contains(l.sh("%s sh -c './brief; exit 1' 2>&1 || true", ownRecord), "is kept as perf.data.old.")
+	}
+	l.sh("cmp first perf.data.old.1; cmp second perf.data.old.2")
+	l.sh("%s sh -c './brief; exit 1' || [[ ! -e perf.data.old.3 ]]", ownRecord)
+	l.contains(l.sh("stackloom script -o first second 2>&1 || cmp first perf.data.old.1"), "would overwrite a recording")
+}
+
+func TestAKilledRecordersFileSaysSoAndPassesNoGate(t *testing.T) {
+	l := newRecordingsLab(t)
+	l.sh(`%s-o whole.data ./app; ./long & long=$!; trap 'kill $long' EXIT
+		%[1]s--pid $long & until [[ -e perf.data && $(stat -c %%s perf.data) -gt 20000 ]]; do sleep 0.05; done
+		kill -9 $!`, ownRecord)
+	l.contains(l.sh("stackloom report"), "the recorder was killed")
+	l.contains(l.sh("stackloom diff --fail-above 1e9 whole.data perf.data 2>&1 || true"), "has no verdict")
+}
+
 func TestRecordOnAFullDiskKeepsTheEarlierRecordings(t *testing.T) {
 	l := newRecordingsLab(t, "unshare")
 	l.needs("unshare -m true")

@@ -5,6 +5,7 @@ import "github.com/stackloom/stackloom/recording"
 // An Input is one of the recordings that a profile was made from.
 type Input struct {
 	Recorder recording.Recorder
+	CutShort bool `json:",omitempty"` // its samples end before the run did
 	// Its parts of the profile's Lost and Throttled.
 	Lost, Throttled uint64
 }

@@ -49,6 +49,8 @@ type Info struct {
 	LastSample int64
 	// Written is when the recording's file was last changed; zero for a stream.
 	Written time.Time
+	// CutShort is set if the samples end before the run did, as after a kill.
+	CutShort bool
 	// Warnings says what was damaged or missing.
 	Warnings []string
 }

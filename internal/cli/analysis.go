@@ -168,7 +168,7 @@ func (s *analysis) chooseWeight(p *profile.Profile) error {
 	}
 	wall, err := p.WallClock()
 	if errors.Is(err, profile.ErrNoSleeps) {
-		if !s.wantsWall {
+		if !s.wantsWall || len(p.Samples) == 0 { // that there are none is explained next
 			return nil
 		}
 		return errors.New(withRemedy(err.Error(), remedy.Of(p).NoSleeps()))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -65,11 +66,23 @@ func (a *app) diffCommand() *cobra.Command {
 		if *asJSON {
 			write = d.JSON
 		}
-		err = out.write(write)
-		if name, change := d.Worst(); err == nil && flags.Changed("fail-above") && change > *limit {
-			return fmt.Errorf("%s grew by %.2f%%, which is above %g%%", name, change, *limit)
+		if err := out.write(write); err != nil || !flags.Changed("fail-above") {
+			return err
 		}
-		return err
+		return gate(d, *limit, profiles, args)
 	})
 	return command
+}
+
+// gate fails if anything grew by more than the limit, or if that cannot be known.
+func gate(d *report.Diff, limit float64, profiles [2]*profile.Profile, paths []string) error {
+	for i, p := range profiles {
+		if slices.ContainsFunc(p.Inputs, func(input profile.Input) bool { return input.CutShort }) {
+			return fmt.Errorf("%s holds only a part of its run, so --fail-above has no verdict: record it again", paths[i])
+		}
+	}
+	if name, change := d.Worst(); change > limit {
+		return fmt.Errorf("%s grew by %.2f%%, which is above %g%%", name, change, limit)
+	}
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/stackloom/stackloom/internal/atomicfile"
+	"github.com/stackloom/stackloom/internal/input"
 	"github.com/stackloom/stackloom/internal/pathname"
 )
 
@@ -38,6 +39,8 @@ func (a *app) openOutput(path string, inputs []string) (o *output, err error) {
 		return nil, usagef("-o %s would overwrite the input: choose another name", path)
 	case !existing.Mode().IsRegular() || isStream(a.stdout, existing) || isStream(a.stderr, existing): // such as /dev/null, which must not be replaced
 		err = o.openInPlace(existing)
+	case input.IsRecording(path):
+		return nil, usagef("-o %s would overwrite a recording: remove it, or choose another name", path)
 	default:
 		err = o.replace(existing)
 	}
@@ -52,9 +55,9 @@ func (a *app) isInput(target fs.FileInfo, inputs []string) bool {
 		info, err := os.Stat(path)
 		return err == nil && os.SameFile(info, target)
 	}
-	for _, input := range inputs {
-		inRecordedFolder := strings.HasPrefix(target.Name(), "data") && is(filepath.Join(input, target.Name()))
-		if is(input) || inRecordedFolder || input == "-" && target.Mode().IsRegular() && isStream(a.stdin, target) {
+	for _, path := range inputs {
+		inRecordedFolder := strings.HasPrefix(target.Name(), "data") && is(filepath.Join(path, target.Name()))
+		if is(path) || inRecordedFolder || path == "-" && target.Mode().IsRegular() && isStream(a.stdin, target) {
 			return true
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/stackloom/stackloom/internal/host"
+	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/pprofin"
 	"github.com/stackloom/stackloom/recording"
@@ -75,12 +76,26 @@ func Open(ctx context.Context, source io.Reader) (recording.Reader, error) {
 		return asReader(perfdata.NewReader(source))
 	case etl.Detect(start[:n]):
 		return etl.NewReader(ctx, source)
+	case bytes.Contains(start, []byte(`"traceEvents"`)):
+		return nil, errors.New("a Chrome trace, which stackloom writes but does not read: pass the recording, or a pprof file")
 	case jsonl.Detect(start[:n]):
 		return jsonl.NewReader(ctx, source)
 	case pprofin.Detect(start[:n]):
 		return asReader(pprofin.Open(source))
 	}
 	return nil, refuse(start[:n])
+}
+
+// IsRecording reports whether a regular file is one that only a recorder can write, and that nothing can make again.
+func IsRecording(path string) bool {
+	file, _, err := mem.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, sniffSize)
+	n, _ := file.Read(start)
+	return bytes.HasPrefix(start, []byte(perfdata.Magic)) || etl.Detect(start[:n])
 }
 
 func asReader[R recording.Reader](reader R, err error) (recording.Reader, error) {

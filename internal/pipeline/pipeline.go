@@ -179,6 +179,7 @@ func (p *pipeline) read(ctx context.Context, input Input, progress func(float64)
 	if err := cmp.Or(err, sequencing.Wait()); err != nil {
 		return err
 	}
+	p.profile.Inputs[len(p.profile.Inputs)-1].CutShort = reader.Info().CutShort
 	for _, warning := range reader.Info().Warnings {
 		p.profile.Warnings = append(p.profile.Warnings, input.Name+": "+warning)
 	}

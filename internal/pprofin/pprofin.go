@@ -145,7 +145,7 @@ func moduleOf(m *pprof.Mapping) profile.Module {
 		ID:     id,
 		Status: symbol.ModuleLoaded,
 		Reason: "the pprof file has no names for them",
-		Remedy: "export it again with the binaries at hand",
+		Remedy: "open the recording that it was made from, to see what is missing",
 	}
 	module := profile.Module{ModuleInfo: info, Base: m.Start, Size: m.Limit - m.Start, Offset: m.Offset}
 	if strings.HasPrefix(m.File, "[kernel") {

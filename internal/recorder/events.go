@@ -61,6 +61,8 @@ func newEvent(name string, bits, period uint64) (*event, error) {
 	plain, userOnly := strings.CutSuffix(strings.ToLower(name), ":u")
 	if userOnly {
 		bits |= userOnlyBits
+	} else if bits&userOnlyBits != 0 {
+		name += ":u" // so that nothing takes it for an event that includes the kernel
 	}
 	kind, config, known := perfdata.GenericEvent(plain)
 	if !known {

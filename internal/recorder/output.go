@@ -175,6 +175,27 @@ func (o *output) withdraw() error {
 	return nil
 }
 
+// spareOldest keeps the recording that the new one would push out, if that is far larger, and returns its new path.
+// It is for a command that has failed: a mistyped argument should not cost the baseline of a comparison.
+func (o *output) spareOldest() string {
+	oldest, err := os.Stat(o.oldest())
+	if err != nil {
+		return ""
+	}
+	if fresh, err := o.locked.Stat(); err != nil || oldest.Size() < 2*fresh.Size() {
+		return ""
+	}
+	number := 1
+	for exists(fmt.Sprintf("%s.%d", o.old(), number)) {
+		number++
+	}
+	path := fmt.Sprintf("%s.%d", o.old(), number)
+	if os.Rename(o.oldest(), path) != nil {
+		return ""
+	}
+	return path
+}
+
 // keepWhole makes the new recording the current one for good.
 func (o *output) keepWhole() error {
 	if err := o.publish(); err != nil {

@@ -249,6 +249,11 @@ func (s *session) finish(ctx context.Context, w *watch, failure error) (Result, 
 	if c.Samples > 0 {
 		s.warnOfSilentEvents()
 	}
+	if c.ExitStatus != 0 {
+		if path := s.output.spareOldest(); path != "" {
+			s.Warn("the command failed early, so the recording that this one would have pushed out is kept as " + path)
+		}
+	}
 	if err := s.output.keepWhole(); err != nil {
 		return c.Result, err
 	}

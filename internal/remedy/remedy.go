@@ -83,6 +83,7 @@ func (s Setting) NoSleeps() string {
 		recording.Perf:       "record with perf record -e cpu-clock " + perfSwitches + " --switch-events",
 		recording.Stackloom:  "record again with --off-cpu",
 		recording.Simpleperf: "record with simpleperf record -g -e cpu-clock --trace-offcpu",
+		recording.Pprof:      "if its recording has them, export that again with --timestamps or --weight wall",
 		recording.Windows:    "stackloom does not read them from a Windows trace",
 	}[s.Recorder]
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -37,23 +36,6 @@ type Diff struct {
 	Withheld string `json:"withheld,omitempty"`
 
 	unit string
-}
-
-// Comparable returns why the first events of two profiles cannot be compared, or nil.
-func Comparable(before, after *profile.Profile, options Options) error {
-	if len(before.Samples) == 0 || len(after.Samples) == 0 {
-		return errors.New("a profile has no samples, so there is nothing to compare")
-	}
-	a, b := before.Events[0], after.Events[0]
-	const remedy = "choose an event with --event, or compare counts with --weight samples"
-	switch {
-	case options.Count:
-	case a.Name == b.Name && a.Unit != b.Unit:
-		return fmt.Errorf("one profile has %s in %s and the other in %s: %s", a.Name, a.Unit, b.Unit, remedy)
-	case a.Name != b.Name && (a.Unit != profile.Nanoseconds || b.Unit != a.Unit):
-		return fmt.Errorf("one profile is of %s and the other of %s: %s", a.Name, b.Name, remedy)
-	}
-	return nil
 }
 
 // Compare pairs the functions as profile.Match does, since lines and addresses differ between builds.

@@ -44,9 +44,11 @@ func namings(p *profile.Profile) []naming {
 // modulesNamedLess reports, by module, whether p has fewer of its names than the other profile has.
 func modulesNamedLess(p, other *profile.Profile) []bool {
 	ours, theirs := namings(p), namings(other)
-	best := map[string]int{} // the other's best named module of each name
+	best := map[string]int{} // the other's module of each name that counts
 	for id, m := range other.Modules {
-		if known, seen := best[m.Name]; !seen || theirs[id] > theirs[known] {
+		known, seen := best[m.Name]
+		// Each process has generated code of its own, and one without a list is no loss if the other side has such too.
+		if !seen || (theirs[id] > theirs[known]) != (m.Kind == profile.Generated) {
 			best[m.Name] = id
 		}
 	}

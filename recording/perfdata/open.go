@@ -141,18 +141,23 @@ func (r *Reader) readFileHeader(file *mem.Region) error {
 	if err := r.readAttrs(file.Data, attrsAt, attrsSize, entrySize); err != nil {
 		return err
 	}
+	const killed = "the recorder was killed before it finished the file; every whole sample is kept, but %s"
 	size := uint64(len(file.Data))
+	r.info.CutShort = true
 	switch {
 	case dataAt < fileHeaderSize || dataAt > size:
 		return fmt.Errorf("the header puts the samples at byte %d, outside the file", dataAt)
 	case dataSize == 0:
-		r.warn("the recorder was killed before it finished the file; every whole sample is kept, but %s", r.lostWithEnd())
+		r.warn(killed, r.lostWithEnd())
 		dataSize = size - dataAt
 	case dataSize > size-dataAt:
 		r.warn("the file is cut short (%d of %d bytes of samples); every whole sample is kept, but %s",
 			size-dataAt, dataSize, r.lostWithEnd())
 		dataSize = size - dataAt
+	case r.info.Recorder == recording.Stackloom && len(bytes.Trim(features, "\x00")) == 0:
+		r.warn(killed, r.lostWithEnd()) // stackloom keeps the size up to date, and adds features at the end
 	default:
+		r.info.CutShort = false
 		r.readFeatures(file, dataAt+dataSize, features)
 	}
 	r.addPart(file, int(dataAt), int(dataAt+dataSize))

@@ -122,6 +122,7 @@ func (r *Reader) scanRound() error {
 		case err == nil:
 			continue
 		case errors.As(err, &cut):
+			r.info.CutShort = true
 			r.warn("%v; the samples before that point are kept: for the rest, copy or record the file again", err)
 		case !errors.Is(err, io.EOF):
 			return err
