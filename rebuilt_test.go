@@ -25,9 +25,12 @@ func TestDebugInformationOnOneSideChangesNoCost(t *testing.T) {
 				t.Errorf("%s: %s went from %d to %d", compiler, f.Name, f.Self.Before, f.Self.After)
 			}
 		}
-		note := profile.UnevenInlining(profiles[0], profiles[1])
-		if len(d.Functions) == 0 || !strings.Contains(note, "count as their callers in prog") {
-			t.Errorf("%s: %d functions, and the note %q", compiler, len(d.Functions), note)
+		var out strings.Builder
+		if err := d.Text(&out, 0); err != nil {
+			t.Fatal(err)
+		}
+		if len(d.Functions) == 0 || !strings.Contains(out.String(), "count as their callers in prog") {
+			t.Errorf("%s: the diff is\n%s", compiler, &out)
 		}
 	}
 }

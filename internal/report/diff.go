@@ -34,6 +34,8 @@ type Diff struct {
 	Functions []*Change `json:"functions"` // the greatest change in self cost first
 	// Withheld says why there are no functions, if that is so.
 	Withheld string `json:"withheld,omitempty"`
+	// Inlining says which modules are compared without their inlined functions, if any are.
+	Inlining string `json:"inlining,omitempty"`
 
 	unit string
 }
@@ -67,6 +69,8 @@ func Compare(before, after *profile.Profile, options Options) (*Diff, error) {
 	d.Withheld = WhyNotByFunction(before, after, options)
 	if d.Withheld != "" {
 		d.Functions = []*Change{}
+	} else {
+		d.Inlining = profile.UnevenInlining(before, after)
 	}
 	for _, f := range d.Functions {
 		rate(&f.Self)
@@ -100,6 +104,9 @@ func (d *Diff) Text(w io.Writer, top int) error {
 	if d.Withheld != "" {
 		fmt.Fprintf(out, "Only the totals are compared: %s.\n", text.Printable(d.Withheld))
 		return out.Flush()
+	}
+	if d.Inlining != "" {
+		fmt.Fprintf(out, "%s.\n", text.Printable(d.Inlining))
 	}
 	fmt.Fprint(out, "All figures are shares of the total before.\n\n  before    after   change  with callees  function\n")
 	share := func(weight uint64) float64 { return 100 * float64(weight) / float64(max(d.Total.Before, 1)) }
