@@ -161,7 +161,8 @@ func (s stacks) sum(part string) (sum int) {
 const fromStart = `^[^;]+;_start;__libc_start_main\w*;(__libc_start_call_main|\[libc.so.6[+\w]*\]);main;`
 
 // expect checks that enough stacks match selector, and that those match want too. It returns how many samples do.
-// One in a hundred may instead be marked as incomplete: the kernel copies no stack from a page that it is moving.
+// One in a hundred may instead be marked as incomplete: the kernel stops copying a stack at a page that it is moving,
+// and a sample in a prologue of generated code cannot show its caller.
 func (l *lab) expect(s stacks, selector, want string) (right int) {
 	l.Helper()
 	const enough = 10

@@ -93,6 +93,7 @@ func TestGeneratedCodeGetsItsCallerOrIsMarked(t *testing.T) {
 	// The word at the stack pointer is the caller if the frame is the caller's, and is left over otherwise.
 	either := stack{8: caller, 0x48: root}
 	atTop := stack{0: caller, 0x48: root} // the same for an aligned stack pointer
+	halfMade := stack{16: frame, 24: caller, 0x48: root}
 	withCaller := []uint64{caller, root}
 	without := []uint64{root}
 	for name, d := range map[string]doubt{
@@ -141,6 +142,21 @@ func TestGeneratedCodeGetsItsCallerOrIsMarked(t *testing.T) {
 		"HotSpot may have just pushed rbp": {
 			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, words: stack{0: frame, 8: caller, 0x48: root},
 			returns: without, stop: unwind.UncertainCaller,
+		},
+		"a leaf in HotSpot has made room for its frame": {
+			runtime: unwind.HotSpot, aligned: true, pc: body + 7, rbp: frame, words: halfMade, returns: without,
+			stop: unwind.UncertainCaller,
+		},
+		"it has saved rbp too": {
+			runtime: unwind.HotSpot, aligned: true, pc: body + 12, rbp: frame, words: halfMade, returns: without,
+			stop: unwind.UncertainCaller,
+		},
+		"the same words where no prologue can be": {
+			runtime: unwind.HotSpot, aligned: true, pc: body + 24, rbp: frame, words: halfMade, returns: without,
+		},
+		"the same pc over a return address alone": {
+			runtime: unwind.HotSpot, aligned: true, pc: body + 7, rbp: frame, words: stack{24: caller, 0x48: root},
+			returns: without,
 		},
 		"an aligned frame in an unknown runtime": {
 			aligned: true, pc: body, rbp: frame, words: atTop, returns: without, stop: unwind.UncertainCaller,

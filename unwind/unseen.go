@@ -52,6 +52,7 @@ func (u *Unwinder) stepUnseen(frames []Frame) (stop Stop, guessed bool) {
 	runtime := t.space.runtime
 	// In V8 the calls show in the registers, so what remains is nearly always a word left over.
 	inDoubt := mayBeFrameless && runtime != V8 && t.arch.LR == cpu.NoRegister && !t.cannotHaveCalled(caller)
+	inDoubt = inDoubt || u.mayBeInLeafPrologue()
 	stop = u.followFramePointer(frames)
 	switch {
 	case stop == proceed:
@@ -106,32 +107,6 @@ func (u *Unwinder) seemsFrameless(caller position) bool {
 		return u.isGenerated(t.pc) && !u.isGenerated(caller.pc)
 	}
 	return t.arch == amd64 && t.space.runtime == HotSpot && t.sp%callAlignment != 0
-}
-
-// callAlignment is what the stack pointer is a multiple of when compiled code makes a call on x86-64.
-const callAlignment = 16
-
-// cannotHaveCalled reports whether the runtime's calling conventions rule out a frameless caller,
-// which proves its return address to be left over.
-func (t *thread) cannotHaveCalled(caller position) bool {
-	if t.arch != amd64 || t.space.runtime != HotSpot {
-		return false
-	}
-	return caller.sp%callAlignment != 0 && !t.mayBeBetweenInterpretedFrames()
-}
-
-// mayBeBetweenInterpretedFrames reports whether HotSpot may be entering or leaving a method by the convention of its
-// interpreter. That ignores alignment, but keeps the caller's stack pointer in a register: r13 on the way in, and
-// rbx on the way out. While the frame pointer is the caller's, this register points between it and the stack pointer.
-func (t *thread) mayBeBetweenInterpretedFrames() bool {
-	const rbx, r13 = 3, 13
-	for _, number := range [...]uint8{rbx, r13} {
-		value, known := t.regs.Get(number)
-		if !known || t.sp < value && value <= t.fp {
-			return true
-		}
-	}
-	return false
 }
 
 // wasJustEntered reports whether a register points just before the pc, as the target of an indirect call does.
