@@ -63,7 +63,8 @@ func TestNonsenseIsTriedAgainByTheSeparateDebugFile(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := snapshot(p, pc, 0, 0x200, c.words)
 			module := unwind.NewModule(splitFiles{files{image: p.Data}, c.debug})
-			s.Space = s.Space.With(unwind.Mapping{Start: p.Start, End: p.Start + p.Size, Offset: p.Offset, Module: module})
+			code := unwind.Mapping{Start: p.Start, End: p.Start + p.Size, Offset: p.Offset, Module: module}
+			s.Space = s.Space.With(code)
 			frames, result := unwind.New().Unwind(nil, s)
 			var got []uint64
 			for _, frame := range frames {
