@@ -9,7 +9,7 @@ import (
 	"github.com/stackloom/stackloom"
 	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/internal/testenv"
-	"github.com/stackloom/stackloom/unwind"
+	"github.com/stackloom/stackloom/profile"
 )
 
 func TestDeferredChainsAreJoinedByCookie(t *testing.T) {
@@ -47,7 +47,7 @@ func TestDeferredChainsOfUserCodeAndOfExec(t *testing.T) {
 	r.Sample(8, 1, perftest.Kernel, kernel, deferred, 9)
 	r.Records = append(r.Records, perftest.Record(22, 2, 9, 1, r.dye, int32(1), int32(1), 9, 1))
 	p := analyze(t, r.Recording, stackloom.Options{})
-	if expect(t, p, "unknown: dye main", "unknown: [kernel.kallsyms]", "new: [kernel.kallsyms] dye"); p.Samples[0].Stop.Incomplete() || p.Samples[1].Stop != unwind.InExec {
+	if expect(t, p, "unknown: dye main", "unknown: [kernel.kallsyms]", "new: [kernel.kallsyms] dye"); p.Samples[0].Stop.Incomplete() || p.Samples[1].Stop != profile.InExec {
 		t.Errorf("stops: %v and %v", p.Samples[0].Stop, p.Samples[1].Stop)
 	}
 }
@@ -70,7 +70,7 @@ func TestBranchCallStacksAreTheStack(t *testing.T) {
 		r.Add(perftest.Sample{Time: 2 + int64(time), PID: 1, TID: 1, Chain: []uint64{perftest.User, r.dye, 0x1234}, Rest: perftest.Pack(len(calls)/3, 0, calls)})
 	}
 	p := analyze(t, r.Recording, stackloom.Options{})
-	if expect(t, p, "unknown: dye weave_row main", "unknown: dye weave_row"); p.Samples[0].Stop != unwind.Complete || p.Samples[1].Stop != unwind.CutByRecorder {
+	if expect(t, p, "unknown: dye weave_row main", "unknown: dye weave_row"); p.Samples[0].Stop != profile.Complete || p.Samples[1].Stop != profile.CutByRecorder {
 		t.Errorf("stops: %v and %v", p.Samples[0].Stop, p.Samples[1].Stop)
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/internal/testenv"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/recording"
 )
 
 func TestMergedInputsKeepTheirRecorders(t *testing.T) {
@@ -37,9 +36,9 @@ func TestMergedInputsKeepTheirRecorders(t *testing.T) {
 	const line = `{"type": "sample", "pid": 1, "tid": 1, "ns": 1, "stack": ["0x1000"]}` + "\n"
 
 	var sources []stackloom.Source
-	want := []recording.Recorder{
-		recording.Perf, recording.Stackloom, recording.Stackloom, recording.Stackloom,
-		recording.JSONLines, recording.Pprof,
+	want := []profile.Recorder{
+		profile.RecorderPerf, profile.RecorderStackloom, profile.RecorderStackloom, profile.RecorderStackloom,
+		profile.RecorderJSONLines, profile.RecorderPprof,
 	}
 	for _, data := range [][]byte{byPerf.File(), own, own[:len(own)/2], raw.Bytes(), []byte(line), foreign.Bytes()} {
 		sources = append(sources, stackloom.Stream("input", bytes.NewReader(data)))
@@ -54,7 +53,7 @@ func TestMergedInputsKeepTheirRecorders(t *testing.T) {
 		}
 	}
 	for _, thread := range p.Threads {
-		if (thread.Recorder == recording.Stackloom) != strings.HasPrefix(thread.Name, "doze") {
+		if (thread.Recorder == profile.RecorderStackloom) != strings.HasPrefix(thread.Name, "doze") {
 			t.Errorf("%+v", thread)
 		}
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/stackloom/stackloom/internal/testenv"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol/model"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // released returns the path of a file that testdata/released.sh had the first release write.
@@ -46,7 +45,7 @@ func expectDoze(t *testing.T, p *profile.Profile, byPerf string) {
 		}
 		got = append(got, fmt.Sprintf("%d.%09d: %d %s:", s.Time/1e9, s.Time%1e9, s.Weight, event))
 		stack := strings.Join(p.Names(s.Stack), " ")
-		if s.Stop != unwind.Complete || !strings.HasSuffix(stack, " _start") {
+		if s.Stop != profile.Complete || !strings.HasSuffix(stack, " _start") {
 			t.Errorf("a stack is %s, and %v", stack, s.Stop)
 		}
 		if stack == "stitch sew main _start" {

@@ -9,7 +9,6 @@ import (
 	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/internal/testenv"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 func TestAChainIsCompleteOnlyIfItsRootIsRecognised(t *testing.T) {
@@ -25,12 +24,12 @@ func TestAChainIsCompleteOnlyIfItsRootIsRecognised(t *testing.T) {
 		name   string
 		pid    int32
 		caller uint64
-		want   unwind.Stop
+		want   profile.Stop
 	}{
-		{"it reaches main", 1, inMain, unwind.Complete},
-		{"the same addresses in a missing file", 2, inMain, unwind.Unchecked},
-		{"a script's function called main", 1, generated + 1, unwind.Unchecked},
-		{"it ends where no frame pointer is kept", 1, r.dye + 1, unwind.NoFramePointer},
+		{"it reaches main", 1, inMain, profile.Complete},
+		{"the same addresses in a missing file", 2, inMain, profile.Unchecked},
+		{"a script's function called main", 1, generated + 1, profile.Unchecked},
+		{"it ends where no frame pointer is kept", 1, r.dye + 1, profile.NoFramePointer},
 	}
 	for i, c := range cases {
 		r.Sample(2+i, c.pid, perftest.User, r.dye, c.caller)
@@ -49,7 +48,7 @@ func TestWindowsStacksAreCompleteOnlyFromTheStartOfAThread(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	seen := map[unwind.Stop]int{}
+	seen := map[profile.Stop]int{}
 	for _, s := range p.Samples {
 		var modules string // of the user frames, outermost first
 		for id := range p.Stacks.Frames(s.Stack) {
@@ -60,15 +59,15 @@ func TestWindowsStacksAreCompleteOnlyFromTheStartOfAThread(t *testing.T) {
 				modules = "other " + modules
 			}
 		}
-		want := unwind.CutByRecorder
+		want := profile.CutByRecorder
 		switch {
-		case modules == "", s.Stop == unwind.NoCallGraph:
+		case modules == "", s.Stop == profile.NoCallGraph:
 			continue
 		case strings.HasPrefix(strings.TrimPrefix(modules, "ntdll.dll "), "ntdll.dll kernel32.dll "),
 			strings.HasPrefix(modules, "ntdll.dll kernel32.dll "):
-			want = unwind.Complete
+			want = profile.Complete
 		case strings.HasPrefix(modules, "ntdll.dll "), strings.HasPrefix(modules, "kernel32.dll "):
-			want = unwind.Unchecked
+			want = profile.Unchecked
 		}
 		seen[want]++
 		if s.Stop != want {

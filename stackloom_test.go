@@ -18,7 +18,6 @@ import (
 	"github.com/stackloom/stackloom/internal/testenv"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 func analyze(t *testing.T, r *perftest.Recording, options stackloom.Options) *profile.Profile {
@@ -117,7 +116,7 @@ func TestSamplesInsideExecBelongToTheOldProgram(t *testing.T) {
 	fromKernel(8)
 	p := analyze(t, r.Recording, stackloom.Options{})
 	expect(t, p, "new: [unknown] dye", "new: [unknown] dye", "new: [unknown] [other] [other]")
-	if stops := quality.Of(p, 0).Stops; stops[unwind.InExec] != 2 {
+	if stops := quality.Of(p, 0).Stops; stops[profile.InExec] != 2 {
 		t.Errorf("the stop reasons are %v", stops)
 	}
 }
@@ -130,7 +129,7 @@ func TestTheFirstExecIsNotTakenForLostMappings(t *testing.T) {
 	r.Exec(2, 1, "first")
 	r.Sample(3, 1, perftest.Kernel, kernel, perftest.User, r.dye)
 	q := quality.Of(analyze(t, r.Recording, stackloom.Options{}), 0)
-	if q.Stops[unwind.InExec] != 1 || strings.Contains(fmt.Sprint(q.Findings), "outside all recorded mappings") {
+	if q.Stops[profile.InExec] != 1 || strings.Contains(fmt.Sprint(q.Findings), "outside all recorded mappings") {
 		t.Errorf("stops %v, findings %v", q.Stops, q.Findings)
 	}
 }

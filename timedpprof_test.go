@@ -16,8 +16,6 @@ import (
 	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
-	"github.com/stackloom/stackloom/symbol"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // troubled returns a recording with losses, a missing binary, unmapped frames and samples that weigh nothing.
@@ -85,10 +83,10 @@ func TestATimedPprofFileCanBeOpenedWithoutJoining(t *testing.T) {
 	r.mapWeave(0, 1)
 	r.Sample(1, 1, r.dye, r.weave.At("main")+1, r.weave.At("_start")+1)
 	p := analyzeFiles(t, stackloom.Options{}, r.File())
-	p.Samples[0].Stop = unwind.Joined
+	p.Samples[0].Stop = profile.Joined
 	p.Samples[0].Inferred = 2
 	cut := analyzeFiles(t, stackloom.Options{NoJoin: true}, timedPprof(t, p))
-	if s := cut.Samples[0]; s.Stop != unwind.StackTruncated || s.Inferred != 0 {
+	if s := cut.Samples[0]; s.Stop != profile.StackTruncated || s.Inferred != 0 {
 		t.Errorf("got %+v", s)
 	}
 	expect(t, cut, "unknown: dye")
@@ -101,7 +99,7 @@ func TestWithoutInliningAnInlinedNamesakeChangesNoTitle(t *testing.T) {
 		Frames:  []profile.Frame{{Module: profile.NoModule, Lines: []profile.Line{{Function: 0}, {Function: 1}}}},
 	}
 	for _, file := range []string{"inner.c", "outer.c"} {
-		function := profile.Function{Name: "check", Module: profile.NoModule, Origin: symbol.Origin{File: file}}
+		function := profile.Function{Name: "check", Module: profile.NoModule, Origin: profile.Origin{File: file}}
 		p.Functions = append(p.Functions, function)
 	}
 	p.Samples = []profile.Sample{{Time: 1, Weight: 1, Stack: p.Stacks.Push(0, 0)}}

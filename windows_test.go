@@ -14,7 +14,6 @@ import (
 	"github.com/stackloom/stackloom/internal/format/pe"
 	"github.com/stackloom/stackloom/internal/testenv"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 func TestTheCorpusTrace(t *testing.T) {
@@ -22,7 +21,7 @@ func TestTheCorpusTrace(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	without := slices.DeleteFunc(slices.Clone(p.Samples), func(s profile.Sample) bool { return s.Stop != unwind.NoCallGraph })
+	without := slices.DeleteFunc(slices.Clone(p.Samples), func(s profile.Sample) bool { return s.Stop != profile.NoCallGraph })
 	if len(p.Samples) != 6320 || len(without) != 2 || p.Events[0].Weight != 6320*1_000_000 {
 		t.Errorf("%d samples, %d without a stack, weighing %d", len(p.Samples), len(without), p.Events[0].Weight)
 	}

@@ -3,7 +3,6 @@ package export
 import (
 	"github.com/stackloom/stackloom/internal/timedpprof"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 const fieldLabel = 3 // of a sample
@@ -38,7 +37,7 @@ func (e *pprofEncoder) encodeLabels(timed bool) {
 type timedLabels struct {
 	time, nanoseconds, stop, inferred, asleep uint64
 	flags, cpu, repeats, event                uint64
-	stopNames                                 [unwind.StopCount]uint64
+	stopNames                                 [profile.StopCount]uint64
 }
 
 func (e *pprofEncoder) newTimedLabels() *timedLabels {
@@ -53,7 +52,7 @@ func (e *pprofEncoder) newTimedLabels() *timedLabels {
 		repeats:     e.intern(timedpprof.Repeats),
 		event:       e.intern(timedpprof.Event),
 	}
-	for stop := range unwind.Stop(unwind.StopCount) {
+	for stop := range profile.Stop(profile.StopCount) {
 		t.stopNames[stop] = e.intern(stop.String())
 	}
 	return t
@@ -61,7 +60,7 @@ func (e *pprofEncoder) newTimedLabels() *timedLabels {
 
 func (t *timedLabels) encode(m message, s *profile.Sample) message {
 	m = m.numbers(fieldLabel, t.time, 0, uint64(s.Time), t.nanoseconds)
-	if s.Stop != unwind.Complete {
+	if s.Stop != profile.Complete {
 		m = m.numbers(fieldLabel, t.stop, t.stopNames[s.Stop])
 	}
 	m = numericLabel(m, t.inferred, uint64(s.Inferred))

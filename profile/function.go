@@ -3,8 +3,6 @@ package profile
 import (
 	"fmt"
 	"strings"
-
-	"github.com/stackloom/stackloom/symbol"
 )
 
 // A Function is a function of a module, or one of the copies that a compiler made of it.
@@ -15,15 +13,44 @@ type Function struct {
 	Module     ModuleID
 	Shared     bool // other functions have the same code, and their cost is counted under this name
 	// Origin tells it from other functions of its name, and joins it with its copies. Its name is demangled.
-	Origin symbol.Origin
+	Origin Origin
 	// Start is its address, if nothing else tells it from another function of its module. Otherwise it is 0.
 	Start uint64
+}
+
+// An Origin identifies a function where its name does not. It is empty for most functions that other files can call.
+type Origin struct {
+	// Name is what all copies of the function have in common, inlined or not, if that is not the
+	// Function's own name. It may be mangled. It stays the same when lines move.
+	// For an instance of a generic Rust function whose name lacks the type arguments, it is like "sum<u8>".
+	Name string
+	// File is the source file to which the function is local, as a static function or a lambda is.
+	// Without debug information it may lack its folder.
+	File string
+	// Line is where in File the function is written, or 0.
+	Line uint32
+}
+
+// A NameStatus says whether an address has a name, or why not.
+type NameStatus uint8
+
+// An address moves once from NamePending to one of the others.
+const (
+	NamePending   NameStatus = iota
+	NameFound                // a function covers the address
+	NameNotFound             // the module is loaded, but has no function there
+	NameMismatch             // the files at hand belong to another build
+	NameNotLoaded            // the module failed, or no module holds the address
+)
+
+func (s NameStatus) String() string {
+	return [...]string{"pending", "ok", "not_found", "mismatch", "not_loaded"}[s]
 }
 
 // A Frame is a distinct code address. A caller's points into its call instruction.
 type Frame struct {
 	Module ModuleID
-	Status symbol.Status
+	Status NameStatus
 	Offset uint64 // in the module's file; for the kernel, generated code or no module, the address
 	// Address and Start, the beginning of the function, are in the binary's own addresses.
 	// A frame without a name has a Start if an unwind entry delimits its function; otherwise Start is 0.

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/stackloom/stackloom/symbol"
 )
 
 // Without debug information, the cost of an inlined function is that of the function around it.
@@ -155,7 +153,7 @@ func (p *Profile) dropInlining(modules map[string]bool) (outermost []*Function) 
 	for id := range p.Functions {
 		f := &p.Functions[id]
 		if isOutermost[id] {
-			f.Origin = symbol.Origin{File: pathTail(f.Origin.File, 1)}
+			f.Origin = Origin{File: pathTail(f.Origin.File, 1)}
 			outermost = append(outermost, f)
 		} else if modules[p.ModuleName(f.Module)] {
 			*f = Function{Name: p.Placeholder(f.Module), Module: f.Module} // unused now, so it must not affect a title

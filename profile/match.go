@@ -3,8 +3,6 @@ package profile
 import (
 	"bytes"
 	"slices"
-
-	"github.com/stackloom/stackloom/symbol"
 )
 
 // Match prepares two profiles, perhaps of different builds, for comparison. In the copies that it returns,
@@ -62,7 +60,7 @@ func (p *Profile) rename(titles []string, other *Profile) {
 	for i := range p.Functions {
 		f := &p.Functions[i]
 		f.Name = titles[i]
-		f.Origin = symbol.Origin{}
+		f.Origin = Origin{}
 		f.Start = 0
 		if rustHash(f.SystemName) != "" { // or Titles would part the instances again
 			f.SystemName = f.Name

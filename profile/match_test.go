@@ -6,13 +6,12 @@ import (
 	"testing"
 
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/symbol"
 )
 
 // withChains returns a profile of one module with a frame for each chain of functions, innermost first.
 // A chain of several functions has lines, as it would from debug information.
 func withChains(module string, kind profile.Kind, chains ...[]string) *profile.Profile {
-	p := &profile.Profile{Modules: []profile.Module{{ModuleInfo: symbol.ModuleInfo{Name: module}, Kind: kind}}}
+	p := &profile.Profile{Modules: []profile.Module{{ModuleInfo: profile.ModuleInfo{Name: module}, Kind: kind}}}
 	for _, chain := range chains {
 		var frame profile.Frame
 		for _, name := range chain {

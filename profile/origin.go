@@ -1,10 +1,21 @@
 package profile
 
-import "github.com/stackloom/stackloom/recording"
+// A Recorder is the kind of program that made a recording. It decides which advice can be followed.
+type Recorder string
+
+// The recorders. The zero value is one that is not known.
+const (
+	RecorderPerf       Recorder = "perf"       // Linux perf, or another writer of perf.data
+	RecorderStackloom  Recorder = "stackloom"  // stackloom record, with or without --raw
+	RecorderSimpleperf Recorder = "simpleperf" // Android's recorder
+	RecorderWindows    Recorder = "windows"    // Event Tracing for Windows, as driven by wpr or xperf
+	RecorderJSONLines  Recorder = "jsonl"      // a program of the user's own
+	RecorderPprof      Recorder = "pprof"      // another profiler, which wrote a pprof file
+)
 
 // An Input is one of the recordings that a profile was made from.
 type Input struct {
-	Recorder recording.Recorder
+	Recorder Recorder
 	CutShort bool `json:",omitempty"` // its samples end before the run did
 	// Its parts of the profile's Lost and Throttled.
 	Lost, Throttled uint64

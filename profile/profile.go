@@ -8,8 +8,6 @@ import (
 	"iter"
 
 	"github.com/stackloom/stackloom/internal/trie"
-	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/symbol"
 )
 
 type (
@@ -60,27 +58,8 @@ type Profile struct {
 type Thread struct {
 	PID, TID int32
 	Name     string
-	Recorder recording.Recorder // of the input that it is from
-	Runtime  Runtime            // of its process
-}
-
-// A Kind is where a module's code comes from.
-type Kind uint8
-
-// The kinds of module.
-const (
-	Native Kind = iota
-	Kernel
-	Bytecode  // that Android's interpreter runs
-	Generated // by a just-in-time compiler
-)
-
-// A Module is a binary that frames lie in.
-type Module struct {
-	symbol.ModuleInfo
-	Kind Kind
-	// Where it was first seen: Size bytes at Base, from Offset in the file.
-	Base, Size, Offset uint64
+	Recorder Recorder // of the input that it is from
+	Runtime  Runtime  // of its process
 }
 
 // Stacks holds all stacks as a tree, in which a stack is a frame and the stack of its callers.

@@ -1,7 +1,5 @@
 package profile
 
-import "github.com/stackloom/stackloom/unwind"
-
 // An Event is something that was sampled, such as cycles.
 type Event struct {
 	Name      string
@@ -25,7 +23,7 @@ type Sample struct {
 	Event   EventID
 	// Inferred is how many of the outermost frames were not seen in this sample, but joined on from others.
 	Inferred uint16
-	Stop     unwind.Stop
+	Stop     Stop
 	Flags    Flags
 }
 

@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"github.com/stackloom/stackloom/internal/radix"
-	"github.com/stackloom/stackloom/symbol"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // Frames that only the wall clock has.
@@ -151,7 +149,7 @@ func newWallBuilder(p *Profile) *wallBuilder {
 func (p *Profile) addMarkerFrame(name string) FrameID {
 	line := Line{Function: FunctionID(len(p.Functions))}
 	p.Functions = append(p.Functions, Function{Name: name, SystemName: name, Module: NoModule})
-	p.Frames = append(p.Frames, Frame{Module: NoModule, Status: symbol.OK, Lines: []Line{line}})
+	p.Frames = append(p.Frames, Frame{Module: NoModule, Status: NameFound, Lines: []Line{line}})
 	return FrameID(len(p.Frames) - 1)
 }
 
@@ -250,7 +248,7 @@ func (w *threadWalk) run(end int64, flags Flags) {
 		w.credit -= length
 		w.cover(s, w.now+length)
 	}
-	w.cover(Sample{Thread: w.thread, Stack: w.notSampled, CPU: -1, Stop: unwind.NoCallGraph, Flags: Between}, end)
+	w.cover(Sample{Thread: w.thread, Stack: w.notSampled, CPU: -1, Stop: NoCallGraph, Flags: Between}, end)
 }
 
 func (w *threadWalk) sleep(s Sample) {

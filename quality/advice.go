@@ -2,7 +2,7 @@ package quality
 
 import (
 	"github.com/stackloom/stackloom/internal/remedy"
-	"github.com/stackloom/stackloom/unwind"
+	"github.com/stackloom/stackloom/profile"
 )
 
 // remedy picks what to do about a cause in the setting of its evidence.
@@ -53,23 +53,23 @@ func (c *census) remedyUnmapped(setting remedy.Setting) string {
 	return setting.NoMapping()
 }
 
-func remedyStop(setting remedy.Setting, stop unwind.Stop) string {
+func remedyStop(setting remedy.Setting, stop profile.Stop) string {
 	switch stop {
-	case unwind.NoUnwindInfo, unwind.Unchecked:
+	case profile.NoUnwindInfo, profile.Unchecked:
 		return setting.NoUnwindInfo()
-	case unwind.BadELF:
+	case profile.BadELF:
 		return remedy.SoundCopy
-	case unwind.MemoryUnreadable, unwind.Unsupported, unwind.RepeatedFrame, unwind.FalseRoot:
+	case profile.MemoryUnreadable, profile.Unsupported, profile.RepeatedFrame, profile.FalseRoot:
 		return setting.FollowFramePointers()
-	case unwind.CutByRecorder:
+	case profile.CutByRecorder:
 		return setting.CutByRecorder()
-	case unwind.NoRegisters:
+	case profile.NoRegisters:
 		return setting.NoRegisters()
-	case unwind.NoCallGraph:
+	case profile.NoCallGraph:
 		return setting.NoCallers()
-	case unwind.InternalError:
+	case profile.InternalError:
 		return remedy.OurBug
-	case unwind.BadSample:
+	case profile.BadSample:
 		return remedy.Damaged
 	}
 	return ""

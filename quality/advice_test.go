@@ -7,13 +7,10 @@ import (
 
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
-	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/symbol"
-	"github.com/stackloom/stackloom/unwind"
 )
 
-var recorders = []recording.Recorder{
-	recording.Perf, recording.Stackloom, recording.Simpleperf, recording.Windows, recording.JSONLines, recording.Pprof,
+var recorders = []profile.Recorder{
+	profile.RecorderPerf, profile.RecorderStackloom, profile.RecorderSimpleperf, profile.RecorderWindows, profile.RecorderJSONLines, profile.RecorderPprof,
 }
 
 var runtimes = []profile.Runtime{
@@ -25,18 +22,18 @@ func python(version string) profile.Runtime {
 	return profile.Runtime{Kind: profile.Python, Version: version}
 }
 
-func stopping(stop unwind.Stop, flags profile.Flags) func(*builder) {
+func stopping(stop profile.Stop, flags profile.Flags) func(*builder) {
 	return func(b *builder) { b.stop(stop, flags) }
 }
 
-func stoppingIn(function string, stop unwind.Stop, flags profile.Flags) func(*builder) {
+func stoppingIn(function string, stop profile.Stop, flags profile.Flags) func(*builder) {
 	return func(b *builder) { b.stop(stop, flags, b.named(b.app, function)) }
 }
 
 func unverified(id ...byte) func(*builder) {
 	return func(b *builder) {
-		info := symbol.ModuleInfo{Path: "/lib", Status: symbol.ModuleLoaded, Unverified: true, ID: id}
-		b.stop(unwind.Complete, 0, b.named(b.module(info), "f"))
+		info := profile.ModuleInfo{Path: "/lib", Status: profile.ModuleLoaded, Unverified: true, ID: id}
+		b.stop(profile.Complete, 0, b.named(b.module(info), "f"))
 	}
 }
 
@@ -47,39 +44,39 @@ var troubles = map[string]func(*builder){
 		b.Throttled = 1
 		b.Inputs[0].Throttled = 1
 	},
-	"no callers": stopping(unwind.NoCallGraph, 0),
-	"bare sleep": stopping(unwind.NoCallGraph, profile.Asleep),
-	"cut copy":   stopping(unwind.StackTruncated, 0),
+	"no callers": stopping(profile.NoCallGraph, 0),
+	"bare sleep": stopping(profile.NoCallGraph, profile.Asleep),
+	"cut copy":   stopping(profile.StackTruncated, 0),
 	"cut largest copy": func(b *builder) {
 		b.Events[0].StackCopy = 65528
-		b.stop(unwind.StackTruncated, 0)
+		b.stop(profile.StackTruncated, 0)
 	},
-	"other memory":     stopping(unwind.MemoryUnreadable, 0),
-	"no frame pointer": stopping(unwind.NoFramePointer, profile.Chained),
-	"skipped caller":   stopping(unwind.Complete, profile.Chained|profile.SkipsCaller),
-	"no tables":        stopping(unwind.NoUnwindInfo, 0),
-	"long chain":       stopping(unwind.MaxFrames, profile.Chained),
-	"deep stack":       stopping(unwind.MaxFrames, 0),
-	"cut by recorder":  stopping(unwind.CutByRecorder, 0),
-	"no mapping":       stopping(unwind.MapMissing, 0),
-	"cgo unwound":      stoppingIn("runtime.asmcgocall", unwind.StackSwitch, 0),
-	"cgo chained":      stoppingIn("runtime.cgocall", unwind.Complete, profile.Chained|profile.SkipsCaller),
-	"Go unwound":       stoppingIn("runtime.systemstack", unwind.StackSwitch, 0),
-	"Go chained":       stoppingIn("runtime.mcall", unwind.StackSwitch, profile.Chained),
-	"Go leaf":          stoppingIn("runtime.goexit", unwind.Complete, profile.Chained|profile.SkipsCaller),
-	"other switch":     stopping(unwind.StackSwitch, 0),
+	"other memory":     stopping(profile.MemoryUnreadable, 0),
+	"no frame pointer": stopping(profile.NoFramePointer, profile.Chained),
+	"skipped caller":   stopping(profile.Complete, profile.Chained|profile.SkipsCaller),
+	"no tables":        stopping(profile.NoUnwindInfo, 0),
+	"long chain":       stopping(profile.MaxFrames, profile.Chained),
+	"deep stack":       stopping(profile.MaxFrames, 0),
+	"cut by recorder":  stopping(profile.CutByRecorder, 0),
+	"no mapping":       stopping(profile.MapMissing, 0),
+	"cgo unwound":      stoppingIn("runtime.asmcgocall", profile.StackSwitch, 0),
+	"cgo chained":      stoppingIn("runtime.cgocall", profile.Complete, profile.Chained|profile.SkipsCaller),
+	"Go unwound":       stoppingIn("runtime.systemstack", profile.StackSwitch, 0),
+	"Go chained":       stoppingIn("runtime.mcall", profile.StackSwitch, profile.Chained),
+	"Go leaf":          stoppingIn("runtime.goexit", profile.Complete, profile.Chained|profile.SkipsCaller),
+	"other switch":     stopping(profile.StackSwitch, 0),
 	"unverified":       unverified(1),
 	"no build id":      unverified(),
-	"missing file":     func(b *builder) { b.stop(unwind.NoUnwindInfo, 0, b.unnamed(b.missing("/gone"))) },
-	"JIT unlisted":     func(b *builder) { b.stop(unwind.Complete, 0, b.unnamed(b.generated("/1.map", false))) },
-	"JIT half listed":  func(b *builder) { b.stop(unwind.Complete, 0, b.unnamed(b.generated("/1.map", true))) },
-	"JIT dumped":       func(b *builder) { b.stop(unwind.Complete, 0, b.unnamed(b.generated("/1.dump", true))) },
-	"JIT cut":          func(b *builder) { b.stop(unwind.NoUnwindInfo, 0, b.named(b.generated("/1.map", true), "f")) },
-	"JIT dump cut":     func(b *builder) { b.stop(unwind.NoUnwindInfo, 0, b.named(b.generated("/1.dump", true), "f")) },
-	"JIT unlisted cut": func(b *builder) { b.stop(unwind.NoUnwindInfo, 0, b.unnamed(b.generated("/1.map", false))) },
+	"missing file":     func(b *builder) { b.stop(profile.NoUnwindInfo, 0, b.unnamed(b.missing("/gone"))) },
+	"JIT unlisted":     func(b *builder) { b.stop(profile.Complete, 0, b.unnamed(b.generated("/1.map", false))) },
+	"JIT half listed":  func(b *builder) { b.stop(profile.Complete, 0, b.unnamed(b.generated("/1.map", true))) },
+	"JIT dumped":       func(b *builder) { b.stop(profile.Complete, 0, b.unnamed(b.generated("/1.dump", true))) },
+	"JIT cut":          func(b *builder) { b.stop(profile.NoUnwindInfo, 0, b.named(b.generated("/1.map", true), "f")) },
+	"JIT dump cut":     func(b *builder) { b.stop(profile.NoUnwindInfo, 0, b.named(b.generated("/1.dump", true), "f")) },
+	"JIT unlisted cut": func(b *builder) { b.stop(profile.NoUnwindInfo, 0, b.unnamed(b.generated("/1.map", false))) },
 }
 
-func remedyFor(t *testing.T, build func(*builder), recorder recording.Recorder, runtime profile.Runtime) string {
+func remedyFor(t *testing.T, build func(*builder), recorder profile.Recorder, runtime profile.Runtime) string {
 	t.Helper()
 	b := newBuilder(recorder, runtime)
 	build(b)
@@ -91,7 +88,7 @@ func remedyFor(t *testing.T, build func(*builder), recorder recording.Recorder, 
 }
 
 // expectRemedy takes a pattern, or "" for no remedy.
-func expectRemedy(t *testing.T, trouble string, recorder recording.Recorder, runtime profile.Runtime, want string) {
+func expectRemedy(t *testing.T, trouble string, recorder profile.Recorder, runtime profile.Runtime, want string) {
 	t.Helper()
 	got := remedyFor(t, troubles[trouble], recorder, runtime)
 	if (got == "") != (want == "") || !regexp.MustCompile(want).MatchString(got) {
@@ -156,19 +153,19 @@ func TestRemediesByRuntime(t *testing.T) {
 		{}:                     {generator, generator, generator},
 	} {
 		for i, trouble := range []string{"JIT unlisted", "JIT half listed", "JIT cut"} {
-			expectRemedy(t, trouble, recording.Stackloom, runtime, wanted[i])
+			expectRemedy(t, trouble, profile.RecorderStackloom, runtime, wanted[i])
 		}
 	}
-	expectRemedy(t, "JIT unlisted cut", recording.Stackloom, profile.Runtime{Kind: profile.JVM},
+	expectRemedy(t, "JIT unlisted cut", profile.RecorderStackloom, profile.Runtime{Kind: profile.JVM},
 		`^run java with -XX:\+PreserveFramePointer -XX:\+UnlockDiagnosticVMOptions -XX:\+DumpPerfMapAtExit`)
-	expectRemedy(t, "JIT dumped", recording.Perf, profile.Runtime{Kind: profile.DotNet}, "")
-	expectRemedy(t, "no tables", recording.Perf, profile.Runtime{Kind: profile.Wine}, "")
-	expectRemedy(t, "JIT dump cut", recording.Perf, python("3.13"), "^open what perf inject --jit makes")
+	expectRemedy(t, "JIT dumped", profile.RecorderPerf, profile.Runtime{Kind: profile.DotNet}, "")
+	expectRemedy(t, "no tables", profile.RecorderPerf, profile.Runtime{Kind: profile.Wine}, "")
+	expectRemedy(t, "JIT dump cut", profile.RecorderPerf, python("3.13"), "^open what perf inject --jit makes")
 }
 
 func TestPrecompiledAssembliesAreOneCause(t *testing.T) {
-	build := func(b *builder) { b.stop(unwind.NoUnwindInfo, 0, b.unnamed(b.stripped("/a.dll"))) }
-	got := remedyFor(t, build, recording.Perf, profile.Runtime{Kind: profile.DotNet})
+	build := func(b *builder) { b.stop(profile.NoUnwindInfo, 0, b.unnamed(b.stripped("/a.dll"))) }
+	got := remedyFor(t, build, profile.RecorderPerf, profile.Runtime{Kind: profile.DotNet})
 	if !strings.Contains(got, "ReadyToRun=0") {
 		t.Error(got)
 	}
@@ -176,20 +173,20 @@ func TestPrecompiledAssembliesAreOneCause(t *testing.T) {
 
 // Go's unwound stacks are sent to frame pointers, so nothing may send its chains back.
 func TestGoIsNotSentInACircle(t *testing.T) {
-	expectRemedy(t, "cgo chained", recording.Perf, profile.Runtime{}, "^build with CGO_CFLAGS=.* likewise$")
-	expectRemedy(t, "Go chained", recording.Perf, profile.Runtime{}, "")
-	expectRemedy(t, "Go leaf", recording.Perf, profile.Runtime{}, "")
+	expectRemedy(t, "cgo chained", profile.RecorderPerf, profile.Runtime{}, "^build with CGO_CFLAGS=.* likewise$")
+	expectRemedy(t, "Go chained", profile.RecorderPerf, profile.Runtime{}, "")
+	expectRemedy(t, "Go leaf", profile.RecorderPerf, profile.Runtime{}, "")
 }
 
 func TestNoRemedyNamesWhatItsReaderLacks(t *testing.T) {
 	const linux, android, windows = `\bperf\b|-F\b|stackloom record`, `simpleperf|adb|-f\b`, `wpr|xperf`
-	foreign := map[recording.Recorder]string{
-		recording.Perf:       android + "|" + windows,
-		recording.Stackloom:  android + "|" + windows + "|stackloom record|-m |--buildid-mmap",
-		recording.Simpleperf: linux + "|" + windows,
-		recording.Windows:    linux + "|" + android + "|-m |--call-graph",
-		recording.JSONLines:  linux + "|" + android + "|" + windows,
-		recording.Pprof:      linux + "|" + android + "|" + windows,
+	foreign := map[profile.Recorder]string{
+		profile.RecorderPerf:       android + "|" + windows,
+		profile.RecorderStackloom:  android + "|" + windows + "|stackloom record|-m |--buildid-mmap",
+		profile.RecorderSimpleperf: linux + "|" + windows,
+		profile.RecorderWindows:    linux + "|" + android + "|-m |--call-graph",
+		profile.RecorderJSONLines:  linux + "|" + android + "|" + windows,
+		profile.RecorderPprof:      linux + "|" + android + "|" + windows,
 	}
 	ofRuntime := map[profile.RuntimeKind]string{
 		profile.JVM: "-XX", profile.Node: "node", profile.DotNet: "DOTNET",
@@ -199,7 +196,7 @@ func TestNoRemedyNamesWhatItsReaderLacks(t *testing.T) {
 	for _, build := range troubles {
 		all = append(all, build)
 	}
-	for stop := unwind.JoinedInPart; stop < unwind.StopCount; stop++ {
+	for stop := profile.JoinedInPart; stop < profile.StopCount; stop++ {
 		all = append(all, stopping(stop, 0), stopping(stop, profile.Chained))
 	}
 	for _, recorder := range recorders {

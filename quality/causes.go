@@ -7,8 +7,6 @@ import (
 
 	"github.com/stackloom/stackloom/internal/remedy"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // A topic is a kind of cause.
@@ -36,8 +34,8 @@ const (
 // A cause is one explanation of what is amiss in some samples.
 type cause struct {
 	topic   topic
-	trouble trouble     // for moduleFiles and unverifiedFiles
-	stop    unwind.Stop // for otherStop
+	trouble trouble      // for moduleFiles and unverifiedFiles
+	stop    profile.Stop // for otherStop
 }
 
 // symptoms is a set of ways in which a cause shows.
@@ -125,14 +123,14 @@ func (q *inquiry) examine(class class) {
 		q.note(class, causeOfTrouble(f.trouble), f.symptom)
 	}
 	// The program that started the recorded one is in no mapping, and nothing can be done about it.
-	isLauncher := class.stop == unwind.InExec && class.outermost == profile.NoModule
+	isLauncher := class.stop == profile.InExec && class.outermost == profile.NoModule
 	if class.marks&unmapped != 0 && !isLauncher {
 		q.note(class, q.causeOfUnmapped(class), unnamed)
 	}
 	if class.flags&profile.SkipsCaller != 0 {
 		q.note(class, causeOfSkip(class), skips)
 	}
-	if class.stop != unwind.Complete && class.stop != unwind.Joined {
+	if class.stop != profile.Complete && class.stop != profile.Joined {
 		q.examineStop(class)
 	}
 }
@@ -140,7 +138,7 @@ func (q *inquiry) examine(class class) {
 func (q *inquiry) examineStop(class class) {
 	c, blamesModule := q.causeOfStop(class)
 	shown := ends
-	if class.stop == unwind.JoinedInPart {
+	if class.stop == profile.JoinedInPart {
 		shown |= inferred
 	}
 	e := q.note(class, c, shown)
@@ -163,8 +161,8 @@ func causeOfTrouble(t trouble) cause {
 func (q *inquiry) causeOfUnmapped(class class) cause {
 	setting := q.settings[class.setting]
 	generates := setting.Runtime.Kind != "" && setting.Runtime.Kind != profile.Python
-	endsNear := class.flags&profile.MayLackJIT != 0 && class.stop == unwind.MapMissing
-	if generates && (endsNear || setting.Recorder == recording.Windows) {
+	endsNear := class.flags&profile.MayLackJIT != 0 && class.stop == profile.MapMissing
+	if generates && (endsNear || setting.Recorder == profile.RecorderWindows) {
 		return cause{topic: generatedCode}
 	}
 	return cause{topic: noMapping}
@@ -184,31 +182,31 @@ func causeOfSkip(class class) cause {
 func (q *inquiry) causeOfStop(class class) (c cause, blamesModule bool) {
 	chained := class.flags&profile.Chained != 0
 	switch class.stop {
-	case unwind.StackTruncated, unwind.JoinedInPart:
+	case profile.StackTruncated, profile.JoinedInPart:
 		if class.flags&profile.ShortCopy != 0 {
 			return cause{topic: unreadPage}, false
 		}
 		return cause{topic: cutCopy}, false
-	case unwind.NoUnwindInfo, unwind.BadELF, unwind.Unsupported, unwind.Unchecked, unwind.FalseRoot,
-		unwind.RepeatedFrame:
+	case profile.NoUnwindInfo, profile.BadELF, profile.Unsupported, profile.Unchecked, profile.FalseRoot,
+		profile.RepeatedFrame:
 		return q.causeInModule(class), true
-	case unwind.NoFramePointer, unwind.MapMissing:
+	case profile.NoFramePointer, profile.MapMissing:
 		return q.causeOfBrokenLink(class)
-	case unwind.StackSwitch:
+	case profile.StackSwitch:
 		return causeOfSwitch(class), false
-	case unwind.MaxFrames:
+	case profile.MaxFrames:
 		if chained {
 			return cause{topic: longChain}, false
 		}
-	case unwind.NoCallGraph:
+	case profile.NoCallGraph:
 		if class.flags&profile.Asleep != 0 {
 			return cause{topic: bareSleep}, false
 		}
 		if class.marks&unsampled != 0 {
 			return cause{topic: notSampled}, false
 		}
-	case unwind.StackBelowSP:
-		class.stop = unwind.MemoryUnreadable
+	case profile.StackBelowSP:
+		class.stop = profile.MemoryUnreadable
 	}
 	return cause{topic: otherStop, stop: class.stop}, false
 }
@@ -235,15 +233,15 @@ func (q *inquiry) causeInModule(class class) cause {
 		return own
 	}
 	m := &q.Modules[class.outermost]
-	lacksDescription := class.stop == unwind.NoUnwindInfo || class.stop == unwind.Unchecked
+	lacksDescription := class.stop == profile.NoUnwindInfo || class.stop == profile.Unchecked
 	lacksFiles := m.Kind != profile.Kernel && m.Reason != "" && (len(m.Files) == 0 || m.Degraded)
 	lacksFiles = lacksFiles || q.settings[class.setting].IsPrecompiled(m)
 	// A stack that the recorder unwound is checked by the name of its outermost frame.
-	lacksName := class.stop == unwind.Unchecked && class.flags&profile.Chained == 0 && m.Reason != ""
+	lacksName := class.stop == profile.Unchecked && class.flags&profile.Chained == 0 && m.Reason != ""
 	switch {
 	case m.Kind == profile.Generated, lacksDescription && lacksFiles, lacksName:
 		return causeOfTrouble(troubleOf(m))
-	case class.flags&profile.MayLackJIT != 0 && class.stop == unwind.FalseRoot:
+	case class.flags&profile.MayLackJIT != 0 && class.stop == profile.FalseRoot:
 		return cause{topic: generatedCode}
 	}
 	return own
@@ -251,7 +249,7 @@ func (q *inquiry) causeInModule(class class) cause {
 
 // causeOfBrokenLink is for stacks in which what should have been a return address was none.
 func (q *inquiry) causeOfBrokenLink(class class) (c cause, blamesModule bool) {
-	byPointers := class.stop == unwind.NoFramePointer || class.flags&profile.Chained != 0
+	byPointers := class.stop == profile.NoFramePointer || class.flags&profile.Chained != 0
 	switch {
 	case class.outermost != profile.NoModule && q.Modules[class.outermost].Kind == profile.Generated:
 		return cause{topic: generatedCode}, true

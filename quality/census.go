@@ -3,7 +3,6 @@ package quality
 import (
 	"github.com/stackloom/stackloom/internal/remedy"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // A tally is some samples and their weight.
@@ -22,7 +21,7 @@ type class struct {
 	marks     marks
 	outermost profile.ModuleID // NoModule unless the stack is incomplete
 	setting   int32            // index into census.settings
-	stop      unwind.Stop
+	stop      profile.Stop
 	flags     profile.Flags
 }
 

@@ -13,17 +13,16 @@ import (
 	"github.com/stackloom/stackloom/internal/remedy"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // A Report is the quality of one event of a profile. It is a plain value.
 type Report struct {
 	// Samples and Stops count the event's samples, in all and by why their stacks end.
 	Samples int
-	Stops   [unwind.StopCount]int
+	Stops   [profile.StopCount]int
 	// Weight and StopWeights weigh them.
 	Weight      uint64
-	StopWeights [unwind.StopCount]uint64
+	StopWeights [profile.StopCount]uint64
 	// Findings has one entry for each cause: first the damage to the recording, and then the rest, heaviest first.
 	Findings []Finding
 }

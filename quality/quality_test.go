@@ -10,9 +10,6 @@ import (
 
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
-	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/symbol"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // A builder makes a profile with the events "cycles" and "misses". Samples go to the latest thread.
@@ -21,15 +18,15 @@ type builder struct {
 	app profile.ModuleID // has nothing wrong with it
 }
 
-func newBuilder(recorder recording.Recorder, runtime profile.Runtime) *builder {
+func newBuilder(recorder profile.Recorder, runtime profile.Runtime) *builder {
 	b := &builder{Profile: &profile.Profile{}}
 	b.Events = []profile.Event{{Name: "cycles", StackCopy: 8192}, {Name: "misses"}}
 	b.input(recorder, runtime)
-	b.app = b.module(symbol.ModuleInfo{Path: "/app", Status: symbol.ModuleLoaded, Files: []string{"/app"}})
+	b.app = b.module(profile.ModuleInfo{Path: "/app", Status: profile.ModuleLoaded, Files: []string{"/app"}})
 	return b
 }
 
-func (b *builder) input(recorder recording.Recorder, runtime profile.Runtime) {
+func (b *builder) input(recorder profile.Recorder, runtime profile.Runtime) {
 	b.Inputs = append(b.Inputs, profile.Input{Recorder: recorder})
 	b.Threads = append(b.Threads, profile.Thread{Recorder: recorder, Runtime: runtime})
 }
@@ -39,28 +36,28 @@ func (b *builder) lose(count uint64) {
 	b.Inputs[len(b.Inputs)-1].Lost += count
 }
 
-func (b *builder) module(info symbol.ModuleInfo) profile.ModuleID {
+func (b *builder) module(info profile.ModuleInfo) profile.ModuleID {
 	info.Name = info.Path[1:]
 	b.Modules = append(b.Modules, profile.Module{ModuleInfo: info})
 	return profile.ModuleID(len(b.Modules) - 1)
 }
 
 func (b *builder) missing(path string) profile.ModuleID {
-	return b.module(symbol.ModuleInfo{
-		Path: path, Status: symbol.ModuleFailed, Reason: "the file is missing", Remedy: "supply it",
+	return b.module(profile.ModuleInfo{
+		Path: path, Status: profile.ModuleFailed, Reason: "the file is missing", Remedy: "supply it",
 	})
 }
 
 func (b *builder) stripped(path string) profile.ModuleID {
-	return b.module(symbol.ModuleInfo{
-		Path: path, Status: symbol.ModuleLoaded, Files: []string{path}, Reason: "it is stripped", Remedy: "unstrip it",
+	return b.module(profile.ModuleInfo{
+		Path: path, Status: profile.ModuleLoaded, Files: []string{path}, Reason: "it is stripped", Remedy: "unstrip it",
 	})
 }
 
 func (b *builder) generated(path string, listed bool) profile.ModuleID {
-	info := symbol.ModuleInfo{Path: path, Status: symbol.ModuleFailed, Reason: "there is no list"}
+	info := profile.ModuleInfo{Path: path, Status: profile.ModuleFailed, Reason: "there is no list"}
 	if listed {
-		info = symbol.ModuleInfo{Path: path, Status: symbol.ModuleLoaded}
+		info = profile.ModuleInfo{Path: path, Status: profile.ModuleLoaded}
 	}
 	id := b.module(info)
 	b.Modules[id].Kind = profile.Generated
@@ -68,14 +65,14 @@ func (b *builder) generated(path string, listed bool) profile.ModuleID {
 }
 
 func (b *builder) unnamed(module profile.ModuleID) profile.FrameID {
-	b.Frames = append(b.Frames, profile.Frame{Module: module, Status: symbol.NotFound})
+	b.Frames = append(b.Frames, profile.Frame{Module: module, Status: profile.NameNotFound})
 	return profile.FrameID(len(b.Frames) - 1)
 }
 
 func (b *builder) named(module profile.ModuleID, name string) profile.FrameID {
 	line := profile.Line{Function: profile.FunctionID(len(b.Functions))}
 	b.Functions = append(b.Functions, profile.Function{Name: name, Module: module})
-	b.Frames = append(b.Frames, profile.Frame{Module: module, Status: symbol.OK, Lines: []profile.Line{line}})
+	b.Frames = append(b.Frames, profile.Frame{Module: module, Status: profile.NameFound, Lines: []profile.Line{line}})
 	return profile.FrameID(len(b.Frames) - 1)
 }
 
@@ -88,7 +85,7 @@ func (b *builder) add(s profile.Sample, frames ...profile.FrameID) {
 	b.Samples = append(b.Samples, s)
 }
 
-func (b *builder) stop(stop unwind.Stop, flags profile.Flags, frames ...profile.FrameID) {
+func (b *builder) stop(stop profile.Stop, flags profile.Flags, frames ...profile.FrameID) {
 	if len(frames) == 0 {
 		frames = append(frames, b.named(b.app, "f"))
 	}
@@ -107,19 +104,19 @@ func expectCauses(t *testing.T, q quality.Report, want ...string) {
 }
 
 func TestFindingsAreOfTheEventAndByWeight(t *testing.T) {
-	b := newBuilder(recording.Perf, profile.Runtime{})
+	b := newBuilder(profile.RecorderPerf, profile.Runtime{})
 	for range 8 {
-		b.add(profile.Sample{Weight: 1, Stop: unwind.NoCallGraph})
+		b.add(profile.Sample{Weight: 1, Stop: profile.NoCallGraph})
 	}
-	b.add(profile.Sample{Weight: 72, Stop: unwind.InExec})
+	b.add(profile.Sample{Weight: 72, Stop: profile.InExec})
 	b.add(profile.Sample{Weight: 20})
-	b.add(profile.Sample{Weight: 5, Event: 1, Stop: unwind.NoRegisters, Flags: profile.Derived, Repeats: 2})
+	b.add(profile.Sample{Weight: 5, Event: 1, Stop: profile.NoRegisters, Flags: profile.Derived, Repeats: 2})
 	const inExec = " of stacks end at a call of exec, which had already discarded the callers"
 	const noCallers = " of stacks were recorded without callers"
 
 	q := quality.Of(b.Profile, 0)
 	expectCauses(t, q, "72%"+inExec, "8%"+noCallers)
-	if q.Samples != 10 || q.Weight != 100 || q.Stops[unwind.Complete] != 1 || q.StopWeights[unwind.Complete] != 20 {
+	if q.Samples != 10 || q.Weight != 100 || q.Stops[profile.Complete] != 1 || q.StopWeights[profile.Complete] != 20 {
 		t.Errorf("%+v", q)
 	}
 	expectCauses(t, quality.By(b.Profile, profile.Measure{Count: true}), "80%"+noCallers, "10%"+inExec)
@@ -135,9 +132,9 @@ func TestOneFindingForEachCause(t *testing.T) {
 	for want, build := range map[string]func(b *builder){
 		"100% of stacks end or have unnamed frames in /gone (the file is missing)": func(b *builder) {
 			gone := b.unnamed(b.missing("/gone"))
-			b.stop(unwind.NoUnwindInfo, 0, gone)
-			b.stop(unwind.Unchecked, profile.Chained, gone)
-			b.stop(unwind.Complete, 0, b.named(b.app, "main"), gone, gone)
+			b.stop(profile.NoUnwindInfo, 0, gone)
+			b.stop(profile.Unchecked, profile.Chained, gone)
+			b.stop(profile.Complete, 0, b.named(b.app, "main"), gone, gone)
 		},
 		"100% of stacks have unnamed frames in /9, 8, 7 and 7 more (it is stripped)": func(b *builder) {
 			for i := range uint64(10) {
@@ -146,25 +143,25 @@ func TestOneFindingForEachCause(t *testing.T) {
 		},
 		"100% of stacks end or have unnamed frames in generated code, /2.map and 1.map " +
 			"(its frames cannot be followed, and there is no list)": func(b *builder) {
-			b.stop(unwind.NoUnwindInfo, profile.MayLackJIT, b.unnamed(b.generated("/1.map", false)))
+			b.stop(profile.NoUnwindInfo, profile.MayLackJIT, b.unnamed(b.generated("/1.map", false)))
 			second := b.unnamed(b.generated("/2.map", false))
-			b.stop(unwind.MapMissing, profile.MayLackJIT|profile.Chained, second)
-			b.stop(unwind.FalseRoot, profile.MayLackJIT, second)
+			b.stop(profile.MapMissing, profile.MayLackJIT|profile.Chained, second)
+			b.stop(profile.FalseRoot, profile.MayLackJIT, second)
 		},
 		"100% of stacks end in or lack the caller of code that keeps no frame pointer": func(b *builder) {
-			b.stop(unwind.NoFramePointer, profile.Chained|profile.SkipsCaller)
-			b.stop(unwind.MapMissing, profile.Chained)
-			b.stop(unwind.Complete, profile.Chained|profile.SkipsCaller)
+			b.stop(profile.NoFramePointer, profile.Chained|profile.SkipsCaller)
+			b.stop(profile.MapMissing, profile.Chained)
+			b.stop(profile.Complete, profile.Chained|profile.SkipsCaller)
 		},
 		"100% of stacks (some with inferred callers, which --no-join leaves out) were cut at 8 KB": func(b *builder) {
-			b.stop(unwind.StackTruncated, 0)
-			b.stop(unwind.JoinedInPart, 0)
+			b.stop(profile.StackTruncated, 0)
+			b.stop(profile.JoinedInPart, 0)
 		},
 		"100% of stacks lead to an address outside all recorded mappings": func(b *builder) {
-			b.stop(unwind.MapMissing, 0, b.unnamed(profile.NoModule))
+			b.stop(profile.MapMissing, 0, b.unnamed(profile.NoModule))
 		},
 	} {
-		b := newBuilder(recording.Perf, profile.Runtime{})
+		b := newBuilder(profile.RecorderPerf, profile.Runtime{})
 		build(b)
 		q := quality.Of(b.Profile, 0)
 		expectCauses(t, q, want)
@@ -175,14 +172,14 @@ func TestOneFindingForEachCause(t *testing.T) {
 }
 
 func TestDamageComesFirstAndIsNoTrifle(t *testing.T) {
-	b := newBuilder(recording.Perf, profile.Runtime{})
+	b := newBuilder(profile.RecorderPerf, profile.Runtime{})
 	b.Warnings = []string{"the file is cut short"}
 	b.lose(1)
 	b.add(profile.Sample{Weight: 9880})
-	b.add(profile.Sample{Weight: 100, Stop: unwind.NoRegisters})
-	b.add(profile.Sample{Weight: 18, Stop: unwind.NoCallGraph})
-	b.add(profile.Sample{Weight: 1, Stop: unwind.InternalError})
-	b.add(profile.Sample{Weight: 1, Stop: unwind.BadSample})
+	b.add(profile.Sample{Weight: 100, Stop: profile.NoRegisters})
+	b.add(profile.Sample{Weight: 18, Stop: profile.NoCallGraph})
+	b.add(profile.Sample{Weight: 1, Stop: profile.InternalError})
+	b.add(profile.Sample{Weight: 1, Stop: profile.BadSample})
 	q := quality.Of(b.Profile, 0)
 	expectCauses(t, q, "the file is cut short", "the recorder lost 1 record",
 		"1% of stacks lack the registers to start from",
@@ -197,14 +194,14 @@ func TestDamageComesFirstAndIsNoTrifle(t *testing.T) {
 }
 
 func TestMergedInputsKeepTheirOwnAdvice(t *testing.T) {
-	b := newBuilder(recording.Stackloom, profile.Runtime{Kind: profile.JVM})
+	b := newBuilder(profile.RecorderStackloom, profile.Runtime{Kind: profile.JVM})
 	b.add(profile.Sample{Weight: 3}, b.unnamed(b.generated("/java.map", false)))
 	shared := b.unnamed(b.stripped("/lib"))
 	b.add(profile.Sample{Weight: 1}, shared)
-	b.input(recording.Perf, profile.Runtime{Kind: profile.Node})
+	b.input(profile.RecorderPerf, profile.Runtime{Kind: profile.Node})
 	b.add(profile.Sample{Weight: 5}, b.unnamed(b.generated("/node.map", false)))
 	b.add(profile.Sample{Weight: 1}, shared)
-	b.input(recording.Windows, profile.Runtime{})
+	b.input(profile.RecorderWindows, profile.Runtime{})
 	b.lose(7)
 
 	q := quality.Of(b.Profile, 0)
@@ -224,11 +221,11 @@ func TestMergedInputsKeepTheirOwnAdvice(t *testing.T) {
 func TestFindingsOfRandomProfiles(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
-		b := newBuilder(recording.Perf, profile.Runtime{})
+		b := newBuilder(profile.RecorderPerf, profile.Runtime{})
 		frames := []profile.FrameID{b.named(b.app, "runtime.goexit"), b.unnamed(profile.NoModule)}
 		for i := range random.IntN(80) { // at times more kinds of fault than there are marks
-			module := b.module(symbol.ModuleInfo{
-				Path: fmt.Sprint("/", i), Status: symbol.ModuleStatus(random.IntN(4)),
+			module := b.module(profile.ModuleInfo{
+				Path: fmt.Sprint("/", i), Status: profile.ModuleStatus(random.IntN(4)),
 				Reason: "r", Remedy: fmt.Sprint(i),
 				Degraded: random.IntN(2) == 0, Unverified: random.IntN(2) == 0,
 			})
@@ -244,7 +241,7 @@ func TestFindingsOfRandomProfiles(t *testing.T) {
 			for range random.IntN(5) {
 				stack = append(stack, frames[random.IntN(len(frames))])
 			}
-			s := profile.Sample{Weight: random.Uint64N(9), Stop: unwind.Stop(random.IntN(unwind.StopCount))}
+			s := profile.Sample{Weight: random.Uint64N(9), Stop: profile.Stop(random.IntN(profile.StopCount))}
 			s.Flags = profile.Flags(random.Uint32()) &^ profile.Between
 			b.add(s, stack...)
 			if s.Stop.Incomplete() {
@@ -266,8 +263,8 @@ func TestFindingsOfRandomProfiles(t *testing.T) {
 }
 
 func TestEveryStopReasonIsPutInWords(t *testing.T) {
-	for stop := unwind.JoinedInPart; stop < unwind.StopCount; stop++ {
-		b := newBuilder(recording.Perf, profile.Runtime{})
+	for stop := profile.JoinedInPart; stop < profile.StopCount; stop++ {
+		b := newBuilder(profile.RecorderPerf, profile.Runtime{})
 		b.stop(stop, 0)
 		if cause := quality.Of(b.Profile, 0).Findings[0].Cause; strings.Contains(cause, "stop reason") {
 			t.Error(cause)

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/symbol"
 )
 
 // marks is a set of facts about the frames of a stack. A stack has the marks of all its frames.
@@ -60,8 +59,8 @@ func troubleOf(m *profile.Module) trouble {
 	}
 	return trouble{
 		remedy:   m.Remedy,
-		pending:  m.Status == symbol.ModulePending,
-		mismatch: m.Status == symbol.ModuleMismatch,
+		pending:  m.Status == profile.ModulePending,
+		mismatch: m.Status == profile.ModuleMismatch,
 		hasFiles: len(m.Files) > 0,
 		degraded: m.Degraded,
 	}

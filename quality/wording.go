@@ -9,8 +9,6 @@ import (
 	"github.com/stackloom/stackloom/internal/remedy"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 const (
@@ -33,7 +31,7 @@ func (c *census) word(e *evidence, advice string) Finding {
 // isGrave reports whether a cause has to be told however little it affects: damaged records, or a bug of ours.
 func (c *census) isGrave(e *evidence, modules []profile.ModuleID) bool {
 	showsBug := func(id profile.ModuleID) bool { return remedy.IsOurBug(&c.Modules[id]) }
-	return e.stop == unwind.BadSample || e.stop == unwind.InternalError || slices.ContainsFunc(modules, showsBug)
+	return e.stop == profile.BadSample || e.stop == profile.InternalError || slices.ContainsFunc(modules, showsBug)
 }
 
 // describe completes the sentence "12% of stacks".
@@ -75,40 +73,40 @@ func (c *census) describe(e *evidence, modules []profile.ModuleID) string {
 
 func describeStop(e *evidence, where string) string {
 	switch e.stop {
-	case unwind.NoUnwindInfo:
+	case profile.NoUnwindInfo:
 		return "end in " + where + ", at an address without unwind information"
-	case unwind.BadELF:
+	case profile.BadELF:
 		return "end in " + where + ", whose unwind information is damaged"
-	case unwind.Unsupported:
+	case profile.Unsupported:
 		return "end in " + where + ", whose architecture or unwind information is not supported"
-	case unwind.RepeatedFrame:
+	case profile.RepeatedFrame:
 		return "end in " + where + ", where the unwind information makes no progress"
-	case unwind.FalseRoot:
+	case profile.FalseRoot:
 		return "end in " + where + ", where the unwind information claims a root but no thread starts"
-	case unwind.Unchecked:
+	case profile.Unchecked:
 		return "end in " + where + ", where nothing shows whether that is their root"
-	case unwind.UncertainCaller:
+	case profile.UncertainCaller:
 		return "may lack the caller of a function in generated or undescribed code, which perhaps had no frame"
-	case unwind.InExec:
+	case profile.InExec:
 		return "end at a call of exec, which had already discarded the callers"
-	case unwind.MemoryUnreadable:
+	case profile.MemoryUnreadable:
 		return "go on in memory that was not copied (a signal stack or a coroutine)"
-	case unwind.StackSwitch:
+	case profile.StackSwitch:
 		if e.setting.Runtime.Kind == profile.Wine {
 			return "end where the thread changed stacks, as Wine does for a system call"
 		}
 		return "end where the thread changed stacks"
-	case unwind.InternalError:
+	case profile.InternalError:
 		return "end early because of a bug in stackloom"
-	case unwind.MaxFrames:
+	case profile.MaxFrames:
 		return "are deeper than the limit"
-	case unwind.CutByRecorder:
+	case profile.CutByRecorder:
 		return "were collected while recording, and stop short of their root"
-	case unwind.NoRegisters:
+	case profile.NoRegisters:
 		return "lack the registers to start from"
-	case unwind.NoCallGraph:
+	case profile.NoCallGraph:
 		return "were recorded without callers"
-	case unwind.BadSample:
+	case profile.BadSample:
 		return "are in damaged records"
 	}
 	return "have the stop reason " + e.stop.String()
@@ -179,7 +177,7 @@ func whyUnnamed(m *profile.Module, setting remedy.Setting) string {
 	switch {
 	case m != nil:
 		return cmp.Or(m.Reason, "the runtime's list lacks some of it")
-	case setting.Recorder == recording.Windows:
+	case setting.Recorder == profile.RecorderWindows:
 		return "its names are not read from a Windows trace"
 	}
 	return "it is in no recorded mapping"
@@ -187,7 +185,7 @@ func whyUnnamed(m *profile.Module, setting remedy.Setting) string {
 
 // copySize is the bytes of stack that were copied. In a merged profile, the event has those of the first input.
 func (c *census) copySize(setting remedy.Setting) int {
-	if setting.Recorder == recording.Stackloom {
+	if setting.Recorder == profile.RecorderStackloom {
 		return remedy.LargestCopy
 	}
 	return c.stackCopy

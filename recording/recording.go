@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stackloom/stackloom/cpu"
+	"github.com/stackloom/stackloom/profile"
 )
 
 // A Reader yields the records of a recording in time order. It belongs to one
@@ -32,7 +33,7 @@ type Batch struct {
 
 // Info is what a recording says about itself.
 type Info struct {
-	Recorder      Recorder
+	Recorder      profile.Recorder
 	Arch          cpu.Arch
 	Host, Release string // the machine's name and kernel version; empty if not recorded
 	Events        []Event
@@ -99,7 +100,7 @@ type Stack struct {
 	Source      ChainSource // of User
 	Adjusted    bool        // callers point into their calls already
 	Cookie      uint64      // if not 0, the user part comes in a deferred record
-	Stop        uint8       // the unwind.Stop of a Vouched chain, if stackloom recorded it
+	Stop        uint8       // the profile.Stop of a Vouched chain, if stackloom recorded it
 	Inferred    int         // how many of its outermost frames the recorder joined on
 	DeviceError int         // why Android's unwinder stopped, if it says
 

@@ -10,6 +10,7 @@ import (
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/profile"
 )
 
 const batchSize = 128
@@ -61,7 +62,7 @@ func (m *Module) pendingOffsets(n int) (offsets []uint64) {
 
 // dispatch starts workers for the queue, or fails it if there will be none. The lock must be held.
 func (m *Module) dispatch() {
-	if m.info.Status == ModulePending {
+	if m.info.Status == profile.ModulePending {
 		return
 	}
 	if m.running == 0 {
@@ -77,9 +78,9 @@ func (m *Module) dispatch() {
 	if served {
 		return
 	}
-	status := NotLoaded
-	if m.info.Status == ModuleMismatch {
-		status = Mismatch
+	status := profile.NameNotLoaded
+	if m.info.Status == profile.ModuleMismatch {
+		status = profile.NameMismatch
 	}
 	for _, q := range m.queue {
 		m.resolver.settle(q, Result{Status: status, Address: q.offset})
@@ -91,12 +92,12 @@ func (m *Module) dispatch() {
 func (m *Module) work() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	b := batch{unnamed: NotFound}
+	b := batch{unnamed: profile.NameNotFound}
 	switch m.info.Status {
-	case ModuleFailed:
-		b.unnamed = NotLoaded
-	case ModuleMismatch:
-		b.unnamed = Mismatch
+	case profile.ModuleFailed:
+		b.unnamed = profile.NameNotLoaded
+	case profile.ModuleMismatch:
+		b.unnamed = profile.NameMismatch
 	}
 	for len(m.queue) > 0 && m.source != nil {
 		queries, from := m.queue[:min(len(m.queue), batchSize)], m.source
@@ -119,7 +120,7 @@ func (m *Module) work() {
 
 // A batch is the reusable state of one worker.
 type batch struct {
-	unnamed Status // of an address for which there is no name
+	unnamed profile.NameStatus // of an address for which there is no name
 	raw     []debuginfo.Frame
 	results [batchSize]Result
 	ends    [batchSize]int // of each result's frames in raw
@@ -154,7 +155,7 @@ func (b *batch) resolve(m *Module, from source, queries []*Query) {
 	for i, end := range b.ends[:len(queries)] {
 		if r := &b.results[i]; end > start {
 			if r.Frames = frames[start:end:end]; frames[end-1].Function.Name != "" {
-				r.Status = OK
+				r.Status = profile.NameFound
 			}
 			r.Shared = b.raw[end-1].Shared
 			if frames[start].Line != 0 {
@@ -182,7 +183,7 @@ func (m *Module) function(f *debuginfo.Frame) *Function {
 	if len(f.Name) == 0 {
 		return unnamed
 	}
-	borrowed := Function{mem.String(f.Name), Origin{mem.String(f.Origin.Name), f.Origin.File, f.Origin.Line}}
+	borrowed := Function{mem.String(f.Name), profile.Origin{Name: mem.String(f.Origin.Name), File: f.Origin.File, Line: f.Origin.Line}}
 	if borrowed.Origin.Name == borrowed.Name {
 		borrowed.Origin.Name = ""
 	}

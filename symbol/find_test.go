@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/stackloom/stackloom/internal/testenv"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 )
 
@@ -55,13 +56,13 @@ func TestFilesAreFoundAndVerified(t *testing.T) {
 			Base: full.Start, Size: full.Size, Offset: full.Offset, Layout: symbol.ExactLayout})
 		result, info := r.Query(full.At("entry")).Wait(), m.Wait()
 		got := info.Status.String()
-		if result.Status == symbol.OK && result.Frames[0].Line >= 70000 {
+		if result.Status == profile.NameFound && result.Frames[0].Line >= 70000 {
 			got += " with lines"
 		}
 		if got != c.want || !strings.Contains(info.Reason, c.reason) || c.reason == "" && info.Reason != "" {
 			t.Errorf("%s: %s (%s), want %s (%s)", name, got, info.Reason, c.want, c.reason)
 		}
-		if info.Status == symbol.ModuleLoaded && info.Unverified != (c.id == nil) {
+		if info.Status == profile.ModuleLoaded && info.Unverified != (c.id == nil) {
 			t.Errorf("%s: unverified is %v", name, info.Unverified)
 		}
 		r.Close()
@@ -84,7 +85,7 @@ func TestSysrootReplacesThisMachinesFiles(t *testing.T) {
 	testenv.Write(t, filepath.Join(root, "opt", "app"), testenv.Read(t, testenv.Fixture("shapes-gcc5")))
 	r := symbol.NewResolver(t.Context(), symbol.Options{Sysroot: root})
 	defer r.Close()
-	for path, want := range map[string]symbol.ModuleStatus{"/opt/app": symbol.ModuleLoaded, "/../../opt/app": symbol.ModuleLoaded, os.Args[0]: symbol.ModuleFailed} {
+	for path, want := range map[string]profile.ModuleStatus{"/opt/app": profile.ModuleLoaded, "/../../opt/app": profile.ModuleLoaded, os.Args[0]: profile.ModuleFailed} {
 		if got := r.Register(symbol.Spec{Path: path}).Wait(); got.Status != want {
 			t.Errorf("%s: %v (%s), want %v", path, got.Status, got.Reason, want)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/profile"
 )
 
 func (m *Module) load() {
@@ -31,11 +32,11 @@ func (m *Module) load() {
 	}
 	switch {
 	case loaded != nil && !isNameless(loaded):
-		info.Status, info.Degraded = ModuleLoaded, wasLoaded && err != nil && (problem == nil || !problem.Stripped)
+		info.Status, info.Degraded = profile.ModuleLoaded, wasLoaded && err != nil && (problem == nil || !problem.Stripped)
 	case problem != nil && problem.Mismatch:
-		info.Status = ModuleMismatch
+		info.Status = profile.ModuleMismatch
 	default:
-		info.Status = ModuleFailed
+		info.Status = profile.ModuleFailed
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -43,7 +44,7 @@ func (m *Module) load() {
 }
 
 // open may return both names and the problem that limits them.
-func (m *Module) open(info *ModuleInfo) (source, error) {
+func (m *Module) open(info *profile.ModuleInfo) (source, error) {
 	f := m.resolver.finder
 	if m.spec.Open != nil {
 		return m.openTable(info)
@@ -62,7 +63,7 @@ func (m *Module) open(info *ModuleInfo) (source, error) {
 	return m.openFiles(found, info)
 }
 
-func (m *Module) openFiles(found *files, info *ModuleInfo) (source, error) {
+func (m *Module) openFiles(found *files, info *profile.ModuleInfo) (source, error) {
 	info.ID, info.Files, info.Unverified = found.id, found.paths(), found.unverified
 	s := &elfSource{files: found}
 	problem := s.open(m.resolver.finder, func(n int) []uint64 { return found.addresses(m.pendingOffsets(n)) })
@@ -75,7 +76,7 @@ func (m *Module) openFiles(found *files, info *ModuleInfo) (source, error) {
 	return nil, problem
 }
 
-func (m *Module) openTable(info *ModuleInfo) (source, error) {
+func (m *Module) openTable(info *profile.ModuleInfo) (source, error) {
 	m.giveUpOnFiles()
 	var listed source
 	table, err := m.spec.Open()

@@ -5,38 +5,8 @@ import (
 
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/pathname"
+	"github.com/stackloom/stackloom/profile"
 )
-
-// A ModuleStatus is the state of a module.
-type ModuleStatus uint8
-
-// A module moves once from ModulePending to one of the others.
-const (
-	ModulePending ModuleStatus = iota
-	ModuleLoaded
-	ModuleFailed   // its files are missing, unreadable or malformed, or name nothing
-	ModuleMismatch // only files of another build were found
-)
-
-func (s ModuleStatus) String() string {
-	return [...]string{"pending", "loaded", "failed", "mismatch"}[s]
-}
-
-// ModuleInfo is what is known of a module.
-type ModuleInfo struct {
-	Name, Path string
-	ID         []byte
-	Status     ModuleStatus
-	// Reason says why the module failed or, if it is loaded, why it may not name everything.
-	Reason, Remedy string
-	// Unverified is set if nothing but the layout shows that the files are those that ran.
-	Unverified bool
-	// Degraded is set if the module is loaded, but debug information that was meant for it is wrong or damaged.
-	Degraded bool
-	Files    []string // that are used
-	// Distinct functions and positions with a line among the answers so far.
-	Functions, Lines int
-}
 
 // A source is the names of a loaded module.
 type source interface {
@@ -57,7 +27,7 @@ type Module struct {
 
 	mu      sync.Mutex
 	changed sync.Cond
-	info    ModuleInfo
+	info    profile.ModuleInfo
 	source  source
 	queries map[uint64]*Query
 	slab    []Query
@@ -73,7 +43,7 @@ type Module struct {
 func newModule(r *Resolver, spec Spec) *Module {
 	m := &Module{
 		resolver: r, spec: spec, located: make(chan struct{}),
-		info:    ModuleInfo{Name: pathname.Base(spec.Path), Path: spec.Path, ID: spec.ID},
+		info:    profile.ModuleInfo{Name: pathname.Base(spec.Path), Path: spec.Path, ID: spec.ID},
 		queries: map[uint64]*Query{}, functions: map[Function]*Function{},
 	}
 	m.changed.L, m.debugFound = &m.mu, make(chan struct{})
@@ -82,7 +52,7 @@ func newModule(r *Resolver, spec Spec) *Module {
 }
 
 // Info returns at once with the module's present state.
-func (m *Module) Info() ModuleInfo {
+func (m *Module) Info() profile.ModuleInfo {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.namesMu.Lock()
@@ -92,9 +62,9 @@ func (m *Module) Info() ModuleInfo {
 }
 
 // Wait blocks until the module is no longer pending.
-func (m *Module) Wait() ModuleInfo {
+func (m *Module) Wait() profile.ModuleInfo {
 	m.mu.Lock()
-	for m.info.Status == ModulePending {
+	for m.info.Status == profile.ModulePending {
 		m.changed.Wait()
 	}
 	m.mu.Unlock()
@@ -134,10 +104,10 @@ func (m *Module) giveUpOnFiles() {
 }
 
 // conclude ends the pending state, once. The lock must be held.
-func (m *Module) conclude(info ModuleInfo, loaded source) {
-	if m.info.Status == ModulePending {
+func (m *Module) conclude(info profile.ModuleInfo, loaded source) {
+	if m.info.Status == profile.ModulePending {
 		m.info, m.source = info, loaded
-		if info.Status == ModuleLoaded {
+		if info.Status == profile.ModuleLoaded {
 			m.resolver.modulesLoaded.Add(1)
 		} else {
 			m.resolver.modulesFailed.Add(1)
@@ -152,7 +122,7 @@ func (m *Module) abort() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	info := m.info
-	info.Status, info.Reason = ModuleFailed, "cancelled"
+	info.Status, info.Reason = profile.ModuleFailed, "cancelled"
 	m.conclude(info, nil)
 	m.source = nil
 }

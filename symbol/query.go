@@ -3,27 +3,13 @@ package symbol
 import (
 	"strings"
 	"sync/atomic"
+
+	"github.com/stackloom/stackloom/profile"
 )
-
-// A Status is the state of a query.
-type Status uint8
-
-// A query moves once from Pending to one of the others.
-const (
-	Pending   Status = iota
-	OK               // a function covers the address
-	NotFound         // the module is loaded, but has no function there
-	Mismatch         // the files at hand belong to another build
-	NotLoaded        // the module failed, or no module holds the address
-)
-
-func (s Status) String() string {
-	return [...]string{"pending", "ok", "not_found", "mismatch", "not_loaded"}[s]
-}
 
 // A Result is what is known of an address. Unknown fields are empty.
 type Result struct {
-	Status Status
+	Status profile.NameStatus
 	// Address and Start, the beginning of the function, are in the binary's own
 	// addresses. Without the binary, Address is the offset that was asked for.
 	// Code without a name has a Start too if an unwind entry delimits its function; otherwise Start is 0.
@@ -46,7 +32,7 @@ type Function struct {
 	// Name is as the linker knows it; see Demangle. Where the linker knows none, as for many
 	// inlined functions, it is the plain name in the source.
 	Name   string
-	Origin Origin
+	Origin profile.Origin
 }
 
 // Demangled returns the name for people. Where the linker knows none, it has the scope
@@ -57,19 +43,6 @@ func (f *Function) Demangled() string {
 		return f.Origin.Name
 	}
 	return Demangle(f.Name)
-}
-
-// An Origin identifies a function where its name does not. It is empty for most functions that other files can call.
-type Origin struct {
-	// Name is what all copies of the function have in common, inlined or not, if that is not the
-	// Function's own name. It may be mangled. It stays the same when lines move.
-	// For an instance of a generic Rust function whose name lacks the type arguments, it is like "sum<u8>".
-	Name string
-	// File is the source file to which the function is local, as a static function or a lambda is.
-	// Without debug information it may lack its folder.
-	File string
-	// Line is where in File the function is written, or 0.
-	Line uint32
 }
 
 // A Query is the handle of one address. Goroutines may share it.

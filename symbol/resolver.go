@@ -14,6 +14,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/cache"
 	"github.com/stackloom/stackloom/internal/interval"
+	"github.com/stackloom/stackloom/profile"
 )
 
 // Options says where files are sought. The zero value looks where Linux keeps them.
@@ -88,7 +89,7 @@ func (r *Resolver) Query(address uint64) *Query {
 	if r.strays[address] == nil {
 		r.symbolsDiscovered.Add(1)
 		r.strays[address] = &Query{offset: address}
-		r.settle(r.strays[address], Result{Status: NotLoaded, Address: address})
+		r.settle(r.strays[address], Result{Status: profile.NameNotLoaded, Address: address})
 	}
 	return r.strays[address]
 }
@@ -117,7 +118,7 @@ func (r *Resolver) settle(q *Query, result Result) {
 	if q.done.Load() {
 		return
 	}
-	if q.result = result; result.Status == OK {
+	if q.result = result; result.Status == profile.NameFound {
 		r.symbolsResolved.Add(1)
 	} else {
 		r.symbolsFailed.Add(1)

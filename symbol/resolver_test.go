@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 )
 
@@ -42,7 +43,7 @@ func TestStatusesAndCounters(t *testing.T) {
 	good := r.Register(symbol.Spec{Open: table("name")})
 	other := r.Register(symbol.Spec{Open: failing(&symbol.Problem{Reason: "other build", Mismatch: true})})
 	broken := r.Register(symbol.Spec{Open: failing(errors.New("broken"))})
-	queries := map[*symbol.Query]symbol.Status{other.Query(0): symbol.Mismatch, broken.Query(0): symbol.NotLoaded, r.Query(5): symbol.NotLoaded}
+	queries := map[*symbol.Query]profile.NameStatus{other.Query(0): profile.NameMismatch, broken.Query(0): profile.NameNotLoaded, r.Query(5): profile.NameNotLoaded}
 	var askers sync.WaitGroup
 	for range 4 {
 		askers.Go(func() {
@@ -52,7 +53,7 @@ func TestStatusesAndCounters(t *testing.T) {
 		})
 	}
 	askers.Wait()
-	queries[good.Query(998)], queries[good.Query(999)] = symbol.OK, symbol.NotFound
+	queries[good.Query(998)], queries[good.Query(999)] = profile.NameFound, profile.NameNotFound
 	r.Finish()
 
 	for q, want := range queries {
@@ -67,7 +68,7 @@ func TestStatusesAndCounters(t *testing.T) {
 	if got := r.Counters(); got != want || good.Info().Functions != 1 {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	if late := good.Query(2000).Wait(); late.Status != symbol.NotLoaded || good.Query(998).Wait().Frames[0].Function.Name != "name" {
+	if late := good.Query(2000).Wait(); late.Status != profile.NameNotLoaded || good.Query(998).Wait().Frames[0].Function.Name != "name" {
 		t.Errorf("after finishing, a new query is %v", late.Status)
 	}
 }
@@ -78,23 +79,23 @@ func TestAQueryWaitsOnlyForItsOwnModuleAndCancellingWakesAll(t *testing.T) {
 	release := make(chan struct{})
 	slow := r.Register(symbol.Spec{Open: func() (symbol.Table, error) { <-release; return evenOffsets("late"), nil }})
 	blocked := slow.Query(0)
-	if got := r.Register(symbol.Spec{Open: table("quick")}).Query(0).Wait(); got.Status != symbol.OK {
+	if got := r.Register(symbol.Spec{Open: table("quick")}).Query(0).Wait(); got.Status != profile.NameFound {
 		t.Errorf("the quick module answered %v", got.Status)
 	}
-	if blocked.Result().Status != symbol.Pending || slow.Info().Status != symbol.ModulePending {
+	if blocked.Result().Status != profile.NamePending || slow.Info().Status != profile.ModulePending {
 		t.Error("the slow module is not pending")
 	}
 	cancel()
 	neverBegun := r.Register(symbol.Spec{Open: table("never")})
 	for _, m := range []*symbol.Module{slow, neverBegun} {
-		if m.Query(0).Wait().Status != symbol.NotLoaded || m.Wait().Status != symbol.ModuleFailed || m.DebugFiles() != nil {
+		if m.Query(0).Wait().Status != profile.NameNotLoaded || m.Wait().Status != profile.ModuleFailed || m.DebugFiles() != nil {
 			t.Errorf("after cancelling: %+v", m.Info())
 		}
 	}
 	close(release)
 	r.Close()
 	r.Close()
-	if c := r.Counters(); blocked.Result().Status != symbol.NotLoaded || c.ModulesLoaded+c.ModulesFailed != 3 {
+	if c := r.Counters(); blocked.Result().Status != profile.NameNotLoaded || c.ModulesLoaded+c.ModulesFailed != 3 {
 		t.Errorf("a late load changed the outcome: %+v", c)
 	}
 }

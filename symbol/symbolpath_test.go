@@ -12,6 +12,7 @@ import (
 	"github.com/stackloom/stackloom/internal/format/pdb"
 	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/internal/testenv"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 )
 
@@ -66,7 +67,7 @@ func TestTheFormsOfASymbolStore(t *testing.T) {
 		resolver := symbol.NewResolver(t.Context(), symbol.Options{Download: true})
 		info := resolver.Register(symbol.Spec{Path: `D:\game\win-x64.exe`, ID: parsed.ID(), Base: 0x7000000, Size: 0x5000}).Wait()
 		resolver.Close()
-		if _, err := os.Stat(filepath.Join(folder, c.store, place, "win-x64.pdb")); info.Status != symbol.ModuleLoaded || c.store != "" && err != nil {
+		if _, err := os.Stat(filepath.Join(folder, c.store, place, "win-x64.pdb")); info.Status != profile.ModuleLoaded || c.store != "" && err != nil {
 			t.Errorf("%s: %v (%s), and in the store: %v", name, info.Status, info.Reason, err)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/stackloom/stackloom/internal/format/pdb"
 	"github.com/stackloom/stackloom/internal/format/pe"
 	"github.com/stackloom/stackloom/internal/interval"
+	"github.com/stackloom/stackloom/profile"
 )
 
 // A windowsSource names the code of a Windows module: from its PDB, else from MinGW's DWARF and the image's own names.
@@ -29,7 +30,7 @@ type windowsSource struct {
 	problem     error // what limits the names
 }
 
-func (m *Module) openWindows(info *ModuleInfo) (source, error) {
+func (m *Module) openWindows(info *profile.ModuleInfo) (source, error) {
 	if len(m.spec.ID) != 0 && len(m.spec.ID) != pdb.IDSize {
 		return nil, fmt.Errorf("its identity has %d bytes, but that of a PDB has %d", len(m.spec.ID), pdb.IDSize)
 	}

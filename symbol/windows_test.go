@@ -17,6 +17,7 @@ import (
 	"github.com/stackloom/stackloom/internal/format/pe"
 	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/testenv"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 )
 
@@ -174,7 +175,7 @@ func TestPDBsAreFoundAndVerified(t *testing.T) {
 			resolver := symbol.NewResolver(t.Context(), symbol.Options{Paths: []string{folder}, Download: true})
 			info := resolver.Register(symbol.Spec{Path: `D:\game\win-x64.exe`, ID: c.id, Base: 0x7000000, Size: uint64(parsed.Size)}).Wait()
 			got, result := info.Status.String()+map[bool]string{true: " unverified"}[info.Unverified], resolver.Query(0x7001000).Wait()
-			if got != c.want || (result.Status == symbol.OK) != (info.Status == symbol.ModuleLoaded) {
+			if got != c.want || (result.Status == profile.NameFound) != (info.Status == profile.ModuleLoaded) {
 				t.Errorf("%s: got %s (%s), %v", name, got, info.Reason, result.Status)
 			}
 			resolver.Close()

@@ -17,7 +17,7 @@ type ThreadKey struct{ PID, TID int32 }
 // Options adjusts a Builder.
 type Options struct {
 	Interval time.Duration // 1 ms if 0
-	// Resolver returns what names the addresses of a process. Without one, every frame is symbol.NotLoaded.
+	// Resolver returns what names the addresses of a process. Without one, every frame is profile.NameNotLoaded.
 	Resolver func(pid int32) *symbol.Resolver
 }
 
@@ -115,10 +115,10 @@ func (b *Builder) frame(key frameKey) uint32 {
 		return id
 	}
 	id, b.ids[key] = uint32(len(b.frames)), uint32(len(b.frames))
-	f := Frame{Address: key.address, Status: symbol.NotLoaded}
+	f := Frame{Address: key.address, Status: profile.NameNotLoaded}
 	if b.options.Resolver != nil {
 		if resolver := b.options.Resolver(key.pid); resolver != nil {
-			f.Status, f.query, b.pending = symbol.Pending, resolver.Query(key.address), append(b.pending, id)
+			f.Status, f.query, b.pending = profile.NamePending, resolver.Query(key.address), append(b.pending, id)
 		}
 	}
 	b.frames = append(b.frames, f)

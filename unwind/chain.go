@@ -4,6 +4,7 @@ import (
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
 	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/profile"
 )
 
 // A Chain is addresses that were collected while recording, innermost first.
@@ -18,7 +19,7 @@ type Chain struct {
 
 // Place appends a frame for each address of a chain. It ends at the first caller
 // that lies in no code, and then returns MapMissing. The frames have no SP.
-func (u *Unwinder) Place(dst []Frame, chain *Chain) ([]Frame, Stop) {
+func (u *Unwinder) Place(dst []Frame, chain *Chain) ([]Frame, profile.Stop) {
 	back := uint64(1)
 	if a := archOf(chain.Arch); a != nil {
 		back = a.CallBack
@@ -44,10 +45,10 @@ func (u *Unwinder) Place(dst []Frame, chain *Chain) ([]Frame, Stop) {
 		case i == 0 || chain.KeepUnmapped:
 			dst = append(dst, Frame{PC: address, Site: u.table.intern(nil, address)})
 		default:
-			return dst, MapMissing
+			return dst, profile.MapMissing
 		}
 	}
-	return dst, Complete
+	return dst, profile.Complete
 }
 
 // A Linkage is how code at one site takes part in the chain of frame pointers.
@@ -78,7 +79,7 @@ func (m *Module) Linkage(offset uint64) (linkage Linkage) {
 		var row cfi.Row
 		d := fromTable(im.ehFrame, address, &row)
 		switch r := d.compile(a.Layout); {
-		case r.kind == ruleStop && r.stop == Complete, !d.found() && im.isEntryCode(address):
+		case r.kind == ruleStop && r.stop == profile.Complete, !d.found() && im.isEntryCode(address):
 			linkage = LinkageRoot
 		case r.kind == ruleFromFP, r.kind == ruleRealigned,
 			r.kind == ruleFromSP && a == arm64 && r.returnOffset == r.fpOffset+8: // gcc describes arm64 frames by sp

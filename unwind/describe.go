@@ -9,6 +9,7 @@ import (
 	"github.com/stackloom/stackloom/internal/format/cfi"
 	elffile "github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/profile"
 )
 
 // describe finds out about the frame at a file offset, using row for storage.
@@ -19,10 +20,10 @@ func (m *Module) describe(offset uint64, a *arch, row *cfi.Row) (d description) 
 		return nil
 	})
 	if errors.Is(err, workers.ErrInternal) {
-		return stopsWith(InternalError)
+		return stopsWith(profile.InternalError)
 	}
 	if err != nil {
-		return stopsWith(BadELF)
+		return stopsWith(profile.BadELF)
 	}
 	return d
 }
@@ -33,12 +34,12 @@ func (m *Module) describeUnguarded(offset uint64, a *arch, row *cfi.Row) (d desc
 	}
 	im, address, stop := m.locate(offset)
 	switch {
-	case stop == NoUnwindInfo && m.generated:
+	case stop == profile.NoUnwindInfo && m.generated:
 		return description{rule: rule{kind: ruleUnseen}}
 	case stop != proceed:
 		return stopsWith(stop)
 	case im.arch != a.Arch:
-		return stopsWith(Unsupported)
+		return stopsWith(profile.Unsupported)
 	}
 	d = m.fromTables(im, address, a, row)
 	if a.Arch == cpu.ARM {
@@ -52,7 +53,7 @@ func (m *Module) describeUnguarded(offset uint64, a *arch, row *cfi.Row) (d desc
 	if signal := a.signalRowAround(im, address); signal != nil {
 		d = description{row: signal}
 	} else if a.startsCoroutine(a.code(im.File, address)) {
-		d = stopsWith(Complete)
+		d = stopsWith(profile.Complete)
 	} else if !d.found() {
 		d = m.fromCode(im, address, a)
 	}
@@ -102,9 +103,9 @@ func described(row *cfi.Row, table *cfi.Table, err error) description {
 	case errors.Is(err, cfi.ErrNoEntry):
 		return description{}
 	case errors.Is(err, cfi.ErrUnsupported):
-		return stopsWith(Unsupported)
+		return stopsWith(profile.Unsupported)
 	}
-	return stopsWith(BadELF)
+	return stopsWith(profile.BadELF)
 }
 
 func (m *Module) symbolAt(im *image, address uint64) (elffile.Symbol, bool) {
@@ -125,12 +126,12 @@ func (m *Module) fromCode(im *image, address uint64, a *arch) description {
 		return description{row: new(a.leafRow(a.stubDepth(stub, address)))}
 	}
 	if im.isEntryCode(address) {
-		return stopsWith(Complete)
+		return stopsWith(profile.Complete)
 	}
 	symbol, named := m.symbolAt(im, address)
 	switch name := string(symbol.Name); {
 	case a.Arch == cpu.ARM && (name == "clone" || name == "__clone"):
-		return stopsWith(Complete)
+		return stopsWith(profile.Complete)
 	case strings.HasPrefix(name, "Builtins_"): // V8's interpreter, whose handlers run in the frame of their JavaScript function
 		return description{rule: rule{kind: ruleFramePointer}}
 	}

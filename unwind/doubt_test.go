@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stackloom/stackloom/internal/testenv"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -19,7 +20,7 @@ type doubt struct {
 	aligned      bool // the stack pointer is a multiple of 16, which it is not just after a call that keeps to the ABI
 	words        stack
 	returns      []uint64
-	stop         unwind.Stop
+	stop         profile.Stop
 }
 
 func (d doubt) check(t *testing.T, p *testenv.Program) {
@@ -52,9 +53,9 @@ func TestOnlyTheStartOfAThreadIsARoot(t *testing.T) {
 	thread := p.At("start_thread_return")
 	afterStart := p.At("_start") + p.Symbols["_start"].Size
 	for name, d := range map[string]doubt{
-		"zero in an ordinary function": {pc: p.At("omits_frame"), stop: unwind.FalseRoot},
+		"zero in an ordinary function": {pc: p.At("omits_frame"), stop: profile.FalseRoot},
 		"zero where a thread starts":   {pc: p.At("omits_frame"), words: stack{8: thread}, returns: []uint64{thread}},
-		"the code that follows _start": {pc: afterStart, stop: unwind.NoUnwindInfo},
+		"the code that follows _start": {pc: afterStart, stop: profile.NoUnwindInfo},
 	} {
 		t.Run(name, func(t *testing.T) { d.check(t, p) })
 	}
@@ -71,12 +72,12 @@ func TestNonsenseIsTriedAnotherWay(t *testing.T) {
 		"it does so in two callers": {
 			pc: p.At("omits_frame"), words: stack{8: stale, 24: stale, 40: root}, returns: []uint64{stale, stale, root},
 		},
-		"both tables read nonsense": {pc: p.At("stale"), words: stack{16: p.At("helper_body")}, stop: unwind.FalseRoot},
+		"both tables read nonsense": {pc: p.At("stale"), words: stack{16: p.At("helper_body")}, stop: profile.FalseRoot},
 		"a helper under its caller's description": {
 			pc: p.At("helper_body"), words: stack{8: interpreter, 40: root}, returns: []uint64{interpreter, root},
 		},
 		"a return address of some other call": {
-			pc: p.At("helper_body"), words: stack{8: p.At("start_indirect_return")}, stop: unwind.FalseRoot,
+			pc: p.At("helper_body"), words: stack{8: p.At("start_indirect_return")}, stop: profile.FalseRoot,
 		},
 	} {
 		t.Run(name, func(t *testing.T) { d.check(t, p) })
@@ -103,14 +104,14 @@ func TestGeneratedCodeGetsItsCallerOrIsMarked(t *testing.T) {
 		},
 		"the same, with registers pushed": {
 			pc: body, rbp: frame, words: stack{24: keeps, 0x48: direct}, returns: []uint64{direct},
-			stop: unwind.UncertainCaller,
+			stop: profile.UncertainCaller,
 		},
 		"the same, over a word that another function left": {
 			pc: body, rbp: frame, words: stack{8: p.At("sibling_return"), 0x48: direct}, returns: []uint64{direct},
-			stop: unwind.UncertainCaller,
+			stop: profile.UncertainCaller,
 		},
 		"past the shortest prologue": {
-			pc: body + 8, rax: body, rbp: frame, words: either, returns: without, stop: unwind.UncertainCaller,
+			pc: body + 8, rax: body, rbp: frame, words: either, returns: without, stop: profile.UncertainCaller,
 		},
 		"the frame pointer is any number": {
 			pc: body, rbp: sp + 0x1000, words: stack{8: omits, 16: root}, returns: []uint64{omits, root},
@@ -119,7 +120,7 @@ func TestGeneratedCodeGetsItsCallerOrIsMarked(t *testing.T) {
 		"just entered, and rbp pushed": {
 			pc: body + 4, rax: body, rbp: frame, words: stack{8: frame, 16: caller, 0x48: root}, returns: withCaller,
 		},
-		"no evidence either way": {pc: body, rbp: frame, words: either, returns: without, stop: unwind.UncertainCaller},
+		"no evidence either way": {pc: body, rbp: frame, words: either, returns: without, stop: profile.UncertainCaller},
 		"a word left over in V8": {runtime: unwind.V8, pc: body, rbp: frame, words: either, returns: without},
 		"V8 has just returned through a register": {
 			runtime: unwind.V8, pc: body + 16, rax: body + 16, rbp: frame, words: either, returns: without,
@@ -133,23 +134,23 @@ func TestGeneratedCodeGetsItsCallerOrIsMarked(t *testing.T) {
 		},
 		"entering an interpreted method": {
 			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, r13: sp + 8, words: atTop, returns: without,
-			stop: unwind.UncertainCaller,
+			stop: profile.UncertainCaller,
 		},
 		"leaving an interpreted method": {
 			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, rbx: sp + 24, words: atTop, returns: without,
-			stop: unwind.UncertainCaller,
+			stop: profile.UncertainCaller,
 		},
 		"HotSpot may have just pushed rbp": {
 			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, words: stack{0: frame, 8: caller, 0x48: root},
-			returns: without, stop: unwind.UncertainCaller,
+			returns: without, stop: profile.UncertainCaller,
 		},
 		"a leaf in HotSpot has made room for its frame": {
 			runtime: unwind.HotSpot, aligned: true, pc: body + 7, rbp: frame, words: halfMade, returns: without,
-			stop: unwind.UncertainCaller,
+			stop: profile.UncertainCaller,
 		},
 		"it has saved rbp too": {
 			runtime: unwind.HotSpot, aligned: true, pc: body + 12, rbp: frame, words: halfMade, returns: without,
-			stop: unwind.UncertainCaller,
+			stop: profile.UncertainCaller,
 		},
 		"the same words where no prologue can be": {
 			runtime: unwind.HotSpot, aligned: true, pc: body + 24, rbp: frame, words: halfMade, returns: without,
@@ -159,7 +160,7 @@ func TestGeneratedCodeGetsItsCallerOrIsMarked(t *testing.T) {
 			returns: without,
 		},
 		"an aligned frame in an unknown runtime": {
-			aligned: true, pc: body, rbp: frame, words: atTop, returns: without, stop: unwind.UncertainCaller,
+			aligned: true, pc: body, rbp: frame, words: atTop, returns: without, stop: profile.UncertainCaller,
 		},
 	} {
 		t.Run(name, func(t *testing.T) { d.check(t, p) })

@@ -4,6 +4,7 @@ import (
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
 	"github.com/stackloom/stackloom/internal/format/gopclntab"
+	"github.com/stackloom/stackloom/profile"
 )
 
 func (im *image) goFunction(address uint64) (gopclntab.Function, bool) {
@@ -25,11 +26,11 @@ func describeGo(f gopclntab.Function, address uint64, a *arch, row *cfi.Row) des
 	size, ok := f.FrameSize(address)
 	switch {
 	case isGoRoot(f):
-		return stopsWith(Complete)
+		return stopsWith(profile.Complete)
 	case f.IsOutermost(), f.SwitchesStack():
-		return stopsWith(StackSwitch)
+		return stopsWith(profile.StackSwitch)
 	case !ok:
-		return stopsWith(NoUnwindInfo)
+		return stopsWith(profile.NoUnwindInfo)
 	}
 	*row = a.leafRow(size)
 	row.Start, row.End = f.Start, f.End
@@ -39,7 +40,7 @@ func describeGo(f gopclntab.Function, address uint64, a *arch, row *cfi.Row) des
 	// A signal handler makes it look as if the interrupted instruction had called this function.
 	if row.Signal = string(f.Name()) == "runtime.asyncPreempt"; row.Signal && a.LR != cpu.NoRegister {
 		if size == 0 {
-			return stopsWith(NoUnwindInfo)
+			return stopsWith(profile.NoUnwindInfo)
 		}
 		row.CFA.Offset += a.goPushSize
 		row.ReturnColumn = a.PC

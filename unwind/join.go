@@ -1,6 +1,10 @@
 package unwind
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/stackloom/stackloom/profile"
+)
 
 // A Node is a frame as joining sees it.
 type Node struct {
@@ -141,26 +145,26 @@ func (j *Joiner) Reset() { *j = Joiner{Match: j.Match, Confirm: j.Confirm, Stats
 // seen to go further, as happens at a frame larger than the copy. If the stacks seen
 // disagree at any step, it appends nothing and returns StackTruncated.
 // The first Join after an Add or Repeat goes through all stacks.
-func (j *Joiner) Join(dst []uint32, stack Seen, nodes int) ([]uint32, Stop) {
+func (j *Joiner) Join(dst []uint32, stack Seen, nodes int) ([]uint32, profile.Stop) {
 	if stack == 0 || j.chains[stack-1].end == 0 {
-		return dst, StackTruncated
+		return dst, profile.StackTruncated
 	}
 	if j.links.slots == nil {
 		j.makeLinks()
 	}
-	start, stop := len(dst), JoinedInPart
-	for l := j.links.slot(j.chains[stack-1].end); l.from != 0 && stop == JoinedInPart; l = j.links.slot(l.to) {
+	start, stop := len(dst), profile.JoinedInPart
+	for l := j.links.slot(j.chains[stack-1].end); l.from != 0 && stop == profile.JoinedInPart; l = j.links.slot(l.to) {
 		switch {
 		case l.to == toDisagreement || j.Confirm && !l.confirmed || nodes+len(dst)-start > MaxDepth: // the limit also ends a cycle
-			return dst[:start], StackTruncated
+			return dst[:start], profile.StackTruncated
 		case l.to == toRoot:
-			stop = Joined
+			stop = profile.Joined
 		default:
 			dst = append(dst, l.code)
 		}
 	}
-	if len(dst) == start && stop == JoinedInPart {
-		return dst, StackTruncated
+	if len(dst) == start && stop == profile.JoinedInPart {
+		return dst, profile.StackTruncated
 	}
 	j.Stats.Joined++
 	j.Stats.NodesAfter += len(dst) - start

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -71,7 +72,7 @@ func TestJoin(t *testing.T) {
 }
 
 // joinPlainly follows the rule without any of the Joiner's shortcuts, for runs of one node.
-func joinPlainly(stacks [][]unwind.Node, cut []unwind.Node) (codes []uint32, stop unwind.Stop) {
+func joinPlainly(stacks [][]unwind.Node, cut []unwind.Node) (codes []uint32, stop profile.Stop) {
 	for at := cut[len(cut)-1]; ; codes = append(codes, at.Code) {
 		var callers []unwind.Node // the zero node stands for the root
 		for _, stack := range stacks {
@@ -83,11 +84,11 @@ func joinPlainly(stacks [][]unwind.Node, cut []unwind.Node) (codes []uint32, sto
 		}
 		switch {
 		case len(callers) == 0 && len(codes) > 0:
-			return codes, unwind.JoinedInPart
+			return codes, profile.JoinedInPart
 		case len(callers) < 2 || len(slices.Compact(callers)) > 1:
-			return nil, unwind.StackTruncated
+			return nil, profile.StackTruncated
 		case callers[0] == unwind.Node{}:
-			return codes, unwind.Joined
+			return codes, profile.Joined
 		}
 		at = callers[0]
 	}

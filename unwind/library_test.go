@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stackloom/stackloom/internal/testenv"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -23,7 +24,7 @@ func TestTheEntryPointOfALibraryIsNoRoot(t *testing.T) {
 	}
 	for name, d := range map[string]doubt{
 		"its caller is found": {pc: entry, words: stack{8: root}, returns: []uint64{root}},
-		"its caller is lost":  {pc: entry, stop: unwind.NoUnwindInfo},
+		"its caller is lost":  {pc: entry, stop: profile.NoUnwindInfo},
 	} {
 		t.Run(name, func(t *testing.T) { d.check(t, p) })
 	}
@@ -53,12 +54,12 @@ func TestNonsenseIsTriedAgainByTheSeparateDebugFile(t *testing.T) {
 		debug [][]byte
 		words stack
 		want  []uint64
-		stop  unwind.Stop
+		stop  profile.Stop
 	}{
-		"the binary reads zero":    {debug, stack{rightSlot: root}, whole, unwind.Complete},
-		"the binary reads data":    {debug, stack{rightSlot: root, wrongSlot: 0x7777}, whole, unwind.Complete},
-		"there is no debug file":   {nil, stack{rightSlot: root}, alone, unwind.FalseRoot},
-		"both files read nonsense": {debug, stack{rightSlot: 0x7777}, alone, unwind.FalseRoot},
+		"the binary reads zero":    {debug, stack{rightSlot: root}, whole, profile.Complete},
+		"the binary reads data":    {debug, stack{rightSlot: root, wrongSlot: 0x7777}, whole, profile.Complete},
+		"there is no debug file":   {nil, stack{rightSlot: root}, alone, profile.FalseRoot},
+		"both files read nonsense": {debug, stack{rightSlot: 0x7777}, alone, profile.FalseRoot},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := snapshot(p, pc, 0, 0x200, c.words)

@@ -13,6 +13,7 @@ import (
 	"github.com/stackloom/stackloom/internal/format/gopclntab"
 	"github.com/stackloom/stackloom/internal/format/pe"
 	"github.com/stackloom/stackloom/internal/interval"
+	"github.com/stackloom/stackloom/profile"
 )
 
 // Files supplies a module's bytes when a stack first passes through it.
@@ -123,18 +124,18 @@ func exidx(file *elffile.File) ehabi.Table {
 }
 
 // locate returns the image and the address in it of a file offset.
-func (m *Module) locate(offset uint64) (*image, uint64, Stop) {
+func (m *Module) locate(offset uint64) (*image, uint64, profile.Stop) {
 	im, err := m.image()
 	switch {
 	case errors.Is(err, errNoImage):
-		return nil, 0, NoUnwindInfo
+		return nil, 0, profile.NoUnwindInfo
 	case err != nil:
-		return nil, 0, BadELF
+		return nil, 0, profile.BadELF
 	case m.generated:
 		return im, offset, proceed
 	}
 	if address, ok := im.Address(offset - im.at); ok {
 		return im, address, proceed
 	}
-	return nil, 0, NoUnwindInfo
+	return nil, 0, profile.NoUnwindInfo
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/testenv"
 	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -19,7 +20,7 @@ func TestAPanicIsNotBlamedOnTheFile(t *testing.T) {
 	s.Space = s.Space.With(unwind.Mapping{
 		Start: p.Start, End: p.Start + p.Size, Offset: p.Offset, Module: unwind.NewModule(panickingFiles{}),
 	})
-	if _, result := unwind.New().Unwind(nil, s); result.Stop != unwind.InternalError {
+	if _, result := unwind.New().Unwind(nil, s); result.Stop != profile.InternalError {
 		t.Errorf("got %v", result.Stop)
 	}
 }

@@ -3,6 +3,7 @@ package unwind
 import (
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
+	"github.com/stackloom/stackloom/profile"
 )
 
 // gcc describes a function that realigns its stack by expressions, which all start from the frame pointer.
@@ -21,7 +22,7 @@ func (p *plan) realigns(layout cpu.Layout) bool {
 	return atFP(p.cfa) && p.restores>>layout.FP&1 != 0
 }
 
-func (t *thread) stepRealigned(r rule) Stop {
+func (t *thread) stepRealigned(r rule) profile.Stop {
 	cfa, stop := t.fetch(t.fp + uint64(r.cfaOffset))
 	if stop != proceed {
 		return stop
@@ -30,7 +31,7 @@ func (t *thread) stepRealigned(r rule) Stop {
 	if pc &= t.codeMask; stop != proceed {
 		return stop
 	} else if pc == t.pc && cfa == t.sp {
-		return RepeatedFrame
+		return profile.RepeatedFrame
 	}
 	t.realignedFPs = append(t.realignedFPs, t.fp)
 	t.fp, _ = t.load(t.fp)

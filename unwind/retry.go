@@ -5,15 +5,16 @@ import (
 
 	"github.com/stackloom/stackloom/internal/format/cfi"
 	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/profile"
 )
 
 // A description can be wrong: hand-written code has hand-written tables, and tools that rewrite
 // a binary leave some stale. When a step leads to nonsense, this file looks for another way to take it.
 
 // blamesDescription reports whether a wrong description of the last frame would explain the stop.
-func (s Stop) blamesDescription() bool {
+func blamesDescription(s profile.Stop) bool {
 	switch s {
-	case FalseRoot, MapMissing, MemoryUnreadable, StackBelowSP, RepeatedFrame, BadELF, Unsupported:
+	case profile.FalseRoot, profile.MapMissing, profile.MemoryUnreadable, profile.StackBelowSP, profile.RepeatedFrame, profile.BadELF, profile.Unsupported:
 		return true
 	}
 	return false
@@ -24,7 +25,7 @@ func (u *Unwinder) retry(frames []Frame, first int, s *Snapshot, result Result) 
 	t := &u.thread
 	t.start(s, first)
 	from := first // the frame that t is at
-	for result.Stop.blamesDescription() && len(frames) > from {
+	for blamesDescription(result.Stop) && len(frames) > from {
 		last := len(frames) - 1
 		other := u.otherPlan(frames[last].Site)
 		mayBeLeaf := last == first || frames[last].Interrupted
@@ -39,7 +40,7 @@ func (u *Unwinder) retry(frames []Frame, first int, s *Snapshot, result Result) 
 		from = len(frames)
 		resume := *t
 		frames, result = u.walk(frames, first+MaxDepth)
-		if result.Stop.blamesDescription() {
+		if blamesDescription(result.Stop) {
 			*t = resume
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
 	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/profile"
 )
 
 // The root of a stack is its frame without a caller. Some systems mark it by a return address of zero.
@@ -24,14 +25,14 @@ var threadStarts = []string{
 const entryCodeSize = 64
 
 // stopAtZero says what it means that the return address of a frame is zero.
-func (u *Unwinder) stopAtZero(frame Frame) Stop {
+func (u *Unwinder) stopAtZero(frame Frame) profile.Stop {
 	stop, known := u.stopsAtZero[frame.Site]
 	if known {
 		return stop
 	}
-	stop = FalseRoot
+	stop = profile.FalseRoot
 	if site := u.table.site(frame.Site); site.Module != nil && site.Module.startsThread(site.Offset) {
-		stop = Complete
+		stop = profile.Complete
 	}
 	u.stopsAtZero[frame.Site] = stop
 	return stop

@@ -3,6 +3,7 @@ package unwind
 import (
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
+	"github.com/stackloom/stackloom/profile"
 )
 
 type ruleKind uint8
@@ -26,7 +27,7 @@ type rule struct {
 	returnOffset int16
 	fpOffset     int16 // 0 if the frame pointer is unchanged
 	kind         ruleKind
-	stop         Stop
+	stop         profile.Stop
 	callPad      uint8 // how much further back the call starts, if the site is a caller
 	// beforePlanted is set if a return address that leads here really is the start of a signal
 	// trampoline or of a coroutine. No call put it on the stack, so it must not be moved back.
@@ -40,7 +41,9 @@ type description struct {
 	rule             // without a row
 }
 
-func stopsWith(stop Stop) description { return description{rule: rule{kind: ruleStop, stop: stop}} }
+func stopsWith(stop profile.Stop) description {
+	return description{rule: rule{kind: ruleStop, stop: stop}}
+}
 
 func (d description) found() bool { return d.row != nil || d.kind != ruleUnresolved }
 
@@ -53,7 +56,7 @@ func (d description) compile(layout cpu.Layout) rule {
 	returnRule := row.Registers[row.ReturnColumn]
 	switch {
 	case returnRule.Kind == cfi.Undefined:
-		r.kind, r.stop = ruleStop, Complete
+		r.kind, r.stop = ruleStop, profile.Complete
 	case row.Signal, returnRule.Kind != cfi.Offset:
 		r.kind = ruleGeneral
 	case row.CFA.Kind != cfi.Register:

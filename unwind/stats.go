@@ -1,6 +1,10 @@
 package unwind
 
-import "time"
+import (
+	"time"
+
+	"github.com/stackloom/stackloom/profile"
+)
 
 // Stats is the details of one unwind.
 type Stats struct {
@@ -18,7 +22,7 @@ func (u *Unwinder) UnwindWithStats(dst []Frame, s *Snapshot) ([]Frame, Stats) {
 	stats := Stats{Result: result, Duration: time.Since(start)}
 	if len(dst) > first {
 		stats.StackStart, stats.StackEnd = dst[first].SP, dst[first].SP+uint64(len(s.Stack))
-		stats.MayLackJIT = u.MayLackJIT(dst[first:], result.Stop == MapMissing || result.Stop == FalseRoot, s.Space)
+		stats.MayLackJIT = u.MayLackJIT(dst[first:], result.Stop == profile.MapMissing || result.Stop == profile.FalseRoot, s.Space)
 	}
 	return dst, stats
 }

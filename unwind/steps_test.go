@@ -13,6 +13,7 @@ import (
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/testenv"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -65,7 +66,7 @@ func TestEveryInstructionOnEveryArchitecture(t *testing.T) {
 		u, wrong := unwind.New(), 0
 		for _, s := range steps {
 			frames, result := u.Unwind(nil, &s.Snapshot)
-			right := result.Stop == unwind.Complete
+			right := result.Stop == profile.Complete
 			var names []string
 			for _, frame := range frames {
 				names = append(names, p.NameAt(frame.PC))

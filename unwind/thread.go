@@ -7,6 +7,7 @@ import (
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
 	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/profile"
 )
 
 const (
@@ -38,14 +39,14 @@ type thread struct {
 	realignedFPs []uint64
 }
 
-func (t *thread) start(s *Snapshot, firstFrame int) Stop {
+func (t *thread) start(s *Snapshot, firstFrame int) profile.Stop {
 	if t.arch = archOf(s.Regs.Arch); t.arch == nil {
-		return Unsupported
+		return profile.Unsupported
 	}
 	pc, hasPC := s.Regs.Get(t.arch.PC)
 	sp, hasSP := s.Regs.Get(t.arch.SP)
 	if !hasPC || !hasSP {
-		return NoRegisters
+		return profile.NoRegisters
 	}
 	t.regs, t.regsAt, t.failedAt, t.interrupted, t.realignedFPs = s.Regs, firstFrame, 0, false, t.realignedFPs[:0]
 	t.maySkipCaller = false
@@ -95,22 +96,22 @@ func (t *thread) Register(column uint64) (uint64, bool) {
 }
 
 // unreadable says what a failed read means.
-func (t *thread) unreadable(address uint64) Stop {
+func (t *thread) unreadable(address uint64) profile.Stop {
 	t.failedAt = address
 	if address < t.stackStart {
 		if t.stackStart-address <= belowSPWindow {
-			return StackBelowSP
+			return profile.StackBelowSP
 		}
-		return MemoryUnreadable
+		return profile.MemoryUnreadable
 	}
 	size := uint64(assumedStackSize)
 	if stack, known := t.space.Find(t.stackStart); known {
 		size = stack.End - t.stackStart
 	}
 	if address-t.stackStart < size {
-		return StackTruncated
+		return profile.StackTruncated
 	}
-	return MemoryUnreadable
+	return profile.MemoryUnreadable
 }
 
 // catchUp brings regs up to the last of the frames, by loading what the simple steps passed over.
@@ -139,7 +140,7 @@ func (t *thread) catchUp(frames []Frame, table *siteTable) {
 }
 
 // restore sets one register of the caller, or marks it unknown.
-func (t *thread) restore(caller *cpu.Regs, p *plan, r *recovery, cfa, sp uint64) Stop {
+func (t *thread) restore(caller *cpu.Regs, p *plan, r *recovery, cfa, sp uint64) profile.Stop {
 	value, stop := t.evaluate(r, cfa)
 	if stop == proceed && r.stored {
 		if value < sp && sp-value <= belowSPWindow && r.column != p.returnColumn {
@@ -153,7 +154,7 @@ func (t *thread) restore(caller *cpu.Regs, p *plan, r *recovery, cfa, sp uint64)
 	return stop
 }
 
-func (t *thread) fetch(address uint64) (uint64, Stop) {
+func (t *thread) fetch(address uint64) (uint64, profile.Stop) {
 	if value, ok := t.load(address); ok {
 		return value, proceed
 	}
@@ -161,7 +162,7 @@ func (t *thread) fetch(address uint64) (uint64, Stop) {
 }
 
 // evaluate returns a value or, for a stored one, its address.
-func (t *thread) evaluate(r *recovery, cfa uint64) (uint64, Stop) {
+func (t *thread) evaluate(r *recovery, cfa uint64) (uint64, profile.Stop) {
 	switch r.Kind {
 	case cfi.ValOffset:
 		return cfa + uint64(r.Offset), proceed
@@ -176,15 +177,15 @@ func (t *thread) evaluate(r *recovery, cfa uint64) (uint64, Stop) {
 		case err == nil:
 			return value, proceed
 		case !errors.Is(err, cfi.ErrUnknownValue):
-			return 0, Unsupported
+			return 0, profile.Unsupported
 		case t.failedAt != 0:
 			return 0, t.unreadable(t.failedAt)
 		}
 	}
-	return 0, NoUnwindInfo
+	return 0, profile.NoUnwindInfo
 }
 
-func (t *thread) stepGeneral(p *plan) Stop {
+func (t *thread) stepGeneral(p *plan) profile.Stop {
 	cfa, stop := t.evaluate(&p.cfa, 0)
 	if stop == proceed && p.cfa.stored {
 		cfa, stop = t.fetch(cfa)
@@ -204,9 +205,9 @@ func (t *thread) stepGeneral(p *plan) Stop {
 	pc, sp := pc&t.codeMask, caller.Values[t.arch.SP]&t.arch.wordMask
 	switch {
 	case known && pc == t.pc && sp == t.sp:
-		return RepeatedFrame
+		return profile.RepeatedFrame
 	case !known, !t.exact && p.restores>>p.returnColumn&1 == 0: // a call has overwritten the link register
-		return NoUnwindInfo
+		return profile.NoUnwindInfo
 	}
 	t.regs, t.failedAt, t.interrupted = caller, 0, p.signal
 	t.pc, t.sp, t.fp, t.exact = pc, sp, t.framePointer(), p.signal

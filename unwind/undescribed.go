@@ -1,9 +1,12 @@
 package unwind
 
-import "github.com/stackloom/stackloom/cpu"
+import (
+	"github.com/stackloom/stackloom/cpu"
+	"github.com/stackloom/stackloom/profile"
+)
 
 // stepUndescribed steps from the last of the frames without a table, and reports whether it had to guess.
-func (u *Unwinder) stepUndescribed(frames []Frame, r rule) (stop Stop, guessed bool) {
+func (u *Unwinder) stepUndescribed(frames []Frame, r rule) (stop profile.Stop, guessed bool) {
 	t := &u.thread
 	switch r.kind {
 	case ruleStop:
@@ -16,14 +19,14 @@ func (u *Unwinder) stepUndescribed(frames []Frame, r rule) (stop Stop, guessed b
 		}
 		fallthrough
 	case ruleFramePointer:
-		if stop = u.followFramePointer(frames); stop != NoUnwindInfo {
+		if stop = u.followFramePointer(frames); stop != profile.NoUnwindInfo {
 			return stop, false
 		}
 	}
 	if t.exact && u.guess(frames) {
 		return proceed, true
 	}
-	return NoUnwindInfo, false
+	return profile.NoUnwindInfo, false
 }
 
 // isReturnAddress is the check on what no table vouches for.
@@ -57,23 +60,23 @@ func (u *Unwinder) guess(frames []Frame) bool {
 }
 
 // followFramePointer returns NoUnwindInfo if the register does not lead to a plausible caller.
-func (u *Unwinder) followFramePointer(frames []Frame) Stop {
+func (u *Unwinder) followFramePointer(frames []Frame) profile.Stop {
 	t := &u.thread
 	word := uint64(t.arch.WordSize)
 	if t.fp < t.sp || t.fp%word != 0 || t.arch == arm {
-		return NoUnwindInfo
+		return profile.NoUnwindInfo
 	}
 	fp, _ := t.load(t.fp)
 	pc, ok := t.load(t.fp + word)
 	if !ok {
-		if t.unreadable(t.fp+word) == StackTruncated {
-			return StackTruncated
+		if t.unreadable(t.fp+word) == profile.StackTruncated {
+			return profile.StackTruncated
 		}
 		t.failedAt = 0
-		return NoUnwindInfo
+		return profile.NoUnwindInfo
 	}
 	if pc &= t.codeMask; !u.isReturnAddress(pc, false) {
-		return NoUnwindInfo
+		return profile.NoUnwindInfo
 	}
 	t.regs.Known, t.regsAt = 0, len(frames) // the frame may have changed any register
 	t.pc, t.sp, t.fp, t.exact = pc, t.fp+2*word, fp, false

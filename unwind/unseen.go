@@ -6,6 +6,7 @@ import (
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/profile"
 )
 
 // A recording does not hold generated code, so nothing shows whether a function in it has set up its frame.
@@ -38,7 +39,7 @@ func RuntimeOf(file string) Runtime {
 }
 
 // stepUnseen steps from a function that may or may not have a frame, and reports whether it took it to have none.
-func (u *Unwinder) stepUnseen(frames []Frame) (stop Stop, guessed bool) {
+func (u *Unwinder) stepUnseen(frames []Frame) (stop profile.Stop, guessed bool) {
 	t := &u.thread
 	if t.exact {
 		t.catchUp(frames, &u.table)
@@ -57,7 +58,7 @@ func (u *Unwinder) stepUnseen(frames []Frame) (stop Stop, guessed bool) {
 	switch {
 	case stop == proceed:
 		t.maySkipCaller = t.maySkipCaller || borrowed || inDoubt
-	case stop == NoUnwindInfo && t.exact && u.guess(frames):
+	case stop == profile.NoUnwindInfo && t.exact && u.guess(frames):
 		return proceed, true
 	case mayBeFrameless && runtime == UnknownRuntime && u.isDescribed(caller.pc):
 		// Compiled code that keeps no frame pointer may have left any number in the register.
@@ -170,7 +171,7 @@ func (u *Unwinder) isDescribed(returnAddress uint64) bool {
 		return false
 	}
 	site := u.table.resolve(code.module, address+code.toOffset, u.thread.arch)
-	return site.kind <= ruleGeneral || site.kind == ruleStop && site.stop == Complete
+	return site.kind <= ruleGeneral || site.kind == ruleStop && site.stop == profile.Complete
 }
 
 // A directCall is a call instruction that holds its target.

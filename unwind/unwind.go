@@ -12,10 +12,14 @@ package unwind
 import (
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
+	"github.com/stackloom/stackloom/profile"
 )
 
 // MaxDepth is the most frames that a stack is given.
 const MaxDepth = 512
+
+// proceed is what a step returns in place of a reason to stop.
+const proceed profile.Stop = 0xff
 
 // A Snapshot is a thread at one moment.
 type Snapshot struct {
@@ -48,7 +52,7 @@ type Frame struct {
 
 // A Result says how an unwind ended.
 type Result struct {
-	Stop Stop
+	Stop profile.Stop
 	// Address is what could not be read, for StackTruncated, StackBelowSP and
 	// MemoryUnreadable, or the pc that lay in no code, for MapMissing.
 	Address uint64
@@ -61,12 +65,12 @@ type Unwinder struct {
 	thread thread
 
 	// Few sites ever need these.
-	stopsAtZero map[SiteID]Stop
+	stopsAtZero map[SiteID]profile.Stop
 	otherPlans  map[SiteID]*plan
 }
 
 func newUnwinder(shared *sharedSites) *Unwinder {
-	return &Unwinder{table: newSiteTable(shared), stopsAtZero: map[SiteID]Stop{}, otherPlans: map[SiteID]*plan{}}
+	return &Unwinder{table: newSiteTable(shared), stopsAtZero: map[SiteID]profile.Stop{}, otherPlans: map[SiteID]*plan{}}
 }
 
 // New returns an Unwinder.
@@ -88,12 +92,12 @@ func (u *Unwinder) Unwind(dst []Frame, s *Snapshot) ([]Frame, Result) {
 	}
 	u.recent.use(s.Space)
 	frames, result := u.walk(dst, len(dst)+MaxDepth)
-	if result.Stop.blamesDescription() {
+	if blamesDescription(result.Stop) {
 		frames, result = u.retry(frames, len(dst), s, result)
 	}
 	// A cut stack would be joined, and then pass for whole.
-	if t.maySkipCaller && (result.Stop == Complete || result.Stop == StackTruncated) {
-		result = Result{Stop: UncertainCaller}
+	if t.maySkipCaller && (result.Stop == profile.Complete || result.Stop == profile.StackTruncated) {
+		result = Result{Stop: profile.UncertainCaller}
 	}
 	return frames, result
 }
@@ -104,7 +108,7 @@ func (u *Unwinder) walk(dst []Frame, limit int) ([]Frame, Result) {
 	guessed := -2 // index of a frame that only a guess led to
 	for {
 		var site *siteEntry
-		var stop Stop
+		var stop profile.Stop
 		dst, site, stop = u.stepQuickly(dst, limit)
 		switch {
 		case stop != proceed:
@@ -126,12 +130,12 @@ func (u *Unwinder) walk(dst []Frame, limit int) ([]Frame, Result) {
 			}
 			fallthrough
 		default:
-			stop, t.failedAt = MapMissing, t.pc
+			stop, t.failedAt = profile.MapMissing, t.pc
 		}
 		switch {
 		case stop == proceed:
-		case guessed == len(dst)-1 && stop != Complete:
-			return dst[:guessed], Result{Stop: NoUnwindInfo}
+		case guessed == len(dst)-1 && stop != profile.Complete:
+			return dst[:guessed], Result{Stop: profile.NoUnwindInfo}
 		default:
 			return dst, Result{stop, t.failedAt}
 		}
@@ -139,11 +143,11 @@ func (u *Unwinder) walk(dst []Frame, limit int) ([]Frame, Result) {
 }
 
 // atLimit stands for the site of a frame that there is no room for. The thread is left at that frame.
-var atLimit = siteEntry{rule: rule{kind: ruleStop, stop: MaxFrames}}
+var atLimit = siteEntry{rule: rule{kind: ruleStop, stop: profile.MaxFrames}}
 
 // stepQuickly appends frames for as long as their steps are simple. Unless the stack
 // ends, it returns the site of the last frame, or nil if the next pc lies in no code.
-func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, Stop) {
+func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, profile.Stop) {
 	t := &u.thread
 	pc, sp, fp, back := t.pc, t.sp, t.fp, t.arch.CallBack
 	if t.exact {
@@ -187,7 +191,7 @@ func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, Sto
 		case !ok:
 			return dst, nil, t.unreadable(cfa + uint64(site.returnOffset))
 		case cfa == sp && caller == pc:
-			return dst, nil, RepeatedFrame
+			return dst, nil, profile.RepeatedFrame
 		}
 		// Compilers do not describe the pops of an epilogue: a slot below sp is already back in its register.
 		if slot := cfa + uint64(site.fpOffset); site.fpOffset != 0 && slot >= sp {
@@ -200,7 +204,7 @@ func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, Sto
 }
 
 // stepByPlan steps from the last of the frames with all registers.
-func (u *Unwinder) stepByPlan(frames []Frame, p *plan, limit int) ([]Frame, Stop) {
+func (u *Unwinder) stepByPlan(frames []Frame, p *plan, limit int) ([]Frame, profile.Stop) {
 	t := &u.thread
 	t.catchUp(frames, &u.table)
 	if p.bytecode != nil && t.bytecode && len(frames) < limit {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/testenv"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -68,26 +69,26 @@ func TestUnwind(t *testing.T) {
 		"a signal on a first byte": {pc: leaf, words: stack{0: at("sigreturn"), signalSP: sp + 0x400, signalPC: at("saves_rbx"), 0x400: root},
 			want: []uint64{leaf, at("sigreturn"), at("saves_rbx"), root - 1}},
 		"a signal stack": {pc: leaf, words: stack{0: at("sigreturn"), signalSP: 0x5000, signalPC: leaf},
-			want: []uint64{leaf, at("sigreturn"), leaf}, result: unwind.Result{Stop: unwind.MemoryUnreadable, Address: 0x5000}},
+			want: []uint64{leaf, at("sigreturn"), leaf}, result: unwind.Result{Stop: profile.MemoryUnreadable, Address: 0x5000}},
 		"a frame pointer without CFI": {pc: leaf, rbp: sp + 24, words: stack{0: at("bare_return"), 32: root}, want: []uint64{leaf, at("bare_return") - 1, root - 1}},
 		"a prologue without CFI":      {pc: at("bare_pushed"), words: stack{8: root}, want: []uint64{at("bare_pushed"), root - 1}},
 		"an entry without CFI":        {pc: at("bare_with_frame"), rbp: sp + 16, words: stack{0: root, 24: at("bare_return")}, want: []uint64{at("bare_with_frame"), root - 1}},
 		"a frameless leaf":            {pc: at("bare_frameless_body"), rbp: sp + 16, words: stack{0: root, 24: at("bare_return")}, want: []uint64{at("bare_frameless_body"), root - 1}},
 		"a stale frame pointer is not followed": {pc: leaf, rbp: sp + 24, words: stack{0: at("bare_frameless_return"), 32: root},
-			want: []uint64{leaf, at("bare_frameless_return") - 1}, result: unwind.Result{Stop: unwind.NoUnwindInfo}},
+			want: []uint64{leaf, at("bare_frameless_return") - 1}, result: unwind.Result{Stop: profile.NoUnwindInfo}},
 		"a guess that leads nowhere": {pc: at("bare_frameless_body"), words: stack{0: at("saves_rbx_return"), 16: 0xdead0000},
-			want: []uint64{at("bare_frameless_body")}, result: unwind.Result{Stop: unwind.NoUnwindInfo}},
+			want: []uint64{at("bare_frameless_body")}, result: unwind.Result{Stop: profile.NoUnwindInfo}},
 		"a guess that follows no call": {pc: at("bare_frameless_body"), words: stack{0: at("bare_body")},
-			want: []uint64{at("bare_frameless_body")}, result: unwind.Result{Stop: unwind.NoUnwindInfo}},
+			want: []uint64{at("bare_frameless_body")}, result: unwind.Result{Stop: profile.NoUnwindInfo}},
 		"generated code": {pc: jitCode + 5, rbp: sp + 8, words: stack{8: sp + 32, 16: jitCode + 0x21, 40: at("saves_rbx_return"), 56: root},
 			want: []uint64{jitCode + 5, jitCode + 0x20, at("saves_rbx_return") - 1, root - 1}},
 		"a call through null": {words: stack{0: root}, want: []uint64{0, root - 1}},
-		"an unmapped pc":      {pc: 0x1234, want: []uint64{0x1234}, result: unwind.Result{Stop: unwind.MapMissing, Address: 0x1234}},
-		"an unmapped caller":  {pc: leaf, words: stack{0: 0x1234}, want: []uint64{leaf}, result: unwind.Result{Stop: unwind.MapMissing, Address: 0x1234}},
-		"a zero caller":       {pc: leaf, want: []uint64{leaf}, result: unwind.Result{Stop: unwind.FalseRoot}},
-		"a missing file":      {pc: missingCode, rbp: sp, words: stack{0: root, 8: root}, want: []uint64{missingCode}, result: unwind.Result{Stop: unwind.NoUnwindInfo}},
-		"a damaged file":      {pc: junkCode, want: []uint64{junkCode}, result: unwind.Result{Stop: unwind.BadELF}},
-		"no progress":         {pc: at("stuck"), want: []uint64{at("stuck")}, result: unwind.Result{Stop: unwind.RepeatedFrame}},
+		"an unmapped pc":      {pc: 0x1234, want: []uint64{0x1234}, result: unwind.Result{Stop: profile.MapMissing, Address: 0x1234}},
+		"an unmapped caller":  {pc: leaf, words: stack{0: 0x1234}, want: []uint64{leaf}, result: unwind.Result{Stop: profile.MapMissing, Address: 0x1234}},
+		"a zero caller":       {pc: leaf, want: []uint64{leaf}, result: unwind.Result{Stop: profile.FalseRoot}},
+		"a missing file":      {pc: missingCode, rbp: sp, words: stack{0: root, 8: root}, want: []uint64{missingCode}, result: unwind.Result{Stop: profile.NoUnwindInfo}},
+		"a damaged file":      {pc: junkCode, want: []uint64{junkCode}, result: unwind.Result{Stop: profile.BadELF}},
+		"no progress":         {pc: at("stuck"), want: []uint64{at("stuck")}, result: unwind.Result{Stop: profile.RepeatedFrame}},
 	} {
 		s, u := snapshot(p, c.pc, c.rbp, 0x2000, c.words), unwind.New()
 		frames, result := u.Unwind(nil, s)
@@ -106,18 +107,18 @@ func TestUnwind(t *testing.T) {
 
 func TestFailedReadsAreClassified(t *testing.T) {
 	p := testenv.Load(t, testenv.Fixture("frames"))
-	for address, want := range map[uint64]unwind.Stop{
-		0x800ff8: unwind.FalseRoot, 0x800ffc: unwind.StackTruncated, 0x801000: unwind.StackTruncated,
-		0x7df000: unwind.StackBelowSP, 0x7deff8: unwind.MemoryUnreadable, sp + 8<<20: unwind.MemoryUnreadable,
+	for address, want := range map[uint64]profile.Stop{
+		0x800ff8: profile.FalseRoot, 0x800ffc: profile.StackTruncated, 0x801000: profile.StackTruncated,
+		0x7df000: profile.StackBelowSP, 0x7deff8: profile.MemoryUnreadable, sp + 8<<20: profile.MemoryUnreadable,
 	} {
 		_, got := unwind.New().Unwind(nil, snapshot(p, p.At("by_rbp"), address-8, 0x2000, nil))
-		if got.Stop != want || want != unwind.FalseRoot && got.Address != address {
+		if got.Stop != want || want != profile.FalseRoot && got.Address != address {
 			t.Errorf("reading %#x: got %v, want %v", address, got, want)
 		}
 	}
 	s := snapshot(p, p.At("by_rbp"), 0x805000, 0x2000, nil)
 	s.Space = s.Space.With(unwind.Mapping{Start: 0x7f0000, End: 0x805000})
-	if _, got := unwind.New().Unwind(nil, s); got.Stop != unwind.MemoryUnreadable {
+	if _, got := unwind.New().Unwind(nil, s); got.Stop != profile.MemoryUnreadable {
 		t.Errorf("beyond the stack's mapping: got %v", got)
 	}
 }
@@ -129,10 +130,10 @@ func TestFrameLimitAndMissingRegisters(t *testing.T) {
 		words[at] = p.At("leaf") + 1
 	}
 	s := snapshot(p, p.At("leaf"), 0, 0x2000, words)
-	if frames, result := unwind.New().Unwind(nil, s); len(frames) != 512 || result.Stop != unwind.MaxFrames {
+	if frames, result := unwind.New().Unwind(nil, s); len(frames) != 512 || result.Stop != profile.MaxFrames {
 		t.Errorf("got %d frames, %v", len(frames), result)
 	}
-	for arch, want := range map[cpu.Arch]unwind.Stop{cpu.AMD64: unwind.NoRegisters, cpu.Unknown: unwind.Unsupported} {
+	for arch, want := range map[cpu.Arch]profile.Stop{cpu.AMD64: profile.NoRegisters, cpu.Unknown: profile.Unsupported} {
 		if _, result := unwind.New().Unwind(nil, &unwind.Snapshot{Regs: cpu.Regs{Arch: arch}}); result.Stop != want {
 			t.Errorf("%v: got %v, want %v", arch, result, want)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/format/cfi"
 	"github.com/stackloom/stackloom/internal/format/pe"
+	"github.com/stackloom/stackloom/profile"
 )
 
 // wineSystemCall calls Wine's dispatcher, which moves to a stack of its own.
@@ -18,7 +19,7 @@ func describeWindows(image *pe.File, address uint64, a *arch, row *cfi.Row) desc
 		return description{rule: rule{kind: ruleFramePointer}}
 	}
 	if bytes.HasPrefix(image.BytesAt(uint32(address)+1-uint32(len(wineSystemCall))), wineSystemCall) {
-		return stopsWith(StackSwitch)
+		return stopsWith(profile.StackSwitch)
 	}
 	err := image.Row(uint32(address), row)
 	if errors.Is(err, cfi.ErrNoEntry) { // only a leaf may do without

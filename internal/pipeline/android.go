@@ -8,7 +8,6 @@ import (
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // An embeddedTable names offsets by the symbols that simpleperf put into the recording.
@@ -63,16 +62,16 @@ func jitCacheName(path string) string {
 }
 
 // deviceStops are the reasons for the error codes of Android's unwinder.
-var deviceStops = []unwind.Stop{
-	unwind.Complete, unwind.StackTruncated, unwind.NoUnwindInfo, unwind.Unsupported,
-	unwind.MapMissing, unwind.MaxFrames, unwind.RepeatedFrame, unwind.BadELF,
+var deviceStops = []profile.Stop{
+	profile.Complete, profile.StackTruncated, profile.NoUnwindInfo, profile.Unsupported,
+	profile.MapMissing, profile.MaxFrames, profile.RepeatedFrame, profile.BadELF,
 }
 
-func deviceStop(code int) unwind.Stop {
+func deviceStop(code int) profile.Stop {
 	if code < len(deviceStops) {
 		return deviceStops[code]
 	}
-	return unwind.CutByRecorder
+	return profile.CutByRecorder
 }
 
 // hideInterpreter drops each run of ART's own frames that borders on a Java method:

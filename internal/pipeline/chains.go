@@ -139,32 +139,32 @@ func (j judgement) withCallee(frame frameRole) judgement {
 }
 
 // stopOfChain says why a chain of frame pointers ends. found is what reading it has shown.
-func (j judgement) stopOfChain(found unwind.Stop) unwind.Stop {
+func (j judgement) stopOfChain(found profile.Stop) profile.Stop {
 	switch {
 	case j.rooted:
-		return unwind.Complete
-	case found == unwind.MaxFrames:
+		return profile.Complete
+	case found == profile.MaxFrames:
 		return found
 	case j.outermost.linkage == unwind.LinkageUnknown:
-		return cmp.Or(found, unwind.Unchecked)
+		return cmp.Or(found, profile.Unchecked)
 	case j.outermost.linkage == unwind.LinkageSwitch:
-		return unwind.StackSwitch
+		return profile.StackSwitch
 	}
-	return unwind.NoFramePointer
+	return profile.NoFramePointer
 }
 
 // stopOfTrace is stopOfChain for a stack that the recorder collected by other means.
-func (j judgement) stopOfTrace(found unwind.Stop) unwind.Stop {
+func (j judgement) stopOfTrace(found profile.Stop) profile.Stop {
 	last := j.outermost
 	switch {
 	case j.rooted:
-		return unwind.Complete
-	case found != unwind.Complete:
+		return profile.Complete
+	case found != profile.Complete:
 		return found
 	case !last.named && last.inSystem != otherModule:
-		return unwind.Unchecked
+		return profile.Unchecked
 	}
-	return unwind.CutByRecorder
+	return profile.CutByRecorder
 }
 
 // judgeChains gives each recorded chain its stop reason. One is complete only if its root is recognised.

@@ -59,7 +59,7 @@ func (c *collector) addSample(s *pending, nodes []unwind.Node) {
 			*known = knownCallers{hash: s.callersHash, stack: c.stackOf(s.Thread, nodes[1:])}
 			if c.joiner != nil && int(s.unwound) < len(nodes) {
 				// A stack that ends for another reason still shows which callers are possible.
-				known.seen = c.joiner.Add(uint32(s.Thread), nodes[s.unwound:], s.Stop == unwind.Complete)
+				known.seen = c.joiner.Add(uint32(s.Thread), nodes[s.unwound:], s.Stop == profile.Complete)
 			}
 		case c.joiner != nil:
 			c.joiner.Repeat(known.seen)
@@ -72,7 +72,7 @@ func (c *collector) addSample(s *pending, nodes []unwind.Node) {
 		return
 	case s.cookie != 0:
 		c.awaitChain(s)
-	case s.Stop == unwind.StackTruncated && known.hash == s.callersHash && known.seen != 0:
+	case s.Stop == profile.StackTruncated && known.hash == s.callersHash && known.seen != 0:
 		c.cut = append(c.cut, cutSample{len(c.profile.Samples), known.seen, len(nodes) - int(s.unwound)})
 	}
 	c.profile.Samples = append(c.profile.Samples, s.Sample)

@@ -26,7 +26,7 @@ func (f *frame) result() symbol.Result {
 	case f.query != nil:
 		return f.query.Result()
 	}
-	return symbol.Result{Status: symbol.NotLoaded, Address: f.offset}
+	return symbol.Result{Status: profile.NameNotLoaded, Address: f.offset}
 }
 
 // A frameTable numbers sites in the order of the samples, which unlike that of the workers is the same on each run.

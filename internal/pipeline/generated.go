@@ -46,13 +46,13 @@ func (g *generatedCode) close() {
 }
 
 // moduleInfo says where the names came from, and what limits them.
-func (g *generatedCode) moduleInfo() symbol.ModuleInfo {
+func (g *generatedCode) moduleInfo() profile.ModuleInfo {
 	if g.list == nil && g.saved != nil {
 		return g.saved.Info
 	}
-	info := symbol.ModuleInfo{Name: pathname.Base(g.path), Path: g.path, Status: symbol.ModuleFailed}
+	info := profile.ModuleInfo{Name: pathname.Base(g.path), Path: g.path, Status: profile.ModuleFailed}
 	if g.list != nil {
-		info.Status = symbol.ModuleLoaded
+		info.Status = profile.ModuleLoaded
 		info.Functions = len(g.functions)
 		info.Degraded = g.problem != nil
 	}
@@ -171,7 +171,7 @@ func (g *generatedCode) agreesWithSaved(list *jit.List) bool {
 	for _, site := range g.saved.Sites {
 		saved := site.Answers[0]
 		startsAlike := func(holder int) bool { return list.Functions[holder].Start == saved.Start }
-		if saved.Status != symbol.OK || g.list != nil && len(g.list.At(nil, site.Offset)) > 0 {
+		if saved.Status != profile.NameFound || g.list != nil && len(g.list.At(nil, site.Offset)) > 0 {
 			continue
 		}
 		if !slices.ContainsFunc(list.At(nil, site.Offset), startsAlike) {
@@ -184,11 +184,11 @@ func (g *generatedCode) agreesWithSaved(list *jit.List) bool {
 // answers names an address, with one answer for each function that is known to have held it in turn.
 func (g *generatedCode) answers(address uint64) []savednames.Answer {
 	site := g.saved.Find(address)
-	if site != nil && (site.Answers[0].Status == symbol.OK || g.list == nil) {
+	if site != nil && (site.Answers[0].Status == profile.NameFound || g.list == nil) {
 		return site.Answers
 	}
 	if g.list == nil {
-		return []savednames.Answer{{Result: symbol.Result{Status: symbol.NotLoaded, Address: address}}}
+		return []savednames.Answer{{Result: symbol.Result{Status: profile.NameNotLoaded, Address: address}}}
 	}
 	list := g.list
 	holders := holdersOf(list, address)
@@ -198,7 +198,7 @@ func (g *generatedCode) answers(address uint64) []savednames.Answer {
 	}
 	switch {
 	case len(holders) == 0:
-		return []savednames.Answer{{Result: symbol.Result{Status: symbol.NotFound, Address: address}}}
+		return []savednames.Answer{{Result: symbol.Result{Status: profile.NameNotFound, Address: address}}}
 	case len(holders) == 1:
 	case !list.Timed:
 		g.problem = &symbol.Problem{Reason: "some addresses held several functions, and the list does not say when"}
@@ -232,14 +232,14 @@ func (g *generatedCode) answer(list *jit.List, holder int, address uint64, suffi
 	}
 	name := string(listed.Name) + suffix
 	if name == "" {
-		return savednames.Answer{Since: since, Result: symbol.Result{Status: symbol.NotFound, Address: address}}
+		return savednames.Answer{Since: since, Result: symbol.Result{Status: profile.NameNotFound, Address: address}}
 	}
 	if g.functions[name] == nil {
 		g.functions[name] = &symbol.Function{Name: name}
 	}
 	file, line := listed.Position(address - listed.Start)
 	return savednames.Answer{Since: since, Result: symbol.Result{
-		Status:  symbol.OK,
+		Status:  profile.NameFound,
 		Address: address,
 		Start:   listed.Start,
 		Frames:  []symbol.Frame{{Function: g.functions[name], File: string(file), Line: line}},

@@ -18,8 +18,8 @@ func (c *collector) joinCut() {
 	var codes []uint32
 	var frames []profile.FrameID
 	for _, cut := range c.cut {
-		var stop unwind.Stop
-		if codes, stop = c.joiner.Join(codes[:0], cut.seen, cut.nodes); stop == unwind.StackTruncated {
+		var stop profile.Stop
+		if codes, stop = c.joiner.Join(codes[:0], cut.seen, cut.nodes); stop == profile.StackTruncated {
 			continue
 		}
 		s := &c.profile.Samples[cut.sample]

@@ -11,7 +11,6 @@ import (
 	"github.com/stackloom/stackloom/internal/input"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // A shortener makes a recording look as if it had been made with shorter copies.
@@ -65,14 +64,14 @@ func BenchmarkJoining(b *testing.B) {
 				}
 				var cut, joined, whole, wrong float64
 				for i, s := range p.Samples {
-					if s.Stop == unwind.StackTruncated || s.Stop == unwind.Joined || s.Stop == unwind.JoinedInPart {
+					if s.Stop == profile.StackTruncated || s.Stop == profile.Joined || s.Stop == profile.JoinedInPart {
 						cut++
 					}
 					if s.Inferred == 0 {
 						continue
 					}
 					got, want := offsets(p, s), offsets(truth, truth.Samples[i])
-					if s.Stop == unwind.Joined {
+					if s.Stop == profile.Joined {
 						whole++
 					} else {
 						want = want[:min(len(want), len(got))]

@@ -53,7 +53,7 @@ func (m *module) linkage(offset uint64) unwind.Linkage {
 }
 
 // info describes the module by where its names came from.
-func (m *module) info() symbol.ModuleInfo {
+func (m *module) info() profile.ModuleInfo {
 	switch {
 	case m.generated != nil:
 		return m.generated.moduleInfo()

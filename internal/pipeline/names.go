@@ -26,7 +26,7 @@ func (p *pipeline) moduleIDs() map[*module]profile.ModuleID {
 		}
 		info, m := last.info(), last.mapping
 		if name := jitCacheName(info.Path); last.kind == profile.Generated && name != info.Path {
-			info = symbol.ModuleInfo{Name: name, Path: name, Status: info.Status, Reason: info.Reason, Remedy: info.Remedy}
+			info = profile.ModuleInfo{Name: name, Path: name, Status: info.Status, Reason: info.Reason, Remedy: info.Remedy}
 		}
 		info.Name = jit.ModuleName(info.Name)
 		key := identity{info.Path, string(info.ID), info.Reason}
@@ -56,7 +56,7 @@ func (p *pipeline) nameFrames() error {
 			Module: moduleIDs[f.module], Status: result.Status,
 			Offset: f.offset, Address: result.Address, Start: result.Start,
 		}
-		if result.Status != symbol.OK {
+		if result.Status != profile.NameFound {
 			continue
 		}
 		if p.NoInline {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // A readyReader is an input that is a profile already, and has no records.
@@ -66,8 +65,8 @@ func dropInlined(p *profile.Profile) {
 func dropInferred(p *profile.Profile) {
 	anyFrame := func(profile.FrameID) bool { return true }
 	rewriteStacks(p, anyFrame, func(s *profile.Sample, frames []profile.FrameID) []profile.FrameID {
-		if s.Stop == unwind.Joined || s.Stop == unwind.JoinedInPart || s.Inferred > 0 {
-			s.Stop = unwind.StackTruncated
+		if s.Stop == profile.Joined || s.Stop == profile.JoinedInPart || s.Inferred > 0 {
+			s.Stop = profile.StackTruncated
 		}
 		seen := frames[:len(frames)-int(s.Inferred)]
 		s.Inferred = 0

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/savednames"
 	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
 )
@@ -116,9 +117,9 @@ func (t *frameTable) preferBetterAnswers() {
 func detailOf(result symbol.Result) int {
 	const bounded, named, hasLine = 1, 2, 3
 	switch {
-	case result.Status == symbol.OK && result.Frames[0].Line != 0:
+	case result.Status == profile.NameFound && result.Frames[0].Line != 0:
 		return hasLine + len(result.Frames)
-	case result.Status == symbol.OK:
+	case result.Status == profile.NameFound:
 		return named
 	case result.Start != 0:
 		return bounded

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // A sleep is a time that a thread spent off the CPU.
@@ -171,7 +170,7 @@ func (t *sleepTracker) finish(p *profile.Profile) []sleep {
 func addSleeps(p *profile.Profile, sleeps []sleep) {
 	p.Sleeps = slices.Grow(p.Sleeps, len(sleeps))
 	for _, sleep := range sleeps {
-		s := profile.Sample{Thread: sleep.thread, CPU: -1, Stop: unwind.NoCallGraph}
+		s := profile.Sample{Thread: sleep.thread, CPU: -1, Stop: profile.NoCallGraph}
 		if sleep.sample != noSample {
 			s = p.Samples[sleep.sample]
 		}

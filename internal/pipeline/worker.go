@@ -67,7 +67,7 @@ func (w *worker) unwindGroup(j *job, samples []pending) {
 }
 
 // unwind leaves the kernel's frames and then the user's in w.frames.
-func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
+func (w *worker) unwind(sample *pending, whole bool) (stop profile.Stop) {
 	s := w.stack
 	w.place(unwind.Chain{Addresses: s.Guest[:min(len(s.Guest), 1)]})
 	w.place(unwind.Chain{Addresses: s.Kernel, Space: sample.view.Kernel, Adjusted: s.Adjusted, KeepUnmapped: true})
@@ -76,7 +76,7 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 		pc, _ := s.UserPC()
 		w.place(unwind.Chain{Addresses: []uint64{pc}, Space: sample.view.BeforeExec})
 		sample.unwound = int32(len(w.frames))
-		return unwind.InExec
+		return profile.InExec
 	}
 	if whole && s.HasRegs {
 		if stop = w.unwindCopy(sample); !chainIsBetter(s, len(w.frames)-kernelFrames, stop) {
@@ -87,7 +87,7 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 		w.frames = w.frames[:kernelFrames]
 	}
 	if s.Inferred > 0 && w.noJoin {
-		s.User, s.Stop, s.Inferred = s.User[:len(s.User)-s.Inferred], uint8(unwind.StackTruncated), 0
+		s.User, s.Stop, s.Inferred = s.User[:len(s.User)-s.Inferred], uint8(profile.StackTruncated), 0
 	}
 	chain := unwind.Chain{Addresses: s.User, Space: sample.view.User, Adjusted: s.Adjusted || s.Source == recording.Branches, KeepUnmapped: s.Source == recording.Unwound || s.Source == recording.Vouched}
 	if !whole {
@@ -96,23 +96,23 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 	chainStop := w.place(chain)
 	if sample.deferred && w.endsExec(sample) {
 		w.frames = w.frames[:0]
-		return unwind.InExec
+		return profile.InExec
 	}
 	sample.unwound = int32(len(w.frames))
 	switch {
 	case !whole:
-		return unwind.BadSample
+		return profile.BadSample
 	case s.HasRegs && len(s.User) <= 1:
 		return stop
 	case !s.HasCallers:
-		return unwind.NoCallGraph
+		return profile.NoCallGraph
 	case len(s.Guest) > 0:
-		return unwind.MapMissing
+		return profile.MapMissing
 	case s.Cut, s.Cookie != 0 && !sample.deferred: // until its chain comes
-		return unwind.CutByRecorder
+		return profile.CutByRecorder
 	case s.Source == recording.Vouched:
 		sample.Inferred = uint16(min(s.Inferred, len(w.frames)))
-		if chainStop = unwind.Stop(min(s.Stop, unwind.StopCount-1)); s.ShortCopy {
+		if chainStop = profile.Stop(min(s.Stop, profile.StopCount-1)); s.ShortCopy {
 			sample.Flags |= profile.ShortCopy
 		}
 	case len(s.User) > 0 && s.Source == recording.Continued:
@@ -123,27 +123,27 @@ func (w *worker) unwind(sample *pending, whole bool) (stop unwind.Stop) {
 		sample.Flags |= profile.Traced
 		chainStop = cmp.Or(deviceStop(s.DeviceError), chainStop)
 	}
-	if w.flagJIT(sample, kernelFrames, chainStop); s.Limited && chainStop == unwind.Complete {
-		return unwind.MaxFrames
+	if w.flagJIT(sample, kernelFrames, chainStop); s.Limited && chainStop == profile.Complete {
+		return profile.MaxFrames
 	}
 	return chainStop
 }
 
 // chainIsBetter weighs a chain that came with the registers against what was unwound from them. One that
 // Android unwound had all the files. One of frame pointers can be long and yet nonsense, so it is a last resort.
-func chainIsBetter(s *recording.Stack, unwound int, stop unwind.Stop) bool {
-	lacksTables := stop == unwind.NoUnwindInfo || stop == unwind.BadELF || stop == unwind.Unsupported
+func chainIsBetter(s *recording.Stack, unwound int, stop profile.Stop) bool {
+	lacksTables := stop == profile.NoUnwindInfo || stop == profile.BadELF || stop == profile.Unsupported
 	return unwound == 0 || len(s.User) > unwound && (s.Source != recording.FramePointers || lacksTables)
 }
 
-func (w *worker) place(chain unwind.Chain) (stop unwind.Stop) {
+func (w *worker) place(chain unwind.Chain) (stop profile.Stop) {
 	if chain.Arch = w.stack.Arch; len(chain.Addresses) > 0 {
 		w.frames, stop = w.unwinder.Place(w.frames, &chain)
 	}
 	return stop
 }
 
-func (w *worker) unwindCopy(sample *pending) unwind.Stop {
+func (w *worker) unwindCopy(sample *pending) profile.Stop {
 	s := w.stack
 	w.snapshot.Regs, w.snapshot.Stack, w.snapshot.Space = s.Regs, s.Copy, sample.view.User
 	var result unwind.Result
@@ -153,8 +153,8 @@ func (w *worker) unwindCopy(sample *pending) unwind.Stop {
 	return result.Stop
 }
 
-func (w *worker) flagJIT(sample *pending, kernelFrames int, stop unwind.Stop) {
-	cutAtUnmapped := stop == unwind.MapMissing || stop == unwind.FalseRoot
+func (w *worker) flagJIT(sample *pending, kernelFrames int, stop profile.Stop) {
+	cutAtUnmapped := stop == profile.MapMissing || stop == profile.FalseRoot
 	if w.unwinder.MayLackJIT(w.frames[kernelFrames:], cutAtUnmapped, sample.view.User) {
 		sample.Flags |= profile.MayLackJIT
 	}

@@ -10,22 +10,20 @@ import (
 	"github.com/stackloom/stackloom/export"
 	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/symbol"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // withFacts returns a file with times, whose one stack is cut in a module without names.
 func withFacts(f *testing.F) *pprof.Profile {
-	info := symbol.ModuleInfo{Path: "/app", Status: symbol.ModuleLoaded, Unverified: true, Files: []string{"/app"}}
+	info := profile.ModuleInfo{Path: "/app", Status: profile.ModuleLoaded, Unverified: true, Files: []string{"/app"}}
 	p := &profile.Profile{
 		Inputs:  []profile.Input{{Lost: 1}},
 		Events:  []profile.Event{{Name: "cycles", Unit: "count", StackCopy: 8192}},
 		Threads: []profile.Thread{{PID: 1, TID: 1, Runtime: profile.Runtime{Kind: profile.Python, Version: "3.12"}}},
 		Modules: []profile.Module{{ModuleInfo: info, Size: 16}},
-		Frames:  []profile.Frame{{Status: symbol.NotFound, Offset: 8}},
+		Frames:  []profile.Frame{{Status: profile.NameNotFound, Offset: 8}},
 		Lost:    1,
 	}
-	p.Samples = []profile.Sample{{Time: 1, Weight: 5, Stack: p.Stacks.Push(0, 0), Stop: unwind.NoUnwindInfo}}
+	p.Samples = []profile.Sample{{Time: 1, Weight: 5, Stack: p.Stacks.Push(0, 0), Stop: profile.NoUnwindInfo}}
 	var file bytes.Buffer
 	if err := export.PprofWithTimes(&file, p, profile.Measure{}); err != nil {
 		f.Fatal(err)

@@ -9,7 +9,6 @@ import (
 	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/timedpprof"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/symbol"
 )
 
 // An identity is the numbers of a timedpprof.FieldIdentity, by field.
@@ -49,7 +48,7 @@ func (f *file) restoreIdentity(id uint64, function *profile.Function) {
 	}
 	function.Name = f.strings[name]
 	function.Start = numbers[timedpprof.IdentityStart]
-	function.Origin = symbol.Origin{
+	function.Origin = profile.Origin{
 		Name: f.strings[originName],
 		File: f.strings[originFile],
 		Line: uint32(numbers[timedpprof.IdentityOriginLine]),

@@ -5,8 +5,6 @@ import (
 
 	"github.com/stackloom/stackloom/internal/timedpprof"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // An entry is one of the file's samples, which becomes one of the profile's for each event that it has a value of.
@@ -21,7 +19,7 @@ type entry struct {
 
 // readLabels takes the labels that stand for a field of a sample or thread, and keeps the others as they are.
 func (c *converter) readLabels(e *entry, encoded []byte) bool {
-	e.thread = profile.Thread{Name: "all", Recorder: recording.Pprof}
+	e.thread = profile.Thread{Name: "all", Recorder: profile.RecorderPprof}
 	e.CPU = -1
 	c.labels = c.labels[:0]
 	for r := (fields{rest: encoded}); r.next(); {
@@ -49,7 +47,7 @@ func (e *entry) takeText(label profile.SampleLabel) bool {
 	case label.Key == "thread":
 		return label.Number == 0
 	case label.Key == timedpprof.Stop:
-		for stop := range unwind.Stop(unwind.StopCount) {
+		for stop := range profile.Stop(profile.StopCount) {
 			if stop.String() == label.Text {
 				e.Stop = stop
 				return true

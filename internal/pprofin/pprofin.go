@@ -25,7 +25,7 @@ type Reader struct{ profile *profile.Profile }
 func (r Reader) Profile() *profile.Profile { return r.profile }
 
 // Info implements recording.Reader.
-func (Reader) Info() *recording.Info { return &recording.Info{Recorder: recording.Pprof} }
+func (Reader) Info() *recording.Info { return &recording.Info{Recorder: profile.RecorderPprof} }
 
 // Next implements recording.Reader.
 func (Reader) Next(*recording.Batch) error { return io.EOF }
@@ -79,7 +79,7 @@ func newConverter(from *file) (*converter, error) {
 		return nil, err
 	}
 	c := &converter{
-		Profile:   &profile.Profile{Inputs: []profile.Input{{Recorder: recording.Pprof}}},
+		Profile:   &profile.Profile{Inputs: []profile.Input{{Recorder: profile.RecorderPprof}}},
 		from:      from,
 		facts:     facts,
 		modules:   map[*pprof.Mapping]profile.ModuleID{nil: profile.NoModule},
@@ -139,11 +139,11 @@ func moduleOf(m *pprof.Mapping) profile.Module {
 	if err != nil { // any text is allowed, and its first few digits are no id
 		id = nil
 	}
-	info := symbol.ModuleInfo{
+	info := profile.ModuleInfo{
 		Name:   jit.ModuleName(pathname.Base(m.File)),
 		Path:   m.File,
 		ID:     id,
-		Status: symbol.ModuleLoaded,
+		Status: profile.ModuleLoaded,
 		Reason: "the pprof file has no names for them",
 		Remedy: "open the recording that it was made from, to see what is missing",
 	}
@@ -175,7 +175,7 @@ func (c *converter) addLocations() {
 func (c *converter) frameOf(l *pprof.Location) profile.Frame {
 	frame := profile.Frame{
 		Module:  c.modules[l.Mapping],
-		Status:  symbol.NotFound,
+		Status:  profile.NameNotFound,
 		Offset:  offsetOf(l),
 		Address: l.Address,
 	}
@@ -188,7 +188,7 @@ func (c *converter) frameOf(l *pprof.Location) profile.Frame {
 			frame.Start = start
 			continue
 		}
-		frame.Status = symbol.OK
+		frame.Status = profile.NameFound
 		frame.Lines = append(frame.Lines, profile.Line{
 			Function: c.intern(function),
 			Line:     uint32(line.Line),

@@ -13,7 +13,6 @@ import (
 
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
-	"github.com/stackloom/stackloom/recording"
 )
 
 func foreign() []byte {
@@ -71,7 +70,7 @@ func TestSamplesAreThoseThatPprofReads(t *testing.T) {
 			s.Location, names = append(s.Location, l), append(names, l.Line[0].Function.Name)
 		}
 		thread := profile.Thread{PID: -1, TID: random.Int32N(5), Name: fmt.Sprint("t", random.IntN(3))}
-		thread.Recorder = recording.Pprof
+		thread.Recorder = profile.RecorderPprof
 		s.Label = map[string][]string{"thread": {thread.Name}, "other": {"a", "b"}}
 		s.NumLabel = map[string][]int64{"time": {time - 3}, "pid": {-1}, "tid": {int64(thread.TID)}}
 		from.Sample, want = append(from.Sample, s), append(want, fmt.Sprint(time-3, s.Value[0], thread, names))

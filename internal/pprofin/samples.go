@@ -11,7 +11,6 @@ import (
 
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // A sample holds a count of up to maxCount, so a larger one takes several. maxTotalCount keeps those few.
@@ -157,7 +156,7 @@ func (c *converter) readStack(s *profile.Sample, encoded []byte) (depth int, sou
 		case !found:
 			return 0, false
 		case c.frames[at] == incomplete:
-			s.Stop = unwind.CutByRecorder
+			s.Stop = profile.CutByRecorder
 		default:
 			s.Stack = c.Stacks.Push(s.Stack, c.frames[at])
 			depth++

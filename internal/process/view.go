@@ -1,6 +1,7 @@
 package process
 
 import (
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/unwind"
 )
@@ -55,7 +56,7 @@ func (v *View) InExec(s *recording.Stack) bool {
 	case !known:
 		return false
 	// Two programs that are linked for fixed addresses overlap, so being mapped in the new one proves nothing while it loads.
-	case v.exec == execLoading, v.exec == execUnsure && s.HasRegs && len(s.Copy) == 0, s.Stop == uint8(unwind.InExec):
+	case v.exec == execLoading, v.exec == execUnsure && s.HasRegs && len(s.Copy) == 0, s.Stop == uint8(profile.InExec):
 		return true
 	}
 	return old.Module != nil && current.Module == nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/process"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/perfdata"
 	"github.com/stackloom/stackloom/unwind"
@@ -84,14 +85,14 @@ func (c *converter) take(raw []byte) {
 }
 
 func (c *converter) sample(r *recording.Record, raw []byte) {
-	s, stop := &c.stack, unwind.NoRegisters
+	s, stop := &c.stack, profile.NoRegisters
 	view, whole := c.table.View(c.table.Thread(r.PID, r.TID)), r.Decoder.DecodeStack(r.Payload, s)
 	switch c.chain, c.frames = c.chain[:0], c.frames[:0]; {
 	case !whole:
-		stop = unwind.BadSample
+		stop = profile.BadSample
 	case view.InExec(s):
 		pc, _ := s.UserPC()
-		c.chain, stop = append(c.chain, pc), unwind.InExec
+		c.chain, stop = append(c.chain, pc), profile.InExec
 	case s.HasRegs:
 		var result unwind.Result
 		c.snapshot.Regs, c.snapshot.Stack, c.snapshot.Space = s.Regs, s.Copy, view.User
@@ -101,14 +102,14 @@ func (c *converter) sample(r *recording.Record, raw []byte) {
 		}
 		stop = result.Stop
 	case len(s.User) == 0: // a process that has let go of its memory
-		stop = unwind.Complete
+		stop = profile.Complete
 	}
 	note := perfdata.Note{Stop: uint8(stop), ShortCopy: s.HasRegs && s.ShortCopy}
-	if rest := continuation(c.chain, s.User); stop == unwind.StackTruncated && len(rest) > 0 {
+	if rest := continuation(c.chain, s.User); stop == profile.StackTruncated && len(rest) > 0 {
 		c.chain = append(c.chain, rest...)
 		note = perfdata.Note{Continued: true}
 		if s.Limited {
-			note.Stop = uint8(unwind.MaxFrames)
+			note.Stop = uint8(profile.MaxFrames)
 		}
 	}
 	if c.raw {
@@ -121,10 +122,10 @@ func (c *converter) sample(r *recording.Record, raw []byte) {
 	c.out.pending = appendSample(c.out.pending, raw, s.Kernel, c.chain, note.Address())
 }
 
-func (c *converter) addRawSample(raw []byte, stop unwind.Stop, note perfdata.Note) {
+func (c *converter) addRawSample(raw []byte, stop profile.Stop, note perfdata.Note) {
 	chain := c.chain
 	address := note.Address()
-	lacksTables := stop == unwind.NoUnwindInfo || stop == unwind.BadELF || stop == unwind.Unsupported
+	lacksTables := stop == profile.NoUnwindInfo || stop == profile.BadELF || stop == profile.Unsupported
 	if lacksTables && len(c.stack.User) > len(chain) {
 		chain = c.stack.User
 		address = 0 // without a note, the analysis judges the chain as any of frame pointers

@@ -3,6 +3,7 @@
 package recorder
 
 import (
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -34,7 +35,7 @@ func newMender() *mender {
 }
 
 // see takes a stack. If it was cut, its record is the one at that offset.
-func (m *mender) see(tid int32, frames []unwind.Frame, stop unwind.Stop, at int) {
+func (m *mender) see(tid int32, frames []unwind.Frame, stop profile.Stop, at int) {
 	m.nodes = m.nodes[:0]
 	for i, frame := range frames {
 		node := unwind.Node{SP: uint32(frame.SP)}
@@ -43,7 +44,7 @@ func (m *mender) see(tid int32, frames []unwind.Frame, stop unwind.Stop, at int)
 		}
 		m.nodes = append(m.nodes, node)
 	}
-	if seen := m.joiner.Add(uint32(tid), m.nodes, stop == unwind.Complete); seen != 0 && stop == unwind.StackTruncated {
+	if seen := m.joiner.Add(uint32(tid), m.nodes, stop == profile.Complete); seen != 0 && stop == profile.StackTruncated {
 		m.waiting = append(m.waiting, cutSample{at, len(frames), seen})
 	}
 }
@@ -70,8 +71,8 @@ func (m *mender) mend(records []byte) []byte {
 	var callers []uint64
 	done := 0
 	for _, cut := range m.waiting {
-		var stop unwind.Stop
-		if codes, stop = m.joiner.Join(codes[:0], cut.seen, cut.frames); stop == unwind.StackTruncated {
+		var stop profile.Stop
+		if codes, stop = m.joiner.Join(codes[:0], cut.seen, cut.frames); stop == profile.StackTruncated {
 			continue
 		}
 		callers = callers[:0]

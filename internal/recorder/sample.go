@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording/perfdata"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 const sizeAt = 6 // in the header of every record
@@ -61,7 +61,7 @@ func appendRawSample(out, raw []byte, registers int, kernel, user []uint64, note
 }
 
 // extendSample adds inferred callers to the sample that ends out.
-func extendSample(out []byte, start int, callers []uint64, stop unwind.Stop) []byte {
+func extendSample(out []byte, start int, callers []uint64, stop profile.Stop) []byte {
 	note, _ := perfdata.ParseNote(binary.LittleEndian.Uint64(out[start+sampleAddrAt:]))
 	note.Stop, note.Inferred = uint8(stop), uint16(len(callers))
 	out = appendWords(out, callers...)

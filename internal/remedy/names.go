@@ -7,8 +7,6 @@ import (
 
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/symbol"
 )
 
 // Names is for a module that does not name all of its frames. The module's own remedy was worded without knowledge
@@ -21,14 +19,14 @@ func (s Setting) Names(m *profile.Module) string {
 	case s.IsPrecompiled(m):
 		return "run with DOTNET_ReadyToRun=0 DOTNET_PerfMapEnabled=1, so that .NET generates and lists this code"
 	case m.Degraded && m.Remedy != "": // its files are at hand, wherever they came from
-	case s.Recorder == recording.Simpleperf && m.Kind == profile.Kernel:
+	case s.Recorder == profile.RecorderSimpleperf && m.Kind == profile.Kernel:
 		return "record as root (adb root), so that simpleperf saves the kernel's names"
-	case s.Recorder == recording.Simpleperf:
+	case s.Recorder == profile.RecorderSimpleperf:
 		return "collect the binaries with simpleperf's binary_cache_builder.py (-lib adds your unstripped ones), " +
 			"and pass binary_cache with --symbols"
 	case m.Kind == profile.Kernel: // it has names for all but the code that it generates
 		return m.Remedy
-	case m.Path == "[vdso]" && len(m.Files) == 0 && s.Recorder != recording.Pprof:
+	case m.Path == "[vdso]" && len(m.Files) == 0 && s.Recorder != profile.RecorderPprof:
 		return "analyse it on the recorded machine, or pass a copy of that machine's ~/.debug with --symbols"
 	}
 	return cmp.Or(m.Remedy, "pass the folder with fuller debug information with --symbols")
@@ -36,7 +34,7 @@ func (s Setting) Names(m *profile.Module) string {
 
 // IsPrecompiled reports whether a module is a .NET assembly on Linux, whose code has no PDB that would name it.
 func (s Setting) IsPrecompiled(m *profile.Module) bool {
-	onLinux := s.Recorder == recording.Perf || s.Recorder == recording.Stackloom
+	onLinux := s.Recorder == profile.RecorderPerf || s.Recorder == profile.RecorderStackloom
 	return onLinux && s.Runtime.Kind == profile.DotNet && strings.HasSuffix(m.Path, ".dll")
 }
 
@@ -52,10 +50,10 @@ type Lacks struct {
 // Generated is for the code that a runtime generated. The module is nil if the code lies in no mapping.
 func (s Setting) Generated(m *profile.Module, lacks Lacks) string {
 	switch s.Recorder {
-	case recording.Perf, recording.Stackloom:
-	case recording.Simpleperf:
+	case profile.RecorderPerf, profile.RecorderStackloom:
+	case profile.RecorderSimpleperf:
 		// Code that simpleperf knew of has a module of another name.
-		if m != nil && lacks.Names && m.Status != symbol.ModuleLoaded && strings.HasSuffix(m.Path, ".map") {
+		if m != nil && lacks.Names && m.Status != profile.ModuleLoaded && strings.HasSuffix(m.Path, ".map") {
 			return "record the app with simpleperf record --app NAME -g, on Android 9 or later"
 		}
 		return ""
@@ -101,7 +99,7 @@ func (s Setting) generatedCallers(m *profile.Module) string {
 		return ""
 	case profile.Python:
 		// Python lists the code that it generates, so code without a list is an extension's.
-		if s.pythonHas(pythonPerf) && m != nil && m.Status == symbol.ModuleLoaded {
+		if s.pythonHas(pythonPerf) && m != nil && m.Status == profile.ModuleLoaded {
 			return s.pythonCallers(m)
 		}
 	}
@@ -124,7 +122,7 @@ func (s Setting) pythonCallers(m *profile.Module) string {
 	if !s.pythonHas(pythonPerfJIT) {
 		return rebuild
 	}
-	if s.Recorder == recording.Perf && isJitdump(m) {
+	if s.Recorder == profile.RecorderPerf && isJitdump(m) {
 		return "open what perf inject --jit makes of a recording with -k mono and --call-graph dwarf"
 	}
 	return rebuild + "; or record -X perf_jit with perf record -k mono --call-graph dwarf, " +
@@ -139,12 +137,12 @@ func (s Setting) generatedNames(m *profile.Module) string {
 		return m.Remedy
 	case isJitdump(m):
 		return ""
-	case m.Status == symbol.ModuleLoaded:
+	case m.Status == profile.ModuleLoaded:
 		return s.fullerList()
 	}
 	step := s.anyList()
 	// Only stackloom's recorder saves the names in the recording.
-	if step != "" && s.Recorder == recording.Perf {
+	if step != "" && s.Recorder == profile.RecorderPerf {
 		step += ", and on another machine pass the folder with that list with --symbols"
 	}
 	return step
@@ -175,7 +173,7 @@ func (s Setting) anyList() string {
 // fullerList is for a perf-PID.map that lacks some code, or does not say when an address held which.
 func (s Setting) fullerList() string {
 	var clock string
-	if s.Recorder == recording.Perf { // stackloom always records by the clock that jitdump uses
+	if s.Recorder == profile.RecorderPerf { // stackloom always records by the clock that jitdump uses
 		clock = ", and record with perf record -k mono"
 	}
 	switch s.Runtime.Kind {

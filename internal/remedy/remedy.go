@@ -8,12 +8,11 @@ import (
 	"fmt"
 
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/recording"
 )
 
 // A Setting is how a thread was recorded and what ran in it.
 type Setting struct {
-	Recorder recording.Recorder
+	Recorder profile.Recorder
 	Runtime  profile.Runtime
 }
 
@@ -30,7 +29,7 @@ func Of(p *profile.Profile) Setting {
 }
 
 // A byRecorder has a remedy for each recorder for which there is one.
-type byRecorder map[recording.Recorder]string
+type byRecorder map[profile.Recorder]string
 
 const (
 	keepFramePointers = "build with -fno-omit-frame-pointer"
@@ -40,38 +39,38 @@ const (
 // Lost is for records that the recorder dropped.
 func (s Setting) Lost() string {
 	return byRecorder{
-		recording.Perf:       "record at a lower rate (-F), or give perf a larger buffer (-m 64M)",
-		recording.Stackloom:  "record at a lower rate (-F)",
-		recording.Simpleperf: "record at a lower rate (-f), or give simpleperf larger buffers (-m, --user-buffer-size)",
-		recording.Windows:    "record with wpr -start CPU -filemode, or with xperf -BufferSize 1024 -MinBuffers 256",
+		profile.RecorderPerf:       "record at a lower rate (-F), or give perf a larger buffer (-m 64M)",
+		profile.RecorderStackloom:  "record at a lower rate (-F)",
+		profile.RecorderSimpleperf: "record at a lower rate (-f), or give simpleperf larger buffers (-m, --user-buffer-size)",
+		profile.RecorderWindows:    "record with wpr -start CPU -filemode, or with xperf -BufferSize 1024 -MinBuffers 256",
 	}[s.Recorder]
 }
 
 // Throttled is for sampling that the kernel paused.
 func (s Setting) Throttled() string {
 	return byRecorder{
-		recording.Perf:       "record at a lower rate (-F)",
-		recording.Stackloom:  "record at a lower rate (-F)",
-		recording.Simpleperf: "record at a lower rate (-f)",
+		profile.RecorderPerf:       "record at a lower rate (-F)",
+		profile.RecorderStackloom:  "record at a lower rate (-F)",
+		profile.RecorderSimpleperf: "record at a lower rate (-f)",
 	}[s.Recorder]
 }
 
 // NoSamples is for a recording that has none. The reader of Windows traces gives its own advice.
 func (s Setting) NoSamples() string {
 	return byRecorder{
-		recording.Perf:       "record for longer, or at a higher rate (-F)",
-		recording.Stackloom:  "record for longer, or at a higher rate (-F)",
-		recording.Simpleperf: "record for longer, or at a higher rate (-f)",
-		recording.JSONLines:  `add lines of the type "sample"`,
+		profile.RecorderPerf:       "record for longer, or at a higher rate (-F)",
+		profile.RecorderStackloom:  "record for longer, or at a higher rate (-F)",
+		profile.RecorderSimpleperf: "record for longer, or at a higher rate (-f)",
+		profile.RecorderJSONLines:  `add lines of the type "sample"`,
 	}[s.Recorder]
 }
 
 // NotSampled is for time in which a thread ran and no sample fell.
 func (s Setting) NotSampled() string {
 	return byRecorder{
-		recording.Perf:       "record cpu-clock with the kernel included, at a higher rate (-F)",
-		recording.Stackloom:  "record cpu-clock with the kernel included, at a higher rate (-F)",
-		recording.Simpleperf: "record cpu-clock with the kernel included, at a higher rate (-f)",
+		profile.RecorderPerf:       "record cpu-clock with the kernel included, at a higher rate (-F)",
+		profile.RecorderStackloom:  "record cpu-clock with the kernel included, at a higher rate (-F)",
+		profile.RecorderSimpleperf: "record cpu-clock with the kernel included, at a higher rate (-f)",
 	}[s.Recorder]
 }
 
@@ -80,11 +79,11 @@ const perfSwitches = "-e context-switches/period=1/"
 // NoSleeps is for a recording that does not show when threads left the CPU.
 func (s Setting) NoSleeps() string {
 	return byRecorder{
-		recording.Perf:       "record with perf record -e cpu-clock " + perfSwitches + " --switch-events",
-		recording.Stackloom:  "record again with --off-cpu",
-		recording.Simpleperf: "record with simpleperf record -g -e cpu-clock --trace-offcpu",
-		recording.Pprof:      "if its recording has them, export that again with --timestamps or --weight wall",
-		recording.Windows:    "stackloom does not read them from a Windows trace",
+		profile.RecorderPerf:       "record with perf record -e cpu-clock " + perfSwitches + " --switch-events",
+		profile.RecorderStackloom:  "record again with --off-cpu",
+		profile.RecorderSimpleperf: "record with simpleperf record -g -e cpu-clock --trace-offcpu",
+		profile.RecorderPprof:      "if its recording has them, export that again with --timestamps or --weight wall",
+		profile.RecorderWindows:    "stackloom does not read them from a Windows trace",
 	}[s.Recorder]
 }
 
@@ -92,18 +91,18 @@ func (s Setting) NoSleeps() string {
 func (s Setting) SleepsWithoutStacks() string {
 	const permission = "as root, or with kernel.perf_event_paranoid at 1"
 	return byRecorder{
-		recording.Perf:      "record with -g or --call-graph dwarf and " + perfSwitches + ", " + permission,
-		recording.Stackloom: "record " + permission,
+		profile.RecorderPerf:      "record with -g or --call-graph dwarf and " + perfSwitches + ", " + permission,
+		profile.RecorderStackloom: "record " + permission,
 	}[s.Recorder]
 }
 
 // NoCallers is for samples that have only their own address.
 func (s Setting) NoCallers() string {
 	return byRecorder{
-		recording.Perf:       unwindInstead,
-		recording.Simpleperf: "record with simpleperf record -g",
-		recording.Windows:    "record with wpr -start CPU, or with xperf -stackwalk Profile",
-		recording.JSONLines:  `give each sample its "stack"`,
+		profile.RecorderPerf:       unwindInstead,
+		profile.RecorderSimpleperf: "record with simpleperf record -g",
+		profile.RecorderWindows:    "record with wpr -start CPU, or with xperf -stackwalk Profile",
+		profile.RecorderJSONLines:  `give each sample its "stack"`,
 	}[s.Recorder]
 }
 
@@ -117,15 +116,15 @@ func IsLargestCopy(size int) bool { return size >= LargestCopy-1024 }
 func (s Setting) CutCopy(size int) string {
 	if IsLargestCopy(size) {
 		return byRecorder{
-			recording.Perf:       keepFramePointers + " and use stackloom record, which follows them past the copy",
-			recording.Stackloom:  keepFramePointers + ", so that frame pointers lead on past the copy",
-			recording.Simpleperf: keepFramePointers + " and " + s.Chains(),
+			profile.RecorderPerf:       keepFramePointers + " and use stackloom record, which follows them past the copy",
+			profile.RecorderStackloom:  keepFramePointers + ", so that frame pointers lead on past the copy",
+			profile.RecorderSimpleperf: keepFramePointers + " and " + s.Chains(),
 		}[s.Recorder]
 	}
 	larger := min(max(4*size, 8192), LargestCopy)
 	return byRecorder{
-		recording.Perf:       fmt.Sprintf("%s,%d", unwindInstead, larger),
-		recording.Simpleperf: fmt.Sprintf("record with simpleperf record --call-graph dwarf,%d", LargestCopy),
+		profile.RecorderPerf:       fmt.Sprintf("%s,%d", unwindInstead, larger),
+		profile.RecorderSimpleperf: fmt.Sprintf("record with simpleperf record --call-graph dwarf,%d", LargestCopy),
 	}[s.Recorder]
 }
 
@@ -147,9 +146,9 @@ func (s Setting) NoFramePointers(endEarly bool) string {
 		orBuild = ", or " + keepFramePointers
 	}
 	return byRecorder{
-		recording.Perf:       unwindInstead + orBuild,
-		recording.Stackloom:  keepFramePointers, // it follows them only where the copy of the stack has run out
-		recording.Simpleperf: "record with simpleperf record -g" + orBuild,
+		profile.RecorderPerf:       unwindInstead + orBuild,
+		profile.RecorderStackloom:  keepFramePointers, // it follows them only where the copy of the stack has run out
+		profile.RecorderSimpleperf: "record with simpleperf record -g" + orBuild,
 	}[s.Recorder]
 }
 
@@ -162,7 +161,7 @@ func (s Setting) NoUnwindInfo() string {
 }
 
 func (s Setting) runsWindowsCode() bool {
-	return s.Recorder == recording.Windows || s.Runtime.Kind == profile.Wine
+	return s.Recorder == profile.RecorderWindows || s.Runtime.Kind == profile.Wine
 }
 
 // CgoFramePointers is for chains of frame pointers through C code that Go called. Unwinding is no remedy there:
@@ -180,9 +179,9 @@ func (s Setting) Cgo() string {
 // Chains says how to record chains of frame pointers.
 func (s Setting) Chains() string {
 	return byRecorder{
-		recording.Perf:       "record with perf record -g",
-		recording.Stackloom:  "record with perf record -g instead",
-		recording.Simpleperf: "record with simpleperf record --call-graph fp",
+		profile.RecorderPerf:       "record with perf record -g",
+		profile.RecorderStackloom:  "record with perf record -g instead",
+		profile.RecorderSimpleperf: "record with simpleperf record --call-graph fp",
 	}[s.Recorder]
 }
 
@@ -190,28 +189,28 @@ func (s Setting) Chains() string {
 func (s Setting) LongChains() string {
 	const raise = "raise kernel.perf_event_max_stack"
 	return byRecorder{
-		recording.Perf:       raise,
-		recording.Stackloom:  raise,
-		recording.Simpleperf: raise,
+		profile.RecorderPerf:       raise,
+		profile.RecorderStackloom:  raise,
+		profile.RecorderSimpleperf: raise,
 	}[s.Recorder]
 }
 
 // CutByRecorder is for stacks that the recorder collected, and not up to their root.
 func (s Setting) CutByRecorder() string {
 	return byRecorder{
-		recording.Perf:       unwindInstead,
-		recording.Simpleperf: "record with simpleperf record -g --no-cut-samples --post-unwind=yes",
+		profile.RecorderPerf:       unwindInstead,
+		profile.RecorderSimpleperf: "record with simpleperf record -g --no-cut-samples --post-unwind=yes",
 	}[s.Recorder]
 }
 
 // NoRegisters is for samples that lack what unwinding starts from.
 func (s Setting) NoRegisters() string {
-	return byRecorder{recording.Perf: "record without --user-regs"}[s.Recorder]
+	return byRecorder{profile.RecorderPerf: "record without --user-regs"}[s.Recorder]
 }
 
 // NoMapping is for addresses in no known code, in a recording that lost no records.
 func (s Setting) NoMapping() string {
-	return byRecorder{recording.JSONLines: `add a line of the type "module" for that code`}[s.Recorder]
+	return byRecorder{profile.RecorderJSONLines: `add a line of the type "module" for that code`}[s.Recorder]
 }
 
 // Unverified is for a file whose identity the recording lacks. The file itself may have none.
@@ -220,9 +219,9 @@ func (s Setting) Unverified(fileHasID bool) string {
 		return "link with -Wl,--build-id, and record again"
 	}
 	return byRecorder{
-		recording.Perf:      "record with perf record --buildid-mmap",
-		recording.Windows:   "merge the trace with xperf -merge on the recorded machine",
-		recording.JSONLines: `give the module's line an "id"`,
+		profile.RecorderPerf:      "record with perf record --buildid-mmap",
+		profile.RecorderWindows:   "merge the trace with xperf -merge on the recorded machine",
+		profile.RecorderJSONLines: `give the module's line an "id"`,
 	}[s.Recorder]
 }
 

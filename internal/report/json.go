@@ -7,7 +7,6 @@ import (
 
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 type document struct {
@@ -75,7 +74,7 @@ type call struct {
 func JSON(w io.Writer, p *profile.Profile, options Options) error {
 	q := options.quality(p, 0)
 	d := document{
-		Lost: p.Lost, Throttled: p.Throttled, Stacks: map[string]int{unwind.Complete.String(): 0},
+		Lost: p.Lost, Throttled: p.Throttled, Stacks: map[string]int{profile.Complete.String(): 0},
 		Events: []event{}, Findings: findings(p, q), Modules: modules(p, q), Functions: []function{},
 	}
 	d.countStacks(p)
@@ -125,7 +124,7 @@ func modules(p *profile.Profile, q quality.Report) []module {
 
 // countStacks counts the recorded samples of all events.
 func (d *document) countStacks(p *profile.Profile) {
-	var stops [unwind.StopCount]int
+	var stops [profile.StopCount]int
 	for i := range p.Samples {
 		if s := &p.Samples[i]; s.Flags&profile.Derived == 0 {
 			stops[s.Stop] += s.Count()
@@ -134,7 +133,7 @@ func (d *document) countStacks(p *profile.Profile) {
 	for stop, count := range stops {
 		if count > 0 {
 			d.Samples += count
-			d.Stacks[unwind.Stop(stop).String()] = count
+			d.Stacks[profile.Stop(stop).String()] = count
 		}
 	}
 }

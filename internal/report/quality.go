@@ -9,7 +9,6 @@ import (
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 const maxFindings = 25
@@ -23,12 +22,12 @@ func Completeness(q quality.Report) string {
 	if q.Samples == 0 && q.Weight == 0 {
 		return "there are no samples"
 	}
-	complete := text.Share(q.StopWeights[unwind.Complete], q.Weight)
+	complete := text.Share(q.StopWeights[profile.Complete], q.Weight)
 	sentence := fmt.Sprintf("%s of %s are complete", complete, text.Plural(q.Samples, "stack"))
-	if complete != text.Share(q.Stops[unwind.Complete], q.Samples) {
+	if complete != text.Share(q.Stops[profile.Complete], q.Samples) {
 		sentence += " by weight"
 	}
-	if joined := q.StopWeights[unwind.Joined]; joined > 0 {
+	if joined := q.StopWeights[profile.Joined]; joined > 0 {
 		sentence += fmt.Sprintf(", and %s more were cut but joined", text.Share(joined, q.Weight))
 	}
 	return sentence

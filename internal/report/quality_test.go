@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 func TestSummariesFoldTriflesAndRepeatNothing(t *testing.T) {
@@ -15,11 +14,11 @@ func TestSummariesFoldTriflesAndRepeatNothing(t *testing.T) {
 		Warnings: []string{"cut short"},
 		Samples: []profile.Sample{
 			{Weight: 900},
-			{Weight: 95, Stop: unwind.MaxFrames},
-			{Weight: 4, Stop: unwind.NoRegisters},
-			{Weight: 1, Stop: unwind.NoCallGraph},
-			{Event: 1, Weight: 1, Stop: unwind.MaxFrames},
-			{Event: 2, Weight: 1, Stop: unwind.NoRegisters},
+			{Weight: 95, Stop: profile.MaxFrames},
+			{Weight: 4, Stop: profile.NoRegisters},
+			{Weight: 1, Stop: profile.NoCallGraph},
+			{Event: 1, Weight: 1, Stop: profile.MaxFrames},
+			{Event: 2, Weight: 1, Stop: profile.NoRegisters},
 		},
 	}
 	const want = `Quality: 90% of 4 stacks are complete by weight (cycles).

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
 )
@@ -98,12 +99,12 @@ func (d *decoder) key() Key {
 	}
 }
 
-func (d *decoder) info() symbol.ModuleInfo {
-	info := symbol.ModuleInfo{Name: d.text(), Path: d.text()}
+func (d *decoder) info() profile.ModuleInfo {
+	info := profile.ModuleInfo{Name: d.text(), Path: d.text()}
 	if id := d.text(); id != "" {
 		info.ID = []byte(id)
 	}
-	info.Status = symbol.ModuleStatus(d.atMost(int(symbol.ModuleMismatch)))
+	info.Status = profile.ModuleStatus(d.atMost(int(profile.ModuleMismatch)))
 	info.Reason = d.text()
 	info.Remedy = d.text()
 	flags := d.ULEB()
@@ -134,13 +135,13 @@ func (d *decoder) site(offset uint64) Site {
 
 func (d *decoder) answer(offset uint64) Answer {
 	answer := Answer{Since: int64(d.ULEB())}
-	answer.Status = symbol.Status(d.atMost(int(symbol.NotLoaded)))
+	answer.Status = profile.NameStatus(d.atMost(int(profile.NameNotLoaded)))
 	answer.Address = offset + d.ULEB()
 	answer.Start = answer.Address - d.ULEB()
 	answer.Shared = d.ULEB()&answerShared != 0
 	if count := d.count(smallestFrame); count > 0 {
 		answer.Frames = make([]symbol.Frame, count)
-	} else if answer.Status == symbol.OK {
+	} else if answer.Status == profile.NameFound {
 		d.Fail()
 	}
 	for i := range answer.Frames {
@@ -160,7 +161,7 @@ func (d *decoder) function() *symbol.Function {
 		return d.functions[position-1]
 	}
 	function := &symbol.Function{Name: d.text()}
-	function.Origin = symbol.Origin{Name: d.text(), File: d.text(), Line: uint32(d.ULEB())}
+	function.Origin = profile.Origin{Name: d.text(), File: d.text(), Line: uint32(d.ULEB())}
 	d.functions = append(d.functions, function)
 	return function
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 )
 
@@ -85,7 +86,7 @@ func (e *encoder) key(key Key) {
 	e.number(key.Place)
 }
 
-func (e *encoder) info(info symbol.ModuleInfo) {
+func (e *encoder) info(info profile.ModuleInfo) {
 	e.text(info.Name)
 	e.text(info.Path)
 	e.text(string(info.ID))

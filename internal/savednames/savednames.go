@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"slices"
 
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
 )
@@ -26,7 +27,7 @@ type Key struct {
 // A Module is what was known of one binary, or of the generated code of one process, when the recording ended.
 type Module struct {
 	Key  Key
-	Info symbol.ModuleInfo
+	Info profile.ModuleInfo
 	// CodeSum is a checksum of the instructions at the sites, for a binary without a build id. It is 0 for others.
 	CodeSum uint32
 	Sites   []Site // by offset
@@ -65,7 +66,7 @@ func (m *Module) NamesAll() bool {
 	if m == nil {
 		return false
 	}
-	return !slices.ContainsFunc(m.Sites, func(site Site) bool { return site.Answers[0].Status != symbol.OK })
+	return !slices.ContainsFunc(m.Sites, func(site Site) bool { return site.Answers[0].Status != profile.NameFound })
 }
 
 // SumCode returns the checksum of the instructions that a binary has at the module's sites. It is never 0.

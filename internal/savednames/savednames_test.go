@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
 )
@@ -35,14 +36,14 @@ func fill[T any](value T) T {
 func example() []*Module {
 	outer, inner := new(fill(symbol.Function{Name: "outer"})), new(fill(symbol.Function{Name: "inner"}))
 	chain := []symbol.Frame{fill(symbol.Frame{Function: inner}), fill(symbol.Frame{Function: outer})}
-	named := fill(symbol.Result{Status: symbol.OK, Address: 0x401000, Start: 0x400f00, Frames: chain})
+	named := fill(symbol.Result{Status: profile.NameFound, Address: 0x401000, Start: 0x400f00, Frames: chain})
 	return []*Module{{
 		Key:     fill(Key{}),
-		Info:    fill(symbol.ModuleInfo{ID: []byte{0, 1}, Status: symbol.ModuleLoaded, Files: []string{"a", "b"}}),
+		Info:    fill(profile.ModuleInfo{ID: []byte{0, 1}, Status: profile.ModuleLoaded, Files: []string{"a", "b"}}),
 		CodeSum: 1<<32 - 1,
 		Sites: []Site{
 			{Offset: 0x1000, Linkage: unwind.LinkageRoot, Answers: []Answer{{Result: named}}},
-			{Offset: 1<<64 - 1, Answers: []Answer{{Result: symbol.Result{Status: symbol.NotFound}}, {Since: 7, Result: named}}},
+			{Offset: 1<<64 - 1, Answers: []Answer{{Result: symbol.Result{Status: profile.NameNotFound}}, {Since: 7, Result: named}}},
 		},
 	}, {
 		Key:   Key{Place: 1234},
@@ -89,7 +90,7 @@ func FuzzDecode(f *testing.F) {
 			m.SumCode(body)
 			for _, site := range m.Sites {
 				for _, answer := range site.Answers {
-					if answer.Status == symbol.OK && len(answer.Frames) == 0 {
+					if answer.Status == profile.NameFound && len(answer.Frames) == 0 {
 						t.Error("a named answer has no function")
 					}
 				}

@@ -10,6 +10,7 @@ import (
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/text"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
 )
@@ -62,7 +63,7 @@ func (s *Snapshot) describe(pc, back uint64, site unwind.Site) (line, problem st
 		address = result.Address
 	}
 	line = fmt.Sprintf("%0*x  %s", width, address, name)
-	if result.Status != symbol.OK {
+	if result.Status != profile.NameFound {
 		return line, ""
 	}
 	function, distance := symbol.Demangle(result.Frames[len(result.Frames)-1].Function.Name), result.Address-result.Start

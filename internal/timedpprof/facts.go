@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/symbol"
 )
 
 // pprof does not show a comment that begins with #.
@@ -25,7 +24,7 @@ type Facts struct {
 
 	// These have an entry for each location, except the last, which marks cut stacks.
 	Offsets, Addresses, Starts []uint64
-	Statuses                   []symbol.Status
+	Statuses                   []profile.NameStatus
 }
 
 // Describe returns the facts of a profile, given the modules and functions that the file's tables were made from.
@@ -38,7 +37,7 @@ func Describe(p *profile.Profile, mapped []profile.ModuleID, functions map[uint6
 		function.SystemName = ""
 		function.Module = 0
 		if function.Origin.Name != "" || function.Origin.File != "" { // then it has a FieldIdentity
-			function.Origin = symbol.Origin{}
+			function.Origin = profile.Origin{}
 			function.Start = 0
 		}
 		if function != (profile.Function{}) {
@@ -102,7 +101,7 @@ func (f *Facts) check() error {
 		return errors.New("its lists of frames differ in length")
 	}
 	for _, status := range f.Statuses {
-		if status > symbol.NotLoaded {
+		if status > profile.NameNotLoaded {
 			return errors.New("a frame has an unknown status")
 		}
 	}
@@ -112,7 +111,7 @@ func (f *Facts) check() error {
 		}
 	}
 	for _, m := range f.Profile.Modules {
-		if m.Status > symbol.ModuleMismatch || m.Kind > profile.Generated || m.Unverified && len(m.Files) == 0 {
+		if m.Status > profile.ModuleMismatch || m.Kind > profile.Generated || m.Unverified && len(m.Files) == 0 {
 			return errors.New("a module is in an unknown state")
 		}
 	}

@@ -5,19 +5,18 @@ import (
 	"testing"
 
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/symbol"
 )
 
 func TestChartsKeepUnknownAddressesApart(t *testing.T) {
 	p := &profile.Profile{
 		Events:  []profile.Event{{Name: "cpu-clock", Unit: "nanoseconds"}},
 		Threads: []profile.Thread{{PID: 1, TID: 1}},
-		Modules: []profile.Module{{ModuleInfo: symbol.ModuleInfo{Name: "prog"}}},
+		Modules: []profile.Module{{ModuleInfo: profile.ModuleInfo{Name: "prog"}}},
 		Frames: []profile.Frame{
-			{Status: symbol.NotFound, Offset: 0x10},
-			{Status: symbol.NotFound, Offset: 0x20},
-			{Status: symbol.NotFound, Offset: 0x44, Start: 0x40},
-			{Status: symbol.NotFound, Offset: 0x48, Start: 0x40},
+			{Status: profile.NameNotFound, Offset: 0x10},
+			{Status: profile.NameNotFound, Offset: 0x20},
+			{Status: profile.NameNotFound, Offset: 0x44, Start: 0x40},
+			{Status: profile.NameNotFound, Offset: 0x48, Start: 0x40},
 		},
 	}
 	for i := range p.Frames {

@@ -13,6 +13,7 @@ import (
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/internal/held"
 )
@@ -35,7 +36,7 @@ type trace struct {
 // The caller closes both source and the reader, which belongs to one goroutine.
 func NewReader(ctx context.Context, source io.Reader) (recording.Reader, error) {
 	events := []recording.Event{{Name: "cpu-time", Unit: "nanoseconds"}}
-	t := &trace{info: recording.Info{Recorder: recording.Windows, Events: events}}
+	t := &trace{info: recording.Info{Recorder: profile.RecorderWindows, Events: events}}
 	if err := held.Use(source, func(data []byte) error { return t.read(ctx, data) }); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/interval"
 	"github.com/stackloom/stackloom/internal/radix"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/internal/held"
 )
@@ -30,7 +31,7 @@ func NewReader(ctx context.Context, source io.Reader) (recording.Reader, error) 
 		return nil, err
 	}
 	entries, timed := arrange(all.parts)
-	info := &recording.Info{Recorder: recording.JSONLines, Events: []recording.Event{{Name: "samples", Unit: "count"}}}
+	info := &recording.Info{Recorder: profile.RecorderJSONLines, Events: []recording.Event{{Name: "samples", Unit: "count"}}}
 	info.Warnings = all.warnings
 	if timed {
 		info.Events[0] = recording.Event{Name: "time", Unit: "nanoseconds"}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 )
 
@@ -184,7 +185,7 @@ func (t *eventTable) add(raw, ids []byte) error {
 	}
 	a := parseAttr(raw)
 	if a.isStacklooms() {
-		t.info.Recorder = recording.Stackloom
+		t.info.Recorder = profile.RecorderStackloom
 	}
 	t.all = append(t.all, a)
 	for c := cursor.New(ids); c.Len() >= 8; {

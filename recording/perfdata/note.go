@@ -10,7 +10,7 @@ import (
 
 // A Note is what stackloom's recorder says of a stack that it unwound. It is stored as the sample's data address.
 type Note struct {
-	Stop      uint8 // an unwind.Stop
+	Stop      uint8 // an profile.Stop
 	ShortCopy bool
 	Inferred  uint16 // how many of the outermost frames were joined on
 	// Continued is set if the copy ran out, and frame pointers led on. Stop is then nonzero only if the kernel

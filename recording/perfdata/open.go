@@ -12,6 +12,7 @@ import (
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 )
 
@@ -65,7 +66,7 @@ func OpenDirectory(path string) (*Reader, error) {
 }
 
 func open(start func(*Reader) error) (*Reader, error) {
-	r := &Reader{info: recording.Info{Recorder: recording.Perf}}
+	r := &Reader{info: recording.Info{Recorder: profile.RecorderPerf}}
 	r.info.BuildID = func(path string) []byte {
 		stored, _ := r.buildIDs.Load(path)
 		id, _ := stored.([]byte)
@@ -154,7 +155,7 @@ func (r *Reader) readFileHeader(file *mem.Region) error {
 		r.warn("the file is cut short (%d of %d bytes of samples); every whole sample is kept, but %s",
 			size-dataAt, dataSize, r.lostWithEnd())
 		dataSize = size - dataAt
-	case r.info.Recorder == recording.Stackloom && len(bytes.Trim(features, "\x00")) == 0:
+	case r.info.Recorder == profile.RecorderStackloom && len(bytes.Trim(features, "\x00")) == 0:
 		r.warn(killed, r.lostWithEnd()) // stackloom keeps the size up to date, and adds features at the end
 	default:
 		r.info.CutShort = false
@@ -183,7 +184,7 @@ func (r *Reader) readAttrs(file []byte, at, size, entrySize uint64) error {
 
 // lostWithEnd says what a file lacks without the description at its end, and what to do.
 func (r *Reader) lostWithEnd() string {
-	if r.info.Recorder == recording.Stackloom { // its build ids are among the samples
+	if r.info.Recorder == profile.RecorderStackloom { // its build ids are among the samples
 		return "the names that it would carry are missing: analyse it where the binaries that ran are"
 	}
 	return "build ids are missing: analyse it on the recorded machine, where files are known by their inodes"

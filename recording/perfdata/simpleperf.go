@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 )
 
@@ -57,7 +58,7 @@ func (r *Reader) readAndroidFeature(feature uint64, data []byte) {
 		return
 	}
 	r.info.Simpleperf = true
-	r.info.Recorder = recording.Simpleperf
+	r.info.Recorder = profile.RecorderSimpleperf
 }
 
 func (r *Reader) readMetaInfo(key, value string) {

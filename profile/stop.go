@@ -1,4 +1,4 @@
-package unwind
+package profile
 
 // A Stop says why a stack ends where it does.
 type Stop uint8
@@ -27,11 +27,9 @@ const (
 	Unchecked                    // a recorded chain ends in code of which too little is known to say if it is the root
 	FalseRoot                    // the return address read as zero where no thread starts, so the description is wrong
 	UncertainCaller              // the frames go on, but may skip the caller of a function that had no frame
-	InternalError                // a bug in this package kept the frame from being described
+	InternalError                // a bug in stackloom kept the frame from being described
 
 	StopCount = iota // the number of reasons
-
-	proceed Stop = 0xff // not a stop: the step succeeded
 )
 
 var stopNames = [StopCount]string{
