@@ -9,7 +9,11 @@ import (
 )
 
 // A token is a distinct piece of a name, at its first place in the text.
-type token struct{ at, length, uses, first uint32 }
+type token struct {
+	at, length uint32
+	uses       uint32
+	number     uint32 // in the order met; its id is its rank by uses
+}
 
 // A dictionary numbers tokens in the order they are met.
 type dictionary struct {
@@ -28,7 +32,7 @@ type shortSlot struct {
 func (d *dictionary) slot(key uint64) *shortSlot {
 	mask := uint64(len(d.short) - 1)
 	for i := key * 0x9e3779b97f4a7c15 >> 40; ; i++ {
-		if s := &d.short[i&mask]; s.key == key && s.number != 0 || s.number == 0 {
+		if s := &d.short[i&mask]; s.key == key || s.number == 0 {
 			return s
 		}
 	}
@@ -49,22 +53,26 @@ func (d *dictionary) number(w uint64, at, length int) uint32 {
 		return s.number - 1
 	}
 	if 2*len(d.tokens) >= len(d.short) {
-		old := d.short
-		d.short = make([]shortSlot, 2*len(old))
-		for _, s := range old {
-			if s.number != 0 {
-				*d.slot(s.key) = s
-			}
-		}
+		d.grow()
 	}
 	number := d.add(at, length)
-	*d.slot(key) = shortSlot{key, number + 1}
+	*d.slot(key) = shortSlot{key: key, number: number + 1}
 	return number
+}
+
+func (d *dictionary) grow() {
+	old := d.short
+	d.short = make([]shortSlot, 2*len(old))
+	for _, s := range old {
+		if s.number != 0 {
+			*d.slot(s.key) = s
+		}
+	}
 }
 
 func (d *dictionary) add(at, length int) uint32 {
 	number := uint32(len(d.tokens))
-	d.tokens = append(d.tokens, token{at: uint32(at), length: uint32(length), first: number})
+	d.tokens = append(d.tokens, token{at: uint32(at), length: uint32(length), number: number})
 	return number
 }
 
@@ -88,15 +96,17 @@ func (d *dictionary) split(numbers []uint32, at, end int) []uint32 {
 // of them in its length, and marks the names that continue with the next one.
 func (p *parser) tokenise(d *dictionary) []uint32 {
 	numbers := make([]uint32, 0, 3*len(p.listed))
-	p.symbols = make([]header, len(p.listed))
+	p.result.symbols = make([]header, len(p.listed))
 	for i := range p.listed {
-		l, before := &p.listed[i], len(numbers)
-		name, prefix := p.name(l), -1
+		l := &p.listed[i]
+		before := len(numbers)
+		name := p.name(l)
+		prefix := -1 // the length of what would stand before "_" and the next name
 		if i+1 < len(p.listed) {
 			prefix = len(name) - int(p.listed[i+1].length) - 1
 		}
 		if prefix >= 0 && name[prefix] == '_' && bytes.Equal(name[prefix+1:], p.name(&p.listed[i+1])) {
-			p.symbols[i] = continuesName
+			p.result.symbols[i] = continuesName
 			numbers = append(numbers, d.number(word(p.text, int(l.name)), int(l.name), prefix))
 		} else {
 			numbers = d.split(numbers, int(l.name), int(l.name+l.length))
@@ -113,11 +123,12 @@ func (p *parser) storeTokens(tokens []token, numbers []uint32) []uint32 {
 	}
 	radix.Sort(tokens, func(t *token) uint64 { return uint64(^t.uses) })
 	ids := make([]uint32, len(tokens))
-	p.tokenEnds = make([]uint32, len(tokens)+1)
+	p.result.tokenEnds = make([]uint32, len(tokens)+1)
 	for id, t := range tokens {
-		ids[t.first] = uint32(id)
-		p.tokenText = append(append(p.tokenText, p.text[t.at:t.at+t.length]...), '_')
-		p.tokenEnds[id+1] = uint32(len(p.tokenText))
+		ids[t.number] = uint32(id)
+		p.result.tokenText = append(p.result.tokenText, p.text[t.at:t.at+t.length]...)
+		p.result.tokenText = append(p.result.tokenText, '_')
+		p.result.tokenEnds[id+1] = uint32(len(p.result.tokenText))
 	}
 	return ids
 }
@@ -128,37 +139,46 @@ func (p *parser) encode(blockSize int) {
 	ids := p.storeTokens(d.tokens, numbers)
 
 	names := make([]byte, 0, 2*len(numbers))
-	room, previous := 0, listed{}
+	room := 0 // for more symbols in the block
+	var previous listedSymbol
 	for i, l := range p.listed {
 		distance := l.address - previous.address
 		if room == 0 || distance > maxDistance {
-			p.bases, p.blocks = append(p.bases, l.address), append(p.blocks, block{uint32(i), uint32(len(names))})
-			room, distance = blockSize, 0
+			p.result.bases = append(p.result.bases, l.address)
+			p.result.blocks = append(p.result.blocks, block{symbol: uint32(i), name: uint32(len(names))})
+			room = blockSize
+			distance = 0
 		}
 		start := len(names)
 		for _, number := range numbers[:l.length] {
 			names = binary.AppendUvarint(names, uint64(ids[number]))
 		}
-		numbers, room = numbers[l.length:], room-1
+		numbers = numbers[l.length:]
+		room--
 		length := min(len(names)-start, lengthMask)
 		if length == lengthMask {
 			room = 0
 		}
-		p.symbols[i] |= header(distance<<distanceShift) | header(length)
+		p.result.symbols[i] |= header(distance<<distanceShift) | header(length)
 		if l.module != previous.module {
-			p.startRun(i, p.modules[l.module], l.address)
+			p.result.startRun(i, p.modules[l.module], l.address)
 		}
 		previous = l
 	}
-	p.blocks = slices.Clone(append(p.blocks, block{uint32(len(p.listed)), uint32(len(names))}))
-	p.bases, p.names, p.tokenText = slices.Clone(p.bases), slices.Clone(names), slices.Clone(p.tokenText)
+	p.result.blocks = append(p.result.blocks, block{symbol: uint32(len(p.listed)), name: uint32(len(names))})
+
+	// The copies have no spare capacity.
+	p.result.blocks = slices.Clone(p.result.blocks)
+	p.result.bases = slices.Clone(p.result.bases)
+	p.result.names = slices.Clone(names)
+	p.result.tokenText = slices.Clone(p.result.tokenText)
 }
 
 func (m *Map) startRun(symbol int, module string, address uint64) {
 	if n := len(m.modules); n > 0 && m.modules[n-1].name == module {
 		return
 	}
-	m.modules = append(m.modules, moduleRun{symbol, module})
+	m.modules = append(m.modules, moduleRun{symbol: symbol, name: module})
 	if _, seen := m.starts[module]; !seen && module != "" {
 		m.starts[module] = address
 	}

@@ -37,7 +37,11 @@ type Map struct {
 	zeroed    int
 }
 
-type block struct{ symbol, name uint32 }
+// A block is a run of symbols that a look-up reads from its start.
+type block struct {
+	symbol uint32 // the index of its first symbol
+	name   uint32 // where that symbol's token ids start in names
+}
 
 // A header is the fixed part of a symbol. What does not fit in it ends the block.
 type header uint16
@@ -106,14 +110,11 @@ func (m *Map) Lookup(address uint64) (Symbol, bool) {
 	if len(m.bases) == 0 || address < m.bases[0] {
 		return Symbol{}, false
 	}
-	b := 0
-	for n := len(m.bases); n > 1; n -= n / 2 {
-		// The borrow stands in for a branch that would be mispredicted half of the time.
-		_, below := bits.Sub64(address, m.bases[b+n/2], 0)
-		b += n / 2 & int(below-1)
-	}
-	offset, at := address-m.bases[b], m.blocks[b].name
-	i, last := m.blocks[b].symbol, m.blocks[b+1].symbol-1
+	b := m.blockOf(address)
+	offset := address - m.bases[b]
+	at := m.blocks[b].name
+	i := m.blocks[b].symbol
+	last := m.blocks[b+1].symbol - 1
 	for ; i < last && uint64(m.symbols[i+1]>>distanceShift) <= offset; i++ {
 		offset -= uint64(m.symbols[i+1] >> distanceShift)
 		at += uint32(m.symbols[i] & lengthMask)
@@ -128,6 +129,17 @@ func (m *Map) Lookup(address uint64) (Symbol, bool) {
 		symbol.Module = m.modules[run-1].name
 	}
 	return symbol, err == nil
+}
+
+// blockOf returns the last block that starts at or below address.
+func (m *Map) blockOf(address uint64) int {
+	b := 0
+	for n := len(m.bases); n > 1; n -= n / 2 {
+		// The borrow stands in for a branch that would be mispredicted half of the time.
+		_, below := bits.Sub64(address, m.bases[b+n/2], 0)
+		b += n / 2 & int(below-1)
+	}
+	return b
 }
 
 var errBadToken = errors.New("token id out of range")
@@ -145,12 +157,15 @@ func (m *Map) appendName(name []byte, b int, i, at uint32) ([]byte, error) {
 			if n <= 0 || id >= uint64(len(m.tokenEnds)-1) {
 				return nil, errBadToken
 			}
-			name, ids = append(name, m.tokenText[m.tokenEnds[id]:m.tokenEnds[id+1]]...), ids[n:]
+			name = append(name, m.tokenText[m.tokenEnds[id]:m.tokenEnds[id+1]]...)
+			ids = ids[n:]
 		}
 		if h&continuesName == 0 {
 			return name[:len(name)-1], nil // tokens are stored with their underscore
 		}
-		if i, at = i+1, end; i == m.blocks[b+1].symbol {
+		i++
+		at = end
+		if i == m.blocks[b+1].symbol {
 			b++
 		}
 	}

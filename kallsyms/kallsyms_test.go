@@ -34,19 +34,42 @@ func TestLookup(t *testing.T) {
 		want    map[uint64]string
 		skipped int
 	}{
-		"bounds": {text: "ffffffff81000000 T one\nffffffff81000020 t two [m]\n", want: map[uint64]string{
-			0xffffffff80ffffff: "none", 0xffffffff8100001f: "one+0x1f", 0xffffffff81000020: "two+0x0 m",
-			0xffffffff81100020: "two+0x100000 m", 0xffffffff81100021: "none"}},
-		"far apart": {text: "ffff000000001000 t a\nffff800000001000 t b", want: map[uint64]string{
-			0xffff000000001000: "a+0x0", 0xffff800000001001: "b+0x1", 0xffff000100001000: "none"}},
-		"aliases": {text: "10 T _stext\n10 T _text\n10 T startup\n20 t a\n20 W _b\n30 w c\n30 T __d\n40 t e\n40 t f\n",
-			want: map[uint64]string{0x10: "startup+0x0", 0x20: "_b+0x0", 0x30: "__d+0x0", 0x40: "e+0x0"}},
-		"dropped": {text: "0 T zero\n10 T kept\n20 D data\n30 t $x\n", want: map[uint64]string{1: "none", 0x31: "kept+0x21"}},
-		"suffixes": {text: "10 t foo.cfi\n20 t foo.cfi_jt\n30 t bar.117091\n40 t " + long,
-			want: map[uint64]string{0x10: "foo+0x0", 0x20: "foo.cfi_jt+0x0", 0x30: "bar.117091+0x0", 0x40: long + "+0x0"}},
-		"as people save it": {text: "\ufeff2A\tt\tlate\t[mod]\r\n\r\n  1f T early \r\n", want: map[uint64]string{0x20: "early+0x1", 0x2a: "late+0x0 mod"}},
-		"malformed": {text: "xyz T a\n10 TT b\n20 T\n11111111111111111 T c\n30 T good\n\x0040 T after", skipped: 4,
-			want: map[uint64]string{0x2f: "none", 0x41: "good+0x11"}},
+		"bounds": {
+			text: "ffffffff81000000 T one\nffffffff81000020 t two [m]\n",
+			want: map[uint64]string{
+				0xffffffff80ffffff: "none", 0xffffffff8100001f: "one+0x1f", 0xffffffff81000020: "two+0x0 m",
+				0xffffffff81100020: "two+0x100000 m", 0xffffffff81100021: "none",
+			},
+		},
+		"far apart": {
+			text: "ffff000000001000 t a\nffff800000001000 t b",
+			want: map[uint64]string{
+				0xffff000000001000: "a+0x0", 0xffff800000001001: "b+0x1", 0xffff000100001000: "none",
+			},
+		},
+		"aliases": {
+			text: "10 T _stext\n10 T _text\n10 T startup\n20 t a\n20 W _b\n30 w c\n30 T __d\n40 t e\n40 t f\n",
+			want: map[uint64]string{0x10: "startup+0x0", 0x20: "_b+0x0", 0x30: "__d+0x0", 0x40: "e+0x0"},
+		},
+		"dropped": {
+			text: "0 T zero\n10 T kept\n20 D data\n30 t $x\n",
+			want: map[uint64]string{1: "none", 0x31: "kept+0x21"},
+		},
+		"suffixes": {
+			text: "10 t foo.cfi\n20 t foo.cfi_jt\n30 t bar.117091\n40 t " + long,
+			want: map[uint64]string{
+				0x10: "foo+0x0", 0x20: "foo.cfi_jt+0x0", 0x30: "bar.117091+0x0", 0x40: long + "+0x0",
+			},
+		},
+		"as people save it": {
+			text: "\ufeff2A\tt\tlate\t[mod]\r\n\r\n  1f T early \r\n",
+			want: map[uint64]string{0x20: "early+0x1", 0x2a: "late+0x0 mod"},
+		},
+		"malformed": {
+			text:    "xyz T a\n10 TT b\n20 T\n11111111111111111 T c\n30 T good\n\x0040 T after",
+			want:    map[uint64]string{0x2f: "none", 0x41: "good+0x11"},
+			skipped: 4,
+		},
 		"empty": {want: map[uint64]string{0: "none", 5: "none"}},
 	} {
 		m := Parse([]byte(c.text))
@@ -75,20 +98,29 @@ func TestTokenOutOfRangeIsAnError(t *testing.T) {
 	}
 }
 
-func TestRandomTablesWithAnyBlockSize(t *testing.T) {
-	random := rand.New(rand.NewPCG(7, 8))
-	names := []string{"two_", "_fo_ur_", "__si__x__", "___se___v_e__n___", "_", "__pfx__", "_", "__pfx_with_a_long_prefix_x", "x"}
+func randomNames(random *rand.Rand) []string {
+	names := []string{
+		"two_", "_fo_ur_", "__si__x__", "___se___v_e__n___", "_", "__pfx__", "_", "__pfx_with_a_long_prefix_x", "x",
+	}
 	for len(names) < 20_000 {
 		name := "n"
 		for range random.IntN(1 << random.IntN(6)) {
-			name += []string{"_", "_", "a", strconv.FormatInt(random.Int64N(1<<random.IntN(40)), 10)}[random.IntN(4)]
+			number := strconv.FormatInt(random.Int64N(1<<random.IntN(40)), 10)
+			name += []string{"_", "_", "a", number}[random.IntN(4)]
 		}
 		if random.IntN(3) == 0 {
 			names = append(names, "__cfi_"+name)
 		}
 		names = append(names, name)
 	}
-	addresses, lines := []uint64{0xffff000000000000}, []string{}
+	return names
+}
+
+func TestRandomTablesWithAnyBlockSize(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	names := randomNames(random)
+	addresses := []uint64{0xffff000000000000}
+	var lines []string
 	for i, name := range names {
 		lines = append(lines, fmt.Sprintf("%x t %s\n", addresses[i], name))
 		addresses = append(addresses, addresses[i]+1+random.Uint64N(1<<random.IntN(14)))
@@ -121,7 +153,8 @@ func parsePlainly(text []byte) (p plainSlices) {
 	for lines := bufio.NewScanner(bytes.NewReader(text)); lines.Scan(); {
 		fields := append(strings.Fields(lines.Text()), "")
 		if address, _ := strconv.ParseUint(fields[0], 16, 64); address != 0 && strings.ContainsAny(fields[1], "tTwW") {
-			p.symbols = append(p.symbols, plainSymbol{address, fields[2], strings.Trim(fields[3], "[]")})
+			module := strings.Trim(fields[3], "[]")
+			p.symbols = append(p.symbols, plainSymbol{address: address, name: fields[2], module: module})
 		}
 	}
 	sort.Slice(p.symbols, func(i, j int) bool { return p.symbols[i].address < p.symbols[j].address })
@@ -133,7 +166,8 @@ func parsePlainly(text []byte) (p plainSlices) {
 
 func TestCorpus(t *testing.T) {
 	text := testenv.Read(t, testenv.Corpus(t, "kallsyms", "arm32.txt"))
-	m, aliases := Parse(text), map[uint64][]Symbol{}
+	m := Parse(text)
+	aliases := map[uint64][]Symbol{}
 	for _, s := range parsePlainly(text).symbols {
 		if s.name[0] != '$' {
 			aliases[s.address] = append(aliases[s.address], Symbol{Name: s.name, Module: s.module})
@@ -187,7 +221,9 @@ func BenchmarkBuild(b *testing.B) {
 
 func BenchmarkLookup(b *testing.B) {
 	text := ownKallsyms(b)
-	m, plain, random := Parse(text), parsePlainly(text), rand.New(rand.NewPCG(1, 1))
+	m := Parse(text)
+	plain := parsePlainly(text)
+	random := rand.New(rand.NewPCG(1, 1))
 	queries := make([]uint64, 1<<16)
 	for i := range queries {
 		queries[i] = plain.addresses[random.IntN(len(plain.addresses))] + 5
@@ -213,7 +249,8 @@ func BenchmarkLookup(b *testing.B) {
 const twoModules = "1000 T _text\n1000 T __pfx_one\n1010 T one\n9000 t two_of_them [m]\nnonsense\n"
 
 func TestTheBinaryFormGivesTheSameMap(t *testing.T) {
-	want, got := Parse([]byte(twoModules)), new(Map)
+	want := Parse([]byte(twoModules))
+	got := new(Map)
 	data, _ := want.MarshalBinary()
 	if err := got.UnmarshalBinary(data); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v, want %+v", got, err, want)

@@ -12,8 +12,8 @@ import (
 
 const defaultBlockSize = 16
 
-// A listed is one kept line. Its name lies in the text.
-type listed struct {
+// A listedSymbol is one kept line. Its name lies in the text.
+type listedSymbol struct {
 	address      uint64
 	name, length uint32
 	module       uint32 // index into parser.modules; 0 is the kernel proper
@@ -21,9 +21,9 @@ type listed struct {
 }
 
 type parser struct {
-	*Map
+	result  *Map
 	text    []byte
-	listed  []listed
+	listed  []listedSymbol
 	modules []string
 }
 
@@ -32,19 +32,22 @@ type parser struct {
 func Parse(text []byte) *Map { return parse(text, defaultBlockSize) }
 
 func parse(text []byte, blockSize int) *Map {
-	text = bytes.TrimPrefix(cursor.UntilNUL(text[:min(len(text), math.MaxInt32)]), []byte("\ufeff"))
+	const byteOrderMark = "\ufeff"
+	text = cursor.UntilNUL(text[:min(len(text), math.MaxInt32)])
+	text = bytes.TrimPrefix(text, []byte(byteOrderMark))
 	p := parser{
-		Map:  &Map{landmarks: map[string]uint64{}, starts: map[string]uint64{}},
-		text: text, modules: []string{""},
-		listed: make([]listed, 0, bytes.Count(text, []byte("\n"))+1),
+		result:  &Map{landmarks: map[string]uint64{}, starts: map[string]uint64{}},
+		text:    text,
+		modules: []string{""},
+		listed:  make([]listedSymbol, 0, bytes.Count(text, []byte("\n"))+1),
 	}
 	for at := 0; at < len(text); {
 		at = p.line(at)
 	}
-	radix.Sort(p.listed, func(l *listed) uint64 { return l.address })
+	radix.Sort(p.listed, func(l *listedSymbol) uint64 { return l.address })
 	p.dropAliases()
 	p.encode(blockSize)
-	return p.Map
+	return p.result
 }
 
 // word returns the eight bytes at a position, with zeros beyond the end.
@@ -82,12 +85,15 @@ func (p *parser) field(at int) (start, end int) {
 
 // hexWord converts eight hex digits of either case.
 func hexWord(w uint64) (value uint64, ok bool) {
+	// within sets the high bit of each byte that lies from low to high.
 	within := func(w, low, high uint64) uint64 { return (w + (0x80-low)*eachByte) &^ (w + (0x7f-high)*eachByte) }
-	digits, letters := within(w, '0', '9'), within(w|0x20*eachByte, 'a', 'f')
+	digits := within(w, '0', '9')
+	letters := within(w|0x20*eachByte, 'a', 'f')
 	value = bits.ReverseBytes64(w&(0x0f*eachByte) + letters>>7&eachByte*9)
 	value = (value | value>>4) & 0x00ff00ff00ff00ff
 	value = (value | value>>8) & 0x0000ffff0000ffff
-	return (value | value>>16) & 0xffffffff, (digits|letters)&^w&highBits == highBits
+	value = (value | value>>16) & 0xffffffff
+	return value, (digits|letters)&^w&highBits == highBits
 }
 
 func parseHex(digits []byte) (uint64, bool) {
@@ -109,18 +115,20 @@ func (p *parser) line(at int) int {
 	addressAt, addressEnd := p.field(at)
 	kindAt, kindEnd := p.field(addressEnd)
 	nameAt, nameEnd := p.field(kindEnd)
-	end, module := nameEnd, []byte(nil)
+	end := nameEnd
+	var module []byte
 	if end < len(p.text) && p.text[end] != '\n' {
 		rest, _, _ := bytes.Cut(p.text[end:], []byte("\n"))
-		end, module = end+len(rest), bytes.Trim(rest, " \t\r[]")
+		end += len(rest)
+		module = bytes.Trim(rest, " \t\r[]")
 	}
 	address, ok := parseHex(p.text[addressAt:addressEnd])
 	switch {
 	case addressAt == addressEnd: // a blank line
 	case !ok || kindEnd != kindAt+1 || nameAt == nameEnd:
-		p.skipped++
+		p.result.skipped++
 	case address == 0:
-		p.zeroed++
+		p.result.zeroed++
 	default:
 		p.add(address, p.text[kindAt], nameAt, p.text[nameAt:nameEnd], module)
 	}
@@ -134,7 +142,7 @@ func (p *parser) add(address uint64, kind byte, nameAt int, name, module []byte)
 	switch string(name) {
 	case "_text", "_stext", "_etext", "_edata":
 		if len(module) == 0 {
-			p.landmarks[string(name)] = address
+			p.result.landmarks[string(name)] = address
 		}
 	}
 	if ranks[kind] == 0 || name[0] == '$' {
@@ -143,7 +151,7 @@ func (p *parser) add(address uint64, kind byte, nameAt int, name, module []byte)
 	if n := len(name) - len(".cfi"); n > 0 && string(name[n:]) == ".cfi" {
 		name = name[:n]
 	}
-	l := listed{address: address, name: uint32(nameAt), length: uint32(len(name)), rank: ranks[kind]}
+	l := listedSymbol{address: address, name: uint32(nameAt), length: uint32(len(name)), rank: ranks[kind]}
 	if len(module) > 0 {
 		if string(module) != p.modules[len(p.modules)-1] {
 			p.modules = append(p.modules, string(module))
@@ -153,13 +161,15 @@ func (p *parser) add(address uint64, kind byte, nameAt int, name, module []byte)
 	p.listed = append(p.listed, l)
 }
 
-func (p *parser) name(l *listed) []byte { return p.text[l.name : l.name+l.length] }
+func (p *parser) name(l *listedSymbol) []byte { return p.text[l.name : l.name+l.length] }
 
+// dropAliases keeps one symbol of each address: that of the best rank, and then with the fewest leading underscores.
 func (p *parser) dropAliases() {
-	underscores := func(l *listed) int { return int(l.length) - len(bytes.TrimLeft(p.name(l), "_")) }
+	underscores := func(l *listedSymbol) int { return int(l.length) - len(bytes.TrimLeft(p.name(l), "_")) }
 	kept := p.listed[:min(len(p.listed), 1)]
 	for i := 1; i < len(p.listed); i++ {
-		l, best := &p.listed[i], &kept[len(kept)-1]
+		l := &p.listed[i]
+		best := &kept[len(kept)-1]
 		if l.address != best.address {
 			kept = append(kept, *l)
 		} else if l.rank < best.rank || l.rank == best.rank && underscores(l) < underscores(best) {

@@ -2,8 +2,10 @@ package inflate
 
 import "encoding/binary"
 
-// updateAdler extends an Adler-32 sum, four bytes to an addition. hash/adler32
-// takes one at a time, which would add a quarter to the time of inflating.
+// updateAdler extends an Adler-32 sum, four bytes to an addition, each in a 16-bit lane of a word.
+//
+// BenchmarkAdler gives 7.5 GB/s against the 3.1 of hash/adler32. With the library, inflating takes 8% longer,
+// and a first look-up in a compressed file, which waits for little else, 4 to 7% longer.
 func updateAdler(sum uint32, data []byte) uint32 {
 	const (
 		modulus = 65521
@@ -17,16 +19,21 @@ func updateAdler(sum uint32, data []byte) uint32 {
 		data = data[len(run):]
 		for ; len(run) >= group; run = run[group:] {
 			words := (*[group]byte)(run)
-			var even, odd, earlier uint64
+			var even, odd uint64 // sums of the bytes at even and at odd places
+			var earlier uint64   // for each word, the sum of the words before it
 			for i := 0; i < group; i += 16 {
-				first, second := binary.LittleEndian.Uint64(words[i:]), binary.LittleEndian.Uint64(words[i+8:])
+				first := binary.LittleEndian.Uint64(words[i:])
+				second := binary.LittleEndian.Uint64(words[i+8:])
 				earlier += even + odd
-				even, odd = even+first&lanes, odd+first>>8&lanes
+				even += first & lanes
+				odd += first >> 8 & lanes
 				earlier += even + odd
-				even, odd = even+second&lanes, odd+second>>8&lanes
+				even += second & lanes
+				odd += second >> 8 & lanes
 			}
 			// Each byte counts once for every byte from itself to the end of the group.
-			b += group*a + 8*weighLanes(earlier, 1, 1, 1, 1) + weighLanes(even, 8, 6, 4, 2) + weighLanes(odd, 7, 5, 3, 1)
+			b += group*a + 8*weighLanes(earlier, 1, 1, 1, 1)
+			b += weighLanes(even, 8, 6, 4, 2) + weighLanes(odd, 7, 5, 3, 1)
 			a += (even + odd) * ones >> 48
 		}
 		for _, c := range run {

@@ -9,6 +9,11 @@ import "math/bits"
 //	bits 12-15  flags
 //	bits 16-31  the literal, the base of the length or distance, or the subtable's start
 const (
+	consumedMask = 63
+	lengthShift  = 8
+	lengthMask   = 15
+	valueShift   = 16
+
 	isLiteral = 1 << 12
 	isLink    = 1 << 13 // the code is longer than the primary table's index
 	isEnd     = 1 << 14
@@ -24,79 +29,134 @@ const (
 	distanceTableSize = 1024
 )
 
-// What each symbol of the three alphabets of RFC 1951 stands for.
-var literalMeanings, distanceMeanings, headerMeanings = func() (literal [288]uint32, distance [32]uint32, header [19]uint32) {
-	for symbol := range uint32(256) {
-		literal[symbol] = symbol<<16 | isLiteral
-	}
-	literal[256] = isEnd
-	for i, base := uint32(0), uint32(3); i < 28; i++ {
-		extra := max(i/4, 1) - 1
-		literal[257+i] = base<<16 | extra
-		base += 1 << extra
-	}
-	literal[285], literal[286], literal[287] = 258<<16, isInvalid, isInvalid
-	for i, base := uint32(0), uint32(1); i < 30; i++ {
-		extra := max(i/2, 1) - 1
-		distance[i] = base<<16 | extra
-		base += 1 << extra
-	}
-	distance[30], distance[31] = isInvalid, isInvalid
-	for symbol := range uint32(len(header)) {
-		header[symbol] = symbol << 16
-	}
-	return literal, distance, header
-}()
+// The sizes of the three alphabets of RFC 1951. The literal one has the lengths of matches too,
+// and the header one describes the codes of the other two.
+const (
+	literalSymbols  = 288
+	distanceSymbols = 32
+	headerSymbols   = 19
+)
 
-// buildTable fills table for the canonical code with the given lengths, and
-// reports whether they describe one.
-func buildTable(table []uint32, primaryBits int, lengths []uint8, meanings []uint32) bool {
-	var counts, starts [maxCodeLength + 2]int
-	for _, length := range lengths {
-		counts[length]++
+// What each symbol stands for, as a table entry without its code.
+var (
+	literalMeanings  = makeLiteralMeanings()
+	distanceMeanings = makeDistanceMeanings()
+	headerMeanings   = makeHeaderMeanings()
+)
+
+func makeLiteralMeanings() (meanings [literalSymbols]uint32) {
+	for symbol := range uint32(256) {
+		meanings[symbol] = symbol<<valueShift | isLiteral
 	}
-	unused, used := 1, len(lengths)-counts[0]
+	meanings[256] = isEnd
+	base := uint32(3)
+	for i := range uint32(28) {
+		extraBits := max(i/4, 1) - 1
+		meanings[257+i] = base<<valueShift | extraBits
+		base += 1 << extraBits
+	}
+	meanings[285] = 258 << valueShift
+	meanings[286] = isInvalid
+	meanings[287] = isInvalid
+	return meanings
+}
+
+func makeDistanceMeanings() (meanings [distanceSymbols]uint32) {
+	base := uint32(1)
+	for i := range uint32(30) {
+		extraBits := max(i/2, 1) - 1
+		meanings[i] = base<<valueShift | extraBits
+		base += 1 << extraBits
+	}
+	meanings[30] = isInvalid
+	meanings[31] = isInvalid
+	return meanings
+}
+
+func makeHeaderMeanings() (meanings [headerSymbols]uint32) {
+	for symbol := range uint32(headerSymbols) {
+		meanings[symbol] = symbol << valueShift
+	}
+	return meanings
+}
+
+func entryFor(meaning uint32, codeLength int) uint32 {
+	return meaning + uint32(codeLength<<lengthShift|codeLength)
+}
+
+// lengthCounts holds how many codes there are of each length.
+type lengthCounts [maxCodeLength + 2]int
+
+// isValid reports whether the codes, which number used, take up all bit patterns and no more.
+// The only incomplete sets allowed are the empty one and a single code of one bit.
+func (counts *lengthCounts) isValid(used int) bool {
+	unusedPatterns := 1
 	for length := 1; length <= maxCodeLength; length++ {
-		starts[length+1] = starts[length] + counts[length]
-		if unused = 2*unused - counts[length]; unused < 0 {
+		unusedPatterns = 2*unusedPatterns - counts[length]
+		if unusedPatterns < 0 {
 			return false
 		}
 	}
-	// The only incomplete codes allowed are the empty one and a single code of one bit.
-	if unused > 0 && (used > 1 || used != counts[1]) {
-		return false
+	return unusedPatterns == 0 || used <= 1 && used == counts[1]
+}
+
+// sortByLength lists the symbols that have a code in the order of their codes.
+func sortByLength(sorted []uint16, lengths []uint8, counts *lengthCounts) {
+	var starts lengthCounts
+	for length := 1; length <= maxCodeLength; length++ {
+		starts[length+1] = starts[length] + counts[length]
 	}
-	var sorted [len(literalMeanings)]uint16
 	for symbol, length := range lengths {
 		if length != 0 {
 			sorted[starts[length]] = uint16(symbol)
 			starts[length]++
 		}
 	}
+}
+
+// buildTable fills table for the canonical code with the given lengths, and reports whether they describe one.
+// The primary table comes first and is indexed by primaryBits of input. Longer codes go on in subtables.
+func buildTable(table []uint32, primaryBits int, lengths []uint8, meanings []uint32) bool {
+	var counts lengthCounts
+	for _, length := range lengths {
+		counts[length]++
+	}
+	used := len(lengths) - counts[0]
+	if !counts.isValid(used) {
+		return false
+	}
+	symbols := make([]uint16, used, literalSymbols)
+	sortByLength(symbols, lengths, &counts)
 
 	// Codes are read lowest bit first, so a table for n bits is two copies of the one for n-1.
 	table[0] = isInvalid
-	symbols, code := sorted[:used], uint16(0) // code is aligned to the top bit
+	var code uint16 // aligned to the top bit
 	for length := 1; length <= primaryBits; length++ {
-		copy(table[1<<(length-1):], table[:1<<(length-1)])
+		half := 1 << (length - 1)
+		copy(table[half:], table[:half])
 		for _, symbol := range symbols[:counts[length]] {
-			table[bits.Reverse16(code)] = meanings[symbol] + uint32(length<<8|length)
+			table[bits.Reverse16(code)] = entryFor(meanings[symbol], length)
 			code += 1 << (16 - length)
 		}
 		symbols = symbols[counts[length]:]
 	}
 
-	subtable, prefix, next := table[:0], -1, 1<<primaryBits
+	var subtable []uint32
+	subtablePrefix := -1
+	nextFree := 1 << primaryBits
 	for _, symbol := range symbols {
-		length, reversed := int(lengths[symbol]), int(bits.Reverse16(code))
-		if p := reversed & (1<<primaryBits - 1); p != prefix {
-			indexBits := subtableBits(counts[primaryBits:], length-primaryBits)
-			table[p] = uint32(next<<16 | isLink | indexBits<<8)
-			subtable, prefix, next = table[next:next+1<<indexBits], p, next+1<<indexBits
+		length := int(lengths[symbol])
+		beyondPrefix := length - primaryBits
+		reversed := int(bits.Reverse16(code))
+		if prefix := reversed & (1<<primaryBits - 1); prefix != subtablePrefix {
+			indexBits := subtableBits(counts[primaryBits:], beyondPrefix)
+			table[prefix] = uint32(nextFree<<valueShift | isLink | indexBits<<lengthShift)
+			subtable = table[nextFree:][:1<<indexBits]
+			subtablePrefix = prefix
+			nextFree += len(subtable)
 		}
-		rest := length - primaryBits
-		for i := reversed >> primaryBits; i < len(subtable); i += 1 << rest {
-			subtable[i] = meanings[symbol] + uint32(length<<8|length)
+		for i := reversed >> primaryBits; i < len(subtable); i += 1 << beyondPrefix {
+			subtable[i] = entryFor(meanings[symbol], length)
 		}
 		counts[length]--
 		code += 1 << (16 - length)

@@ -3,12 +3,10 @@ package inflate
 import (
 	"bytes"
 	"compress/zlib"
-	"debug/elf"
 	"errors"
 	"hash/adler32"
 	"io"
 	"math/rand/v2"
-	"os"
 	"testing"
 )
 
@@ -20,9 +18,11 @@ func deflate(data []byte, level int) []byte {
 	return packed.Bytes()
 }
 
+func ignoreProgress(int) error { return nil }
+
 func inflate(packed []byte, size int) ([]byte, error) {
 	dst := make([]byte, size+Slack)
-	return dst[:size], Zlib(dst, packed, func(int) error { return nil })
+	return dst[:size], Zlib(dst, packed, ignoreProgress)
 }
 
 // mixed has skewed literals, for long codes, and repeats at every kind of distance.
@@ -97,25 +97,4 @@ func FuzzZlib(f *testing.F) {
 			t.Errorf("got error %v, compress/zlib %v", err, wantErr)
 		}
 	})
-}
-
-// BenchmarkZlib inflates the .debug_info of the compressed ELF file that $STACKLOOM_BENCH_ELF names.
-func BenchmarkZlib(b *testing.B) {
-	file, err := os.ReadFile(os.Getenv("STACKLOOM_BENCH_ELF"))
-	if err != nil {
-		b.Skip("set STACKLOOM_BENCH_ELF")
-	}
-	parsed, err := elf.NewFile(bytes.NewReader(file))
-	if err != nil {
-		b.Fatal(err)
-	}
-	const headerSize = 24
-	section := parsed.Section(".debug_info")
-	packed, dst := file[section.Offset+headerSize:][:section.FileSize-headerSize], make([]byte, section.Size+Slack)
-	b.SetBytes(int64(section.Size))
-	for b.Loop() {
-		if err := Zlib(dst, packed, func(int) error { return nil }); err != nil {
-			b.Fatal(err)
-		}
-	}
 }

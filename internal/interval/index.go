@@ -22,7 +22,7 @@ func NewIndex[V any](entries []Entry[V]) Index[V] {
 		greatest = max(greatest, entries[i].End)
 		reach[i] = greatest
 	}
-	return Index[V]{entries, reach}
+	return Index[V]{entries: entries, reach: reach}
 }
 
 // Entries returns all ranges by start address.
@@ -52,8 +52,8 @@ func (x *Index[V]) First(address uint64) *Entry[V] {
 }
 
 func (x *Index[V]) last(address uint64) int {
-	i := sort.Search(len(x.entries), func(i int) bool { return x.entries[i].Start > address })
-	for i--; i >= 0 && x.reach[i] > address; i-- {
+	after := sort.Search(len(x.entries), func(i int) bool { return x.entries[i].Start > address })
+	for i := after - 1; i >= 0 && x.reach[i] > address; i-- {
 		if address < x.entries[i].End {
 			return i
 		}

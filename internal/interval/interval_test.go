@@ -7,14 +7,17 @@ import (
 
 func TestEveryVersionOfAMapEqualsAPaintedArray(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	maps, painted := []Map[int]{{}}, [][200]int{{}}
+	maps := []Map[int]{{}}
+	painted := [][200]int{{}}
 	for value := 1; value < 300; value++ {
 		start := random.IntN(180)
-		end, next := start+random.IntN(20), painted[value-1]
+		end := start + random.IntN(20)
+		next := painted[value-1]
 		for at := start; at < end; at++ {
 			next[at] = value
 		}
-		maps, painted = append(maps, maps[value-1].With(uint64(start), uint64(end), value)), append(painted, next)
+		maps = append(maps, maps[value-1].With(uint64(start), uint64(end), value))
+		painted = append(painted, next)
 	}
 	for version, m := range maps {
 		for at, want := range painted[version] {
@@ -27,7 +30,13 @@ func TestEveryVersionOfAMapEqualsAPaintedArray(t *testing.T) {
 
 func TestIndexPicksAmongOverlaps(t *testing.T) {
 	x := NewIndex([]Entry[string]{{20, 30, "inner"}, {10, 100, "outer"}, {20, 25, "twin"}})
-	for address, want := range map[uint64][2]string{10: {"outer", "outer"}, 22: {"inner", "twin"}, 27: {"inner", "inner"}, 30: {"outer", "outer"}} {
+	firstAndLast := map[uint64][2]string{
+		10: {"outer", "outer"},
+		22: {"inner", "twin"},
+		27: {"inner", "inner"},
+		30: {"outer", "outer"},
+	}
+	for address, want := range firstAndLast {
 		if got := [2]string{x.First(address).Value, x.Last(address).Value}; got != want {
 			t.Errorf("%d: got %v, want %v", address, got, want)
 		}

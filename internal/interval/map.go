@@ -13,7 +13,8 @@ type Entry[V any] struct {
 	Value      V
 }
 
-// A node belongs to a treap whose priorities are hashes of the start addresses.
+// A node belongs to a treap: a search tree that stays balanced because each node has
+// a random priority above those of its children. Here that is a hash of the start address.
 type node[V any] struct {
 	Entry[V]
 	left, right *node[V]
@@ -42,7 +43,8 @@ func (m Map[V]) With(start, end uint64, value V) Map[V] {
 	if start >= end {
 		return m
 	}
-	return Map[V]{insert(m.root, &node[V]{Entry: Entry[V]{start, end, value}}, priority(start))}
+	fresh := &node[V]{Entry: Entry[V]{Start: start, End: end, Value: value}}
+	return Map[V]{root: insert(m.root, fresh, priority(start))}
 }
 
 // insert copies one path down to where the new node belongs, and splits only what lies below that.
@@ -75,8 +77,10 @@ func split[V any](n *node[V], at uint64) (below, rest *node[V]) {
 		below, c.left = split(n.left, at)
 		return below, &c
 	}
-	c.End, c.right = at, nil
-	return &c, join(&node[V]{Entry: Entry[V]{at, n.End, n.Value}}, n.right)
+	c.End = at
+	c.right = nil
+	upperPart := &node[V]{Entry: Entry[V]{Start: at, End: n.End, Value: n.Value}}
+	return &c, join(upperPart, n.right)
 }
 
 // join needs every address in low to lie below every address in high.

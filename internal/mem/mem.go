@@ -94,7 +94,8 @@ func (r *Region) Close() {
 // They stay readable: a later access maps them again.
 func (r *Region) Evict(from, to int) {
 	from &^= os.Getpagesize() - 1
-	if to = min(to, len(r.mapping)); from < to {
+	to = min(to, len(r.mapping))
+	if from < to {
 		evict(r.mapping[from:to])
 	}
 }

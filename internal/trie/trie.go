@@ -18,11 +18,12 @@ type Node struct{ Parent, Step uint32 }
 type Trie struct {
 	nodes []Node
 	forks []fork
-	used  int
+	used  int // of forks
 }
 
+// A fork is a slot of the hash table: a node that does not follow its parent, and its number.
 type fork struct {
-	Node
+	node  Node
 	child uint32
 }
 
@@ -35,16 +36,20 @@ func (t *Trie) Nodes() []Node {
 }
 
 // Clone returns a copy that shares nothing.
-func (t *Trie) Clone() Trie { return Trie{slices.Clone(t.nodes), slices.Clone(t.forks), t.used} }
+func (t *Trie) Clone() Trie {
+	return Trie{nodes: slices.Clone(t.nodes), forks: slices.Clone(t.forks), used: t.used}
+}
 
 // Child returns the path that extends parent by one step.
 func (t *Trie) Child(parent, step uint32) uint32 {
-	node, next := Node{parent, step}, int(parent)+1
+	node := Node{Parent: parent, Step: step}
+	next := int(parent) + 1
 	if next < len(t.nodes) && t.nodes[next] == node {
 		return uint32(next)
 	}
 	if t.nodes == nil {
-		t.nodes, t.forks = make([]Node, 1, 1024), make([]fork, 256)
+		t.nodes = make([]Node, 1, 1024)
+		t.forks = make([]fork, 256)
 	}
 	child := uint32(len(t.nodes))
 	if next != len(t.nodes) {
@@ -52,8 +57,9 @@ func (t *Trie) Child(parent, step uint32) uint32 {
 		if slot.child != Root {
 			return slot.child
 		}
-		*slot = fork{node, child}
-		if t.used++; 3*t.used > 2*len(t.forks) {
+		*slot = fork{node: node, child: child}
+		t.used++
+		if 3*t.used > 2*len(t.forks) {
 			t.grow()
 		}
 	}
@@ -66,8 +72,9 @@ func (t *Trie) Child(parent, step uint32) uint32 {
 
 func (t *Trie) slot(node Node) *fork {
 	mask := uint64(len(t.forks) - 1)
-	for i := (uint64(node.Parent)<<24 ^ uint64(node.Step)) * 0x9e3779b97f4a7c15 >> 32; ; i++ {
-		if slot := &t.forks[i&mask]; slot.Node == node || slot.child == Root {
+	hash := (uint64(node.Parent)<<24 ^ uint64(node.Step)) * 0x9e3779b97f4a7c15 >> 32
+	for i := hash; ; i++ {
+		if slot := &t.forks[i&mask]; slot.node == node || slot.child == Root {
 			return slot
 		}
 	}
@@ -78,7 +85,7 @@ func (t *Trie) grow() {
 	t.forks = make([]fork, 2*len(old))
 	for _, f := range old {
 		if f.child != Root {
-			*t.slot(f.Node) = f
+			*t.slot(f.node) = f
 		}
 	}
 }

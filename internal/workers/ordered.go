@@ -21,7 +21,8 @@ func Ordered[S any](n int, produce func(i int, state *S) error, consume func(sta
 	for i := range n + len(slots) {
 		s := &slots[i%len(slots)]
 		if s.task != nil {
-			if err = cmp.Or(err, s.task.Wait()); err == nil {
+			err = cmp.Or(err, s.task.Wait())
+			if err == nil {
 				err = consume(&s.state)
 			}
 			s.task = nil

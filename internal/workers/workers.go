@@ -62,9 +62,10 @@ func Count() int { return min(runtime.GOMAXPROCS(0), runtime.NumCPU()) }
 // Each calls f(0) to f(n-1) on all cores and returns the error of the lowest index.
 func Each(n int, f func(i int) error) error {
 	var next atomic.Int64
+	take := func() int { return int(next.Add(1)) - 1 }
 	errs := make([]error, n)
 	work := func() {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+		for i := take(); i < n; i = take() {
 			errs[i] = Guard(func() error { return f(i) })
 		}
 	}

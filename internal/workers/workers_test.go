@@ -23,7 +23,11 @@ func TestAShrinkingFileIsAnError(t *testing.T) {
 	}
 	defer region.Close()
 	read := make([]byte, 4)
-	if err := Each(len(read), func(i int) error { read[i] = region.Data[i<<17]; return nil }); !errors.Is(err, ErrFault) {
+	err = Each(len(read), func(i int) error {
+		read[i] = region.Data[i<<17]
+		return nil
+	})
+	if !errors.Is(err, ErrFault) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -31,8 +35,13 @@ func TestAShrinkingFileIsAnError(t *testing.T) {
 func TestOrderedKeepsOrderAndStopsAtAnError(t *testing.T) {
 	var got []int
 	full := errors.New("full")
-	err := Ordered(100, func(i int, out *int) error { *out = i; return nil }, func(out *int) error {
-		if got = append(got, *out); *out == 6 {
+	produce := func(i int, out *int) error {
+		*out = i
+		return nil
+	}
+	err := Ordered(100, produce, func(out *int) error {
+		got = append(got, *out)
+		if *out == 6 {
 			return full
 		}
 		return nil
