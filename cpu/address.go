@@ -14,5 +14,5 @@ type FileOffset uint64
 
 // CallAt returns a place inside the call that will return to the given address.
 func (a Arch) CallAt(returnTo ReturnAddress) InstructionAddress {
-	return InstructionAddress(uint64(returnTo) - a.describe().CallBack)
+	return InstructionAddress(uint64(returnTo) - a.describe().layout.CallBack)
 }

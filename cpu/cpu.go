@@ -35,34 +35,49 @@ type Layout struct {
 }
 
 type description struct {
-	name string
-	Layout
+	name      string
+	layout    Layout
 	registers []string // by DWARF number
 	fromPerf  []uint8  // DWARF numbers by perf's
 }
 
 var descriptions = [...]description{
 	Unknown: {name: "unknown"},
-	X86: {"x86", Layout{4, 4, 5, NoRegister, 8, 1},
-		strings.Fields("eax ecx edx ebx esp ebp esi edi eip"),
-		[]uint8{0, 3, 1, 2, 6, 7, 5, 4, 8}},
-	AMD64: {"x86-64", Layout{8, 7, 6, NoRegister, 16, 1},
-		strings.Fields("rax rdx rcx rbx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip"),
-		slices.Concat([]uint8{0, 3, 2, 1, 4, 5, 6, 7, 16}, slices.Repeat([]uint8{NoRegister}, 7), count(8, 16))},
-	ARM: {"arm", Layout{4, 13, 7, 14, 15, 2}, // Thumb code, which most is, keeps its frame in r7
-		strings.Fields("r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 ip sp lr pc"),
+	X86: {
+		name:      "x86",
+		layout:    Layout{WordSize: 4, SP: 4, FP: 5, LR: NoRegister, PC: 8, CallBack: 1},
+		registers: strings.Fields("eax ecx edx ebx esp ebp esi edi eip"),
+		fromPerf:  []uint8{0, 3, 1, 2, 6, 7, 5, 4, 8},
+	},
+	AMD64: {
+		name:      "x86-64",
+		layout:    Layout{WordSize: 8, SP: 7, FP: 6, LR: NoRegister, PC: 16, CallBack: 1},
+		registers: strings.Fields("rax rdx rcx rbx rsi rdi rbp rsp r8 r9 r10 r11 r12 r13 r14 r15 rip"),
+		fromPerf:  slices.Concat([]uint8{0, 3, 2, 1, 4, 5, 6, 7, 16}, untracked(7), count(8, 16)),
+	},
+	ARM: {
+		name: "arm",
+		// Thumb code, which most is, keeps its frame in r7.
+		layout:    Layout{WordSize: 4, SP: 13, FP: 7, LR: 14, PC: 15, CallBack: 2},
+		registers: strings.Fields("r0 r1 r2 r3 r4 r5 r6 r7 r8 r9 r10 r11 ip sp lr pc"),
 		// An arm64 kernel reports the pc of a 32-bit process in its own slot, 32.
-		slices.Concat(count(0, 16), slices.Repeat([]uint8{NoRegister}, 16), []uint8{15})},
-	ARM64: {"arm64", Layout{8, 31, 29, 30, 32, 4},
-		strings.Fields(`x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15 x16 x17 x18 x19 x20
+		fromPerf: slices.Concat(count(0, 16), untracked(16), []uint8{15}),
+	},
+	ARM64: {
+		name:   "arm64",
+		layout: Layout{WordSize: 8, SP: 31, FP: 29, LR: 30, PC: 32, CallBack: 4},
+		registers: strings.Fields(`x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15 x16 x17 x18 x19 x20
 			x21 x22 x23 x24 x25 x26 x27 x28 x29 lr sp pc`),
-		count(0, 33)},
+		fromPerf: count(0, 33),
+	},
 }
 
 var aliases = map[Arch]map[string]string{
 	ARM:   {"fp": "r11", "r12": "ip", "r13": "sp", "r14": "lr", "r15": "pc"},
 	ARM64: {"fp": "x29", "x30": "lr"},
 }
+
+func untracked(n int) []uint8 { return slices.Repeat([]uint8{NoRegister}, n) }
 
 func count(from, to uint8) (numbers []uint8) {
 	for n := from; n < to; n++ {
@@ -83,7 +98,9 @@ func ParseArch(machine string) Arch {
 	switch {
 	case machine == "x86_64", machine == "amd64":
 		return AMD64
-	case machine == "aarch64", machine == "arm64", machine == "armv8l": // the last is a 32-bit recorder on a 64-bit kernel
+	case machine == "aarch64", machine == "arm64":
+		return ARM64
+	case machine == "armv8l": // a 32-bit recorder on a 64-bit kernel
 		return ARM64
 	case strings.HasPrefix(machine, "arm"):
 		return ARM
@@ -96,7 +113,7 @@ func ParseArch(machine string) Arch {
 func (a Arch) String() string { return a.describe().name }
 
 // Layout returns the architecture's word size and special registers. The word size of Unknown is 0.
-func (a Arch) Layout() Layout { return a.describe().Layout }
+func (a Arch) Layout() Layout { return a.describe().layout }
 
 // Narrow returns the architecture of a 32-bit process on a machine of this one.
 func (a Arch) Narrow() Arch {
@@ -145,12 +162,18 @@ func (r *Regs) Set(name string, value uint64) bool {
 // Unpack replaces the registers with those of a perf sample: one 64-bit word for each bit of mask.
 func (r *Regs) Unpack(arch Arch, mask uint64, packed []byte) {
 	d := arch.describe()
-	width, known := ^uint64(0)>>(64-8*d.WordSize), uint64(0)
-	for ; mask != 0 && len(packed) >= 8; mask, packed = mask&(mask-1), packed[8:] {
-		if slot := bits.TrailingZeros64(mask); slot < len(d.fromPerf) && int(d.fromPerf[slot]) < len(r.Values) {
-			r.Values[d.fromPerf[slot]] = binary.LittleEndian.Uint64(packed) & width
-			known |= 1 << (d.fromPerf[slot] & 63)
+	wordMask := ^uint64(0) >> (64 - 8*d.layout.WordSize)
+	known := uint64(0)
+	for mask != 0 && len(packed) >= 8 {
+		slot := bits.TrailingZeros64(mask)
+		if slot < len(d.fromPerf) && int(d.fromPerf[slot]) < len(r.Values) {
+			number := d.fromPerf[slot]
+			r.Values[number] = binary.LittleEndian.Uint64(packed) & wordMask
+			known |= 1 << (number & 63)
 		}
+		mask &= mask - 1
+		packed = packed[8:]
 	}
-	r.Arch, r.Known = arch, known
+	r.Arch = arch
+	r.Known = known
 }

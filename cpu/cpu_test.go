@@ -29,7 +29,8 @@ func TestUnpackFollowsPerfsNumbering(t *testing.T) {
 			want.Set(name, value&(1<<(8*c.arch.Layout().WordSize)-1))
 		}
 		var got cpu.Regs
-		if got.Unpack(c.arch, c.mask, packed); got != want || len(packed) != 8*bits.OnesCount64(c.mask) {
+		got.Unpack(c.arch, c.mask, packed)
+		if got != want || len(packed) != 8*bits.OnesCount64(c.mask) {
 			t.Errorf("%v: got %x, want %x", c.arch, got, want)
 		}
 	}

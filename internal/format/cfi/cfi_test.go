@@ -1,6 +1,7 @@
 package cfi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -14,49 +15,75 @@ import (
 
 func section(file *elf.File, name string) Section {
 	if s := file.Section(name); s != nil {
-		return Section{file.Raw(s), s.Address}
+		return Section{Data: file.Raw(s), Address: s.Address}
 	}
 	return Section{}
 }
 
-// TestRowsEqualLLVMs compares the CFA and every register saved at an offset, with and without the search table.
-func TestRowsEqualLLVMs(t *testing.T) {
+// An llvmRow is a row as llvm-dwarfdump prints it.
+type llvmRow struct {
+	pc      uint64
+	offsets string // of the CFA, and then of each register that is saved at one
+	text    string
+}
+
+func rowsOfLLVM(t *testing.T, path string) (rows []llvmRow) {
 	rowLine := regexp.MustCompile(`(?m)^  (0x[0-9a-f]+): CFA=(\w+?)([+-]\d+)?(?::(.*))?$`)
 	saved := regexp.MustCompile(`\b(?:R\w+|W\d+)=\[CFA([+-]\d+)?\]`)
-	for _, name := range []string{"x64-libc.so.6", "x64-libpthread-2.19.so", "arm64-libc-2.31.so", "android-arm64-libmozglue.so"} {
-		path := testenv.Corpus(t, "elf", "unwind-tables", name)
-		file, _ := elf.Parse(testenv.Read(t, path))
-		frame := section(file, ".eh_frame")
-		tables := []*Table{NewEHFrame(frame, section(file, ".eh_frame_hdr"), 8), NewEHFrame(frame, Section{}, 8)}
-		rows, compared := rowLine.FindAllStringSubmatch(testenv.Output(t, "", "llvm-dwarfdump-22", "--eh-frame", path), -1), 0
-		for i, match := range rows {
-			pc, _ := strconv.ParseUint(match[1], 0, 64)
-			want := fmt.Sprintf("%+d", 0)
-			if match[3] != "" {
-				want = match[3]
-			}
-			for _, register := range saved.FindAllStringSubmatch(match[4], -1) {
-				want += " " + register[1]
-			}
-			for _, table := range tables {
-				var row Row
-				if err := table.Row(pc, &row); errors.Is(err, ErrNoEntry) || row.CFA.Kind != Register || i+1 < len(rows) && rows[i+1][1] == match[1] {
-					continue // a row of no length, or an expression
-				}
-				got := fmt.Sprintf("%+d", row.CFA.Offset)
-				for _, rule := range row.Registers {
-					if rule.Kind == Offset {
-						got += strings.TrimSuffix(fmt.Sprintf(" %+d", rule.Offset), "+0")
-					}
-				}
-				if compared++; got != want {
-					t.Fatalf("%s at %#x: got %s, want%s", name, pc, got, match[0])
-				}
-			}
+	listing := testenv.Output(t, "", "llvm-dwarfdump-22", "--eh-frame", path)
+	for _, match := range rowLine.FindAllStringSubmatch(listing, -1) {
+		pc, _ := strconv.ParseUint(match[1], 0, 64)
+		offsets := cmp.Or(match[3], "+0")
+		for _, register := range saved.FindAllStringSubmatch(match[4], -1) {
+			offsets += " " + register[1]
 		}
-		if compared < 2*len(rows)*98/100 || len(rows) < 500 {
-			t.Errorf("%s: compared %d of twice %d rows", name, compared, len(rows))
+		rows = append(rows, llvmRow{pc: pc, offsets: offsets, text: match[0]})
+	}
+	return rows
+}
+
+func offsetsOf(row *Row) string {
+	offsets := fmt.Sprintf("%+d", row.CFA.Offset)
+	for _, rule := range row.Registers {
+		if rule.Kind == Offset {
+			offsets += strings.TrimSuffix(fmt.Sprintf(" %+d", rule.Offset), "+0")
 		}
+	}
+	return offsets
+}
+
+// compareRows returns how many rows could be compared.
+func compareRows(t *testing.T, table *Table, rows []llvmRow) (compared int) {
+	for i, want := range rows {
+		var row Row
+		err := table.Row(want.pc, &row)
+		hasNoLength := errors.Is(err, ErrNoEntry) || i+1 < len(rows) && rows[i+1].pc == want.pc
+		if hasNoLength || row.CFA.Kind != Register {
+			continue
+		}
+		if got := offsetsOf(&row); got != want.offsets {
+			t.Fatalf("at %#x: got %s, want%s", want.pc, got, want.text)
+		}
+		compared++
+	}
+	return compared
+}
+
+// TestRowsEqualLLVMs compares the CFA and every register saved at an offset, with and without the search table.
+func TestRowsEqualLLVMs(t *testing.T) {
+	names := []string{"x64-libc.so.6", "x64-libpthread-2.19.so", "arm64-libc-2.31.so", "android-arm64-libmozglue.so"}
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			path := testenv.Corpus(t, "elf", "unwind-tables", name)
+			file, _ := elf.Parse(testenv.Read(t, path))
+			frame := section(file, ".eh_frame")
+			rows := rowsOfLLVM(t, path)
+			compared := compareRows(t, NewEHFrame(frame, section(file, ".eh_frame_hdr"), 8), rows)
+			compared += compareRows(t, NewEHFrame(frame, Section{}, 8), rows)
+			if compared < 2*len(rows)*98/100 || len(rows) < 500 {
+				t.Errorf("compared %d of twice %d rows", compared, len(rows))
+			}
+		})
 	}
 }
 
@@ -66,12 +93,13 @@ func (fixedFrame) Register(column uint64) (uint64, bool)     { return 0x100 * co
 func (fixedFrame) Load(address uint64, _ int) (uint64, bool) { return address + 1, address != 0 }
 
 func TestEvaluate(t *testing.T) {
+	ofPLT := []byte{0x77, 8, 0x80, 11, 0x3f, 0x1a, 0x3b, 0x2a, 0x33, 0x24, 0x22}
 	for name, c := range map[string]struct {
 		code []byte
 		want uint64
 		err  error
 	}{
-		"the PLT's":        {code: []byte{0x77, 8, 0x80, 11, 0x3f, 0x1a, 0x3b, 0x2a, 0x33, 0x24, 0x22}, want: 0x700 + 8 + 8},
+		"the PLT's":        {code: ofPLT, want: 0x700 + 8 + 8},
 		"a stored CFA":     {code: []byte{0x76, 0x78, 0x06}, want: 0x600 - 8 + 1},
 		"from the CFA":     {code: []byte{0x09, 0xf8, 0x22}, want: 0x5000 - 8},
 		"signed division":  {code: []byte{0x09, 0xf7, 0x33, 0x1b}, want: 1<<64 - 3},
@@ -94,7 +122,8 @@ func FuzzRow(f *testing.F) {
 	frame := section(file, ".eh_frame")
 	f.Add(frame.Data, []byte{1, 0x1b, 3, 0x3b}, frame.Address, file.LowestCodeAddress())
 	f.Fuzz(func(t *testing.T, data, header []byte, address, start uint64) {
-		for _, table := range []*Table{NewEHFrame(Section{data, address}, Section{header, address}, 8), NewDebugFrame(data, 4, 0)} {
+		ehFrame := NewEHFrame(Section{Data: data, Address: address}, Section{Data: header, Address: address}, 8)
+		for _, table := range []*Table{ehFrame, NewDebugFrame(data, 4, 0)} {
 			for pc := start; pc-start < 64; pc++ {
 				var row Row
 				if table.Row(pc, &row) == nil && (pc < row.Start || pc >= row.End) {

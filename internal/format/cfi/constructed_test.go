@@ -13,7 +13,9 @@ func rowOf(letters string, data, program []byte) (row Row, err error) {
 	entry := func(body ...any) []byte {
 		return perftest.Pack(uint32(len(perftest.Pack(body...))), perftest.Pack(body...))
 	}
-	cie := entry(uint32(0), []byte("\x01"+letters+"\x00"), []byte{1, 0x78, 16, byte(len(data))}, data, []byte{0x0c, 7, 8})
+	factorsAndReturnColumn := []byte{1, 0x78, 16}
+	initial := []byte{0x0c, 7, 8}
+	cie := entry(uint32(0), []byte("\x01"+letters+"\x00"), factorsAndReturnColumn, uint8(len(data)), data, initial)
 	fde := entry(uint32(len(cie)+4), uint32(0x1000), uint32(16), uint8(0), program)
 	err = NewEHFrame(Section{Data: append(cie, fde...)}, Section{}, 8).Row(0x1008, &row)
 	return row, err
@@ -32,7 +34,8 @@ func TestTheCFAAfterInstructions(t *testing.T) {
 		"a remembered offset":              {"\x0e\x20" + expression + "\x0a\x0c\x07\x08\x0b\x0d\x06", 0x20},
 		"arm64's set_ra_state":             {"\x2b\x02\x7f\x0c\x06\x10", 0x10},
 	} {
-		if row, err := rowOf("zR", []byte{unsigned4}, []byte(c.program)); err != nil || row.CFA != (Rule{Register, 6, c.want}) {
+		row, err := rowOf("zR", []byte{unsigned4}, []byte(c.program))
+		if err != nil || row.CFA != (Rule{Kind: Register, Register: 6, Offset: c.want}) {
 			t.Errorf("%s: got %+v, %v", name, row.CFA, err)
 		}
 	}
@@ -60,12 +63,16 @@ func TestAugmentations(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	for depth, want := range map[int]error{maxRemembered: nil, maxRemembered + 1: ErrUnsupported, 1 << 20: ErrUnsupported} {
+	errorAtDepth := map[int]error{maxRemembered: nil, maxRemembered + 1: ErrUnsupported, 1 << 20: ErrUnsupported}
+	for depth, want := range errorAtDepth {
 		if _, err := rowOf("zR", []byte{unsigned4}, bytes.Repeat([]byte{0x0a}, depth)); !errors.Is(err, want) {
 			t.Errorf("%d remembered states: %v", depth, err)
 		}
 	}
-	for name, code := range map[string][]byte{"a deep stack": bytes.Repeat([]byte{0x30}, maxExpressionStack), "a wide load": {0x94, 9}} {
+	for name, code := range map[string][]byte{
+		"a deep stack": bytes.Repeat([]byte{0x30}, maxExpressionStack),
+		"a wide load":  {0x94, 9},
+	} {
 		if _, err := Evaluate(code, 8, 8, fixedFrame{}); !errors.Is(err, ErrUnsupported) {
 			t.Errorf("%s: %v", name, err)
 		}

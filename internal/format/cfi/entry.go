@@ -7,13 +7,25 @@ import (
 	"github.com/stackloom/stackloom/internal/format/cursor"
 )
 
-// Pointer encodings, DW_EH_PE_*.
+// Pointer encodings, DW_EH_PE_*. The low half of the byte is the number's form, the high half what it counts from.
 const (
-	peSigned4      = 0x0b
+	peFormMask  = 0x0f
+	peWord      = 0x00
+	peULEB      = 0x01
+	peUnsigned2 = 0x02
+	peUnsigned4 = 0x03
+	peUnsigned8 = 0x04
+	peSLEB      = 0x09
+	peSigned2   = 0x0a
+	peSigned4   = 0x0b
+	peSigned8   = 0x0c
+
+	peBaseMask     = 0x70
 	pePCRelative   = 0x10
 	peDataRelative = 0x30
 	peAligned      = 0x50
-	peOmit         = 0xff
+
+	peOmit = 0xff
 )
 
 // maxCommonSize limits a CIE, which is read again for each of its descriptions. Real ones have under 100 bytes.
@@ -25,7 +37,7 @@ func readPointer(c *cursor.Cursor, encoding uint8, base uint64, wordSize int) ui
 		return 0
 	}
 	var v uint64
-	switch encoding & 0x70 {
+	switch encoding & peBaseMask {
 	case pePCRelative:
 		v = base + uint64(c.Pos())
 	case peDataRelative:
@@ -33,20 +45,20 @@ func readPointer(c *cursor.Cursor, encoding uint8, base uint64, wordSize int) ui
 	case peAligned:
 		c.Skip(-(base + uint64(c.Pos())) & uint64(wordSize-1))
 	}
-	switch encoding & 0x0f {
-	case 0x00:
+	switch encoding & peFormMask {
+	case peWord:
 		v += c.Uint(wordSize)
-	case 0x01:
+	case peULEB:
 		v += c.ULEB()
-	case 0x02:
+	case peUnsigned2:
 		v += uint64(c.U16())
-	case 0x03:
+	case peUnsigned4:
 		v += uint64(c.U32())
-	case 0x04, 0x0c:
+	case peUnsigned8, peSigned8:
 		v += c.U64()
-	case 0x09:
+	case peSLEB:
 		v += uint64(c.SLEB())
-	case 0x0a:
+	case peSigned2:
 		v += uint64(int16(c.U16()))
 	case peSigned4:
 		v += uint64(int32(c.U32()))
@@ -56,7 +68,7 @@ func readPointer(c *cursor.Cursor, encoding uint8, base uint64, wordSize int) ui
 	return v
 }
 
-// common is a CIE: what a group of descriptions shares.
+// common is a CIE, a common information entry: what a group of descriptions shares.
 type common struct {
 	offset        uint64
 	valid         bool
@@ -70,14 +82,16 @@ type common struct {
 	initial       cursor.Cursor
 }
 
-// description is an FDE: the unwind program of one function.
+// description is an FDE, a frame description entry: the unwind program of one function.
 type description struct {
-	common
+	cie        common
 	start, end uint64
 	program    cursor.Cursor
 }
 
 func (d *description) covers(pc uint64) bool { return pc >= d.start && pc < d.end }
+
+func (d *description) isEmpty() bool { return d.start == d.end }
 
 // open reads the header of an entry. For an FDE it returns the offset of its CIE.
 func (t *Table) open(offset uint64) (body cursor.Cursor, cie uint64, isCIE bool) {
@@ -85,7 +99,8 @@ func (t *Table) open(offset uint64) (body cursor.Cursor, cie uint64, isCIE bool)
 	length, offsetSize := c.InitialLength()
 	body = c.Sub(length)
 	if t.isEH {
-		at, back := uint64(body.Pos()), uint64(body.U32())
+		at := uint64(body.Pos())
+		back := uint64(body.U32())
 		return body, at - back, back == 0
 	}
 	cie = body.Uint(offsetSize)
@@ -101,14 +116,14 @@ func (t *Table) parse(offset uint64, d *description) error {
 	if isCIE || c.Failed() {
 		return cmp.Or(c.Err(t.name), ErrNoEntry)
 	}
-	if !d.valid || d.offset != cie {
-		if err := t.parseCommon(cie, &d.common); err != nil {
+	if !d.cie.valid || d.cie.offset != cie {
+		if err := t.parseCommon(cie, &d.cie); err != nil {
 			return err
 		}
 	}
-	d.start = t.readAddress(&c, &d.common)
-	d.end = d.start + readPointer(&c, d.encoding&0x0f, 0, d.addressSize)
-	if d.hasAugmentLen {
+	d.start = t.readAddress(&c, &d.cie)
+	d.end = d.start + readPointer(&c, d.cie.encoding&peFormMask, 0, d.cie.addressSize)
+	if d.cie.hasAugmentLen {
 		c.Skip(c.ULEB())
 	}
 	d.program = c
@@ -121,17 +136,20 @@ func (t *Table) parseCommon(offset uint64, cie *common) error {
 	if c.Len() > maxCommonSize {
 		return fmt.Errorf("%s+%#x: a CIE of %d bytes: %w", t.name, offset, c.Len(), ErrUnsupported)
 	}
-	version, augmentation := c.U8(), c.CString()
+	version := c.U8()
+	augmentation := c.CString()
 	if !isCIE || version == 0 || version > 5 {
 		return fmt.Errorf("%s+%#x: not a CIE", t.name, offset)
 	}
 	if version >= 4 {
 		cie.addressSize = int(c.U8())
-		if segmentSize := c.U8(); segmentSize != 0 || cie.addressSize != 4 && cie.addressSize != 8 {
+		segmentSize := c.U8()
+		if segmentSize != 0 || cie.addressSize != 4 && cie.addressSize != 8 {
 			return fmt.Errorf("%s+%#x: address or segment size: %w", t.name, offset, ErrUnsupported)
 		}
 	}
-	cie.codeAlign, cie.dataAlign = c.ULEB(), c.SLEB()
+	cie.codeAlign = c.ULEB()
+	cie.dataAlign = c.SLEB()
 	if version == 1 {
 		cie.returnColumn = uint64(c.U8())
 	} else {
@@ -140,7 +158,8 @@ func (t *Table) parseCommon(offset uint64, cie *common) error {
 	if !cie.augment(augmentation, &c) {
 		return fmt.Errorf("%s+%#x: augmentation %q: %w", t.name, offset, augmentation, ErrUnsupported)
 	}
-	cie.initial, cie.valid = c, !c.Failed()
+	cie.initial = c
+	cie.valid = !c.Failed()
 	return c.Err(t.name)
 }
 
@@ -151,10 +170,12 @@ func (cie *common) augment(letters []byte, c *cursor.Cursor) bool {
 	for _, letter := range letters {
 		switch letter {
 		case 'z':
-			cie.hasAugmentLen, data = true, c.Sub(c.ULEB())
+			cie.hasAugmentLen = true
+			data = c.Sub(c.ULEB())
 		case 'R':
+			cie.encoding = data.U8()
 			// Other encodings count from addresses that the section does not tell, or are indirect.
-			if cie.encoding = data.U8(); lost || cie.encoding&0xf0 > pePCRelative {
+			if lost || cie.encoding&^peFormMask > pePCRelative {
 				return false
 			}
 		case 'L':

@@ -60,25 +60,27 @@ func Evaluate(code []byte, cfa uint64, wordSize int, frame Frame) (uint64, error
 	c := cursor.New(code)
 	for steps := 0; c.More(); steps++ {
 		value, known := uint64(0), true
-		switch op := c.U8(); {
-		case op >= 0x70 && op <= 0x8f: // breg0 to breg31
-			value, known = frame.Register(uint64(op - 0x70))
+		op := c.U8()
+		switch {
+		case op >= opBreg0 && op <= opBreg31:
+			value, known = frame.Register(uint64(op - opBreg0))
 			s.push(value + uint64(c.SLEB()))
-		case op == 0x92: // bregx
+		case op == opBregX:
 			value, known = frame.Register(c.ULEB())
 			s.push(value + uint64(c.SLEB()))
-		case op == 0x06: // deref
+		case op == opDeref:
 			value, known = frame.Load(s.pop(), wordSize)
 			s.push(value)
-		case op == 0x94: // deref_size
+		case op == opDerefSize:
 			size := int(c.U8())
 			if size > wordSize {
 				return 0, ErrUnsupported
 			}
 			value, known = frame.Load(s.pop(), size)
 			s.push(value)
-		case op == 0x2f, op == 0x28: // skip, bra
-			if distance := int(int16(c.U16())); op == 0x2f || s.pop() != 0 {
+		case op == opSkip, op == opBra:
+			distance := int(int16(c.U16()))
+			if op == opSkip || s.pop() != 0 {
 				c = cursor.At(code, uint64(c.Pos()+distance))
 			}
 		default:
@@ -100,79 +102,90 @@ func Evaluate(code []byte, cfa uint64, wordSize int, frame Frame) (uint64, error
 // apply runs an operation that needs nothing but the stack and its own operands.
 func (s *operands) apply(op uint8, c *cursor.Cursor) {
 	switch {
-	case op >= 0x30 && op <= 0x4f: // lit0 to lit31
-		s.push(uint64(op - 0x30))
-	case op >= 0x08 && op <= 0x0f: // const1u, const1s, ... const8s
-		size := 1 << ((op - 0x08) / 2)
-		v := c.Uint(size)
-		if unused := 64 - 8*size; op&1 != 0 {
-			v = uint64(int64(v) << unused >> unused)
-		}
-		s.push(v)
-	case op == 0x10: // constu
+	case op >= opLit0 && op <= opLit31:
+		s.push(uint64(op - opLit0))
+	case op >= opConst1U && op <= opConst8S:
+		s.push(fixedConstant(op, c))
+	case op == opConstU:
 		s.push(c.ULEB())
-	case op == 0x11: // consts
+	case op == opConstS:
 		s.push(uint64(c.SLEB()))
-	case op == 0x12: // dup
+	case op == opDup:
 		s.push(s.peek(0))
-	case op == 0x13: // drop
+	case op == opDrop:
 		s.pop()
-	case op == 0x14: // over
+	case op == opOver:
 		s.push(s.peek(1))
-	case op == 0x15: // pick
+	case op == opPick:
 		s.push(s.peek(int(c.U8())))
-	case op == 0x16: // swap
-		top, second := s.pop(), s.pop()
+	case op == opSwap:
+		top := s.pop()
+		second := s.pop()
 		s.push(top)
 		s.push(second)
-	case op == 0x17: // rot
-		top, second, third := s.pop(), s.pop(), s.pop()
+	case op == opRot:
+		top := s.pop()
+		second := s.pop()
+		third := s.pop()
 		s.push(top)
 		s.push(third)
 		s.push(second)
-	case op == 0x19: // abs
+	case op == opAbs:
 		v := s.signed(s.pop())
 		s.push(uint64(max(v, -v)))
-	case op == 0x1f: // neg
+	case op == opNeg:
 		s.push(-s.pop())
-	case op == 0x20: // not
+	case op == opNot:
 		s.push(^s.pop())
-	case op == 0x23: // plus_uconst
+	case op == opPlusUConst:
 		s.push(s.pop() + c.ULEB())
-	case op == 0x96: // nop
+	case op == opNop:
 	default:
-		b, a := s.pop(), s.pop()
-		s.push(s.binary(op, a, b))
+		right := s.pop()
+		left := s.pop()
+		s.push(s.binary(op, left, right))
 	}
+}
+
+// fixedConstant reads the operand of const1u, const1s, const2u and so on up to const8s.
+func fixedConstant(op uint8, c *cursor.Cursor) uint64 {
+	size := 1 << ((op - opConst1U) / 2)
+	value := c.Uint(size)
+	if isSigned := op&1 != 0; !isSigned {
+		return value
+	}
+	unused := 64 - 8*size
+	return uint64(int64(value) << unused >> unused)
 }
 
 func (s *operands) binary(op uint8, a, b uint64) uint64 {
 	x, y := s.signed(a), s.signed(b)
 	switch {
-	case op == 0x1a:
+	case op == opAnd:
 		return a & b
-	case op == 0x1b && b != 0:
+	case op == opDiv && b != 0:
 		return uint64(x / y)
-	case op == 0x1c:
+	case op == opMinus:
 		return a - b
-	case op == 0x1d && b != 0:
+	case op == opMod && b != 0:
 		return a % b
-	case op == 0x1e:
+	case op == opMul:
 		return a * b
-	case op == 0x21:
+	case op == opOr:
 		return a | b
-	case op == 0x22:
+	case op == opPlus:
 		return a + b
-	case op == 0x24:
+	case op == opShl:
 		return a << b
-	case op == 0x25:
+	case op == opShr:
 		return a >> b
-	case op == 0x26:
+	case op == opShra:
 		return uint64(x >> b)
-	case op == 0x27:
+	case op == opXor:
 		return a ^ b
-	case op >= 0x29 && op <= 0x2e:
-		if [...]bool{x == y, x >= y, x > y, x <= y, x < y, x != y}[op-0x29] {
+	case op >= opEq && op <= opNe:
+		comparisons := [...]bool{x == y, x >= y, x > y, x <= y, x < y, x != y}
+		if comparisons[op-opEq] {
 			return 1
 		}
 		return 0
@@ -184,8 +197,13 @@ func (s *operands) binary(op uint8, a, b uint64) uint64 {
 // Shortcut recognises the expressions that compilers write: a register plus an offset, and the word stored there.
 func Shortcut(code []byte) (rule Rule, loads, ok bool) {
 	c := cursor.New(code)
-	op, offset := c.U8(), c.SLEB()
+	op := c.U8()
+	offset := c.SLEB()
 	rest := c.Rest()
-	rule, loads = Rule{Register, op - 0x70, int32(offset)}, len(rest) == 1 && rest[0] == 0x06
-	return rule, loads, op >= 0x70 && op <= 0x8f && offset == int64(rule.Offset) && !c.Failed() && (loads || len(rest) == 0)
+	if c.Failed() || op < opBreg0 || op > opBreg31 || offset != int64(int32(offset)) {
+		return Rule{}, false, false
+	}
+	rule = Rule{Kind: Register, Register: op - opBreg0, Offset: int32(offset)}
+	loads = len(rest) == 1 && rest[0] == opDeref
+	return rule, loads, loads || len(rest) == 0
 }

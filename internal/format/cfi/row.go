@@ -34,7 +34,8 @@ type Rule struct {
 	Offset   int32
 }
 
-// A Row says how to get from one instruction's frame to its caller's.
+// A Row says how to get from one instruction's frame to its caller's. Its rules count from the CFA,
+// the canonical frame address, which is the value that the stack pointer had just before the call.
 type Row struct {
 	CFA          Rule // Register or ValExpression
 	Registers    [Columns]Rule
@@ -49,13 +50,16 @@ func (t *Table) Row(pc uint64, row *Row) error {
 	if err := t.find(pc, &d); err != nil {
 		return err
 	}
-	if d.returnColumn >= Columns {
-		return fmt.Errorf("%s+%#x: return address in column %d: %w", t.name, d.offset, d.returnColumn, ErrUnsupported)
+	if d.cie.returnColumn >= Columns {
+		return fmt.Errorf("%s+%#x: return address in column %d: %w",
+			t.name, d.cie.offset, d.cie.returnColumn, ErrUnsupported)
 	}
 	// The machine works on copies, as pointers in it would put the originals on the heap.
-	m := machine{table: t, cie: d.common, location: d.start, pc: pc}
-	m.row.ReturnColumn, m.row.Signal, m.row.Start, m.row.End = uint8(d.returnColumn), d.signal, d.start, d.end
-	if err := m.run(d.initial); err != nil {
+	m := machine{table: t, cie: d.cie, location: d.start, pc: pc}
+	m.row.ReturnColumn = uint8(d.cie.returnColumn)
+	m.row.Signal = d.cie.signal
+	m.row.Start, m.row.End = d.start, d.end
+	if err := m.run(d.cie.initial); err != nil {
 		return err
 	}
 	m.initial = m.row.Registers
@@ -94,13 +98,15 @@ type state struct {
 func (m *machine) run(c cursor.Cursor) error {
 	for c.More() && m.location <= m.pc {
 		at := c.Pos()
-		switch op := c.U8(); op >> 6 {
-		case 1: // advance_loc
-			m.location += uint64(op&0x3f) * m.cie.codeAlign
-		case 2: // offset
-			m.set(uint64(op&0x3f), m.scaled(Offset, int64(c.ULEB())))
-		case 3: // restore
-			m.restore(uint64(op & 0x3f))
+		op := c.U8()
+		operand := uint64(op &^ cfaHighBits)
+		switch op & cfaHighBits {
+		case cfaAdvanceLoc:
+			m.location += operand * m.cie.codeAlign
+		case cfaOffset:
+			m.set(operand, m.scaled(Offset, int64(c.ULEB())))
+		case cfaRestore:
+			m.restore(operand)
 		default:
 			m.extended(op, &c)
 		}
@@ -111,67 +117,99 @@ func (m *machine) run(c cursor.Cursor) error {
 	return c.Err(m.table.name)
 }
 
+// extended runs an instruction whose operands all follow its first byte.
 func (m *machine) extended(op uint8, c *cursor.Cursor) {
 	cfa := &m.row.CFA
 	switch op {
-	case 0x00, 0x2c, 0x2d: // nop; Arm's negate_ra_state, needless as every return address is stripped
-	case 0x01: // set_loc
+	case cfaNop:
+	case cfaSetLoc:
 		m.location = m.table.readAddress(c, &m.cie)
-	case 0x02, 0x03, 0x04: // advance_loc1, 2 and 4
-		m.location += c.Uint(1<<(op-2)) * m.cie.codeAlign
-	case 0x05: // offset_extended
-		m.set(c.ULEB(), m.scaled(Offset, int64(c.ULEB())))
-	case 0x06: // restore_extended
-		m.restore(c.ULEB())
-	case 0x07:
-		m.set(c.ULEB(), Rule{Kind: Undefined})
-	case 0x08:
-		m.set(c.ULEB(), Rule{Kind: SameValue})
-	case 0x09:
-		m.set(c.ULEB(), Rule{Kind: Register, Register: column(c.ULEB())})
-	case 0x0a: // remember_state
-		if m.depth++; m.depth > 1 {
-			m.buried = append(m.buried, m.remembered)
-		}
-		m.remembered, m.unsupported = state{*cfa, m.cfaOffset, m.row.Registers}, m.depth > maxRemembered
-	case 0x0b: // restore_state
-		*cfa, m.cfaOffset, m.row.Registers, m.unsupported = m.remembered.cfa, m.remembered.cfaOffset, m.remembered.registers, m.depth == 0
-		if m.depth--; m.depth > 0 {
-			m.remembered, m.buried = m.buried[m.depth-1], m.buried[:m.depth-1]
-		}
-	case 0x0c: // def_cfa
-		cfa.Kind, cfa.Register = Register, column(c.ULEB())
+	case cfaAdvanceLoc1, cfaAdvanceLoc2, cfaAdvanceLoc4:
+		m.location += c.Uint(1<<(op-cfaAdvanceLoc1)) * m.cie.codeAlign
+	case cfaRememberState:
+		m.rememberState()
+	case cfaRestoreState:
+		m.restoreState()
+	case cfaDefCFA:
+		*cfa = Rule{Kind: Register, Register: column(c.ULEB())}
 		m.setCFAOffset(int64(c.ULEB()))
-	case 0x0d: // def_cfa_register
-		*cfa = Rule{Register, column(c.ULEB()), m.cfaOffset}
-	case 0x0e: // def_cfa_offset
+	case cfaDefCFASF:
+		*cfa = Rule{Kind: Register, Register: column(c.ULEB())}
+		m.setCFAOffset(c.SLEB() * m.cie.dataAlign)
+	case cfaDefCFARegister:
+		*cfa = Rule{Kind: Register, Register: column(c.ULEB()), Offset: m.cfaOffset}
+	case cfaDefCFAOffset:
 		m.setCFAOffset(int64(c.ULEB()))
-	case 0x0f: // def_cfa_expression
+	case cfaDefCFAOffsetSF:
+		m.setCFAOffset(c.SLEB() * m.cie.dataAlign)
+	case cfaDefCFAExpression:
 		*cfa = expression(ValExpression, c)
-	case 0x10:
-		m.set(c.ULEB(), expression(Expression, c))
-	case 0x11: // offset_extended_sf
-		m.set(c.ULEB(), m.scaled(Offset, c.SLEB()))
-	case 0x12: // def_cfa_sf
-		cfa.Kind, cfa.Register = Register, column(c.ULEB())
-		m.setCFAOffset(c.SLEB() * m.cie.dataAlign)
-	case 0x13: // def_cfa_offset_sf
-		m.setCFAOffset(c.SLEB() * m.cie.dataAlign)
-	case 0x14:
-		m.set(c.ULEB(), m.scaled(ValOffset, int64(c.ULEB())))
-	case 0x15:
-		m.set(c.ULEB(), m.scaled(ValOffset, c.SLEB()))
-	case 0x16:
-		m.set(c.ULEB(), expression(ValExpression, c))
-	case 0x2b: // Arm's set_ra_state, as needless as negate_ra_state
+	case cfaNegateRAState, cfaNegateRAStateWithPC: // needless, as every return address is stripped of its signature
+	case cfaSetRAState: // likewise
 		c.ULEB()
 		c.SLEB()
-	case 0x2e: // GNU_args_size
+	case cfaGNUArgsSize:
 		c.ULEB()
-	case 0x2f: // GNU_negative_offset_extended
-		m.set(c.ULEB(), m.scaled(Offset, -int64(c.ULEB())))
+	default:
+		m.defineRegister(op, c)
+	}
+}
+
+// defineRegister runs an instruction that changes the rule of one register.
+func (m *machine) defineRegister(op uint8, c *cursor.Cursor) {
+	register := c.ULEB()
+	switch op {
+	case cfaRestoreExtended:
+		m.restore(register)
+	case cfaUndefined:
+		m.set(register, Rule{Kind: Undefined})
+	case cfaSameValue:
+		m.set(register, Rule{Kind: SameValue})
+	case cfaRegister:
+		m.set(register, Rule{Kind: Register, Register: column(c.ULEB())})
+	case cfaOffsetExtended:
+		m.set(register, m.scaled(Offset, int64(c.ULEB())))
+	case cfaOffsetExtendedSF:
+		m.set(register, m.scaled(Offset, c.SLEB()))
+	case cfaGNUNegativeOffsetExtended:
+		m.set(register, m.scaled(Offset, -int64(c.ULEB())))
+	case cfaValOffset:
+		m.set(register, m.scaled(ValOffset, int64(c.ULEB())))
+	case cfaValOffsetSF:
+		m.set(register, m.scaled(ValOffset, c.SLEB()))
+	case cfaExpression:
+		m.set(register, expression(Expression, c))
+	case cfaValExpression:
+		m.set(register, expression(ValExpression, c))
 	default:
 		m.unsupported = true
+	}
+}
+
+func (m *machine) rememberState() {
+	if m.depth == maxRemembered {
+		m.unsupported = true
+		return
+	}
+	if m.depth > 0 {
+		m.buried = append(m.buried, m.remembered)
+	}
+	m.remembered = state{cfa: m.row.CFA, cfaOffset: m.cfaOffset, registers: m.row.Registers}
+	m.depth++
+}
+
+func (m *machine) restoreState() {
+	if m.depth == 0 {
+		m.unsupported = true
+		return
+	}
+	m.row.CFA = m.remembered.cfa
+	m.row.Registers = m.remembered.registers
+	m.cfaOffset = m.remembered.cfaOffset
+	m.depth--
+	if m.depth > 0 {
+		m.remembered = m.buried[m.depth-1]
+		m.buried = m.buried[:m.depth-1]
 	}
 }
 
@@ -197,7 +235,8 @@ func (m *machine) restore(register uint64) {
 }
 
 func (m *machine) setCFAOffset(offset int64) {
-	if m.cfaOffset = m.narrow(offset); m.row.CFA.Kind == Register {
+	m.cfaOffset = m.narrow(offset)
+	if m.row.CFA.Kind == Register {
 		m.row.CFA.Offset = m.cfaOffset
 	}
 }

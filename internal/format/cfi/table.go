@@ -45,7 +45,7 @@ func NewDebugFrame(data []byte, wordSize int, lowestCode uint64) *Table {
 func NewEHFrame(frame, header Section, wordSize int) *Table {
 	t := &Table{Section: frame, name: ".eh_frame", isEH: true, wordSize: wordSize}
 	_, pairs := parseHeader(header, wordSize)
-	t.search = Section{pairs, header.Address}
+	t.search = Section{Data: pairs, Address: header.Address}
 	return t
 }
 
@@ -57,7 +57,10 @@ func FrameAddress(header Section, wordSize int) uint64 {
 
 func parseHeader(header Section, wordSize int) (frame uint64, pairs []byte) {
 	c := cursor.New(header.Data)
-	version, frameEncoding, countEncoding, pairEncoding := c.U8(), c.U8(), c.U8(), c.U8()
+	version := c.U8()
+	frameEncoding := c.U8()
+	countEncoding := c.U8()
+	pairEncoding := c.U8()
 	frame = readPointer(&c, frameEncoding, header.Address, wordSize)
 	count := readPointer(&c, countEncoding, header.Address, wordSize)
 	if version != 1 || pairEncoding != peDataRelative|peSigned4 {
@@ -73,19 +76,14 @@ func (t *Table) find(pc uint64, d *description) error {
 		if !ok {
 			return ErrNoEntry
 		}
-		switch err := t.parse(offset, d); {
-		case err != nil || d.covers(pc):
+		if err := t.parse(offset, d); err != nil || d.covers(pc) {
 			return err
-		case d.start != d.end:
+		}
+		if !d.isEmpty() {
 			return ErrNoEntry
 		}
-		// A function without instructions shares its address with the next, and lld lists
-		// only one of the two. The other mostly follows it, which spares a scan.
-		const maxEmpty = 64
-		for n := 0; n < maxEmpty && d.start == d.end && t.parse(uint64(d.program.Pos()+d.program.Len()), d) == nil; n++ {
-			if d.covers(pc) {
-				return nil
-			}
+		if t.findAfterEmpty(pc, d) {
+			return nil
 		}
 	}
 	t.scanOnce.Do(t.scan)
@@ -93,6 +91,22 @@ func (t *Table) find(pc uint64, d *description) error {
 		return t.parse(uint64(entry.Value), d)
 	}
 	return ErrNoEntry
+}
+
+// findAfterEmpty reads on from the description of a function without instructions. That shares its address with
+// the next function, and lld lists only one of the two. The other mostly follows it, which spares a scan.
+func (t *Table) findAfterEmpty(pc uint64, d *description) bool {
+	const maxEmpty = 64
+	for n := 0; n < maxEmpty && d.isEmpty(); n++ {
+		next := uint64(d.program.Pos() + d.program.Len())
+		if t.parse(next, d) != nil {
+			return false
+		}
+		if d.covers(pc) {
+			return true
+		}
+	}
+	return false
 }
 
 // lastListed returns the offset of the last description that starts no later than pc, by the search pairs.

@@ -94,7 +94,8 @@ func (c *Cursor) Array(count, size uint64) []byte {
 // Sub consumes n bytes and returns a cursor over them that counts the same offsets.
 func (c *Cursor) Sub(n uint64) Cursor {
 	start := c.pos
-	if c.Skip(n); c.Failed() {
+	c.Skip(n)
+	if c.Failed() {
 		return *c
 	}
 	return Cursor{data: c.data[:c.pos], pos: start}

@@ -16,7 +16,8 @@ func TestRareInstructions(t *testing.T) {
 		"\x82\x00\xa8": refused, // pop {sp}, then pop {r4, lr}
 	} {
 		var row cfi.Row
-		if err := translate([]byte(code), &row); (err != nil) != (want == refused) || err == nil && row.CFA.Offset != want {
+		err := translate([]byte(code), &row)
+		if (err != nil) != (want == refused) || err == nil && row.CFA.Offset != want {
 			t.Errorf("%x: a frame of %d bytes (%v), want %d", code, row.CFA.Offset, err, want)
 		}
 	}
@@ -27,11 +28,15 @@ func TestEndlessPushesTakeLittleMemory(t *testing.T) {
 	for range maxSimulated {
 		code = append(code, perftest.Pack(uint32(0xe92d1fff), uint32(0x0affffff))...) // push {r0-r12}; beq to the next
 	}
-	table := Table{cfi.Section{Data: perftest.Pack(uint32(0), uint32(0x80b0b0b0))}, func(at uint64) []byte { return code[at:] }}
+	table := Table{
+		Index:   cfi.Section{Data: perftest.Pack(uint32(0), uint32(0x80b0b0b0))},
+		BytesAt: func(at uint64) []byte { return code[at:] },
+	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	err := table.ExactRow(0, false, new(cfi.Row))
-	if runtime.ReadMemStats(&after); err != nil || after.TotalAlloc-before.TotalAlloc > 4<<20 {
+	runtime.ReadMemStats(&after)
+	if err != nil || after.TotalAlloc-before.TotalAlloc > 4<<20 {
 		t.Errorf("%d bytes, %v", after.TotalAlloc-before.TotalAlloc, err)
 	}
 }

@@ -3,6 +3,7 @@ package ehabi
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 )
 
 // An effect is all that matters of an instruction for following the stack frame.
@@ -61,111 +62,178 @@ func vectorTransfer(w uint32) (effect, bool) {
 	return effect{}, false
 }
 
-func decodeARM(code []byte) (e effect) {
+func decodeARM(code []byte) effect {
 	if len(code) < 4 {
 		return effect{kind: deadEnd}
 	}
 	w := binary.LittleEndian.Uint32(code)
-	rn, rd, immediate := w>>16&15, w>>12&15, int32(bits.RotateLeft32(w&0xff, -2*int(w>>8&15)))
-	vector, isVector := vectorTransfer(w)
-	switch {
-	case w>>25 == 0x7d, w>>28 != 15 && (w&0x0f000000 == 0x0b000000 || w&0x0ffffff0 == 0x012fff30): // blx, bl
-		e.kind = call
-	case w>>28 == 15:
-	case w&0x0ff000f0 == 0x07f000f0, w == 0: // udf; padding
-		e.kind = deadEnd
-	case w&0x0f000000 == 0x0a000000:
-		e = effect{kind: jump, amount: 8 + signed(w, 24)<<2}
-	case w&0x0ffffff0 == 0x012fff10: // bx
-		e = move(pc, w&15)
-	case w&0x0fff0000 == 0x092d0000:
-		e = transfer(push, w)
-	case w&0x0fff0000 == 0x08bd0000:
-		e = transfer(pop, w)
-	case w&0x0fff0000 == 0x052d0000: // str rd, [sp, #-n]!
-		e = effect{kind: push, registers: 1 << rd, amount: int32(w & 0xfff)}
-	case w&0x0fff0000 == 0x049d0000: // ldr rd, [sp], #n
-		e = effect{kind: pop, registers: 1 << rd, amount: int32(w & 0xfff)}
-	case isVector:
-		e = vector
-	case w&0x0fe00000 == 0x02800000:
-		e = add(rd, rn, immediate)
-	case w&0x0fe00000 == 0x02400000:
-		e = add(rd, rn, -immediate)
-	case w&0x0fef0ff0 == 0x01a00000:
-		e = move(rd, w&15)
-	case w&0x0e50f000 == 0x0410f000: // ldr pc, [rn, #n]
-		e = move(pc, pc)
-	case w&0x0e50f000 == 0x0610f000, w&0x0fe0f010 == 0x0080f000: // ldr pc, [rn, rm]; add pc, rn, rm
-		e.kind = deadEnd
-	case w&0x0c00f000 == 0x0000d000 && w&0x01900000 != 0x01000000 && w&0x02000090 != 0x90: // other arithmetic into sp
-		e = effect{kind: clobber, to: sp}
+	e, changesFlow := decodeARMFlow(w)
+	if !changesFlow && w>>28 != noCondition {
+		e = decodeARMData(w)
 	}
-	e.size, e.conditional = 4, w>>28 < 14
+	e.size = 4
+	e.conditional = w>>28 < always
 	return e
 }
 
-func decodeThumb(code []byte) (e effect) {
+// The highest four bits of an Arm instruction are its condition, or one of these.
+const (
+	always      = 14
+	noCondition = 15 // marks a further set of instructions
+)
+
+// decodeARMFlow decodes the instructions after which the next one is not simply run.
+func decodeARMFlow(w uint32) (effect, bool) {
+	switch {
+	case w>>25 == 0x7d: // blx to an address
+		return effect{kind: call}, true
+	case w>>28 == noCondition:
+		return effect{}, false
+	case w&0x0f000000 == 0x0b000000, w&0x0ffffff0 == 0x012fff30: // bl; blx to a register
+		return effect{kind: call}, true
+	case w&0x0ff000f0 == 0x07f000f0, w == 0: // udf; padding
+		return effect{kind: deadEnd}, true
+	case w&0x0f000000 == 0x0a000000: // b
+		return effect{kind: jump, amount: 8 + signed(w, 24)<<2}, true
+	case w&0x0ffffff0 == 0x012fff10: // bx
+		return move(pc, w&15), true
+	}
+	return effect{}, false
+}
+
+// decodeARMData decodes transfers and arithmetic. Any of them may have the pc as its destination.
+func decodeARMData(w uint32) effect {
+	rn := w >> 16 & 15
+	rd := w >> 12 & 15
+	immediate := int32(bits.RotateLeft32(w&0xff, -2*int(w>>8&15)))
+	vector, isVector := vectorTransfer(w)
+	switch {
+	case w&0x0fff0000 == 0x092d0000:
+		return transfer(push, w)
+	case w&0x0fff0000 == 0x08bd0000:
+		return transfer(pop, w)
+	case w&0x0fff0000 == 0x052d0000: // str rd, [sp, #-n]!
+		return effect{kind: push, registers: 1 << rd, amount: int32(w & 0xfff)}
+	case w&0x0fff0000 == 0x049d0000: // ldr rd, [sp], #n
+		return effect{kind: pop, registers: 1 << rd, amount: int32(w & 0xfff)}
+	case isVector:
+		return vector
+	case w&0x0fe00000 == 0x02800000: // add
+		return add(rd, rn, immediate)
+	case w&0x0fe00000 == 0x02400000: // sub
+		return add(rd, rn, -immediate)
+	case w&0x0fef0ff0 == 0x01a00000: // mov
+		return move(rd, w&15)
+	case w&0x0e50f000 == 0x0410f000: // ldr pc, [rn, #n]
+		return move(pc, pc)
+	case w&0x0e50f000 == 0x0610f000, w&0x0fe0f010 == 0x0080f000: // ldr pc, [rn, rm]; add pc, rn, rm
+		return effect{kind: deadEnd}
+	case w&0x0c00f000 == 0x0000d000 && w&0x01900000 != 0x01000000 && w&0x02000090 != 0x90: // other arithmetic into sp
+		return effect{kind: clobber, to: sp}
+	}
+	return effect{}
+}
+
+func decodeThumb(code []byte) effect {
+	const firstWide = 0xe800 // a half-word from here on starts an instruction of two
 	if len(code) < 4 {
-		code = append(code[:len(code):len(code)], 0xff, 0xde, 0xff, 0xde) // udf
+		code = append(slices.Clip(code), 0xff, 0xde, 0xff, 0xde) // udf
 	}
 	h := uint32(binary.LittleEndian.Uint16(code))
-	if h >= 0xe800 {
-		e = decodeWideThumb(h<<16 | uint32(binary.LittleEndian.Uint16(code[2:])))
+	if h >= firstWide {
+		e := decodeWideThumb(h<<16 | uint32(binary.LittleEndian.Uint16(code[2:])))
 		e.size = 4
 		return e
 	}
-	high := h>>4&8 | h&7
-	switch {
-	case h&0xfe00 == 0xb400:
-		e = transfer(push, h&0xff|h>>8&1<<lr)
-	case h&0xfe00 == 0xbc00:
-		e = transfer(pop, h&0xff|h>>8&1<<pc)
-	case h&0xff80 == 0xb000:
-		e = add(sp, sp, 4*int32(h&0x7f))
-	case h&0xff80 == 0xb080:
-		e = add(sp, sp, -4*int32(h&0x7f))
-	case h&0xf800 == 0xa800:
-		e = add(h>>8&7, sp, 4*int32(h&0xff))
-	case h&0xf000 == 0x3000: // adds and subs of eight bits
-		e = add(h>>8&7, h>>8&7, int32(h&0xff)*(1-int32(h>>10&2)))
-	case h&0xfc00 == 0x1c00: // and of three
-		e = add(h&7, h>>3&7, int32(h>>6&7)*(1-int32(h>>8&2)))
-	case h&0xff00 == 0x4600:
-		e = move(high, h>>3&15)
-	case h&0xff00 == 0x4400 && high == pc, h&0xff00 == 0xde00, h == 0: // add pc, rm; udf; padding
-		e.kind = deadEnd
-	case h&0xff00 == 0x4400:
-		e = effect{kind: clobber, to: uint8(high)}
-	case h&0xff80 == 0x4700: // bx
-		e = move(pc, h>>3&15)
-	case h&0xff80 == 0x4780: // blx
-		e.kind = call
-	case h&0xf500 == 0xb100: // cbz, cbnz
-		e = effect{kind: jump, conditional: true, amount: 4 + int32(h>>3&0x40|h>>2&0x3e)}
-	case h&0xf000 == 0xd000 && h < 0xde00:
-		e = effect{kind: jump, conditional: true, amount: 4 + signed(h, 8)<<1}
-	case h&0xf800 == 0xe000:
-		e = effect{kind: jump, amount: 4 + signed(h, 11)<<1}
-	case h&0xff00 == 0xbf00 && h&0xf != 0: // it
-		e.guarded = uint8(4 - bits.TrailingZeros32(h))
+	e, changesFlow := decodeThumbFlow(h)
+	if !changesFlow {
+		e = decodeThumbData(h)
 	}
 	e.size = 2
 	return e
 }
 
+func decodeThumbFlow(h uint32) (effect, bool) {
+	switch {
+	case h&0xff87 == 0x4487, h&0xff00 == 0xde00, h == 0: // add pc, rm; udf; padding
+		return effect{kind: deadEnd}, true
+	case h&0xff80 == 0x4700: // bx
+		return move(pc, h>>3&15), true
+	case h&0xff80 == 0x4780: // blx
+		return effect{kind: call}, true
+	case h&0xf500 == 0xb100: // cbz, cbnz
+		return effect{kind: jump, conditional: true, amount: 4 + int32(h>>3&0x40|h>>2&0x3e)}, true
+	case h&0xf000 == 0xd000 && h < 0xde00: // b with a condition
+		return effect{kind: jump, conditional: true, amount: 4 + signed(h, 8)<<1}, true
+	case h&0xf800 == 0xe000: // b
+		return effect{kind: jump, amount: 4 + signed(h, 11)<<1}, true
+	case h&0xff00 == 0xbf00 && h&0xf != 0: // it
+		return effect{guarded: uint8(4 - bits.TrailingZeros32(h))}, true
+	}
+	return effect{}, false
+}
+
+func decodeThumbData(h uint32) effect {
+	rd := h>>4&8 | h&7 // of the instructions that reach all sixteen registers
+	switch {
+	case h&0xfe00 == 0xb400:
+		return transfer(push, h&0xff|h>>8&1<<lr)
+	case h&0xfe00 == 0xbc00:
+		return transfer(pop, h&0xff|h>>8&1<<pc)
+	case h&0xff80 == 0xb000:
+		return add(sp, sp, 4*int32(h&0x7f))
+	case h&0xff80 == 0xb080:
+		return add(sp, sp, -4*int32(h&0x7f))
+	case h&0xf800 == 0xa800:
+		return add(h>>8&7, sp, 4*int32(h&0xff))
+	case h&0xf800 == 0x3000: // adds of eight bits
+		return add(h>>8&7, h>>8&7, int32(h&0xff))
+	case h&0xf800 == 0x3800: // subs of eight bits
+		return add(h>>8&7, h>>8&7, -int32(h&0xff))
+	case h&0xfe00 == 0x1c00: // adds of three bits
+		return add(h&7, h>>3&7, int32(h>>6&7))
+	case h&0xfe00 == 0x1e00: // subs of three bits
+		return add(h&7, h>>3&7, -int32(h>>6&7))
+	case h&0xff00 == 0x4600: // mov
+		return move(rd, h>>3&15)
+	case h&0xff00 == 0x4400: // add of a register
+		return effect{kind: clobber, to: uint8(rd)}
+	}
+	return effect{}
+}
+
 func decodeWideThumb(w uint32) effect {
-	rn, rt, rd := w>>16&15, w>>12&15, w>>8&15
-	plain := w>>15&0x800 | w>>4&0x700 | w&0xff
-	s, j1, j2 := w>>26&1, w>>13&1, w>>11&1
-	vector, isVector := vectorTransfer(w)
+	if e, changesFlow := decodeWideThumbFlow(w); changesFlow {
+		return e
+	}
+	return decodeWideThumbData(w)
+}
+
+func decodeWideThumbFlow(w uint32) (effect, bool) {
+	// The fields are named as in Arm's manual. The three single bits are the highest of a jump's distance.
+	s := w >> 26 & 1
+	j1 := w >> 13 & 1
+	j2 := w >> 11 & 1
 	switch {
 	case w&0xf800c000 == 0xf000c000: // bl, blx
-		return effect{kind: call}
-	case w&0xf800d000 == 0xf0009000:
-		return effect{kind: jump, amount: 4 + signed(s<<23|(j1^s^1)<<22|(j2^s^1)<<21|w>>16&0x3ff<<11|w&0x7ff, 24)<<1}
-	case w&0xf800d000 == 0xf0008000 && w>>23&7 != 7:
-		return effect{kind: jump, conditional: true, amount: 4 + signed(s<<19|j2<<18|j1<<17|w>>16&0x3f<<11|w&0x7ff, 20)<<1}
+		return effect{kind: call}, true
+	case w&0xf800d000 == 0xf0009000: // b
+		halfWords := signed(s<<23|(j1^s^1)<<22|(j2^s^1)<<21|w>>16&0x3ff<<11|w&0x7ff, 24)
+		return effect{kind: jump, amount: 4 + 2*halfWords}, true
+	case w&0xf800d000 == 0xf0008000 && w>>23&7 != 7: // b with a condition
+		halfWords := signed(s<<19|j2<<18|j1<<17|w>>16&0x3f<<11|w&0x7ff, 20)
+		return effect{kind: jump, conditional: true, amount: 4 + 2*halfWords}, true
+	}
+	return effect{}, false
+}
+
+func decodeWideThumbData(w uint32) effect {
+	rn := w >> 16 & 15
+	rt := w >> 12 & 15
+	rd := w >> 8 & 15
+	plain := w>>15&0x800 | w>>4&0x700 | w&0xff
+	vector, isVector := vectorTransfer(w)
+	switch {
 	case w>>16 == 0xe92d:
 		return transfer(push, w)
 	case w>>16 == 0xe8bd:

@@ -7,7 +7,10 @@ import (
 )
 
 // Limits for one address: the instructions followed, and the words pushed on one path, which each branch copies.
-const maxSimulated, maxPushed = 2000, 128
+const (
+	maxSimulated = 2000
+	maxPushed    = 128
+)
 
 // A value is known in terms of the registers at the sampled instruction.
 type value struct {
@@ -37,7 +40,12 @@ func (p *path) load(address value) value {
 	if v, ok := p.stored[address]; ok {
 		return v
 	}
-	return value{address.known && !address.loaded, true, address.register, address.offset}
+	return value{
+		known:    address.known && !address.loaded,
+		loaded:   true,
+		register: address.register,
+		offset:   address.offset,
+	}
 }
 
 // ExactRow is Row for an address at which a thread was interrupted.
@@ -66,12 +74,13 @@ func (t *Table) ExactRow(address uint64, thumb bool, row *cfi.Row) error {
 			continue
 		}
 		visited[p.address] = true
-		guarded, next := p.guarded > 0, p.address+uint64(e.size)
+		conditional := e.conditional || p.guarded > 0
+		next := p.address + uint64(e.size)
 		p.guarded = max(p.guarded, e.guarded+1) - 1
 		// What has not been decided yet can go either way, and skipping it keeps the frame consistent.
 		other := *p
 		other.address = next
-		if e.conditional || guarded {
+		if conditional {
 			other.stored = maps.Clone(p.stored)
 		}
 		var known cfi.Row
@@ -84,7 +93,7 @@ func (t *Table) ExactRow(address uint64, thumb bool, row *cfi.Row) error {
 		case e.kind != jump:
 			p.address = next
 		}
-		if (e.conditional || guarded) && (ended || e.kind == jump) {
+		if conditional && (ended || e.kind == jump) {
 			todo = append(todo, other)
 		}
 	}
@@ -101,24 +110,7 @@ func (t *Table) follow(p *path, e effect, known *cfi.Row) (ended, found bool) {
 	case clobber:
 		r[e.to] = value{}
 	case push, pop:
-		slot := r[sp]
-		if r[sp] = slot.plus(e.amount); e.kind == push {
-			slot = slot.plus(-e.amount)
-			r[sp] = slot
-		}
-		for n := range r {
-			switch {
-			case e.registers>>n&1 == 0:
-				continue
-			case e.kind == push:
-				p.stored[slot] = r[n]
-			case n >= lr:
-				r[lr], p.restored = p.load(slot), true
-			default:
-				r[n] = p.load(slot)
-			}
-			slot = slot.plus(4)
-		}
+		p.transfer(e)
 		ended = e.kind == pop && e.registers>>pc != 0
 		return ended, ended
 	case jump:
@@ -135,18 +127,49 @@ func (t *Table) follow(p *path, e effect, known *cfi.Row) (ended, found bool) {
 	return false, false
 }
 
+// transfer applies a push or a pop.
+func (p *path) transfer(e effect) {
+	r := &p.registers
+	slot := r[sp]
+	if e.kind == push {
+		slot = slot.plus(-e.amount)
+		r[sp] = slot
+	} else {
+		r[sp] = slot.plus(e.amount)
+	}
+	for n := range r {
+		switch {
+		case e.registers>>n&1 == 0:
+			continue
+		case e.kind == push:
+			p.stored[slot] = r[n]
+		case n >= lr:
+			r[lr] = p.load(slot)
+			p.restored = true
+		default:
+			r[n] = p.load(slot)
+		}
+		slot = slot.plus(4)
+	}
+}
+
 // rewind rewrites a row that holds at the end of the path for its start.
 func (p *path) rewind(known, row *cfi.Row) bool {
 	cfa := p.registers[known.CFA.Register].plus(known.CFA.Offset)
 	if !cfa.known || cfa.loaded {
 		return false
 	}
-	exact := cfi.Row{CFA: cfi.Rule{Kind: cfi.Register, Register: cfa.register, Offset: cfa.offset}, ReturnColumn: known.ReturnColumn, Start: row.Start, End: row.End}
+	exact := cfi.Row{
+		CFA:          cfi.Rule{Kind: cfi.Register, Register: cfa.register, Offset: cfa.offset},
+		ReturnColumn: known.ReturnColumn,
+		Start:        row.Start,
+		End:          row.End,
+	}
 	for n := 4; n < len(p.registers); n++ { // r0 to r3 are not preserved
 		v := p.registers[n]
 		if rule := known.Registers[n]; rule.Kind == cfi.Offset {
 			v = p.load(cfa.plus(rule.Offset))
-		} else if n == sp || n == pc || n == 12 {
+		} else if n == sp || n == pc || n == ip {
 			continue
 		}
 		switch {

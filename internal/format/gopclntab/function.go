@@ -43,7 +43,14 @@ func (t *Table) Find(address uint64) (Function, bool) {
 		size = recordSize118
 	}
 	c := cursor.At(t.functions, word(2*index+1))
-	f := Function{t.text + word(2*index), t.text + word(2*index+2), t, index, c.Bytes(size), c.Rest()}
+	f := Function{
+		Start:  t.text + word(2*index),
+		End:    t.text + word(2*index+2),
+		table:  t,
+		index:  index,
+		record: c.Bytes(size),
+		rest:   c.Rest(),
+	}
 	// C code that Go's own linker placed has an entry, but no tables.
 	return f, !c.Failed() && f.field(fieldSP) != 0
 }
@@ -53,11 +60,19 @@ func (f Function) field(at int) uint32 { return binary.LittleEndian.Uint32(f.rec
 // Name returns the function's name, borrowed from the file.
 func (f Function) Name() []byte { return cursor.StringAt(f.table.names, uint64(f.field(fieldName))) }
 
+// The flags of a function.
+const (
+	flagTopFrame = 1
+	flagSPWrite  = 2
+)
+
+func (f Function) flags() uint8 { return f.record[len(f.record)-3] }
+
 // IsOutermost reports whether the function starts a goroutine or a thread.
-func (f Function) IsOutermost() bool { return f.record[len(f.record)-3]&1 != 0 }
+func (f Function) IsOutermost() bool { return f.flags()&flagTopFrame != 0 }
 
 // SwitchesStack reports whether the function sets the stack pointer in a way that FrameSize does not follow.
-func (f Function) SwitchesStack() bool { return f.record[len(f.record)-3]&2 != 0 }
+func (f Function) SwitchesStack() bool { return f.flags()&flagSPWrite != 0 }
 
 // FrameSize returns how far the stack pointer has moved since the function was entered.
 func (f Function) FrameSize(address uint64) (int32, bool) {
@@ -91,7 +106,8 @@ func (t *Table) runs(at uint32) iter.Seq[run] {
 			}
 			r.value += int32(change>>1 ^ -(change & 1))
 			length := uint32(c.ULEB()) * t.quantum
-			if r.end += length; length == 0 && change == 0 || !yield(r) {
+			r.end += length
+			if length == 0 && change == 0 || !yield(r) {
 				return
 			}
 		}

@@ -23,7 +23,8 @@ func ownTable(t testing.TB) *Table {
 }
 
 func TestEqualsTheRuntimesOwnAnswers(t *testing.T) {
-	table, inlined := ownTable(t), 0
+	table := ownTable(t)
+	inlined := 0
 	start := uint64(reflect.ValueOf(fmt.Sprintf).Pointer())
 	for address := start; address < start+100_000; address += 12 {
 		want := runtime.FuncForPC(uintptr(address))
@@ -35,7 +36,8 @@ func TestEqualsTheRuntimesOwnAnswers(t *testing.T) {
 		frames, err := f.Frames(nil, address)
 		if err != nil || f.Start != uint64(want.Entry()) || frames[0].File != file || int(frames[0].Line) != line ||
 			string(frames[0].Name) != want.Name() && !strings.Contains(want.Name(), "[") {
-			t.Fatalf("%#x: got %s %s:%d (%v), want %s %s:%d", address, frames[0].Name, frames[0].File, frames[0].Line, err, want.Name(), file, line)
+			t.Fatalf("%#x: got %s %s:%d (%v), want %s %s:%d",
+				address, frames[0].Name, frames[0].File, frames[0].Line, err, want.Name(), file, line)
 		}
 		inlined += len(frames) - 1
 	}
@@ -45,8 +47,10 @@ func TestEqualsTheRuntimesOwnAnswers(t *testing.T) {
 }
 
 func FuzzTable(f *testing.F) {
-	header := perftest.Pack(uint32(magic120), []byte{0, 0, 1, 8}, 1, 0, 0, 72, 72, 72, 72, 80, []byte{0, 2, 9, 4, 9, 0, 0, 0})
-	f.Add(perftest.Pack(header, []uint32{0, 12, 32}, []uint32{0, 1, 0, 0, 1, 1, 1, 3, 0, 0, 4 << 24, 0, 0, 1, 0, 0, 0, 0}))
+	values := []byte{0, 2, 9, 4, 9, 0, 0, 0}
+	header := perftest.Pack(uint32(magic120), []byte{0, 0, 1, 8}, 1, 0, 0, 72, 72, 72, 72, 80, values)
+	record := []uint32{0, 1, 0, 0, 1, 1, 1, 3, 0, 0, 4 << 24, 0, 0, 1, 0, 0, 0, 0}
+	f.Add(perftest.Pack(header, []uint32{0, 12, 32}, record))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		table := parseHeader(data, 8)
 		for address := uint64(0); table != nil && address < 64; address++ {

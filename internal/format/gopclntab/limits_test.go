@@ -10,10 +10,15 @@ import (
 
 func TestOneListForAllFunctionsIsNotKeptForAll(t *testing.T) {
 	const functions, lines = 100, 1000
-	table := &Table{quantum: 1, values: append([]byte{0}, bytes.Repeat([]byte{2, 1}, lines)...), decoded: make([]atomic.Pointer[positions], functions)}
+	table := &Table{
+		quantum: 1,
+		values:  append([]byte{0}, bytes.Repeat([]byte{2, 1}, lines)...),
+		decoded: make([]atomic.Pointer[positions], functions),
+	}
+	record := perftest.Pack([recordSize120 / 4]uint32{fieldLine / 4: 1})
 	kept := 0
 	for i := range functions {
-		f := Function{End: lines, table: table, index: i, record: perftest.Pack([recordSize120 / 4]uint32{fieldLine / 4: 1})}
+		f := Function{End: lines, table: table, index: i, record: record}
 		if frames, err := f.Frames(nil, 7); err != nil || frames[0].Line != 7 {
 			t.Fatalf("got %v, %v", frames, err)
 		}

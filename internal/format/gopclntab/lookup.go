@@ -2,6 +2,8 @@ package gopclntab
 
 import (
 	"errors"
+	"math"
+	"slices"
 	"sync"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
@@ -22,36 +24,49 @@ const maxKeptRuns = 4
 var scratchRuns = sync.Pool{New: func() any { return new([]run) }}
 
 func (f Function) positions() *positions {
-	const inlineIndexTable, inlineTreeData = 2, 3
 	t := f.table
 	if known := t.decoded[f.index].Load(); known != nil {
 		return known
 	}
-	p, tables := &positions{}, [3]uint32{f.field(fieldFile), f.field(fieldLine)}
-	pcData, funcData := uint64(f.field(fieldPCDataLen)), f.record[len(f.record)-1]
-	if pcData > inlineIndexTable && funcData > inlineTreeData {
-		index, tree := cursor.At(f.rest, 4*inlineIndexTable), cursor.At(f.rest, 4*(pcData+inlineTreeData))
-		data := cursor.At(t.funcData, uint64(tree.U32()))
-		tables[2], p.tree = index.U32(), data.Rest()
-	}
+	inlineTable, tree := f.inlineData()
+	// The three tables are decoded one after another, so that one allocation of the right size holds them.
 	scratch, _ := scratchRuns.Get().(*[]run)
-	all, ends := (*scratch)[:0], [len(tables)]int{}
-	for i, table := range tables {
-		all = f.appendRuns(all, table)
-		ends[i] = len(all)
-	}
-	*scratch, all = all, append([]run(nil), all...)
+	*scratch = f.appendRuns((*scratch)[:0], f.field(fieldFile))
+	filesEnd := len(*scratch)
+	*scratch = f.appendRuns(*scratch, f.field(fieldLine))
+	linesEnd := len(*scratch)
+	*scratch = f.appendRuns(*scratch, inlineTable)
+	all := slices.Clone(*scratch)
 	scratchRuns.Put(scratch)
-	p.files, p.lines, p.inlines = all[:ends[0]], all[ends[0]:ends[1]], all[ends[1]:]
+
+	p := &positions{files: all[:filesEnd], lines: all[filesEnd:linesEnd], inlines: all[linesEnd:], tree: tree}
 	if t.mayKeep(all) {
 		t.decoded[f.index].Store(p)
 	}
 	return p
 }
 
+// inlineData returns the list of the function's inlined calls, and the offset of the value table of indices into it.
+func (f Function) inlineData() (table uint32, tree []byte) {
+	const (
+		inlineIndexTable = 2 // among the pcdata
+		inlineTreeData   = 3 // among the funcdata
+	)
+	pcDataCount := uint64(f.field(fieldPCDataLen))
+	funcDataCount := f.record[len(f.record)-1]
+	if pcDataCount <= inlineIndexTable || funcDataCount <= inlineTreeData {
+		return 0, nil
+	}
+	tableAt := cursor.At(f.rest, 4*inlineIndexTable)
+	treeAt := cursor.At(f.rest, 4*(pcDataCount+inlineTreeData))
+	data := cursor.At(f.table.funcData, uint64(treeAt.U32()))
+	return tableAt.U32(), data.Rest()
+}
+
 func (f Function) appendRuns(dst []run, table uint32) []run {
 	for r := range f.table.runs(table) {
-		if dst = append(dst, r); uint64(r.end) >= f.End-f.Start {
+		dst = append(dst, r)
+		if uint64(r.end) >= f.End-f.Start {
 			break
 		}
 	}
@@ -97,21 +112,29 @@ func (f Function) Frames(dst []debuginfo.Frame, address uint64) ([]debuginfo.Fra
 	if f.table.before120 {
 		callSize, nameAt = 20, 12
 	}
-	p, first := f.positions(), len(dst)
+	p := f.positions()
+	first := len(dst)
+	offset := uint32(address - f.Start)
 	// A call is always listed after the one that contains it, so a sound tree cannot loop.
-	for offset, inner := uint32(address-f.Start), int32(1<<31-1); ; {
-		frame := debuginfo.Frame{File: f.path(valueAt(p.files, offset)), Line: uint32(max(valueAt(p.lines, offset), 0))}
+	inner := int32(math.MaxInt32)
+	for {
+		frame := debuginfo.Frame{
+			File: f.path(valueAt(p.files, offset)),
+			Line: uint32(max(valueAt(p.lines, offset), 0)),
+		}
 		call := valueAt(p.inlines, offset)
 		if call < 0 {
 			frame.Name = f.Name()
 			return append(dst, frame), nil
 		}
 		c := cursor.At(p.tree, uint64(call)*callSize+nameAt)
-		frame.Name, offset = cursor.StringAt(f.table.names, uint64(c.U32())), c.U32()
+		frame.Name = cursor.StringAt(f.table.names, uint64(c.U32()))
+		offset = c.U32()
 		if c.Failed() || call >= inner {
 			return append(dst[:first], debuginfo.Frame{Name: f.Name()}), errInlineTree
 		}
-		dst, inner = append(dst, frame), call
+		dst = append(dst, frame)
+		inner = call
 	}
 }
 
@@ -123,7 +146,8 @@ type pathCache struct {
 
 func (f Function) path(file int32) string {
 	c := cursor.At(f.table.units, 4*(uint64(f.field(fieldUnit))+uint64(uint32(file))))
-	at, cache := c.U32(), &f.table.paths
+	at := c.U32()
+	cache := &f.table.paths
 	if c.Failed() {
 		return ""
 	}

@@ -70,7 +70,10 @@ func findModule(file *elf.File, data []byte) *Table {
 
 func parseHeader(data []byte, wordSize int) *Table {
 	c := cursor.New(data)
-	magic, padding, quantum, pointerSize := c.U32(), c.U16(), c.U8(), c.U8()
+	magic := c.U32()
+	padding := c.U16()
+	quantum := c.U8()
+	pointerSize := c.U8()
 	if magic != magic118 && magic != magic120 || padding != 0 || quantum == 0 || int(pointerSize) != wordSize {
 		return nil
 	}
@@ -84,13 +87,19 @@ func parseHeader(data []byte, wordSize int) *Table {
 	if count >= uint64(len(t.functions)/8) {
 		return nil
 	}
-	t.count, t.decoded = int(count), make([]atomic.Pointer[positions], count)
+	t.count = int(count)
+	t.decoded = make([]atomic.Pointer[positions], count)
 	return t
 }
 
 // readModule takes fields of runtime.moduledata by their position.
 func (t *Table) readModule(file *elf.File, word func(int) uint64) {
-	const textField, funcDataField118, funcDataField120, lastToTry = 22, 38, 40, 50
+	const (
+		textField        = 22
+		funcDataField118 = 38
+		funcDataField120 = 40
+		lastToTry        = 50
+	)
 	field := funcDataField120
 	if t.before120 {
 		field = funcDataField118
@@ -104,5 +113,6 @@ func (t *Table) readModule(file *elf.File, word func(int) uint64) {
 			}
 		}
 	}
-	t.text, t.funcData = word(textField), file.BytesAt(word(field))
+	t.text = word(textField)
+	t.funcData = file.BytesAt(word(field))
 }

@@ -17,43 +17,77 @@ const (
 
 // ParseDump reads a jitdump file. One that is cut short gives its whole records.
 func ParseDump(data []byte) (*List, error) {
-	const magic, recordHeaderSize = 0x4a695444, 16
+	const (
+		magic            = 0x4a695444
+		flagsAt          = 32
+		flagCycleCounter = 1
+		recordHeaderSize = 16
+	)
 	header := cursor.New(data)
 	if header.U32() != magic {
 		return nil, errors.New("not a little-endian jitdump file")
 	}
 	header.Skip(4) // version
-	const flagsAt, flagCycleCounter = 32, 1
+	headerSize := uint64(header.U32())
 	flags := cursor.At(data, flagsAt)
-	l := &List{Timed: flags.U64()&flagCycleCounter == 0}
-	byIndex, lines := map[uint64]int{}, map[uint64][]byte{}
-	for c := cursor.At(data, uint64(header.U32())); c.More(); {
-		kind, size, time := c.U32(), c.U32(), int64(c.U64())
+	r := dumpReader{
+		list:    &List{Timed: flags.U64()&flagCycleCounter == 0},
+		byIndex: map[uint64]int{},
+		lines:   map[uint64][]byte{},
+	}
+	for c := cursor.At(data, headerSize); c.More(); {
+		kind := c.U32()
+		size := c.U32()
+		time := int64(c.U64())
 		record := c.Sub(uint64(size) - recordHeaderSize)
 		switch kind {
 		case debugInfo: // comes before the code that it describes
 			address := record.U64()
-			lines[address] = record.Rest()
+			r.lines[address] = record.Rest()
 		case codeLoad:
-			record.Skip(16) // pid, tid, address of the mapping
-			f := Function{Start: record.U64(), Size: record.U64(), Loaded: time}
-			index := record.U64()
-			if f.Name, f.lines, f.linkedAt = record.CString(), lines[f.Start], f.Start; !record.Failed() && len(f.Name) <= maxName {
-				byIndex[index], l.Functions = len(l.Functions), append(l.Functions, f)
-			}
-			delete(lines, f.Start)
+			r.load(&record, time)
 		case codeMove:
-			record.Skip(24) // pid, tid, address of the mapping, old address
-			start, size := record.U64(), record.U64()
-			if old, known := byIndex[record.U64()]; known && !record.Failed() {
-				f := l.Functions[old]
-				f.Start, f.Size, f.Loaded = start, size, time
-				l.Functions = append(l.Functions, f)
-			}
+			r.move(&record, time)
 		}
 	}
-	l.unshiftLines()
-	return l.indexed(), nil
+	r.list.unshiftLines()
+	return r.list.indexed(), nil
+}
+
+// A dumpReader holds what later records of a jitdump file refer to.
+type dumpReader struct {
+	list    *List
+	byIndex map[uint64]int    // positions in the list, by the number that the runtime gave the code
+	lines   map[uint64][]byte // debug records that wait for their code, by its address
+}
+
+func (r *dumpReader) load(record *cursor.Cursor, time int64) {
+	record.Skip(16) // pid, tid, address of the mapping
+	start := record.U64()
+	size := record.U64()
+	index := record.U64()
+	name := record.CString()
+	f := Function{Start: start, Size: size, Name: name, Loaded: time, lines: r.lines[start], linkedAt: start}
+	delete(r.lines, start)
+	if record.Failed() || len(name) > maxName {
+		return
+	}
+	r.byIndex[index] = len(r.list.Functions)
+	r.list.Functions = append(r.list.Functions, f)
+}
+
+func (r *dumpReader) move(record *cursor.Cursor, time int64) {
+	record.Skip(24) // pid, tid, address of the mapping, old address
+	start := record.U64()
+	size := record.U64()
+	old, known := r.byIndex[record.U64()]
+	if !known || record.Failed() {
+		return
+	}
+	f := r.list.Functions[old]
+	f.Start, f.Size = start, size
+	f.Loaded = time
+	r.list.Functions = append(r.list.Functions, f)
 }
 
 // unshiftLines undoes what V8 does for perf inject, which puts each function after an
@@ -64,7 +98,9 @@ func (l *List) unshiftLines() {
 	earliest := uint64(math.MaxUint64)
 	for i := range l.Functions {
 		c := cursor.New(l.Functions[i].lines)
-		if count, address := c.U64(), c.U64(); count > 0 && !c.Failed() {
+		count := c.U64()
+		address := c.U64()
+		if count > 0 && !c.Failed() {
 			earliest = min(earliest, address-l.Functions[i].linkedAt)
 		}
 	}
@@ -83,7 +119,10 @@ func (f *Function) Position(offset uint64) (file []byte, line uint32) {
 	var nearest uint64
 	c := cursor.New(f.lines)
 	for count := c.U64(); count > 0; count-- {
-		at, number, _, name := c.U64()-f.linkedAt, c.U32(), c.U32(), c.CString()
+		at := c.U64() - f.linkedAt
+		number := c.U32()
+		c.Skip(4) // discriminator
+		name := c.CString()
 		if c.Failed() || at > f.Size {
 			return nil, 0
 		}
@@ -91,7 +130,8 @@ func (f *Function) Position(offset uint64) (file []byte, line uint32) {
 			current = name
 		}
 		if nearest <= at && at <= offset {
-			file, line, nearest = current, number, at
+			file, line = current, number
+			nearest = at
 		}
 	}
 	if len(bytes.Trim(c.Rest(), "\x00")) > 0 {

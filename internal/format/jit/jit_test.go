@@ -12,9 +12,12 @@ import (
 
 func TestMapFilesAsPeopleSaveThem(t *testing.T) {
 	for _, text := range []string{
-		"1a00 2f a b\n1b00 1 c\n", "\ufeff1A00 2F a b\r\n\r\n1B00 1 c", "  0x0000000000001a00\t0X2f  a b \n\n0x1b00 0x1 c\n\n",
+		"1a00 2f a b\n1b00 1 c\n",
+		"\ufeff1A00 2F a b\r\n\r\n1B00 1 c",
+		"  0x0000000000001a00\t0X2f  a b \n\n0x1b00 0x1 c\n\n",
 	} {
-		list, got := ParseMap([]byte(text)), ""
+		list := ParseMap([]byte(text))
+		got := ""
 		for _, f := range list.Functions {
 			got += fmt.Sprintf("%x+%x:%s;", f.Start, f.Size, f.Name)
 		}
@@ -54,8 +57,10 @@ func TestLinesOfADump(t *testing.T) {
 		"with stray names": {[][]byte{entry(0, 1, "x\x00stray memory"), entry(0x50, 2, "a.js")}, ":0 :0 :0 "},
 		"with one":         {[][]byte{entry(0, 1, "x\x00stray memory")}, ":0 :0 :0 "},
 	} {
-		list, err := ParseDump(perftest.Pack([]byte("DTiJ"), uint32(1), uint32(40), uint32(62), 0, 0, 0,
-			record(debugInfo, start, len(c.entries), slices.Concat(c.entries...), make([]byte, 5)), record(codeLoad, 0, start, start, 0x60, 1, "f")))
+		header := perftest.Pack([]byte("DTiJ"), uint32(1), uint32(40), uint32(62), 0, 0, 0)
+		lines := record(debugInfo, start, len(c.entries), slices.Concat(c.entries...), make([]byte, 5))
+		code := record(codeLoad, 0, start, start, 0x60, 1, "f")
+		list, err := ParseDump(slices.Concat(header, lines, code))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -72,14 +77,17 @@ func TestLinesOfADump(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add([]byte("1000 10 name\n"))
-	f.Add([]byte("DTiJ\x01\x00\x00\x00\x0c\x00\x00\x00\x00\x00\x00\x00\x3a\x00\x00\x00" + strings.Repeat("\x01", 49) + "\x00"))
+	const header, loadHeader = "DTiJ\x01\x00\x00\x00\x0c\x00\x00\x00", "\x00\x00\x00\x00\x3a\x00\x00\x00"
+	f.Add([]byte(header + loadHeader + strings.Repeat("\x01", 49) + "\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		list, err := ParseDump(data)
 		if err != nil {
 			list = ParseMap(data)
 		}
 		for i, function := range list.Functions[:min(len(list.Functions), 100)] {
-			if function.Position(1); function.Start < function.Start+function.Size && !slices.Contains(list.At(nil, function.Start), i) {
+			function.Position(1)
+			hasCode := function.Start < function.Start+function.Size
+			if hasCode && !slices.Contains(list.At(nil, function.Start), i) {
 				t.Errorf("function %d is not at its own address", i)
 			}
 		}

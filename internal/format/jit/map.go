@@ -12,17 +12,13 @@ import (
 func ParseMap(data []byte) *List {
 	const usualLine = 32 // the lines may all be blank
 	l := &List{Functions: make([]Function, 0, min(bytes.Count(data, []byte("\n")), len(data)/usualLine)+1)}
-	number := func(line []byte) (uint64, []byte, bool) {
-		end := max(slices.IndexFunc(line, func(b byte) bool { return b <= ' ' }), 0)
-		n, err := text.ParseHex(mem.String(line[:end]))
-		return n, bytes.TrimSpace(line[end:]), err == nil
-	}
 	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
-		if line = bytes.TrimSpace(line); len(line) == 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
 			continue
 		}
-		start, line, startOK := number(line)
-		size, name, sizeOK := number(line)
+		start, line, startOK := cutNumber(line)
+		size, name, sizeOK := cutNumber(line)
 		if startOK && sizeOK && len(name) <= maxName {
 			l.Functions = append(l.Functions, Function{Start: start, Size: size, Name: name})
 		} else {
@@ -30,4 +26,11 @@ func ParseMap(data []byte) *List {
 		}
 	}
 	return l.indexed()
+}
+
+// cutNumber splits a line after the hex number that it starts with.
+func cutNumber(line []byte) (number uint64, rest []byte, ok bool) {
+	end := max(slices.IndexFunc(line, func(b byte) bool { return b <= ' ' }), 0)
+	number, err := text.ParseHex(mem.String(line[:end]))
+	return number, bytes.TrimSpace(line[end:]), err == nil
 }
