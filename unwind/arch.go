@@ -5,7 +5,7 @@ import (
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
-	elffile "github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/object"
 )
 
 // An arch is all that differs between processors.
@@ -19,7 +19,7 @@ type arch struct {
 	// startsCoroutine knows the code that glibc's makecontext makes a coroutine return to.
 	startsCoroutine func(code []byte) bool
 	// stubDepth returns the bytes that a PLT stub has pushed by the time it reaches address.
-	stubDepth func(stub elffile.Stub, address uint64) int32
+	stubDepth func(stub object.Stub, address uint64) int32
 	// inspect describes code that no table describes, from the function's
 	// instructions before the address (nil if its start is unknown) and those from it on.
 	inspect    func(a *arch, before, after []byte) description
@@ -41,7 +41,7 @@ func archOf(a cpu.Arch) *arch {
 }
 
 // code returns the instructions at a code address, which on Arm may carry the Thumb bit.
-func (a *arch) code(file *elffile.File, address uint64) []byte {
+func (a *arch) code(file object.File, address uint64) []byte {
 	if a.Arch == cpu.ARM {
 		address &^= 1
 	}
@@ -90,7 +90,7 @@ func (a *arch) signalRowAround(im *image, address uint64) *cfi.Row {
 			if !bytes.HasPrefix(a.code(im.File, address-start), t.code) {
 				continue
 			}
-			if next, named := im.symbols().Find(address); start < uint64(len(t.code)) || !named || next.Address < address-start+uint64(len(t.code)) {
+			if next, named := im.Symbols().Find(address); start < uint64(len(t.code)) || !named || next.Address < address-start+uint64(len(t.code)) {
 				return t.row
 			}
 		}

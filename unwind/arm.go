@@ -1,12 +1,11 @@
 package unwind
 
 import (
-	"debug/elf"
 	"encoding/binary"
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
-	elffile "github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/object"
 )
 
 func firstColumns(n uint8) (columns []uint8) {
@@ -36,7 +35,7 @@ var arm = &arch{
 		{[]byte{0x4f, 0xf0, 0xad, 0x07, 0, 0xdf}, []uint64{0, 4, 6}, armRealTimeContext},
 	},
 	startsCoroutine: func([]byte) bool { return false }, // its tables end the stack there
-	stubDepth:       func(elffile.Stub, uint64) int32 { return 0 },
+	stubDepth:       func(object.Stub, uint64) int32 { return 0 },
 	// Compilers and instruction sets disagree on where the frame pointer points, so it is not followed.
 	inspect: func(*arch, []byte, []byte) description { return description{rule: rule{kind: ruleLeafGuess}} },
 	endsInCall: func(code []byte) bool {
@@ -57,7 +56,7 @@ func armCallPad(im *image, address uint64) uint8 {
 
 // isThumb tells the instruction set at a pc, which perf does not record.
 func (m *Module) isThumb(im *image, address uint64) bool {
-	if symbol, named := m.symbolAt(im, address); named && elf.ST_TYPE(symbol.Info) == elf.STT_FUNC {
+	if symbol, named := m.symbolAt(im, address); named && symbol.IsFunction {
 		return symbol.Thumb
 	}
 	// Most Arm instructions are unconditional arithmetic, loads and stores, which start
@@ -80,8 +79,8 @@ func (m *Module) fromExidx(im *image, address uint64, row *cfi.Row) description 
 	// Callers are odd in Thumb code, and in the middle of an instruction in Arm code.
 	if address&1 == 0 {
 		if thumb := m.isThumb(im, address); thumb || address&3 == 0 {
-			return described(row, nil, im.exidx.ExactRow(address, thumb, row))
+			return described(row, nil, im.tables.Exidx.ExactRow(address, thumb, row))
 		}
 	}
-	return described(row, nil, im.exidx.Row(address, row))
+	return described(row, nil, im.tables.Exidx.Row(address, row))
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cursor"
-	elffile "github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/object"
 )
 
 var arm64 = &arch{
@@ -24,7 +24,7 @@ var arm64 = &arch{
 		}
 		return first == 0xaa1303e0 && c.U32()&0xff00001f == 0xb5000000 && c.U32()>>26 == 5
 	},
-	stubDepth: func(stub elffile.Stub, address uint64) int32 {
+	stubDepth: func(stub object.Stub, address uint64) int32 {
 		const pushPair = 0xa9bf7bf0 // stp x16, x30, [sp, #-16]!, in the entry that calls the loader
 		if containsWord(stub.Code[:address-stub.Start], func(w uint32) bool { return w == pushPair }) {
 			return 16

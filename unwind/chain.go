@@ -77,7 +77,7 @@ func (m *Module) Linkage(offset uint64) (linkage Linkage) {
 		}
 		// Only .eh_frame is asked: old Go describes frames by sp in .debug_frame, and keeps the pointer too.
 		var row cfi.Row
-		d := fromTable(im.ehFrame, address, &row)
+		d := fromTable(im.tables.EHFrame, address, &row)
 		switch r := d.compile(a.Layout); {
 		case r.kind == ruleStop && r.stop == profile.Complete, !d.found() && im.isEntryCode(address):
 			linkage = LinkageRoot

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
-	elffile "github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/object"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 )
@@ -66,9 +66,9 @@ func (m *Module) fromTables(im *image, address uint64, a *arch, row *cfi.Row) de
 		return describeGo(f, address, a, row)
 	}
 	// Where both exist .debug_frame is the more exact, as .eh_frame need only be right at calls.
-	d := fromTable(im.debugFrame(), address, row)
+	d := fromTable(im.tables.DebugFrame(), address, row)
 	if d.row == nil {
-		if fromEH := fromTable(im.ehFrame, address, row); fromEH.found() {
+		if fromEH := fromTable(im.tables.EHFrame, address, row); fromEH.found() {
 			d = fromEH
 		}
 	}
@@ -76,17 +76,17 @@ func (m *Module) fromTables(im *image, address uint64, a *arch, row *cfi.Row) de
 		return d
 	}
 	// Asking for the debug files may mean waiting for a download, and these two are never in them.
-	if _, isStub := im.StubAt(address); isStub || im.isEntryCode(address) && len(im.exidx.Index.Data) == 0 {
+	if _, isStub := im.StubAt(address); isStub || im.isEntryCode(address) && len(im.tables.Exidx.Index.Data) == 0 {
 		return d
 	}
 	for _, debug := range m.debugFiles() {
-		for _, table := range [...]*cfi.Table{debug.debugFrame(), debug.ehFrame} {
+		for _, table := range [...]*cfi.Table{debug.tables.DebugFrame(), debug.tables.EHFrame} {
 			if d = fromTable(table, address, row); d.found() {
 				return d
 			}
 		}
 	}
-	if len(im.exidx.Index.Data) > 0 {
+	if len(im.tables.Exidx.Index.Data) > 0 {
 		return m.fromExidx(im, address, row)
 	}
 	return d
@@ -108,11 +108,11 @@ func described(row *cfi.Row, table *cfi.Table, err error) description {
 	return stopsWith(profile.BadELF)
 }
 
-func (m *Module) symbolAt(im *image, address uint64) (elffile.Symbol, bool) {
-	symbol, named := im.symbols().Find(address)
+func (m *Module) symbolAt(im *image, address uint64) (object.Symbol, bool) {
+	symbol, named := im.Symbols().Find(address)
 	if !named {
 		for _, debug := range m.debugFiles() {
-			if symbol, named = debug.symbols().Find(address); named {
+			if symbol, named = debug.Symbols().Find(address); named {
 				break
 			}
 		}
@@ -151,7 +151,7 @@ func (m *Module) followsCall(offset uint64, a *arch, lenient bool) bool {
 	follows := true
 	_ = workers.Guard(func() error { // code that cannot be read proves nothing
 		if image := m.windows(); image != nil {
-			follows = a != amd64 && a != x86 || image.EndsInCall(uint32(offset))
+			follows = a != amd64 && a != x86 || image.tables.Exceptions.EndsInCall(uint32(offset))
 		} else if im, address, stop := m.locate(offset - 1); stop == proceed {
 			const longestCall = 8
 			if code := a.code(im.File, address+1-longestCall); len(code) >= longestCall {

@@ -8,7 +8,7 @@ import (
 )
 
 func (im *image) goFunction(address uint64) (gopclntab.Function, bool) {
-	if table := im.goTable(); table != nil {
+	if table := im.GoTable(); table != nil {
 		return table.Find(address)
 	}
 	return gopclntab.Function{}, false

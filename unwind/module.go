@@ -1,18 +1,12 @@
 package unwind
 
 import (
-	"debug/elf"
 	"errors"
 	"sync"
 	"sync/atomic"
 
 	"github.com/stackloom/stackloom/cpu"
-	"github.com/stackloom/stackloom/internal/format/cfi"
-	"github.com/stackloom/stackloom/internal/format/ehabi"
-	elffile "github.com/stackloom/stackloom/internal/format/elf"
-	"github.com/stackloom/stackloom/internal/format/gopclntab"
-	"github.com/stackloom/stackloom/internal/format/pe"
-	"github.com/stackloom/stackloom/internal/interval"
+	"github.com/stackloom/stackloom/internal/object"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -38,10 +32,8 @@ type Module struct {
 	files     Files
 	generated bool
 
-	image        func() (*image, error)
-	windows      func() *pe.File // nil for any other binary
-	windowsNames func() *interval.Index[[]byte]
-	debugFiles   func() []*image
+	image      func() (*image, error)
+	debugFiles func() []*image
 }
 
 var moduleCount atomic.Uint32
@@ -62,12 +54,6 @@ func (e ELF) Generated() bool { return false }
 func NewModule(files Files) *Module {
 	m := &Module{id: moduleCount.Add(1), files: files, generated: files.Generated()}
 	m.image = sync.OnceValues(func() (*image, error) { return openImage(files.Image()) })
-	m.windows = sync.OnceValue(func() *pe.File {
-		data, _ := files.Image()
-		file, _ := pe.Parse(data)
-		return file
-	})
-	m.windowsNames = sync.OnceValue(func() *interval.Index[[]byte] { return new(m.windows().Names()) })
 	m.debugFiles = sync.OnceValue(func() (images []*image) {
 		for _, data := range files.DebugFiles() {
 			if debug, err := openImage(data, 0); err == nil {
@@ -84,43 +70,31 @@ func (m *Module) Files() Files { return m.files }
 
 var errNoImage = errors.New("no image")
 
-// An image is one ELF file with its unwind tables.
+// An image is an object file, with what the unwinder asks of it most often.
 type image struct {
-	*elffile.File
-	at         uint64
-	arch       cpu.Arch
-	exidx      ehabi.Table
-	ehFrame    *cfi.Table
-	debugFrame func() *cfi.Table
-	goTable    func() *gopclntab.Table
-	symbols    func() *elffile.SymbolIndex
+	object.File
+	at     uint64 // where it starts in its archive
+	arch   cpu.Arch
+	tables *object.UnwindTables
 }
-
-var machines = map[elf.Machine]cpu.Arch{elf.EM_386: cpu.X86, elf.EM_X86_64: cpu.AMD64, elf.EM_ARM: cpu.ARM, elf.EM_AARCH64: cpu.ARM64}
 
 func openImage(data []byte, at uint64) (*image, error) {
 	if data == nil {
 		return nil, errNoImage
 	}
-	file, err := elffile.Parse(data)
+	file, err := object.Parse(data)
 	if err != nil {
 		return nil, err
 	}
-	return &image{
-		File: file, at: at, exidx: exidx(file), arch: machines[file.Machine], ehFrame: cfi.EHFrameOf(file),
-		symbols:    sync.OnceValue(func() *elffile.SymbolIndex { return file.BestSymbols().Index() }),
-		goTable:    sync.OnceValue(func() *gopclntab.Table { return gopclntab.Open(file) }),
-		debugFrame: sync.OnceValue(func() *cfi.Table { return cfi.DebugFrameOf(file) }),
-	}, nil
+	return &image{File: file, at: at, arch: file.Header().Arch, tables: file.UnwindTables()}, nil
 }
 
-func exidx(file *elffile.File) ehabi.Table {
-	table := ehabi.Table{BytesAt: file.BytesAt}
-	if s := file.Segment(elf.PT_ARM_EXIDX); s != nil && file.Machine == elf.EM_ARM {
-		data := file.BytesAt(s.Address)
-		table.Index = cfi.Section{Data: data[:min(uint64(len(data)), s.MemSize)], Address: s.Address}
+// windows returns the image if it is a Windows binary, and else nil.
+func (m *Module) windows() *image {
+	if im, err := m.image(); err == nil && im.Header().Windows {
+		return im
 	}
-	return table
+	return nil
 }
 
 // locate returns the image and the address in it of a file offset.
@@ -129,7 +103,7 @@ func (m *Module) locate(offset uint64) (*image, uint64, profile.Stop) {
 	switch {
 	case errors.Is(err, errNoImage):
 		return nil, 0, profile.NoUnwindInfo
-	case err != nil:
+	case err != nil, im.Header().Windows: // which is described by its offsets
 		return nil, 0, profile.BadELF
 	case m.generated:
 		return im, offset, proceed

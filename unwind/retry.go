@@ -107,7 +107,7 @@ func (m *Module) otherPlan(offset uint64, a *arch) *plan {
 	}
 	disagreeing := func(images ...*image) *plan {
 		for _, file := range images {
-			for _, table := range [...]*cfi.Table{file.debugFrame(), file.ehFrame} {
+			for _, table := range [...]*cfi.Table{file.tables.DebugFrame(), file.tables.EHFrame} {
 				d := fromTable(table, address, &row)
 				if d.row != nil && (row.CFA != used.CFA || !slices.Equal(row.Registers[:], used.Registers[:])) {
 					return d.plan()

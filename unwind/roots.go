@@ -41,9 +41,9 @@ func (u *Unwinder) stopAtZero(frame Frame) profile.Stop {
 // startsThread reports whether the function at a file offset is one that nothing calls.
 func (m *Module) startsThread(offset uint64) (starts bool) {
 	_ = workers.Guard(func() error { // a file that cannot be read proves nothing
-		if m.windows() != nil {
-			name := m.windowsNames().Last(offset)
-			starts = name != nil && slices.Contains(threadStarts, string(name.Value))
+		if im := m.windows(); im != nil {
+			symbol, _ := im.Symbols().Find(im.Header().Base + offset)
+			starts = slices.Contains(threadStarts, string(symbol.Name))
 			return nil
 		}
 		im, address, stop := m.locate(offset)
@@ -61,7 +61,7 @@ func (m *Module) startsThread(offset uint64) (starts bool) {
 
 // entryPoint returns where a program starts. A library has no such place, though old linkers name one.
 func (im *image) entryPoint() (uint64, bool) {
-	entry := im.Entry
+	entry := im.Header().Entry
 	if im.arch == cpu.ARM {
 		entry &^= 1
 	}
@@ -71,14 +71,14 @@ func (im *image) entryPoint() (uint64, bool) {
 // isEntryCode reports whether address is where the program starts. In the dynamic
 // loader that is assembly without unwind information, which runs on past its symbol.
 func (im *image) isEntryCode(address uint64) bool {
-	if address < im.Entry&^1 {
+	if address < im.Header().Entry&^1 {
 		return false
 	}
 	entry, ok := im.entryPoint()
 	if !ok {
 		return false
 	}
-	symbol, named := im.symbols().Find(address)
+	symbol, named := im.Symbols().Find(address)
 	if named && symbol.Address == entry {
 		return true
 	}
@@ -86,7 +86,7 @@ func (im *image) isEntryCode(address uint64) bool {
 		return false
 	}
 	var row cfi.Row
-	isDescribed := im.ehFrame.Row(entry, &row) == nil
+	isDescribed := im.tables.EHFrame.Row(entry, &row) == nil
 	return !isDescribed || address < row.End
 }
 
@@ -98,7 +98,7 @@ func (im *image) isEntryFunction(address uint64) bool {
 	}
 	entry, ok := im.entryPoint()
 	var row cfi.Row
-	if !ok || im.arch != cpu.ARM64 || im.ehFrame.Row(address, &row) != nil {
+	if !ok || im.arch != cpu.ARM64 || im.tables.EHFrame.Row(address, &row) != nil {
 		return false
 	}
 	code := im.BytesAt(entry)

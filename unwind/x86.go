@@ -6,7 +6,7 @@ import (
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
-	elffile "github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/object"
 )
 
 // amd64Context is the start of ucontext_t's registers: r8-r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp, rip.
@@ -21,7 +21,7 @@ var amd64 = &arch{
 	startsCoroutine: func(code []byte) bool { // perhaps endbr64; mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi
 		return bytes.HasPrefix(bytes.TrimPrefix(code, []byte("\xf3\x0f\x1e\xfa")), []byte("\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"))
 	},
-	stubDepth: func(stub elffile.Stub, address uint64) int32 { return 8 * x86StubPushes(stub, address) },
+	stubDepth: func(stub object.Stub, address uint64) int32 { return 8 * x86StubPushes(stub, address) },
 	inspect:   inspectX86, endsInCall: endsInX86Call,
 }
 
@@ -43,12 +43,12 @@ var x86 = &arch{
 	startsCoroutine: func(code []byte) bool { // lea (%esp,%ebx,4), %esp; cmpl $0, (%esp)
 		return bytes.HasPrefix(code, []byte("\x8d\x24\x9c\x83\x3c\x24\x00"))
 	},
-	stubDepth: func(stub elffile.Stub, address uint64) int32 { return 4 * x86StubPushes(stub, address) },
+	stubDepth: func(stub object.Stub, address uint64) int32 { return 4 * x86StubPushes(stub, address) },
 	inspect:   inspectX86, endsInCall: endsInX86Call,
 }
 
 // x86StubPushes counts the words that lazy binding has pushed, by decoding the few instructions that stubs use.
-func x86StubPushes(stub elffile.Stub, address uint64) (pushes int32) {
+func x86StubPushes(stub object.Stub, address uint64) (pushes int32) {
 	code := stub.Code
 	for at := stub.Start; len(code) >= 2; {
 		length, pushed := 1, int32(0)

@@ -53,29 +53,61 @@ func (f *File) Packed(s *Section) (Packed, error) {
 	if s == nil {
 		return Packed{}, nil
 	}
-	raw, ok := cursor.Slice(f.Data, s.Offset, s.Size)
-	if !ok {
-		return Packed{}, fmt.Errorf("%s: lies beyond the end of the file", s.Name)
+	if s.Flags&elf.SHF_COMPRESSED == 0 {
+		return PackedAt(f.Data, s.Name, s.Offset, s.Size)
 	}
-	p, size, c := Packed{name: s.Name}, uint64(0), cursor.New(raw)
-	switch {
-	case s.Flags&elf.SHF_COMPRESSED != 0:
-		p.method = elf.CompressionType(c.Uint(f.WordSize) & 0xffffffff)
-		size = c.Uint(f.WordSize)
-		c.Skip(uint64(f.WordSize)) // alignment
-		if p.method != elf.COMPRESS_ZLIB && p.method != elf.COMPRESS_ZSTD {
-			return Packed{}, fmt.Errorf("%s: unknown compression %d", s.Name, p.method)
-		}
-	case strings.HasPrefix(s.Name, ".zdebug") && len(raw) >= 12 && bytes.HasPrefix(raw, []byte("ZLIB")):
-		p.method, size = elf.COMPRESS_ZLIB, binary.BigEndian.Uint64(c.Bytes(12)[4:])
-	default:
-		return Packed{Stored: raw, Size: len(raw)}, nil
+	raw, err := sectionBytes(f.Data, s.Name, s.Offset, s.Size)
+	if err != nil {
+		return Packed{}, err
 	}
-	p.Stored, p.Size = c.Rest(), int(size)
-	if size > min(MaxUnpacked(len(p.Stored)), (uint64(len(p.Stored))+64)*inflate.MaxRatio) {
-		return Packed{}, fmt.Errorf("%s: %d compressed bytes claim to hold %d, which is over the limit", s.Name, len(raw), size)
+	c := cursor.New(raw)
+	method := elf.CompressionType(c.Uint(f.WordSize) & 0xffffffff)
+	size := c.Uint(f.WordSize)
+	c.Skip(uint64(f.WordSize)) // alignment
+	if method != elf.COMPRESS_ZLIB && method != elf.COMPRESS_ZSTD {
+		return Packed{}, fmt.Errorf("%s: unknown compression %d", s.Name, method)
+	}
+	p := Packed{Stored: c.Rest(), name: s.Name, method: method}
+	if err := p.setSize(size, len(raw)); err != nil {
+		return Packed{}, err
 	}
 	return p, c.Err(s.Name)
+}
+
+// PackedAt returns the contents of a section of which only the name, .zdebug_*, can say that it is compressed.
+// GNU tools write such sections into files of other formats too.
+func PackedAt(file []byte, name string, offset, size uint64) (Packed, error) {
+	raw, err := sectionBytes(file, name, offset, size)
+	if err != nil {
+		return Packed{}, err
+	}
+	const magic, headerSize = "ZLIB", 12
+	if !strings.HasPrefix(name, ".zdebug") || len(raw) < headerSize || !bytes.HasPrefix(raw, []byte(magic)) {
+		return Packed{Stored: raw, Size: len(raw)}, nil
+	}
+	p := Packed{Stored: raw[headerSize:], name: name, method: elf.COMPRESS_ZLIB}
+	if err := p.setSize(binary.BigEndian.Uint64(raw[len(magic):]), len(raw)); err != nil {
+		return Packed{}, err
+	}
+	return p, nil
+}
+
+func sectionBytes(file []byte, name string, offset, size uint64) ([]byte, error) {
+	raw, ok := cursor.Slice(file, offset, size)
+	if !ok {
+		return nil, fmt.Errorf("%s: lies beyond the end of the file", name)
+	}
+	return raw, nil
+}
+
+// setSize accepts the size that a section claims to have once it is unpacked, unless that is too much.
+func (p *Packed) setSize(claimed uint64, sectionSize int) error {
+	if claimed > min(MaxUnpacked(len(p.Stored)), (uint64(len(p.Stored))+64)*inflate.MaxRatio) {
+		const format = "%s: %d compressed bytes claim to hold %d, which is over the limit"
+		return fmt.Errorf(format, p.name, sectionSize, claimed)
+	}
+	p.Size = int(claimed)
+	return nil
 }
 
 // IsCompressed reports whether the contents need Unpack.
@@ -112,19 +144,27 @@ func (p Packed) unpackZstd(buffer []byte) error {
 	return err
 }
 
+// Contents returns the bytes in one go, on the heap if they had to be decompressed.
+func (p Packed) Contents() ([]byte, error) {
+	if !p.IsCompressed() {
+		return p.Stored, nil
+	}
+	buffer := make([]byte, p.BufferSize())
+	if err := p.Unpack(buffer, func(int) error { return nil }); err != nil {
+		return nil, err
+	}
+	return buffer[:p.Size], nil
+}
+
 // Contents returns the bytes of a section in one go, on the heap if they had to be decompressed or relocated.
 func (f *File) Contents(s *Section) ([]byte, error) {
 	p, err := f.Packed(s)
-	contents := p.Stored
-	if err == nil && p.IsCompressed() {
-		buffer := make([]byte, p.BufferSize())
-		contents, err = buffer[:p.Size], p.Unpack(buffer, func(int) error { return nil })
-	}
 	if err != nil {
 		return nil, err
 	}
-	if f.IsRelocatable() && s != nil {
-		return f.relocate(s, contents)
+	contents, err := p.Contents()
+	if err != nil || !f.IsRelocatable() || s == nil {
+		return contents, err
 	}
-	return contents, nil
+	return f.relocate(s, contents)
 }

@@ -21,6 +21,9 @@ type Symbol struct {
 	nameAt, entry uint32
 }
 
+// Index returns the symbol's place in its table.
+func (s Symbol) Index() int { return int(s.entry) }
+
 // A SymbolTable is .symtab or .dynsym.
 type SymbolTable struct {
 	file             *File
