@@ -23,7 +23,7 @@ func (a *app) openBrowser(address string) (remove func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	remove = a.litter.add(func() { _ = os.Remove(file.Name()) })
+	remove = a.cleanups.add(func() { _ = os.Remove(file.Name()) })
 	const page = `<!doctype html><meta http-equiv="refresh" content="0;url=%s"><a href="%[1]s">Open the viewer</a>`
 	_, err = fmt.Fprintf(file, page, html.EscapeString(address))
 	if err := errors.Join(err, file.Close()); err != nil {

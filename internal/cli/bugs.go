@@ -17,14 +17,14 @@ var bugLog string
 
 // bugs is what a run knows of its own panics.
 type bugs struct {
-	report sync.Once
-	met    atomic.Bool
+	reportOnce sync.Once
+	occurred   atomic.Bool
 }
 
 // reportBug tells of the first panic at once, since view and symbolize may run until they are killed.
 func (a *app) reportBug(p *workers.Panic) {
-	a.bugs.met.Store(true)
-	a.bugs.report.Do(func() {
+	a.bugs.occurred.Store(true)
+	a.bugs.reportOnce.Do(func() {
 		report := fmt.Sprintf("stackloom: this is a bug in stackloom, not a fault in your files: %s\n"+
 			"Please report it with the lines below.\nversion %s, %s/%s\n%s\n",
 			text.Printable(fmt.Sprint(p.Value)), version(), runtime.GOOS, runtime.GOARCH, p.Stack)
@@ -37,7 +37,7 @@ func (a *app) reportBug(p *workers.Panic) {
 
 // failAfterBug turns success into failure if a part of the work ended in a panic.
 func (a *app) failAfterBug(status int) int {
-	if status != 0 || !a.bugs.met.Load() {
+	if status != 0 || !a.bugs.occurred.Load() {
 		return status
 	}
 	fmt.Fprintln(a.stderr, "stackloom: the result may lack names or callers, because of the bug reported above")

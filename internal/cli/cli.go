@@ -26,8 +26,9 @@ import (
 
 // Exit statuses.
 const (
-	exitFailure = 1
-	exitUsage   = 2
+	exitFailure  = 1
+	exitUsage    = 2
+	exitBySignal = 128 // plus the signal's number, as in shells
 )
 
 // A usageError is a mistake on the command line.
@@ -45,7 +46,7 @@ type app struct {
 	interrupts     chan os.Signal // which end the process
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	litter         litter
+	cleanups       cleanups
 	bugs           bugs
 }
 
@@ -55,23 +56,28 @@ func Main() int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	a.interrupts = make(chan os.Signal, 1)
 	signal.Notify(a.interrupts, append(terminations(), os.Interrupt)...)
-	go func() {
-		// Exiting is prompt even in the middle of a blocked write, which cancelling is not.
-		number, _ := (<-a.interrupts).(syscall.Signal)
-		atomicfile.DiscardAllForGood()
-		a.litter.clearForGood()
-		os.Exit(128 + int(number))
-	}()
+	go a.exitOnInterrupt()
 	workers.OnPanic(a.reportBug)
-	return a.failAfterBug(a.runAs(os.Args[0], os.Args[1:]))
+	status := a.runAs(os.Args[0], os.Args[1:])
+	return a.failAfterBug(status)
+}
+
+// exitOnInterrupt exits rather than cancels, because that is prompt even in the middle of a blocked write.
+func (a *app) exitOnInterrupt() {
+	number, _ := (<-a.interrupts).(syscall.Signal)
+	atomicfile.DiscardAllForGood()
+	a.cleanups.runBeforeExit()
+	os.Exit(exitBySignal + int(number))
 }
 
 // runAs acts as the symbolizer that the program is named after, if any.
 func (a *app) runAs(program string, args []string) int {
-	if dialect, ok := symbolizer.DialectOf(program); ok {
-		return a.exit(action(a.symbolize(dialect))(&cobra.Command{}, args), program)
+	dialect, isSymbolizer := symbolizer.DialectOf(program)
+	if !isSymbolizer {
+		return a.run(context.Background(), args)
 	}
-	return a.run(context.Background(), args)
+	symbolize := action(a.symbolize(dialect))
+	return a.exit(symbolize(&cobra.Command{}, args), program)
 }
 
 // terminations leaves out SIGHUP under nohup, since asking for a signal stops its being ignored.
@@ -82,21 +88,42 @@ func terminations() []os.Signal {
 	return []os.Signal{syscall.SIGTERM, syscall.SIGHUP}
 }
 
-func (a *app) run(ctx context.Context, args []string) int {
+func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "stackloom",
-		Short:         "stackloom turns sampling recordings into complete, named stacks.",
-		Example:       "  stackloom demo\n  stackloom record ./program    # or perf record --call-graph dwarf ./program\n  stackloom report",
+		Use:   "stackloom",
+		Short: "stackloom turns sampling recordings into complete, named stacks.",
+		Example: `  stackloom demo
+  stackloom record ./program    # or perf record --call-graph dwarf ./program
+  stackloom report`,
 		Version:       version(),
-		SilenceErrors: true, SilenceUsage: true,
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
-	root.AddCommand(a.recordCommand(), a.reportCommand(), a.exportCommand(), a.scriptCommand(), a.viewCommand(), a.diffCommand(), a.symbolizeCommand(symbolizer.LLVM), a.symbolizeCommand(symbolizer.GNU),
-		a.symbolsCommand(), a.unwindCommand(), a.cacheCommand(), a.demoCommand(), a.completionCommand(root))
+	root.AddCommand(
+		a.recordCommand(),
+		a.reportCommand(),
+		a.exportCommand(),
+		a.scriptCommand(),
+		a.viewCommand(),
+		a.diffCommand(),
+		a.symbolizeCommand(symbolizer.LLVM),
+		a.symbolizeCommand(symbolizer.GNU),
+		a.symbolsCommand(),
+		a.unwindCommand(),
+		a.cacheCommand(),
+		a.demoCommand(),
+		a.completionCommand(root),
+	)
 	explainHelp(root)
+	return root
+}
+
+func (a *app) run(ctx context.Context, args []string) int {
+	root := a.rootCommand()
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) { // no other run should pay for it
 		completeFlags(root)
 	}
-	root.SetArgs(append([]string{}, args...))
+	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -108,7 +135,9 @@ func (a *app) run(ctx context.Context, args []string) int {
 func explainHelp(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	help, _, _ := root.Find([]string{"help"})
-	help.Short, help.Long, help.Example = "Show a command's flags and examples", "", "  stackloom help export"
+	help.Short = "Show a command's flags and examples"
+	help.Long = ""
+	help.Example = "  stackloom help export"
 	help.Args = func(_ *cobra.Command, args []string) error {
 		_, _, err := root.Find(args)
 		return err
@@ -122,7 +151,8 @@ func takes(least, most int) cobra.PositionalArgs {
 			return nil
 		}
 		_, wanted, _ := strings.Cut(command.Use, " ")
-		return usagef("%s takes %s, but was given %s", command.Name(), cmp.Or(wanted, "only flags"), text.Plural(len(args), "argument"))
+		given := text.Plural(len(args), "argument")
+		return usagef("%s takes %s, but was given %s", command.Name(), cmp.Or(wanted, "only flags"), given)
 	}
 }
 
@@ -145,8 +175,10 @@ func (a *app) exit(err error, command string) int {
 // action marks the errors of a command as failures. All that cobra reports itself is bad usage.
 func action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		err := workers.Guard(func() error { return run(cmp.Or(command.Context(), context.Background()), args) })
-		if _, isUsage := errors.AsType[usageError](err); err == nil || isUsage {
+		ctx := cmp.Or(command.Context(), context.Background())
+		err := workers.Guard(func() error { return run(ctx, args) })
+		_, isUsage := errors.AsType[usageError](err)
+		if err == nil || isUsage {
 			return err
 		}
 		return failure{err}
@@ -160,6 +192,8 @@ func version() string {
 	return "(devel)"
 }
 
+func isTerminal(stream any) bool { return terminalWidth(stream) > 0 }
+
 // terminalWidth returns 0 if stream is no terminal.
 func terminalWidth(stream any) int {
 	file, ok := stream.(*os.File)
@@ -169,5 +203,6 @@ func terminalWidth(stream any) int {
 	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
 		return width
 	}
-	return 80
+	const usualWidth = 80
+	return usualWidth
 }

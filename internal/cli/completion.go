@@ -18,8 +18,10 @@ func (a *app) completionCommand(root *cobra.Command) *cobra.Command {
 	return &cobra.Command{
 		Use:   "completion bash|zsh|fish|powershell",
 		Short: "Print the script that makes a shell complete commands and flags",
-		Example: "  source <(stackloom completion bash)    # in ~/.bashrc\n  source <(stackloom completion zsh)     # in ~/.zshrc, after compinit\n" +
-			"  stackloom completion fish | source     # in config.fish\n  stackloom completion powershell | Out-String | Invoke-Expression",
+		Example: `  source <(stackloom completion bash)    # in ~/.bashrc
+  source <(stackloom completion zsh)     # in ~/.zshrc, after compinit
+  stackloom completion fish | source     # in config.fish
+  stackloom completion powershell | Out-String | Invoke-Expression`,
 		ValidArgs: []string{"bash", "zsh", "fish", "powershell"},
 		Args:      cobra.MatchAll(takes(1, 1), cobra.OnlyValidArgs),
 		RunE: action(func(_ context.Context, args []string) error {
@@ -40,25 +42,29 @@ func (a *app) completionCommand(root *cobra.Command) *cobra.Command {
 	}
 }
 
-// completeFlags tells what each flag takes from the placeholder in its help, so that the two cannot differ.
 func completeFlags(root *cobra.Command) {
 	for _, command := range root.Commands() {
 		command.Flags().VisitAll(func(flag *pflag.Flag) {
-			var choices []string
-			directive := cobra.ShellCompDirectiveNoFileComp
-			switch placeholder, _ := pflag.UnquoteUsage(flag); {
-			case placeholder == "FILE":
-				directive = cobra.ShellCompDirectiveDefault
-			case placeholder == "DIR":
-				directive = cobra.ShellCompDirectiveFilterDirs
-			case strings.Contains(placeholder, "|"):
-				choices = strings.Split(placeholder, "|")
-			case flag.Name == "event":
-				choices = []string{"cycles", "instructions", "cache-misses", "branch-misses", "cpu-clock", "page-faults"}
-			}
-			_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choices, directive)) // the flag exists, and has none yet
+			_ = command.RegisterFlagCompletionFunc(flag.Name, completionOf(flag)) // the flag exists, and has none yet
 		})
 	}
+}
+
+// completionOf tells what a flag takes from the placeholder in its help, so that the two cannot differ.
+func completionOf(flag *pflag.Flag) cobra.CompletionFunc {
+	var choices []string
+	placeholder, _ := pflag.UnquoteUsage(flag)
+	switch {
+	case placeholder == "FILE":
+		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	case placeholder == "DIR":
+		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+	case strings.Contains(placeholder, "|"):
+		choices = strings.Split(placeholder, "|")
+	case flag.Name == "event":
+		choices = []string{"cycles", "instructions", "cache-misses", "branch-misses", "cpu-clock", "page-faults"}
+	}
+	return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
 }
 
 // completeFromHelp is for a command that parses its own flags.
@@ -68,6 +74,7 @@ func completeFromHelp(help func() string) cobra.CompletionFunc {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
 		words := strings.FieldsFunc(help(), func(r rune) bool { return strings.ContainsRune(" \n,[", r) })
-		return slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, start) }), cobra.ShellCompDirectiveNoFileComp
+		matches := slices.DeleteFunc(words, func(word string) bool { return !strings.HasPrefix(word, start) })
+		return matches, cobra.ShellCompDirectiveNoFileComp
 	}
 }

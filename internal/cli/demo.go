@@ -20,21 +20,22 @@ func (a *app) demoCommand() *cobra.Command {
 
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	r := a.reporter(command)
+	r := a.newReporter(command)
 	_ = command.Flags().MarkHidden("input")
 	command.RunE = action(func(ctx context.Context, _ []string) error {
-		if len(r.inputs) > 0 {
+		if len(r.analysis.inputs) > 0 {
 			return usagef("demo has its own recording: use report for yours")
 		}
 		folder, err := os.MkdirTemp("", "stackloom-demo-")
 		if err != nil {
 			return err
 		}
-		defer a.litter.add(func() { _ = os.RemoveAll(folder) })()
+		removeFolder := a.cleanups.add(func() { _ = os.RemoveAll(folder) })
+		defer removeFolder()
 		if err := os.CopyFS(folder, demo.Files); err != nil {
 			return fmt.Errorf("unpacking the demo: %w", err)
 		}
-		r.Symbols = append(r.Symbols, folder)
+		r.analysis.options.Symbols = append(r.analysis.options.Symbols, folder)
 		return r.run(ctx, []string{filepath.Join(folder, demo.Recording)})
 	})
 	return command

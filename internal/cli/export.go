@@ -19,14 +19,20 @@ type format struct {
 	write      func(io.Writer, *profile.Profile, profile.Measure) error
 	binary     bool
 	allEvents  bool
-	showsTime  bool // so it has the sleeps too, if there are any
+	wall       wallUse
 }
 
 // The first is the default.
 var formats = []format{
 	{name: "folded", extensions: []string{".folded", ".collapsed", ".txt"}, write: export.Folded},
-	{name: "pprof", extensions: []string{".pprof", ".prof", ".pb", ".pb.gz", ".pprof.gz"}, write: export.Pprof, binary: true, allEvents: true},
-	{name: "chrome", extensions: []string{".json"}, write: export.Chrome, showsTime: true},
+	{
+		name:       "pprof",
+		extensions: []string{".pprof", ".prof", ".pb", ".pb.gz", ".pprof.gz"},
+		write:      export.Pprof,
+		binary:     true,
+		allEvents:  true,
+	},
+	{name: "chrome", extensions: []string{".json"}, write: export.Chrome, wall: wallPreferred},
 	{name: "svg", extensions: []string{".svg"}, write: export.SVG},
 }
 
@@ -38,7 +44,7 @@ func formatNames() (names []string) {
 }
 
 func chooseFormat(name, output string) (format, error) {
-	if name == "" && (output == "" || output == "-") {
+	if name == "" && meansStandardOutput(output) {
 		return formats[0], nil
 	}
 	for _, f := range formats {
@@ -60,33 +66,42 @@ func (a *app) exportCommand() *cobra.Command {
 		Short:   "Write the stacks for another tool; several recordings are merged",
 		Example: "  stackloom export -o profile.pprof\n  stackloom export -o flame.svg",
 	}
-	name := command.Flags().StringP("format", "f", "", "`"+strings.Join(formatNames(), "|")+"` (default: by the extension of -o, else folded)")
-	timestamps := command.Flags().Bool("timestamps", false, "keep each sample's time in pprof, so that the file reopens with its timeline")
+	name := command.Flags().StringP("format", "f", "",
+		"`"+strings.Join(formatNames(), "|")+"` (default: by the extension of -o, else folded)")
+	timestamps := command.Flags().Bool("timestamps", false,
+		"keep each sample's time in pprof, so that the file reopens with its timeline")
 	s := a.newAnalysis(command)
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		f, err := chooseFormat(*name, s.output)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		}
-		if *timestamps && f.name != "pprof" {
+		case *timestamps && f.name != "pprof":
 			return usagef("--timestamps is for pprof")
-		} else if *timestamps {
-			f.write = export.PprofWithTimes
-		}
-		s.prefersWall, s.addsWall = f.showsTime, *timestamps
-		if f.binary && (s.output == "" || s.output == "-") && terminalWidth(a.stdout) > 0 {
+		case f.binary && meansStandardOutput(s.output) && isTerminal(a.stdout):
 			return usagef("%s is binary: write it to a file with -o", f.name)
 		}
+		if *timestamps {
+			f.write = export.PprofWithTimes
+			f.wall = wallAdded
+		}
+		s.wall = f.wall
 		return s.run(ctx, args, func(w io.Writer, p *profile.Profile) error {
-			if !f.allEvents && len(p.Events) > 1 {
-				var others []string
-				for _, event := range p.Events[1:] {
-					others = append(others, event.Name)
-				}
-				a.warn(fmt.Sprintf("%s holds one event, here %s; choose %s with --event", f.name, p.Events[0].Name, strings.Join(others, " or ")))
-			}
-			return f.write(w, p, profile.Measure{Count: s.countSamples})
+			a.warnOfOmittedEvents(f, p)
+			return f.write(w, p, s.measure)
 		})
 	})
 	return command
+}
+
+func (a *app) warnOfOmittedEvents(f format, p *profile.Profile) {
+	if f.allEvents || len(p.Events) <= 1 {
+		return
+	}
+	var omitted []string
+	for _, event := range p.Events[1:] {
+		omitted = append(omitted, event.Name)
+	}
+	choices := strings.Join(omitted, " or ")
+	a.warn(fmt.Sprintf("%s holds one event, here %s; choose %s with --event", f.name, p.Events[0].Name, choices))
 }

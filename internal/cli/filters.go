@@ -6,40 +6,50 @@ import (
 	"github.com/stackloom/stackloom/symbol/model"
 )
 
-// addFilterFlags adds the flags that select functions, and returns what reads them.
-func addFilterFlags(flags *pflag.FlagSet) func() (model.Filters, error) {
-	type option struct {
-		name     string
-		scope    model.Scope
-		make     func(model.Scope, ...string) (model.Filter, error)
-		patterns *[]string
+// A filterMaker is model.Include or model.Exclude.
+type filterMaker func(scope model.Scope, patterns ...string) (model.Filter, error)
+
+// A filterFlag selects functions by regular expressions.
+type filterFlag struct {
+	name      string
+	scope     model.Scope
+	newFilter filterMaker
+	patterns  *[]string
+}
+
+type filterFlags []filterFlag
+
+func addFilterFlags(flags *pflag.FlagSet) filterFlags {
+	var all filterFlags
+	add := func(name string, newFilter filterMaker, scope model.Scope, help string) {
+		patterns := flags.StringArray(name, nil, help)
+		all = append(all, filterFlag{name: name, scope: scope, newFilter: newFilter, patterns: patterns})
 	}
-	var options []option
-	for _, s := range []struct {
-		suffix, what string
-		scope        model.Scope
-	}{
-		{"-function", "whose demangled name matches", model.InFunction},
-		{"-source", "whose file or file:line matches", model.InSource},
-		{"-binary", "whose binary's path matches", model.InBinary},
-	} {
-		options = append(options,
-			option{"include" + s.suffix, s.scope, model.Include, flags.StringArray("include"+s.suffix, nil, "only functions "+s.what+" `REGEX` (repeatable)")},
-			option{"exclude" + s.suffix, s.scope, model.Exclude, flags.StringArray("exclude"+s.suffix, nil, "no functions "+s.what+" `REGEX`")})
+	addPair := func(suffix string, scope model.Scope, subject string) {
+		condition := "whose " + subject + " matches `REGEX`"
+		add("include-"+suffix, model.Include, scope, "only functions "+condition+" (repeatable)")
+		add("exclude-"+suffix, model.Exclude, scope, "no functions "+condition)
 	}
-	options = append(options,
-		option{"include", model.Everywhere, model.Include, flags.StringArray("include", nil, "only functions whose name, source and binary all match `REGEX`")},
-		option{"exclude", model.Everywhere, model.Exclude, flags.StringArray("exclude", nil, "no functions whose name, source or binary matches `REGEX`")})
-	return func() (filters model.Filters, err error) {
-		for _, o := range options {
-			if flags.Changed(o.name) {
-				filter, err := o.make(o.scope, *o.patterns...)
-				if err != nil {
-					return nil, usagef("--%s: %v", o.name, err)
-				}
-				filters = append(filters, filter)
-			}
+	addPair("function", model.InFunction, "demangled name")
+	addPair("source", model.InSource, "file or file:line")
+	addPair("binary", model.InBinary, "binary's path")
+	add("include", model.Include, model.Everywhere, "only functions whose name, source and binary all match `REGEX`")
+	add("exclude", model.Exclude, model.Everywhere, "no functions whose name, source or binary matches `REGEX`")
+	return all
+}
+
+// compile returns a filter for each flag that was given.
+func (all filterFlags) compile() (model.Filters, error) {
+	var filters model.Filters
+	for _, flag := range all {
+		if len(*flag.patterns) == 0 {
+			continue
 		}
-		return filters, nil
+		filter, err := flag.newFilter(flag.scope, *flag.patterns...)
+		if err != nil {
+			return nil, usagef("--%s: %v", flag.name, err)
+		}
+		filters = append(filters, filter)
 	}
+	return filters, nil
 }

@@ -20,25 +20,29 @@ const readerPatience = 2 * time.Second
 
 // An output is where a result goes. A file appears whole or not at all.
 type output struct {
-	io.Writer
+	writer  io.Writer
 	name    string
 	commit  func() error
 	discard func()
 }
 
+func meansStandardOutput(path string) bool { return path == "" || path == "-" }
+
 // openOutput is called before the work, so that a bad path fails at once.
 func (a *app) openOutput(path string, inputs []string) (o *output, err error) {
-	if path == "" || path == "-" {
-		return &output{a.stdout, "standard output", func() error { return nil }, func() {}}, nil
+	if meansStandardOutput(path) {
+		commit := func() error { return nil }
+		return &output{writer: a.stdout, name: "standard output", commit: commit, discard: func() {}}, nil
 	}
 	o = &output{name: path}
-	switch existing, _ := os.Stat(path); {
+	existing, _ := os.Stat(path)
+	switch {
 	case existing == nil:
 		err = o.create()
 	case a.isInput(existing, inputs):
 		return nil, usagef("-o %s would overwrite the input: choose another name", path)
-	case !existing.Mode().IsRegular() || isStream(a.stdout, existing) || isStream(a.stderr, existing): // such as /dev/null, which must not be replaced
-		err = o.openInPlace(existing)
+	case !existing.Mode().IsRegular(), isStream(a.stdout, existing), isStream(a.stderr, existing):
+		err = o.openInPlace(existing) // a file such as /dev/null must not be replaced
 	case input.IsRecording(path):
 		return nil, usagef("-o %s would overwrite a recording: remove it, or choose another name", path)
 	default:
@@ -51,13 +55,15 @@ func (a *app) openOutput(path string, inputs []string) (o *output, err error) {
 }
 
 func (a *app) isInput(target fs.FileInfo, inputs []string) bool {
-	is := func(path string) bool {
+	isTarget := func(path string) bool {
 		info, err := os.Stat(path)
 		return err == nil && os.SameFile(info, target)
 	}
 	for _, path := range inputs {
-		inRecordedFolder := strings.HasPrefix(target.Name(), "data") && is(filepath.Join(path, target.Name()))
-		if is(path) || inRecordedFolder || path == "-" && target.Mode().IsRegular() && isStream(a.stdin, target) {
+		// A recording may be a folder, with the files data, data.0 and so on.
+		inRecordedFolder := strings.HasPrefix(target.Name(), "data") && isTarget(filepath.Join(path, target.Name()))
+		isRedirected := path == "-" && target.Mode().IsRegular() && isStream(a.stdin, target)
+		if isTarget(path) || inRecordedFolder || isRedirected {
 			return true
 		}
 	}
@@ -74,12 +80,14 @@ func isStream(stream any, target fs.FileInfo) bool {
 }
 
 func (o *output) create() error {
-	if _, err := os.Lstat(o.name); err == nil {
+	_, err := os.Lstat(o.name)
+	if err == nil {
 		return errors.New("it is a link that leads nowhere: remove it, or name its target")
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	_, err := o.start(o.name, 0o666)
+	_, err = o.start(o.name, 0o666)
 	return err
 }
 
@@ -102,10 +110,13 @@ func (o *output) replace(existing fs.FileInfo) error {
 
 func (o *output) start(target string, mode fs.FileMode) (*atomicfile.File, error) {
 	file, err := atomicfile.Create(target, mode)
-	if err == nil {
-		o.Writer, o.commit, o.discard = file.File, file.Commit, file.Discard
+	if err != nil {
+		return nil, err
 	}
-	return file, err
+	o.writer = file.File
+	o.commit = file.Commit
+	o.discard = file.Discard
+	return file, nil
 }
 
 func (o *output) openInPlace(existing fs.FileInfo) error {
@@ -124,14 +135,16 @@ func (o *output) openInPlace(existing fs.FileInfo) error {
 	case <-tooLate:
 		return errors.New("nothing reads this FIFO: start its reader first")
 	case err := <-opened:
-		o.Writer, o.commit, o.discard = file, file.Close, func() { _ = file.Close() }
+		o.writer = file
+		o.commit = file.Close
+		o.discard = func() { _ = file.Close() }
 		return err
 	}
 }
 
 // write runs the writer of a format and puts its result in place.
 func (o *output) write(format func(io.Writer) error) error {
-	err := format(o.Writer)
+	err := format(o.writer)
 	if err == nil {
 		err = o.commit()
 	}

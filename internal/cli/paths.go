@@ -15,23 +15,25 @@ func addSymbolsFlag(flags *pflag.FlagSet, paths *[]string) {
 	flags.StringArrayVar(paths, "symbols", nil, "look for binaries and debug files in `DIR` first (repeatable)")
 }
 
-// checkPlaces refuses the paths that a search would pass over in silence.
-func checkPlaces(symbols []string, sysroot, kallsyms string) error {
+// checkSearchPaths refuses the paths that a search would pass over in silence.
+func checkSearchPaths(symbols []string, sysroot, kallsyms string) error {
+	isFolderOrFile := func(mode fs.FileMode) bool { return mode.IsDir() || mode.IsRegular() }
 	for _, path := range symbols {
-		if isServer := strings.Contains(path, "://") || strings.Contains(path, "*"); isServer {
+		isServer := strings.Contains(path, "://") || strings.Contains(path, "*")
+		if isServer {
 			continue
 		}
-		if err := checkPlace("--symbols", path, "a folder or a regular file", func(m fs.FileMode) bool { return m.IsDir() || m.IsRegular() }); err != nil {
+		if err := checkPath("--symbols", path, "a folder or a regular file", isFolderOrFile); err != nil {
 			return err
 		}
 	}
-	if err := checkPlace("--sysroot", sysroot, "a folder", fs.FileMode.IsDir); err != nil {
+	if err := checkPath("--sysroot", sysroot, "a folder", fs.FileMode.IsDir); err != nil {
 		return err
 	}
-	return checkPlace("--kallsyms", kallsyms, "a regular file", fs.FileMode.IsRegular)
+	return checkPath("--kallsyms", kallsyms, "a regular file", fs.FileMode.IsRegular)
 }
 
-func checkPlace(flag, path, kind string, isKind func(fs.FileMode) bool) error {
+func checkPath(flag, path, kind string, isKind func(fs.FileMode) bool) error {
 	if path == "" {
 		return nil
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -15,40 +16,60 @@ const (
 	eraseLine        = "\r\x1b[K"
 )
 
+// A progressLine is a line on a terminal that is redrawn until it is erased.
+type progressLine struct {
+	terminal io.Writer
+	width    int
+
+	mu      sync.Mutex
+	latest  stackloom.Progress
+	timer   *time.Timer
+	shown   bool
+	stopped bool
+}
+
 // showProgress keeps one line on a terminal up to date until stop is called. Elsewhere update is nil.
 func (a *app) showProgress() (update func(stackloom.Progress), stop func()) {
 	width := terminalWidth(a.stderr)
 	if width == 0 {
 		return nil, func() {}
 	}
-	var mu sync.Mutex
-	var latest stackloom.Progress
-	var timer *time.Timer
-	shown, stopped := false, false
-	mu.Lock()
-	defer mu.Unlock()
-	timer = time.AfterFunc(progressDelay, func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if !stopped {
-			line := describeProgress(latest)
-			fmt.Fprint(a.stderr, eraseLine, line[:min(len(line), width-1)])
-			shown = true
-			timer.Reset(progressInterval)
-		}
-	})
-	update = func(p stackloom.Progress) {
-		mu.Lock()
-		defer mu.Unlock()
-		latest = p
+	line := &progressLine{terminal: a.stderr, width: width}
+	line.start()
+	return line.update, a.cleanups.add(line.erase)
+}
+
+func (l *progressLine) start() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.timer = time.AfterFunc(progressDelay, l.draw)
+}
+
+func (l *progressLine) update(p stackloom.Progress) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.latest = p
+}
+
+func (l *progressLine) draw() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.stopped {
+		return
 	}
-	return update, a.litter.add(func() {
-		mu.Lock()
-		defer mu.Unlock()
-		if stopped = true; shown {
-			fmt.Fprint(a.stderr, eraseLine)
-		}
-	})
+	line := describeProgress(l.latest)
+	fmt.Fprint(l.terminal, eraseLine, line[:min(len(line), l.width-1)])
+	l.shown = true
+	l.timer.Reset(progressInterval)
+}
+
+func (l *progressLine) erase() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stopped = true
+	if l.shown {
+		fmt.Fprint(l.terminal, eraseLine)
+	}
 }
 
 func describeProgress(p stackloom.Progress) string {
@@ -60,6 +81,8 @@ func describeProgress(p stackloom.Progress) string {
 	if s.DownloadedBytes > 0 {
 		reading += fmt.Sprintf(", %.1f MB downloaded", float64(s.DownloadedBytes)/1e6)
 	}
+	modulesDone := s.ModulesLoaded + s.ModulesFailed
+	addressesDone := text.Count(int(s.SymbolsResolved + s.SymbolsFailed))
 	return fmt.Sprintf("%s, %s, %d of %d modules, %s of %s addresses", reading, text.Plural(p.Samples, "sample"),
-		s.ModulesLoaded+s.ModulesFailed, s.ModulesDiscovered, text.Count(int(s.SymbolsResolved+s.SymbolsFailed)), text.Count(int(s.SymbolsDiscovered)))
+		modulesDone, s.ModulesDiscovered, addressesDone, text.Count(int(s.SymbolsDiscovered)))
 }

@@ -53,8 +53,7 @@ func (a *app) recordCommand() *cobra.Command {
 			return err
 		}
 		if len(args) > 0 {
-			o.Command = exec.CommandContext(ctx, args[0], args[1:]...)
-			o.Command.Stdin, o.Command.Stdout, o.Command.Stderr = a.stdin, a.stdout, a.stderr
+			o.Command = a.childCommand(ctx, args)
 			existing, err := os.Stat(o.Output)
 			if err == nil && a.isInput(existing, []string{o.Command.Path}) {
 				return usagef("-o %s would replace the command: choose another name", o.Output)
@@ -67,13 +66,23 @@ func (a *app) recordCommand() *cobra.Command {
 		case *inViewer && (result.Samples == 0 || result.Discarded):
 			return errors.New("there is nothing to view")
 		case *inViewer:
-			return (&viewing{analysis: &analysis{app: a}}).serve(ctx, []string{o.Output}, nil)
+			s := &analysis{app: a}
+			return s.view(ctx, &viewerFlags{}, []string{o.Output}, nil)
 		case result.ExitStatus != 0:
 			return exitStatus(result.ExitStatus)
 		}
 		return nil
 	})
 	return command
+}
+
+// childCommand prepares the command that is recorded. It gets our standard streams.
+func (a *app) childCommand(ctx context.Context, args []string) *exec.Cmd {
+	child := exec.CommandContext(ctx, args[0], args[1:]...)
+	child.Stdin = a.stdin
+	child.Stdout = a.stdout
+	child.Stderr = a.stderr
+	return child
 }
 
 // parseRecordDuration takes a bare number as seconds.
@@ -99,7 +108,7 @@ func checkRecordOptions(o *recorder.Options, command []string) error {
 		return usagef("--pid must be above 0")
 	case o.Frequency == 0 || o.Duration < 0:
 		return usagef("--freq and --duration must be above 0")
-	case o.Output == "-" || o.Output == "":
+	case meansStandardOutput(o.Output):
 		return usagef("record cannot write to standard output: name a file with -o")
 	}
 	return nil

@@ -16,18 +16,18 @@ func (a *app) reportCommand() *cobra.Command {
 		Short:   "Show the hottest functions, their callers and callees, and the quality of the stacks",
 		Example: "  stackloom report\n  stackloom report --json --comm worker app.data",
 	}
-	command.RunE = action(a.reporter(command).run)
+	command.RunE = action(a.newReporter(command).run)
 	return command
 }
 
 // A reporter is the report command with its flags, which demo shares.
 type reporter struct {
-	*analysis
-	options report.Options
-	asJSON  bool
+	analysis *analysis
+	options  report.Options
+	asJSON   bool
 }
 
-func (a *app) reporter(command *cobra.Command) *reporter {
+func (a *app) newReporter(command *cobra.Command) *reporter {
 	r := &reporter{}
 	command.Flags().BoolVar(&r.asJSON, "json", false, "write JSON, with every function")
 	command.Flags().BoolVar(&r.options.Lines, "lines", false, "show the cost of each source line")
@@ -40,9 +40,11 @@ func (r *reporter) run(ctx context.Context, args []string) error {
 	if r.options.Top < 0 {
 		return usagef("--top cannot be negative")
 	}
-	r.summaryInReply = !r.asJSON
+	r.analysis.resultHasSummary = !r.asJSON
 	return r.analysis.run(ctx, args, func(w io.Writer, p *profile.Profile) error {
-		if r.options.Count, r.options.Width = r.countSamples, terminalWidth(w); r.asJSON {
+		r.options.Count = r.analysis.measure.Count
+		r.options.Width = terminalWidth(w)
+		if r.asJSON {
 			return report.JSON(w, p, r.options)
 		}
 		return report.Text(w, p, r.options)

@@ -10,24 +10,45 @@ import (
 	"github.com/stackloom/stackloom/internal/symbolizer"
 )
 
-func symbolizerHelp(dialect symbolizer.Dialect) (use, short, example string) {
+// describeSymbolizer returns a command that has only its help texts.
+func describeSymbolizer(dialect symbolizer.Dialect) *cobra.Command {
 	if dialect == symbolizer.GNU {
-		return "addr2line [FLAGS] [ADDRESS...]", "Name addresses, with the flags and output of GNU addr2line", "  stackloom addr2line -fipe ./program 1139"
+		return &cobra.Command{
+			Use:     "addr2line [FLAGS] [ADDRESS...]",
+			Short:   "Name addresses, with the flags and output of GNU addr2line",
+			Example: "  stackloom addr2line -fipe ./program 1139",
+		}
 	}
-	return "symbolize [FLAGS] [ADDRESS...]", "Name addresses, with the flags and protocols of llvm-symbolizer", "  stackloom symbolize --obj ./program 0x1139"
+	return &cobra.Command{
+		Use:     "symbolize [FLAGS] [ADDRESS...]",
+		Short:   "Name addresses, with the flags and protocols of llvm-symbolizer",
+		Example: "  stackloom symbolize --obj ./program 0x1139",
+	}
 }
 
 func (a *app) symbolizeCommand(dialect symbolizer.Dialect) *cobra.Command {
-	command := &cobra.Command{DisableFlagParsing: true, RunE: action(a.symbolize(dialect))}
-	command.Use, command.Short, command.Example = symbolizerHelp(dialect)
+	command := describeSymbolizer(dialect)
+	command.DisableFlagParsing = true
+	command.RunE = action(a.symbolize(dialect))
 	command.ValidArgsFunction = completeFromHelp(func() string { return symbolizer.Usage(dialect) })
 	command.SetHelpFunc(func(*cobra.Command, []string) { a.printSymbolizerHelp(dialect) })
 	return command
 }
 
 func (a *app) printSymbolizerHelp(dialect symbolizer.Dialect) {
-	use, short, example := symbolizerHelp(dialect)
-	fmt.Fprintf(a.stdout, "%s.\nWithout addresses, it reads them from standard input.\n\nUsage:\n  stackloom %s\n\nExamples:\n%s\n\nFlags:\n%s", short, use, example, symbolizer.Usage(dialect))
+	const layout = `%s.
+Without addresses, it reads them from standard input.
+
+Usage:
+  stackloom %s
+
+Examples:
+%s
+
+Flags:
+%s`
+	command := describeSymbolizer(dialect)
+	fmt.Fprintf(a.stdout, layout, command.Short, command.Use, command.Example, symbolizer.Usage(dialect))
 }
 
 func (a *app) symbolize(dialect symbolizer.Dialect) func(context.Context, []string) error {
@@ -44,7 +65,7 @@ func (a *app) symbolize(dialect symbolizer.Dialect) func(context.Context, []stri
 			return nil
 		}
 		// Not the folders of debug files: the tools that this stands in for allow missing ones.
-		if err := checkPlaces(nil, config.Sysroot, ""); err != nil {
+		if err := checkSearchPaths(nil, config.Sysroot, ""); err != nil {
 			return err
 		}
 		mem.CollectRarely()

@@ -22,55 +22,76 @@ import (
 	"github.com/stackloom/stackloom/symbol/model"
 )
 
+// A lister is the symbols command with its flags.
 type lister struct {
-	*app
-	model.Options
-	view, output            string
-	asJSON, indented, merge bool
+	app      *app
+	options  model.Options
+	filters  filterFlags
+	view     string
+	output   string
+	asJSON   bool
+	indented bool
+	merge    bool
 }
 
 func (a *app) symbolsCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "symbols BINARY...",
-		Short:   "List a binary's functions with their inlines, line ranges and breakpoints",
-		Example: "  stackloom symbols ./program --include-function '^app::'\n  stackloom symbols ./program --json > all.json; stackloom symbols all.json --view lines",
-		Args:    takes(1, math.MaxInt),
+		Use:   "symbols BINARY...",
+		Short: "List a binary's functions with their inlines, line ranges and breakpoints",
+		Example: `  stackloom symbols ./program --include-function '^app::'
+  stackloom symbols ./program --json > all.json; stackloom symbols all.json --view lines`,
+		Args: takes(1, math.MaxInt),
 	}
-	l, flags := &lister{app: a}, command.Flags()
-	flags.SortFlags, l.Download = false, true
+	l := &lister{app: a}
+	l.options.Download = true
+	flags := command.Flags()
+	flags.SortFlags = false
 	flags.BoolVar(&l.asJSON, "json", false, "write JSON, which this command also reads in place of a binary")
 	flags.BoolVar(&l.indented, "indent", false, "write indented JSON")
 	flags.StringVar(&l.view, "view", "symbols", "what to list: `symbols|inlines|lines`")
 	flags.BoolVar(&l.merge, "merge", false, "merge contiguous entries of one function, file and line")
-	flags.BoolVar(&l.ZeroSize, "zero-size", false, "keep symbols without a size")
-	flags.Uint64Var(&l.LoadAddress, "load-address", 0, "the `ADDRESS` at which the binary is loaded")
+	flags.BoolVar(&l.options.ZeroSize, "zero-size", false, "keep symbols without a size")
+	flags.Uint64Var(&l.options.LoadAddress, "load-address", 0, "the `ADDRESS` at which the binary is loaded")
 	flags.StringVarP(&l.output, "output", "o", "", "write the result to `FILE`")
-	addSymbolsFlag(flags, &l.Paths)
-	flags.StringVar(&l.Sysroot, "sysroot", "", "look for debug files in `DIR`, a copy of a file system")
-	filters := addFilterFlags(flags)
-	command.RunE = action(func(ctx context.Context, args []string) (err error) {
-		if l.Filters, err = filters(); err != nil {
-			return err
-		}
-		return l.run(ctx, args)
-	})
+	addSymbolsFlag(flags, &l.options.Paths)
+	flags.StringVar(&l.options.Sysroot, "sysroot", "", "look for debug files in `DIR`, a copy of a file system")
+	l.filters = addFilterFlags(flags)
+	command.RunE = action(l.run)
 	return command
 }
 
-func (l *lister) run(ctx context.Context, paths []string) error {
-	view := map[string]func(*model.Symbol) []model.Symbol{"inlines": l.Filters.InlineSymbols, "lines": l.Filters.LineSymbols, "symbols": func(s *model.Symbol) []model.Symbol {
-		if l.Filters.Admit(s.Function, s.File, s.Line) {
-			return []model.Symbol{*s}
-		}
-		return nil
-	}}[strings.ToLower(l.view)]
-	if view == nil {
-		return usagef("--view is symbols, inlines or lines, not %q", l.view)
+// A symbolView returns the entries that are listed for one symbol.
+type symbolView func(*model.Symbol) []model.Symbol
+
+func chooseView(name string, filters model.Filters) (symbolView, error) {
+	switch strings.ToLower(name) {
+	case "inlines":
+		return filters.InlineSymbols, nil
+	case "lines":
+		return filters.LineSymbols, nil
+	case "symbols":
+		return func(s *model.Symbol) []model.Symbol {
+			if filters.Admit(s.Function, s.File, s.Line) {
+				return []model.Symbol{*s}
+			}
+			return nil
+		}, nil
 	}
-	if err := checkPlaces(l.Paths, l.Sysroot, ""); err != nil {
+	return nil, usagef("--view is symbols, inlines or lines, not %q", name)
+}
+
+func (l *lister) run(ctx context.Context, paths []string) (err error) {
+	if l.options.Filters, err = l.filters.compile(); err != nil {
 		return err
 	}
-	out, err := l.openOutput(l.output, slices.Concat(paths, l.Paths))
+	view, err := chooseView(l.view, l.options.Filters)
+	if err != nil {
+		return err
+	}
+	if err := checkSearchPaths(l.options.Paths, l.options.Sysroot, ""); err != nil {
+		return err
+	}
+	out, err := l.app.openOutput(l.output, slices.Concat(paths, l.options.Paths))
 	if err != nil {
 		return err
 	}
@@ -101,24 +122,28 @@ func (l *lister) read(ctx context.Context, paths []string) (symbols []model.Symb
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		for i := range listed {
-			listed[i].LoadAddress = cmp.Or(l.LoadAddress, listed[i].LoadAddress)
-		}
-		if symbols = append(symbols, listed...); !isJSON {
+		if !isJSON {
 			binaries = append(binaries, path)
+			continue
 		}
+		for i := range listed {
+			listed[i].LoadAddress = cmp.Or(l.options.LoadAddress, listed[i].LoadAddress)
+		}
+		symbols = append(symbols, listed...)
 	}
-	models, err := model.Read(ctx, l.Options, binaries...)
+	models, err := model.Read(ctx, l.options, binaries...)
 	if errors.Is(err, workers.ErrFault) {
 		return nil, fmt.Errorf("%s: %w", strings.Join(binaries, " or "), workers.ErrFault)
 	}
 	for _, b := range models {
-		if problem, ok := errors.AsType[*symbol.Problem](b.Problem); ok {
-			l.warn(b.Path + ": " + problem.Reason + ": " + problem.Remedy)
-		} else if errors.Is(b.Problem, workers.ErrFault) {
+		problem, isExplained := errors.AsType[*symbol.Problem](b.Problem)
+		switch {
+		case isExplained:
+			l.app.warn(b.Path + ": " + problem.Reason + ": " + problem.Remedy)
+		case errors.Is(b.Problem, workers.ErrFault):
 			return nil, fmt.Errorf("%s: %w", b.Path, b.Problem)
-		} else if b.Problem != nil {
-			l.warn(b.Path + " is listed only in part: " + b.Problem.Error())
+		case b.Problem != nil:
+			l.app.warn(b.Path + " is listed only in part: " + b.Problem.Error())
 		}
 		symbols = append(symbols, b.Symbols...)
 	}
@@ -126,7 +151,7 @@ func (l *lister) read(ctx context.Context, paths []string) (symbols []model.Symb
 }
 
 func (l *lister) readJSON(path string) (symbols []model.Symbol, isJSON bool, err error) {
-	source := l.stdin
+	source := l.app.stdin
 	if path != "-" {
 		file, _, err := mem.Open(path)
 		if err != nil {
@@ -150,9 +175,12 @@ func writeSymbols(w io.Writer, symbols []model.Symbol) error {
 	out := bufio.NewWriter(w)
 	for i := range symbols {
 		s := &symbols[i]
-		fmt.Fprintf(out, "%#x-%#x %s %s:%d", s.Loaded().Low, s.Loaded().High, text.Printable(symbol.Demangle(s.Function)), text.Printable(s.File), s.Line)
+		loaded := s.Loaded()
+		name := text.Printable(symbol.Demangle(s.Function))
+		fmt.Fprintf(out, "%#x-%#x %s %s:%d", loaded.Low, loaded.High, name, text.Printable(s.File), s.Line)
 		if len(s.Breakpoints) > 0 {
-			fmt.Fprintf(out, " (%s, %s, break at %#x)", text.Plural(len(s.Inlines), "inline"), text.Plural(len(s.Lines), "row"), s.Breakpoints[0]+s.LoadAddress)
+			fmt.Fprintf(out, " (%s, %s, break at %#x)",
+				text.Plural(len(s.Inlines), "inline"), text.Plural(len(s.Lines), "row"), s.Breakpoints[0]+s.LoadAddress)
 		}
 		if s.Shared {
 			fmt.Fprint(out, " [shared code]")

@@ -22,10 +22,12 @@ func (a *app) unwindCommand() *cobra.Command {
 	}
 	var symbols []string
 	addSymbolsFlag(command.Flags(), &symbols)
-	mask := command.Flags().Uint64("pac-mask", 0, "the `BITS` of an arm64 return address that hold its signature (default: inferred)")
-	showStats := command.Flags().Bool("stats", false, "print the stop reason, the time taken and the bounds of the stack on standard error")
+	mask := command.Flags().Uint64("pac-mask", 0,
+		"the `BITS` of an arm64 return address that hold its signature (default: inferred)")
+	showStats := command.Flags().Bool("stats", false,
+		"print the stop reason, the time taken and the bounds of the stack on standard error")
 	command.RunE = action(func(ctx context.Context, args []string) error {
-		if err := checkPlaces(symbols, "", ""); err != nil {
+		if err := checkSearchPaths(symbols, "", ""); err != nil {
 			return err
 		}
 		s, err := snapshot.Open(ctx, args[0], symbols)
@@ -41,7 +43,8 @@ func (a *app) unwindCommand() *cobra.Command {
 			return err
 		}
 		if *showStats {
-			fmt.Fprintf(a.stderr, "%v after %v; stack [%#x, %#x)\n", stats.Stop, stats.Duration, stats.StackStart, stats.StackEnd)
+			fmt.Fprintf(a.stderr, "%v after %v; stack [%#x, %#x)\n",
+				stats.Stop, stats.Duration, stats.StackStart, stats.StackEnd)
 		}
 		if stats.Stop.Incomplete() {
 			a.warn(explainStop(stats, problem))

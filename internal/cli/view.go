@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/stackloom/stackloom"
 	"github.com/stackloom/stackloom/internal/pathname"
@@ -17,18 +18,16 @@ import (
 	"github.com/stackloom/stackloom/profile"
 )
 
-// A viewing is the flags of the commands that can open the viewer.
-type viewing struct {
-	*analysis
+// viewerFlags belong to the commands that can open the viewer.
+type viewerFlags struct {
 	port   uint16
 	noOpen bool
 }
 
-func (a *app) viewing(command *cobra.Command) *viewing {
-	v := &viewing{}
-	command.Flags().Uint16Var(&v.port, "port", 0, "the viewer's `PORT` on 127.0.0.1 (default: any free one)")
-	command.Flags().BoolVar(&v.noOpen, "no-open", false, "only print the viewer's address")
-	v.analysis = a.newAnalysis(command)
+func addViewerFlags(flags *pflag.FlagSet) *viewerFlags {
+	v := &viewerFlags{}
+	flags.Uint16Var(&v.port, "port", 0, "the viewer's `PORT` on 127.0.0.1 (default: any free one)")
+	flags.BoolVar(&v.noOpen, "no-open", false, "only print the viewer's address")
 	return v
 }
 
@@ -38,68 +37,99 @@ func (a *app) viewCommand() *cobra.Command {
 		Short:   "Explore timelines, flame graphs and source lines in the browser",
 		Example: "  stackloom view\n  stackloom view --no-open --port 8080 app.data",
 	}
-	v := a.viewing(command)
+	flags := addViewerFlags(command.Flags())
+	s := a.newAnalysis(command)
 	_ = command.Flags().MarkHidden("output")
 	command.RunE = action(func(ctx context.Context, args []string) error {
-		if v.output != "" {
+		if s.output != "" {
 			return usagef("view writes no file: use export")
 		}
-		paths, err := v.paths(args)
+		if err := s.checkFlags(); err != nil {
+			return err
+		}
+		paths, err := s.recordings(args)
 		if err != nil {
 			return err
 		}
-		return v.serve(ctx, paths, nil)
+		return s.view(ctx, flags, paths, nil)
 	})
 	return command
 }
 
-// serve answers until it is interrupted. The page opens at once, and shows the analysis's progress.
-func (v *viewing) serve(ctx context.Context, paths, baseline []string) error {
+// view serves the viewer until it is interrupted. The page opens at once, and shows the analysis's progress.
+// The baseline, if any, is the recordings to compare with.
+func (s *analysis) view(ctx context.Context, flags *viewerFlags, paths, baseline []string) error {
 	for _, path := range slices.Concat(paths, baseline) {
 		if _, err := os.Stat(path); err != nil && path != "-" { // before a browser opens for nothing
 			return fmt.Errorf("%s: %w", path, pathname.Cause(err))
 		}
 	}
-	server, err := viewer.Listen(ctx, v.port, strings.Join(paths, ", "))
+	server, err := viewer.Listen(ctx, flags.port, strings.Join(paths, ", "))
 	if err != nil {
 		return fmt.Errorf("%w: choose another --port, or leave it out", err)
 	}
 	defer server.Close()
-	fmt.Fprintln(v.stdout, server.URL)
-	if hasScreen() && !v.noOpen {
-		remove, err := v.openBrowser(server.URL)
+	fmt.Fprintln(s.app.stdout, server.URL)
+	if hasScreen() && !flags.noOpen {
+		remove, err := s.app.openBrowser(server.URL)
 		if err != nil {
-			fmt.Fprintf(v.stderr, "stackloom: no browser was started (%v): open the address yourself\n", err)
+			fmt.Fprintf(s.app.stderr, "stackloom: no browser was started (%v): open the address yourself\n", err)
 		} else {
 			defer remove()
 		}
 	}
-	v.observe = func(p stackloom.Progress) { server.Progress(describeProgress(p)) }
-	var before *profile.Profile
-	if baseline != nil {
-		if before, err = v.analyse(ctx, baseline); err != nil {
-			return err
-		}
+	s.onProgress = func(p stackloom.Progress) { server.Progress(describeProgress(p)) }
+	if baseline == nil {
+		err = s.showProfile(ctx, server, paths)
 	} else {
-		v.Preview = func(p *profile.Profile) {
-			_ = v.chooseWeight(p) // any failure comes again with the final profile
-			server.Show(p, viewer.Options{Provisional: true, Count: v.countSamples, Sysroot: v.Sysroot})
-		}
+		err = s.showComparison(ctx, server, paths, baseline)
 	}
-	p, err := v.analyse(ctx, paths)
 	if err != nil {
 		return err
 	}
-	if before != nil {
-		if err := report.Comparable(before, p, report.Options{Count: v.countSamples}); err != nil {
-			return err
-		}
-		if why := report.WhyNotByFunction(before, p, report.Options{Count: v.countSamples}); why != "" {
-			return errors.New(why)
-		}
-	}
-	server.Show(p, viewer.Options{Baseline: before, BaselineTitle: strings.Join(baseline, ", "), Count: v.countSamples, Sysroot: v.Sysroot})
-	fmt.Fprintln(v.stderr, "Press Ctrl-C to stop.")
+	fmt.Fprintln(s.app.stderr, "Press Ctrl-C to stop.")
 	<-ctx.Done()
+	return nil
+}
+
+func (s *analysis) viewerOptions() viewer.Options {
+	return viewer.Options{Count: s.measure.Count, Sysroot: s.options.Sysroot}
+}
+
+func (s *analysis) showProfile(ctx context.Context, server *viewer.Server, paths []string) error {
+	s.options.Preview = func(p *profile.Profile) {
+		_ = s.applyWallClock(p) // any failure comes again with the final profile
+		options := s.viewerOptions()
+		options.Provisional = true
+		server.Show(p, options)
+	}
+	p, err := s.analyse(ctx, paths)
+	if err != nil {
+		return err
+	}
+	server.Show(p, s.viewerOptions())
+	return nil
+}
+
+func (s *analysis) showComparison(ctx context.Context, server *viewer.Server, paths, baseline []string) error {
+	before, err := s.analyse(ctx, baseline)
+	if err != nil {
+		return err
+	}
+	after, err := s.analyse(ctx, paths)
+	if err != nil {
+		return err
+	}
+	reportOptions := report.Options{Count: s.measure.Count}
+	if err := report.Comparable(before, after, reportOptions); err != nil {
+		return err
+	}
+	if why := report.WhyNotByFunction(before, after, reportOptions); why != "" {
+		return errors.New(why)
+	}
+	options := s.viewerOptions()
+	options.Baseline = before
+	options.BaselineTitle = strings.Join(baseline, ", ")
+	server.Show(after, options)
 	return nil
 }
