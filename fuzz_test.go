@@ -42,7 +42,7 @@ func FuzzAnalyze(f *testing.F) {
 		if q := quality.Of(p, 0); q.Samples > len(p.Samples) {
 			t.Errorf("%d of %d samples are counted", q.Samples, len(p.Samples))
 		}
-		_, _ = p.WallClock()
+		p = withAnyWallClock(p)
 		for _, write := range []func(io.Writer, *profile.Profile, profile.Measure) error{export.Folded, export.PprofWithTimes, export.Chrome, export.SVG} {
 			err = errors.Join(err, write(io.Discard, p, profile.Measure{}))
 		}

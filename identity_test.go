@@ -482,7 +482,7 @@ func TestTimelinesKeepUnknownAddressesApart(t *testing.T) {
 		t.Errorf("the samples are in the nodes %d, %d and %d", tree.NodeOf(0), tree.NodeOf(1), tree.NodeOf(2))
 	}
 	_, label := tree.Node(tree.NodeOf(2))
-	if got, want := tree.Labels[label].Name, "prog 0x0000000000000020 (not_loaded)"; got != want {
+	if got, want := tree.Places[label].Name, "prog 0x0000000000000020 (not_loaded)"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -62,7 +62,7 @@ func expectDoze(t *testing.T, p *profile.Profile, byPerf string) {
 // timeAsleep returns the nanoseconds off the CPU.
 func timeAsleep(t *testing.T, p *profile.Profile) (asleep uint64) {
 	t.Helper()
-	wall, err := p.WallClock()
+	p, wall, err := p.WithWallClock()
 	if err != nil {
 		t.Fatal(err)
 	}

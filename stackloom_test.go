@@ -264,7 +264,11 @@ func TestSleepsWithoutSamplesMakeAWallClock(t *testing.T) {
 	r := perftest.New()
 	r.Records = append(r.Records, perftest.Record(switchRecord, out, int32(1), int32(1), 10, 1), perftest.Record(switchRecord, 0, int32(1), int32(1), 40, 1))
 	p := analyze(t, r, stackloom.Options{})
-	if wall, err := p.WallClock(); err != nil || p.Events[wall].Weight != 30 {
-		t.Errorf("got %+v, %v", p.Events, err)
+	p, wall, err := p.WithWallClock()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p.Events[wall].Weight != 30 {
+		t.Errorf("got %+v", p.Events)
 	}
 }

@@ -74,7 +74,7 @@ func TestATimedPprofFileReopensAsItsProfile(t *testing.T) {
 		if p.Lost == 0 || p.Throttled != 2 || len(quality.Of(p, 0).Findings) < 3 {
 			t.Fatalf("the recordings are not troubled: %v", quality.Of(p, 0))
 		}
-		expectSameProfile(t, p, analyzeFiles(t, stackloom.Options{}, timedPprof(t, p)))
+		expectSameProfile(t, withAnyWallClock(p), analyzeFiles(t, stackloom.Options{}, timedPprof(t, p)))
 	}
 }
 
@@ -124,7 +124,7 @@ func rewritten(t *testing.T, file []byte, change func(*pprof.Profile) *pprof.Pro
 }
 
 func TestFactsAreNotAppliedToTablesThatPprofHasRenumbered(t *testing.T) {
-	p := analyzeFiles(t, stackloom.Options{}, troubled(t, rand.New(rand.NewPCG(1, 5))))
+	p := withAnyWallClock(analyzeFiles(t, stackloom.Options{}, troubled(t, rand.New(rand.NewPCG(1, 5)))))
 	reversed := rewritten(t, timedPprof(t, p), func(p *pprof.Profile) *pprof.Profile {
 		slices.Reverse(p.Mapping)
 		return p

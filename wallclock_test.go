@@ -126,7 +126,7 @@ func (s *schedule) addTimes(times map[threadTime]int64, f profile.Filter) {
 
 func wallTimes(t *testing.T, p *profile.Profile) map[threadTime]int64 {
 	t.Helper()
-	wall, err := p.WallClock()
+	p, wall, err := p.WithWallClock()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -169,12 +169,19 @@ func analyzeFiles(t *testing.T, options stackloom.Options, files ...[]byte) *pro
 	return p
 }
 
+// withAnyWallClock adds the wall clock if the profile has sleeps.
+func withAnyWallClock(p *profile.Profile) *profile.Profile {
+	if withWall, _, err := p.WithWallClock(); err == nil {
+		return withWall
+	}
+	return p
+}
+
 // timedPprof returns what export --timestamps writes.
 func timedPprof(t *testing.T, p *profile.Profile) []byte {
 	t.Helper()
-	_, _ = p.WallClock() // only if the profile has sleeps
 	var out bytes.Buffer
-	if err := export.PprofWithTimes(&out, p, profile.Measure{}); err != nil {
+	if err := export.PprofWithTimes(&out, withAnyWallClock(p), profile.Measure{}); err != nil {
 		t.Fatal(err)
 	}
 	return out.Bytes()
@@ -224,11 +231,11 @@ func TestWallTimeAddsUpToTheTimeThatPassed(t *testing.T) {
 func TestTimeFarFromAnySampleIsGivenToNoFunction(t *testing.T) {
 	p := analyzeFiles(t, stackloom.Options{Filter: profile.Filter{TIDs: []int32{1}}},
 		sparseSchedule(t).File())
-	wall, err := p.WallClock()
+	p, wall, err := p.WithWallClock()
 	if err != nil {
 		t.Fatal(err)
 	}
-	p.KeepEvent(wall)
+	p = p.OnlyEvent(wall)
 	got := map[string]uint64{}
 	for _, s := range p.Samples {
 		got[p.Names(s.Stack)[0]] += s.Weight
@@ -268,6 +275,10 @@ func TestAnInputWithoutSleepsIsPointedOutInWallTime(t *testing.T) {
 	plain.Sample(1e9, 7, plain.dye)
 	plain.Sample(1e9+500, 7, plain.dye)
 	p := analyzeFiles(t, stackloom.Options{}, sparseSchedule(t).File(), plain.File())
+	p, _, err := p.WithWallClock()
+	if err != nil {
+		t.Fatal(err)
+	}
 	want := map[threadTime]int64{{1, running}: 1e9, {7, running}: 1000}
 	if diff := cmp.Diff(want, wallTimes(t, p)); diff != "" || len(p.Warnings) != 1 {
 		t.Errorf("warnings %q, times (-want +got):\n%s", p.Warnings, diff)

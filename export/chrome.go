@@ -53,7 +53,7 @@ func Chrome(w io.Writer, p *profile.Profile, measure profile.Measure) error {
 		separator: "\n",
 	}
 	e.origin = timeOrigin(p, e.interval)
-	for _, l := range e.tree.Labels {
+	for _, l := range e.tree.Places {
 		start := fmt.Appendf(nil, ",\n"+`{"ph":"X","name":%s,"cat":%s,`, quoted(l.Name), quoted(l.Module))
 		e.starts = append(e.starts, start)
 	}

@@ -19,7 +19,7 @@ import (
 // Folded writes one line for each distinct stack, "thread;root;…;leaf WEIGHT", sorted by bytes.
 // The format cannot escape its separator, so a semicolon in a name becomes a colon.
 func Folded(w io.Writer, p *profile.Profile, measure profile.Measure) error {
-	tree := p.CallTree(func(l profile.Label) profile.Label { return profile.Label{Name: foldedName(l.Name)} })
+	tree := p.CallTree(func(l profile.Place) profile.Place { return profile.Place{Name: foldedName(l.Name)} })
 	threads, threadRanks := foldedThreads(p)
 
 	// Lines are sorted as numbers: the thread's rank, then the node's.
@@ -54,7 +54,7 @@ func Folded(w io.Writer, p *profile.Profile, measure profile.Measure) error {
 			}
 			out = append(out, threads[l.key>>32]...)
 			for _, label := range slices.Backward(path) {
-				out = append(append(out, ';'), tree.Labels[label].Name...)
+				out = append(append(out, ';'), tree.Places[label].Name...)
 			}
 			out = append(strconv.AppendUint(append(out, ' '), l.weight, 10), '\n')
 		}
@@ -96,9 +96,9 @@ func rankNodes(tree *profile.CallTree) []uint32 {
 	}
 	name := func(it item) string {
 		_, label := tree.Node(it.node)
-		return tree.Labels[label].Name
+		return tree.Places[label].Name
 	}
-	ranks, children := make([]uint32, tree.Len()), tree.Children()
+	ranks := make([]uint32, tree.Len())
 	rank := uint32(0)
 	for todo := []item{{0, ';'}}; len(todo) > 0; {
 		it := todo[len(todo)-1]
@@ -108,7 +108,7 @@ func rankNodes(tree *profile.CallTree) []uint32 {
 			continue
 		}
 		start := len(todo)
-		for _, child := range children(it.node) {
+		for _, child := range tree.Children(it.node) {
 			todo = append(todo, item{child, ';'}, item{child, ' '})
 		}
 		if len(todo)-start > 2 {

@@ -46,7 +46,7 @@ func writePprof(w io.Writer, p *profile.Profile, measure profile.Measure, timed 
 	ordering.Go(func() { order = inTreeOrder(p) })
 	e.addFunctions()
 	if timed {
-		comment, err := timedpprof.Describe(p, e.mappedModules, e.functionSources()).Comment()
+		comment, err := timedpprof.Comment(p, e.mappedModules, e.functionSources())
 		if err != nil {
 			ordering.Wait()
 			return err

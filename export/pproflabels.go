@@ -7,18 +7,18 @@ import (
 
 const fieldLabel = 3 // of a sample
 
-func (e *pprofEncoder) label(m message, l profile.SampleLabel) message {
+func (e *pprofEncoder) label(m message, l profile.Label) message {
 	return m.numbers(fieldLabel, e.intern(l.Key), e.intern(l.Text), uint64(l.Number), e.intern(l.Unit))
 }
 
 // encodeLabels encodes the labels of each thread and of each label set, which many samples share.
 func (e *pprofEncoder) encodeLabels(timed bool) {
 	for id, t := range e.Threads {
-		m := e.label(nil, profile.SampleLabel{Key: "thread", Text: t.Name})
-		m = e.label(m, profile.SampleLabel{Key: "pid", Number: int64(t.PID), Unit: "pid"})
-		m = e.label(m, profile.SampleLabel{Key: "tid", Number: int64(t.TID), Unit: "tid"})
+		m := e.label(nil, profile.Label{Key: "thread", Text: t.Name})
+		m = e.label(m, profile.Label{Key: "pid", Number: int64(t.PID), Unit: "pid"})
+		m = e.label(m, profile.Label{Key: "tid", Number: int64(t.TID), Unit: "tid"})
 		if timed {
-			m = e.label(m, profile.SampleLabel{Key: timedpprof.Thread, Number: int64(id) + 1})
+			m = e.label(m, profile.Label{Key: timedpprof.Thread, Number: int64(id) + 1})
 		}
 		e.threadLabels = append(e.threadLabels, m)
 	}

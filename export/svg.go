@@ -23,9 +23,8 @@ var notXML = strings.NewReplacer("\ufffe", "\ufffd", "\uffff", "\ufffd")
 func SVG(w io.Writer, p *profile.Profile, measure profile.Measure) error {
 	const width, rowHeight, top = 1200, 17, 30
 	tree := p.CallTree(profile.ByFunction)
-	graph := flame.Graph{Tree: tree, Children: tree.Children(), Self: p.SelfWeights(tree, measure)}
-	graph.Totals = tree.Totals(graph.Self)
-	boxes, depth, whole := graph.Layout(false, nil, 10*width), 0, float64(graph.Totals[0])
+	graph := p.Weigh(tree, measure)
+	boxes, depth, whole := flame.Layout(graph, flame.View{Resolution: 10 * width}), 0, float64(graph.Totals[0])
 	for _, b := range boxes {
 		depth = max(depth, b.Depth+1)
 	}
@@ -34,7 +33,7 @@ func SVG(w io.Writer, p *profile.Profile, measure profile.Measure) error {
 <text id="reset" x="6" y="19" cursor="pointer">Click a frame to zoom, or here to reset</text><text id="search" x="99%%" y="19" text-anchor="end" cursor="pointer">Search</text>
 `, top+depth*rowHeight)
 	for _, b := range boxes {
-		label := tree.Labels[b.Label]
+		label := tree.Places[b.Place]
 		name, colour := html.EscapeString(notXML.Replace(text.Printable(label.Name))), fmt.Sprintf("hsl(%d,70%%,74%%)", crc32.ChecksumIEEE([]byte(label.Module))%360)
 		if label.Module == "" {
 			colour = "#ccc"

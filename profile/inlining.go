@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -52,7 +51,7 @@ type survey struct {
 }
 
 func (p *Profile) survey() survey {
-	s := survey{map[string]detail{}, map[string]map[string]detail{}}
+	s := survey{modules: map[string]detail{}, functions: map[string]map[string]detail{}}
 	byFunction := make([]detail, len(p.Functions))
 	for i := range p.Frames {
 		if frame := &p.Frames[i]; len(frame.Lines) > 0 {
@@ -80,36 +79,38 @@ func unevenModules(before, after *Profile) [2]map[string]bool {
 	surveys := [2]survey{before.survey(), after.survey()}
 	uneven := [2]map[string]bool{{}, {}}
 	for side := range surveys {
-		for module, counterpart := range surveys[side].richerThan(surveys[1-side]) {
-			uneven[side][module] = true
-			uneven[1-side][counterpart] = true
+		for pair := range surveys[side].richerThan(surveys[1-side]) {
+			uneven[side][pair.own] = true
+			uneven[1-side][pair.other] = true
 		}
 	}
 	return uneven
 }
 
-// richerThan yields each module that has inlined functions where the other
-// survey has only symbols, and the other's name for it. It may repeat them.
-func (s survey) richerThan(other survey) iter.Seq2[string, string] {
-	return func(yield func(module, counterpart string) bool) {
-		for module, known := range s.modules {
-			if known == withInlining && other.modules[module] == symbolsOnly && !yield(module, module) {
-				return
-			}
+// A modulePair is the names that two profiles have for one module.
+type modulePair struct{ own, other string }
+
+// richerThan returns the modules that have inlined functions where the other survey has only symbols.
+func (s survey) richerThan(other survey) map[modulePair]bool {
+	richer := map[modulePair]bool{}
+	for module, known := range s.modules {
+		if known == withInlining && other.modules[module] == symbolsOnly {
+			richer[modulePair{own: module, other: module}] = true
 		}
-		// A program built without -g may still have the debug information of its libraries, or another file name.
-		for function, modules := range s.functions {
-			for module, known := range modules {
-				for counterpart, otherKnown := range other.functions[function] {
-					isRenamed := other.modules[module] == noFrames && s.modules[counterpart] == noFrames
-					isRicher := known == withInlining && otherKnown == symbolsOnly
-					if isRicher && (module == counterpart || isRenamed) && !yield(module, counterpart) {
-						return
-					}
+	}
+	// A program built without -g may still have the debug information of its libraries, or another file name.
+	for function, modules := range s.functions {
+		for module, known := range modules {
+			for counterpart, otherKnown := range other.functions[function] {
+				isRenamed := other.modules[module] == noFrames && s.modules[counterpart] == noFrames
+				isRicher := known == withInlining && otherKnown == symbolsOnly
+				if isRicher && (module == counterpart || isRenamed) {
+					richer[modulePair{own: module, other: counterpart}] = true
 				}
 			}
 		}
 	}
+	return richer
 }
 
 // evenOutInlining leaves both profiles with what symbol tables say about the uneven modules.
@@ -121,7 +122,7 @@ func evenOutInlining(before, after *Profile) {
 	sides := map[nameInFile][2]bool{}
 	for side := range functions {
 		for _, f := range functions[side] {
-			key := nameInFile{f.Name, f.Origin.File}
+			key := nameInFile{name: f.Name, file: f.Origin.File}
 			seen := sides[key]
 			seen[side] = true
 			sides[key] = seen

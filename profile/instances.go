@@ -36,7 +36,7 @@ func (p *Profile) tellInstancesApart(titles []string) {
 	var instances []instance
 	for i := range p.Functions {
 		if hash := rustHash(p.Functions[i].SystemName); hash != "" {
-			instances = append(instances, instance{FunctionID(i), p.Functions[i].Module, hash})
+			instances = append(instances, instance{function: FunctionID(i), module: p.Functions[i].Module, hash: hash})
 		}
 	}
 	for _, alike := range groupBy(instances, func(i instance) string { return titles[i.function] }) {

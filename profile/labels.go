@@ -7,9 +7,9 @@ import (
 	"slices"
 )
 
-// A SampleLabel is a key and a value that a program attached to a sample, as Go's pprof.Do does.
+// A Label is a key and a value that a program attached to a sample, as Go's pprof.Do does.
 // The value is Text, or else Number, which may have a Unit.
-type SampleLabel struct {
+type Label struct {
 	Key, Text string
 	Number    int64
 	Unit      string
@@ -17,14 +17,14 @@ type SampleLabel struct {
 
 // LabelSets holds each distinct set of labels once. Goroutines may share it, except during Add.
 type LabelSets struct {
-	sets [][]SampleLabel // the first has id 1
+	sets [][]Label // the first has id 1
 	ids  map[string]LabelSetID
 	// Texts are numbered, so that the key of a set stays short however long they are.
 	texts map[string]uint64
 }
 
 // Add returns the id of a set. The order of its keys does not matter; a key may have several values.
-func (l *LabelSets) Add(labels []SampleLabel) LabelSetID {
+func (l *LabelSets) Add(labels []Label) LabelSetID {
 	if len(labels) == 0 {
 		return 0
 	}
@@ -33,7 +33,7 @@ func (l *LabelSets) Add(labels []SampleLabel) LabelSetID {
 		l.texts = map[string]uint64{}
 	}
 	set := slices.Clone(labels)
-	slices.SortStableFunc(set, func(a, b SampleLabel) int { return cmp.Compare(a.Key, b.Key) })
+	slices.SortStableFunc(set, func(a, b Label) int { return cmp.Compare(a.Key, b.Key) })
 	var key []byte
 	for _, label := range set {
 		key = binary.AppendUvarint(key, l.number(label.Key))
@@ -60,7 +60,7 @@ func (l *LabelSets) number(text string) uint64 {
 }
 
 // Get returns the labels of a set, sorted by key. The caller must not change them.
-func (l *LabelSets) Get(id LabelSetID) []SampleLabel {
+func (l *LabelSets) Get(id LabelSetID) []Label {
 	if id == 0 {
 		return nil
 	}
@@ -72,5 +72,5 @@ func (l *LabelSets) Len() int { return len(l.sets) + 1 }
 
 // Clone returns a copy that can be added to by itself.
 func (l *LabelSets) Clone() LabelSets {
-	return LabelSets{slices.Clone(l.sets), maps.Clone(l.ids), maps.Clone(l.texts)}
+	return LabelSets{sets: slices.Clone(l.sets), ids: maps.Clone(l.ids), texts: maps.Clone(l.texts)}
 }

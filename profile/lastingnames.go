@@ -9,53 +9,53 @@ import (
 // A lasting name is a function's name without the parts that change from build to build or from run to run:
 // ordinals, hashes, addresses, positions and tiers. Functions that only those tell apart have the same one.
 
-// A rewrite removes one kind of such part.
-type rewrite struct {
+// A nameRule removes one kind of such part.
+type nameRule struct {
 	hint    string // spares most names the pattern
 	pattern *regexp.Regexp
 	with    string
 }
 
-func newRewrite(hint, pattern, with string) rewrite {
-	return rewrite{hint, regexp.MustCompile(pattern), with}
+func newNameRule(hint, pattern, with string) nameRule {
+	return nameRule{hint: hint, pattern: regexp.MustCompile(pattern), with: with}
 }
 
-var rewrites = sync.OnceValue(func() []rewrite {
+var nameRules = sync.OnceValue(func() []nameRule {
 	const numbered = `\.(?:constprop|isra|part|cold|specialized|lto_priv|llvm|__uniq|localalias)\.\d+`
-	return []rewrite{
+	return []nameRule{
 		// Copies and pieces of a function: "f.isra.0.cold", "f(int) (.cold)".
-		newRewrite(".", `(?:\.cold)?(?:`+numbered+`)+(?:\.cold|\.localalias)?$|\.localalias$`, ""),
-		newRewrite(" (.", ` \(\.[\w.]+\)$`, ""),
-		newRewrite(" [clone .", ` \[clone \.[\w.]+\]`, ""),
+		newNameRule(".", `(?:\.cold)?(?:`+numbered+`)+(?:\.cold|\.localalias)?$|\.localalias$`, ""),
+		newNameRule(" (.", ` \(\.[\w.]+\)$`, ""),
+		newNameRule(" [clone .", ` \[clone \.[\w.]+\]`, ""),
 		// C++
-		newRewrite("'lambda", `'lambda\d+'`, "'lambda'"),
-		newRewrite("'unnamed", `'unnamed\d+'`, "'unnamed'"),
-		newRewrite("{lambda(", `\)#\d+\}`, ")}"),
-		newRewrite("<lambda(", `>#\d+`, ">"),
-		newRewrite("$_", `\$_\d+\b`, "$$_N"),
-		newRewrite("<lambda_", `<lambda_[0-9a-f]+>`, "<lambda>"),
+		newNameRule("'lambda", `'lambda\d+'`, "'lambda'"),
+		newNameRule("'unnamed", `'unnamed\d+'`, "'unnamed'"),
+		newNameRule("{lambda(", `\)#\d+\}`, ")}"),
+		newNameRule("<lambda(", `>#\d+`, ">"),
+		newNameRule("$_", `\$_\d+\b`, "$$_N"),
+		newNameRule("<lambda_", `<lambda_[0-9a-f]+>`, "<lambda>"),
 		// Rust
-		newRewrite("#", `\{(closure|closure_env|impl|async_\w+|coroutine\w*)#\d+\}`, "{$1}"),
-		newRewrite("::h", `::h[0-9a-f]{16}$`, ""),
+		newNameRule("#", `\{(closure|closure_env|impl|async_\w+|coroutine\w*)#\d+\}`, "{$1}"),
+		newNameRule("::h", `::h[0-9a-f]{16}$`, ""),
 		// Go. "main.func1" is no closure, as a closure has the name of a function before its number.
-		newRewrite(".func", `(\.[^/]*?\.func)\d+(?:\.(?:func)?\d+)*\b`, "${1}N"),
-		newRewrite("wrap", `(\.[^/]*\.(?:go|defer)wrap)\d+\b`, "${1}N"),
-		newRewrite("-range", `(?:-range\d+)+`, "-rangeN"),
-		newRewrite(".init.", `\.init\.\d+\b`, ".init.N"),
+		newNameRule(".func", `(\.[^/]*?\.func)\d+(?:\.(?:func)?\d+)*\b`, "${1}N"),
+		newNameRule("wrap", `(\.[^/]*\.(?:go|defer)wrap)\d+\b`, "${1}N"),
+		newNameRule("-range", `(?:-range\d+)+`, "-rangeN"),
+		newNameRule(".init.", `\.init\.\d+\b`, ".init.N"),
 		// Java
-		newRewrite("$$Lambda", `\$\$Lambda(?:\$\d+)?(?:[/.](?:0x[0-9a-f]+|\d+))?`, "$$$$Lambda"),
-		newRewrite("0x", `(\w)[/.]0x[0-9a-f]{8,}`, "$1"),
-		newRewrite("$", `(\$|\$Proxy)\d+\b`, "${1}N"),
+		newNameRule("$$Lambda", `\$\$Lambda(?:\$\d+)?(?:[/.](?:0x[0-9a-f]+|\d+))?`, "$$$$Lambda"),
+		newNameRule("0x", `(\w)[/.]0x[0-9a-f]{8,}`, "$1"),
+		newNameRule("$", `(\$|\$Proxy)\d+\b`, "${1}N"),
 		// .NET
-		newRewrite("__", `(>[bd]__|>c__DisplayClass|>g__\w+\|)\d+(?:_\d+)?`, "${1}N"),
-		newRewrite(")[", `\)\[(?:PreJIT|\w*(?:Jitted|Tier|Optimized)\w*)\]$`, ")"),
+		newNameRule("__", `(>[bd]__|>c__DisplayClass|>g__\w+\|)\d+(?:_\d+)?`, "${1}N"),
+		newNameRule(")[", `\)\[(?:PreJIT|\w*(?:Jitted|Tier|Optimized)\w*)\]$`, ")"),
 	}
 })
 
 var (
 	// V8 writes the kind of code, a mark for its tier, the function, its script and its position.
-	v8Prefix = lazyPattern(`^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):(?:[*~^+]'?|([^:]))`)
-	position = lazyPattern(`(?::\d+){1,2}$`)
+	v8Prefix       = lazyPattern(`^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):(?:[*~^+]'?|([^:]))`)
+	scriptPosition = lazyPattern(`(?::\d+){1,2}$`)
 	// scriptPath matches what comes before the absolute path of a script, and that path.
 	scriptPath = lazyPattern(`^(JS:.*? |py::.*?:)(?:file://)?((?:/|[A-Za-z]:\\).*)$`)
 )
@@ -65,7 +65,7 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 }
 
 func lastingName(name string) string {
-	for _, r := range rewrites() {
+	for _, r := range nameRules() {
 		if strings.Contains(name, r.hint) {
 			name = r.pattern.ReplaceAllString(name, r.with)
 		}
@@ -125,7 +125,7 @@ func dropScriptPosition(f *Function, isGenerated bool) {
 		f.Name = v8Prefix().ReplaceAllString(f.Name, "JS:$1")
 	}
 	if isV8 || isGenerated {
-		f.Name = position().ReplaceAllString(f.Name, "")
+		f.Name = scriptPosition().ReplaceAllString(f.Name, "")
 	}
 	if parts := scriptPath().FindStringSubmatch(f.Name); parts != nil {
 		f.Name = parts[1] + pathTail(parts[2], 1)

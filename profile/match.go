@@ -32,7 +32,7 @@ func Match(before, after *Profile) (matchedBefore, matchedAfter *Profile) {
 	return before, after
 }
 
-// keepWhatOutlastsABuild drops places, and the folders that builds may differ in, from functions of one name.
+// keepWhatOutlastsABuild drops positions, and the folders that builds may differ in, from functions of one name.
 func keepWhatOutlastsABuild(namesakes []candidate) {
 	var files [2][]string
 	for _, c := range namesakes {
@@ -46,7 +46,7 @@ func keepWhatOutlastsABuild(namesakes []candidate) {
 	isOne := len(files[0]) == 1 && len(files[1]) == 1 && (files[0][0] == "" || files[1][0] == "")
 	for i := range namesakes {
 		id := &namesakes[i].identity
-		id.place = place{}
+		id.position = position{}
 		id.file = pathTail(id.file, depth)
 		if isOne {
 			id.file = ""

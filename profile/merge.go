@@ -25,6 +25,7 @@ func (p *Profile) clone() *Profile {
 //
 // Events of one name and unit become one, so "cpu" with 2 s and "cpu" with 3 s give "cpu" with 5 s. If that would
 // overflow, Merge fails. If one profile has the wall clock, the time of the others is added to it.
+// Each input keeps its own host and start.
 func Merge(profiles ...*Profile) (*Profile, error) {
 	hasWallClock := func(p *Profile) bool { return slices.ContainsFunc(p.Events, Event.isWallClock) }
 	needsWallClock := slices.ContainsFunc(profiles, hasWallClock)
@@ -33,7 +34,7 @@ func Merge(profiles ...*Profile) (*Profile, error) {
 		isEmpty := len(p.Samples) == 0 && len(p.Lifetimes) == 0
 		if needsWallClock && !hasWallClock(p) && !isEmpty {
 			var err error
-			if p, _, err = p.withWallClock(); err != nil {
+			if p, _, err = p.addWallClock(); err != nil {
 				return nil, err
 			}
 		}

@@ -17,25 +17,23 @@ func napper() *Profile {
 		Lifetimes: []Lifetime{{Start: 100, End: 180}},
 		Sleeps:    []Sample{{Time: 130, Weight: 40, Flags: Asleep}},
 	}
-	labels := p.LabelSets.Add([]SampleLabel{{Key: "tenant", Text: "red"}})
+	labels := p.LabelSets.Add([]Label{{Key: "tenant", Text: "red"}})
 	p.Samples = []Sample{{Time: 110, Weight: 7, Stack: p.Stacks.Push(0, 0), Labels: labels}}
 	return p
 }
 
 func TestOperationsLeaveTheirInputAsItWas(t *testing.T) {
 	p := napper()
-	withWallClock := *p
-	wall, err := withWallClock.WallClock()
+	withWallClock, wall, err := p.WithWallClock()
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Merge(p, &withWallClock, p); err != nil {
+	if _, err := Merge(p, withWallClock, p); err != nil {
 		t.Fatal(err)
 	}
 	p.Select(Filter{From: 140, To: 150})
-	withWallClock.KeepEvent(wall)
-	onlyCycles := *p
-	onlyCycles.KeepEvent(0)
+	withWallClock.OnlyEvent(wall)
+	p.OnlyEvent(0)
 
 	sameStacks := cmp.Comparer(func(a, b Stacks) bool { return a.Len() == b.Len() })
 	if diff := cmp.Diff(napper(), p, sameStacks, cmp.AllowUnexported(LabelSets{})); diff != "" {
@@ -45,11 +43,11 @@ func TestOperationsLeaveTheirInputAsItWas(t *testing.T) {
 
 func TestTheWallClockCoversALifetimeOnce(t *testing.T) {
 	p := napper()
-	wall, err := p.WallClock()
+	p, wall, err := p.WithWallClock()
 	if err != nil {
 		t.Fatal(err)
 	}
-	p.KeepEvent(wall)
+	p = p.OnlyEvent(wall)
 	type piece struct {
 		Time   int64
 		Weight uint64
@@ -68,14 +66,14 @@ func TestTheWallClockCoversALifetimeOnce(t *testing.T) {
 
 func TestEqualLabelSetsHaveOneID(t *testing.T) {
 	var sets LabelSets
-	tenant := SampleLabel{Key: "tenant", Text: "red"}
-	size := SampleLabel{Key: "size", Number: 8, Unit: "bytes"}
-	first := sets.Add([]SampleLabel{tenant, size})
-	if again := sets.Add([]SampleLabel{size, tenant}); again != first {
+	tenant := Label{Key: "tenant", Text: "red"}
+	size := Label{Key: "size", Number: 8, Unit: "bytes"}
+	first := sets.Add([]Label{tenant, size})
+	if again := sets.Add([]Label{size, tenant}); again != first {
 		t.Errorf("the same labels in another order have the ids %d and %d", first, again)
 	}
 	size.Unit = "kilobytes"
-	if other := sets.Add([]SampleLabel{tenant, size}); other == first || sets.Add(nil) != 0 {
+	if other := sets.Add([]Label{tenant, size}); other == first || sets.Add(nil) != 0 {
 		t.Errorf("another unit has the id %d, and no labels %d", other, sets.Add(nil))
 	}
 }

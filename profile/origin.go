@@ -1,5 +1,7 @@
 package profile
 
+import "time"
+
 // A Recorder is the kind of program that made a recording. It decides which advice can be followed.
 type Recorder string
 
@@ -16,7 +18,9 @@ const (
 // An Input is one of the recordings that a profile was made from.
 type Input struct {
 	Recorder Recorder
-	CutShort bool `json:",omitempty"` // its samples end before the run did
+	Host     string    // the name of the recorded machine; empty if the recording does not say
+	Start    time.Time // when recording began, by that machine's wall clock; zero if the recording does not say
+	CutShort bool      // its samples end before the run did
 	// Its parts of the profile's Lost and Throttled.
 	Lost, Throttled uint64
 }

@@ -31,7 +31,9 @@ type (
 const NoModule ModuleID = -1
 
 // A Profile is one or more analysed recordings. It needs no closing.
-// Goroutines may share it, except during WallClock and KeepEvent.
+//
+// Its operations, such as Select, Merge and WithWallClock, leave it as it is and return another, so goroutines may
+// share it. The result may share tables with it: treat both as read-only.
 type Profile struct {
 	Inputs    []Input
 	Events    []Event
@@ -44,7 +46,7 @@ type Profile struct {
 	Samples   []Sample // in time order within each recording
 
 	// Lifetimes and Sleeps are there if the recording shows when threads left the CPU.
-	// WallClock turns them into samples.
+	// WithWallClock turns them into samples.
 	Lifetimes []Lifetime
 	Sleeps    []Sample // each is Asleep, of no event, and has the stack with which its thread left
 	LossTimes []int64

@@ -8,6 +8,14 @@ type Event struct {
 	Weight    uint64
 	StackCopy int  // bytes of stack that the recorder copied with each sample
 	Switch    bool // each sample is a thread leaving the CPU
+	Sampling  Sampling
+}
+
+// Sampling is how often the recorder was asked to sample an event. At most one field is set.
+// Neither is if the recording does not say, or if merged recordings differ.
+type Sampling struct {
+	Period    uint64 // the weight from one sample to the next, in the event's unit
+	Frequency uint64 // samples a second, for which the kernel kept adjusting the period
 }
 
 // A Sample is one observation of a thread, or several that are alike. Its size decides much of the speed.

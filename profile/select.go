@@ -90,19 +90,19 @@ func (f *Filter) cut(s *Sample) bool {
 	return true
 }
 
-// KeepEvent drops all other events, and the sleeps.
-// It replaces tables rather than writing to them, so a copy of the Profile value that was made before is unchanged.
-func (p *Profile) KeepEvent(event EventID) {
-	kept := make([]Sample, 0, min(p.Events[event].Samples, len(p.Samples)))
+// OnlyEvent returns the profile without its other events, lifetimes and sleeps. The event becomes number 0.
+func (p *Profile) OnlyEvent(event EventID) *Profile {
+	only := *p
+	only.Events = []Event{p.Events[event]}
+	only.Lifetimes = nil
+	only.Sleeps = nil
+	only.Samples = make([]Sample, 0, min(p.Events[event].Samples, len(p.Samples)))
 	for _, s := range p.Samples {
 		if s.Event == event {
 			s.Event = 0
 			s.Flags &^= Derived
-			kept = append(kept, s)
+			only.Samples = append(only.Samples, s)
 		}
 	}
-	p.Samples = kept
-	p.Events = []Event{p.Events[event]}
-	p.Lifetimes = nil
-	p.Sleeps = nil
+	return &only
 }

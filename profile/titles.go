@@ -12,7 +12,7 @@ import (
 func (p *Profile) Titles() []string {
 	titles := make([]string, len(p.Functions))
 	candidates := listCandidates([]*Profile{p}, [][]string{titles})
-	keepPlacesThatDiffer(candidates)
+	keepPositionsThatDiffer(candidates)
 	entitle(candidates)
 	p.tellInstancesApart(titles)
 	return titles
@@ -21,11 +21,11 @@ func (p *Profile) Titles() []string {
 // An identity is what the copies of a function have in common, and no other function has.
 type identity struct {
 	name, file string
-	place      place
+	position   position
 }
 
-// A place tells apart what name and file do not. It changes from build to build.
-type place struct {
+// A position tells apart what name and file do not. It changes from build to build.
+type position struct {
 	line  uint32
 	start uint64
 }
@@ -54,7 +54,7 @@ func listCandidates(profiles []*Profile, titles [][]string) (candidates []candid
 			f := &p.Functions[i]
 			titles[side][i] = f.Name
 			if doubtful[f.Name] {
-				id := identity{f.commonName(), f.Origin.File, place{f.Origin.Line, f.Start}}
+				id := identity{f.commonName(), f.Origin.File, position{f.Origin.Line, f.Start}}
 				candidates = append(candidates, candidate{f, id, side, &titles[side][i]})
 			}
 		}
@@ -70,26 +70,26 @@ func (f *Function) commonName() string {
 	return cmp.Or(f.Origin.Name, f.Name)
 }
 
-// keepPlacesThatDiffer drops the places that tell no two functions of one module apart.
+// keepPositionsThatDiffer drops the positions that tell no two functions of one module apart.
 // A function then has one row even in a profile of several builds.
-func keepPlacesThatDiffer(candidates []candidate) {
+func keepPositionsThatDiffer(candidates []candidate) {
 	type inModule struct {
 		name, file string
 		module     ModuleID
 	}
-	first := make(map[inModule]place, len(candidates))
+	first := make(map[inModule]position, len(candidates))
 	needed := map[identity]bool{}
 	for _, c := range candidates {
 		key := inModule{c.identity.name, c.identity.file, c.Module}
 		if known, seen := first[key]; !seen {
-			first[key] = c.identity.place
-		} else if known != c.identity.place {
+			first[key] = c.identity.position
+		} else if known != c.identity.position {
 			needed[identity{name: key.name, file: key.file}] = true
 		}
 	}
 	for i := range candidates {
 		if id := &candidates[i].identity; !needed[identity{name: id.name, file: id.file}] {
-			id.place = place{}
+			id.position = position{}
 		}
 	}
 }
@@ -156,9 +156,9 @@ func tellApart(rows []*row) {
 	}
 	depth := depthThatTellsApart(files)
 	for _, sameFile := range groupBy(rows, func(r *row) string { return r.identity.file }) {
-		for _, samePlace := range groupBy(sameFile, func(r *row) place { return r.identity.place }) {
-			differ := areDifferent(samePlace)
-			for _, r := range samePlace {
+		for _, samePosition := range groupBy(sameFile, func(r *row) position { return r.identity.position }) {
+			differ := areDifferent(samePosition)
+			for _, r := range samePosition {
 				if differ {
 					r.title = r.identity.name
 				}
@@ -170,7 +170,7 @@ func tellApart(rows []*row) {
 	}
 }
 
-// areDifferent reports whether rows of one title, file and place are several functions. They are not
+// areDifferent reports whether rows of one title, file and position are several functions. They are not
 // if they only differ in whether there was debug information, as can happen between builds or modules.
 func areDifferent(rows []*row) bool {
 	sides := groupBy(rows, func(r *row) int { return r.copies[0].side })
@@ -179,11 +179,11 @@ func areDifferent(rows []*row) bool {
 
 func (id identity) where(depth int) string {
 	where := pathTail(id.file, depth)
-	if id.place.line != 0 {
-		where += fmt.Sprintf(":%d", id.place.line)
+	if id.position.line != 0 {
+		where += fmt.Sprintf(":%d", id.position.line)
 	}
-	if id.place.start != 0 {
-		where += fmt.Sprintf(" at %#x", id.place.start)
+	if id.position.start != 0 {
+		where += fmt.Sprintf(" at %#x", id.position.start)
 	}
 	return strings.TrimPrefix(where, " ")
 }

@@ -32,6 +32,7 @@ func (e *Event) nameWithUnit() string { return e.Name + "-" + e.Unit }
 
 // AddEvent returns the event that the samples of another input's event are added to, which is new unless one has
 // the same name and unit. If only the name is taken, the unit becomes a part of the new one's, as in "memory-bytes".
+// It is a step in building a profile, and so changes it.
 func (p *Profile) AddEvent(event Event) (EventID, error) {
 	for {
 		id := slices.IndexFunc(p.Events, func(e Event) bool { return e.Name == event.Name })
@@ -39,6 +40,9 @@ func (p *Profile) AddEvent(event Event) (EventID, error) {
 			break
 		}
 		if p.Events[id].Unit == event.Unit {
+			if p.Events[id].Sampling != event.Sampling {
+				p.Events[id].Sampling = Sampling{}
+			}
 			return EventID(id), nil
 		}
 		event.Name = event.nameWithUnit()

@@ -21,8 +21,9 @@ var ErrNoSleeps = errors.New("wall-clock time needs context switches")
 
 const warningNoSleeps = "an input has no context switches, so wall-clock time lacks its time off the CPU"
 
-// WallClock returns the event "wall-clock", and adds it if need be. Each of its samples stands for the time from its
-// Time on, for as long as its Weight, and together they cover each thread's Lifetime once. All of them are Derived.
+// WithWallClock returns the profile with the event "wall-clock" in place of its lifetimes and sleeps, and that event.
+// Each of its samples stands for the time from its Time on, for as long as its Weight, and together they cover each
+// thread's Lifetime once. All of them are Derived.
 //
 // Say that a thread runs from 0 to 30, is sampled in f at 10, sleeps until 70 and runs until 80. That gives:
 //
@@ -32,31 +33,21 @@ const warningNoSleeps = "an input has no context switches, so wall-clock time la
 //	30    40      [off CPU]  Asleep
 //	70    10      f          Between
 //
-// It replaces tables rather than writing to them, so a copy of the Profile value that was made before is unchanged.
-func (p *Profile) WallClock() (EventID, error) {
-	if id, found := p.wallClockEvent(); found {
-		return id, nil
+// A profile that has the event already is returned as it is.
+func (p *Profile) WithWallClock() (*Profile, EventID, error) {
+	if id := slices.IndexFunc(p.Events, Event.isWallClock); id >= 0 {
+		return p, EventID(id), nil
 	}
 	if len(p.Lifetimes) == 0 {
-		return 0, ErrNoSleeps
+		return nil, 0, ErrNoSleeps
 	}
-	with, id, err := p.withWallClock()
-	if err != nil {
-		return 0, err
-	}
-	*p = *with
-	return id, nil
-}
-
-func (p *Profile) wallClockEvent() (id EventID, found bool) {
-	at := slices.IndexFunc(p.Events, Event.isWallClock)
-	return EventID(max(at, 0)), at >= 0
+	return p.addWallClock()
 }
 
 func (e Event) isWallClock() bool { return e.Name == wallClockName && e.Unit == Nanoseconds }
 
-// withWallClock returns a copy that has the event in place of its lifetimes and sleeps.
-func (p *Profile) withWallClock() (*Profile, EventID, error) {
+// addWallClock returns a copy with the event. It also takes a profile whose sleeps are not known.
+func (p *Profile) addWallClock() (*Profile, EventID, error) {
 	with := p.clone()
 	event := Event{Name: wallClockName, Unit: Nanoseconds}
 	if len(p.Events) > 0 { // a recording may have sleeps, and yet no sample
@@ -88,6 +79,7 @@ func (p *Profile) withWallClock() (*Profile, EventID, error) {
 	return with, id, nil
 }
 
+// timeOrder flips the sign bit, so that times before 0 sort first.
 func timeOrder(s *Sample) uint64 { return uint64(s.Time) ^ 1<<63 }
 
 // A history is what a profile knows of one thread's time.
@@ -178,10 +170,10 @@ func (b *wallBuilder) addThread(thread history) {
 		return
 	}
 	walk := threadWalk{
-		wallBuilder: b,
-		thread:      thread.lifetime.Thread,
-		now:         thread.lifetime.Start,
-		ahead:       thread.running,
+		builder: b,
+		thread:  thread.lifetime.Thread,
+		now:     thread.lifetime.Start,
+		ahead:   thread.running,
 	}
 	if len(thread.running) > 0 { // the time before the first sample counts for it too
 		walk.current = thread.running[0]
@@ -219,7 +211,7 @@ func (b *wallBuilder) addWithoutSleeps(running []*Sample) {
 // A threadWalk goes through a thread's lifetime, and gives each moment to one sample.
 // Running time counts for the latest sample, across sleeps: a thread that runs in bursts is not sampled in each.
 type threadWalk struct {
-	*wallBuilder
+	builder *wallBuilder
 	thread  ThreadID
 	now     int64
 	ahead   []*Sample // that have not been reached
@@ -234,7 +226,7 @@ func (w *threadWalk) runUntil(end int64) {
 		w.ahead = w.ahead[1:]
 		w.run(next.Time, flags)
 		w.current = next
-		w.credit = w.reach(next)
+		w.credit = w.builder.reach(next)
 		flags = 0
 	}
 	w.run(end, flags)
@@ -248,11 +240,12 @@ func (w *threadWalk) run(end int64, flags Flags) {
 		w.credit -= length
 		w.cover(s, w.now+length)
 	}
-	w.cover(Sample{Thread: w.thread, Stack: w.notSampled, CPU: -1, Stop: NoCallGraph, Flags: Between}, end)
+	rest := Sample{Thread: w.thread, Stack: w.builder.notSampled, CPU: -1, Stop: NoCallGraph, Flags: Between}
+	w.cover(rest, end)
 }
 
 func (w *threadWalk) sleep(s Sample) {
-	s.Stack = w.profile.Stacks.Push(s.Stack, w.offCPU)
+	s.Stack = w.builder.profile.Stacks.Push(s.Stack, w.builder.offCPU)
 	w.cover(s, s.End())
 }
 
@@ -263,6 +256,6 @@ func (w *threadWalk) cover(s Sample, end int64) {
 	}
 	s.Time = w.now
 	s.Weight = uint64(end - w.now)
-	w.samples = append(w.samples, s)
+	w.builder.samples = append(w.builder.samples, s)
 	w.now = end
 }

@@ -4,78 +4,114 @@
 // goroutines may share one as long as none changes it.
 package timeline
 
-import "github.com/stackloom/stackloom/profile"
+import (
+	"slices"
+
+	"github.com/stackloom/stackloom/profile"
+)
 
 // A Slice is a time during which one frame was on a thread's stack, in nanoseconds.
 type Slice struct {
 	Start, End int64
 	Depth      int32          // 0 for the outermost frame
-	Node       profile.NodeID // in the tree that the samples refer to
+	Node       profile.NodeID // in the call tree that it was cut from
 }
 
-// A tree gives the parent of a node other than its root, 0. A parent has a lower id than its children.
-type tree interface {
-	Node(id profile.NodeID) (parent profile.NodeID, label int)
+// Slices cuts some of a profile's samples, such as a track's, into slices. A sample stands for half the interval on
+// either side of its time. Each slice is emitted when it ends, innermost first.
+func Slices(p *profile.Profile, tree *profile.CallTree, samples []uint32, interval int64, emit func(Slice)) {
+	cutter := slicer{tree: tree, interval: interval, emit: emit}
+	for _, i := range samples {
+		s := &p.Samples[i]
+		node := tree.NodeOf(int(i))
+		if s.Flags&profile.Asleep != 0 {
+			cutter.addSleep(s.Time, s.End(), node)
+		} else {
+			cutter.addSample(s.Time, node)
+		}
+	}
+	cutter.closeAll(cutter.reach)
 }
 
-// A slicer slices one thread. It emits each slice when it ends, innermost first. It belongs to one goroutine.
+// A slicer slices one thread.
 type slicer struct {
-	tree     tree
-	interval int64 // a sample stands for half of it on either side
+	tree     *profile.CallTree
+	interval int64
 	emit     func(Slice)
 
-	open     []Slice
-	entering []profile.NodeID
+	open     []Slice          // outermost first
+	entering []profile.NodeID // scratch
 	started  bool
-	previous int64 // the time of the last sample, or the end of the last span
-	reach    int64 // how far that extends
+	previous int64 // the time of the last sample, or the end of the last sleep
+	reach    int64 // the end of the time that it stands for
 }
 
-// add adds a sample. One that is earlier than the last counts as simultaneous with it.
-func (s *slicer) add(time int64, node profile.NodeID) {
+// addSample counts a sample that is earlier than the last as simultaneous with it.
+func (s *slicer) addSample(time int64, node profile.NodeID) {
 	half := s.interval / 2
+	closeAt := min(time, 0) // the first slice does not reach back before 0
 	if s.started {
 		time = max(time, s.previous)
-		middle := min(s.previous+(time-s.previous)/2, s.reach)
-		s.move(node, time-s.previous <= s.reach-s.previous+s.interval, middle, max(time-half, middle))
-	} else {
-		s.move(node, false, 0, max(time-half, min(time, 0)))
+		closeAt = min(s.previous+(time-s.previous)/2, s.reach)
 	}
-	s.previous, s.reach = time, time+half
+	if time-s.reach > s.interval { // the thread did not run in between
+		s.closeAll(closeAt)
+	}
+	s.moveTo(node, closeAt, max(time-half, closeAt))
+	s.previous = time
+	s.reach = time + half
 }
 
-// addSpan adds a stack that is known to have lasted from start to end, as during a sleep.
-func (s *slicer) addSpan(start, end int64, node profile.NodeID) {
+// addSleep adds a stack that is known to have lasted from start to end.
+func (s *slicer) addSleep(start, end int64, node profile.NodeID) {
 	if s.started {
 		start = max(start, s.previous)
 	}
-	s.move(node, start <= s.reach+s.interval/2, min(start, s.reach), start)
-	s.previous, s.reach = max(start, end), max(start, end)
+	closeAt := min(start, s.reach)
+	if start > s.reach+s.interval/2 {
+		s.closeAll(closeAt)
+	}
+	s.moveTo(node, closeAt, start)
+	s.previous = max(start, end)
+	s.reach = s.previous
 }
 
-// close ends all open slices.
-func (s *slicer) close() { s.move(0, false, s.reach, 0) }
-
-func (s *slicer) move(node profile.NodeID, continues bool, closeAt, openAt int64) {
-	s.entering, s.started = s.entering[:0], true
-	for {
-		var innermost profile.NodeID
-		if len(s.open) > 0 {
-			innermost = s.open[len(s.open)-1].Node
-		}
-		if innermost == node && (continues || node == 0) {
-			break
-		}
-		if innermost >= node {
-			closed := s.open[len(s.open)-1]
-			s.open, closed.End = s.open[:len(s.open)-1], closeAt
-			s.emit(closed)
+// moveTo closes the open slices that are not on the path to a node, and opens the rest of that path.
+func (s *slicer) moveTo(node profile.NodeID, closeAt, openAt int64) {
+	s.started = true
+	s.entering = s.entering[:0]
+	// A parent has a lower id than its children, so the higher of two nodes is not on the other's path.
+	for innermost := s.innermost(); innermost != node; innermost = s.innermost() {
+		if innermost > node {
+			s.closeInnermost(closeAt)
 		} else {
 			s.entering = append(s.entering, node)
 			node, _ = s.tree.Node(node)
 		}
 	}
-	for i := len(s.entering) - 1; i >= 0; i-- {
-		s.open = append(s.open, Slice{Start: openAt, Depth: int32(len(s.open)), Node: s.entering[i]})
+	for _, entered := range slices.Backward(s.entering) {
+		s.open = append(s.open, Slice{Start: openAt, Depth: int32(len(s.open)), Node: entered})
+	}
+}
+
+// innermost returns the node of the innermost open slice, or the root.
+func (s *slicer) innermost() profile.NodeID {
+	if len(s.open) == 0 {
+		return 0
+	}
+	return s.open[len(s.open)-1].Node
+}
+
+func (s *slicer) closeInnermost(end int64) {
+	last := len(s.open) - 1
+	closed := s.open[last]
+	closed.End = end
+	s.open = s.open[:last]
+	s.emit(closed)
+}
+
+func (s *slicer) closeAll(end int64) {
+	for len(s.open) > 0 {
+		s.closeInnermost(end)
 	}
 }

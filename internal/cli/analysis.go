@@ -183,7 +183,8 @@ func (s *analysis) analyse(ctx context.Context, paths []string) (*profile.Profil
 		return nil, err
 	}
 	title := strings.Join(paths, ", ")
-	if err := s.applyWallClock(p); err != nil {
+	p, err = s.applyWallClock(p)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", title, err)
 	}
 	if len(p.Samples) == 0 && len(p.Sleeps) == 0 {
@@ -193,24 +194,24 @@ func (s *analysis) analyse(ctx context.Context, paths []string) (*profile.Profil
 }
 
 // applyWallClock adds the wall clock to the events, or makes it the only one.
-func (s *analysis) applyWallClock(p *profile.Profile) error {
+func (s *analysis) applyWallClock(p *profile.Profile) (*profile.Profile, error) {
 	if s.wall == wallUnused {
-		return nil
+		return p, nil
 	}
-	wall, err := p.WallClock()
+	withWall, wall, err := p.WithWallClock()
 	if errors.Is(err, profile.ErrNoSleeps) {
 		if s.wall != wallRequired || len(p.Samples) == 0 { // that there are none is explained next
-			return nil
+			return p, nil
 		}
-		return errors.New(withRemedy(err.Error(), remedy.Of(p).NoSleeps()))
+		return nil, errors.New(withRemedy(err.Error(), remedy.Of(p).NoSleeps()))
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if s.wall == wallRequired || s.wall == wallPreferred && s.options.Filter.Event == "" {
-		p.KeepEvent(wall)
+		return withWall.OnlyEvent(wall), nil
 	}
-	return nil
+	return withWall, nil
 }
 
 func (s *analysis) explainEmptiness(p *profile.Profile) string {

@@ -98,7 +98,9 @@ func (s *analysis) viewerOptions() viewer.Options {
 
 func (s *analysis) showProfile(ctx context.Context, server *viewer.Server, paths []string) error {
 	s.options.Preview = func(p *profile.Profile) {
-		_ = s.applyWallClock(p) // any failure comes again with the final profile
+		if withWall, err := s.applyWallClock(p); err == nil { // any failure comes again with the final profile
+			p = withWall
+		}
 		options := s.viewerOptions()
 		options.Provisional = true
 		server.Show(p, options)

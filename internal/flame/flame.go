@@ -13,108 +13,149 @@ import (
 type Box struct {
 	Parent, Depth int // the parent is an index into the boxes, or -1
 	Start, Weight uint64
-	Label         int
+	Place         int            // index into the tree's Places
 	Node          profile.NodeID // in a bottom-up graph, the heaviest of those merged
 }
 
-// A Graph is a call tree with weights.
-type Graph struct {
-	Tree         *profile.CallTree
-	Children     func(profile.NodeID) []profile.NodeID
-	Self, Totals []uint64 // by node
+// A Direction is the way in which a graph follows stacks.
+type Direction uint8
+
+// The directions.
+const (
+	TopDown  Direction = iota // from the roots to their callees
+	BottomUp                  // from the sampled functions to their callers
+)
+
+// A View is the part of a graph that is wanted.
+type View struct {
+	Direction Direction
+	// Path is the places that lead to the box that is zoomed to. It is followed as far as it has weight.
+	Path []int
+	// Resolution is how many of the narrowest wanted box fit into the one that is zoomed to.
+	Resolution int
 }
 
-// A strand is samples that go on from a node.
+// Layout returns the boxes of a view, each before those that stand on it.
+func Layout(weights *profile.Weights, view View) []Box {
+	l := layout{
+		weights:    weights,
+		direction:  view.Direction,
+		resolution: uint64(max(view.Resolution, 1)),
+		groupOf:    make([]int32, len(weights.Tree.Places)),
+	}
+	l.narrowest = weights.Totals[0] / l.resolution
+	l.addRow(l.firstStrands(), Box{Parent: -1}, view.Path)
+	return l.boxes
+}
+
+// A strand is some samples that have been followed up to a node.
 type strand struct {
 	node   profile.NodeID
 	weight uint64
 }
 
+// A group is the strands at one place, which make one box.
 type group struct {
-	Box
+	box      Box
 	heaviest uint64
 	strands  []strand
 }
 
-// Layout returns the boxes at least 1/resolution as wide as the last of path, which is labels from the root.
-// A path is followed as far as it has weight.
-// A bottom-up graph starts from the sampled functions and goes on to their callers.
-func (g *Graph) Layout(bottomUp bool, path []int, resolution int) []Box {
-	l := layout{Graph: g, bottomUp: bottomUp, resolution: uint64(max(resolution, 1)), slots: make([]int32, len(g.Tree.Labels))}
-	var roots []strand
-	if l.least = g.Totals[0] / l.resolution; bottomUp {
-		for node, weight := range g.Self {
-			if weight > 0 && node > 0 {
-				roots = append(roots, strand{profile.NodeID(node), weight})
-			}
-		}
-	} else {
-		roots = l.next([]strand{{}})
-	}
-	l.place(roots, Box{Parent: -1}, path)
-	return l.boxes
-}
-
 type layout struct {
-	*Graph
-	bottomUp          bool
-	resolution, least uint64
-	slots             []int32 // by label: one more than its place among the groups in hand
-	boxes             []Box
+	weights    *profile.Weights
+	direction  Direction
+	resolution uint64
+	narrowest  uint64  // the weight of the narrowest box that is wanted
+	groupOf    []int32 // scratch, by place: one more than the index of its group
+	boxes      []Box
 }
 
-func (l *layout) next(strands []strand) (next []strand) {
-	if !l.bottomUp {
-		for _, child := range l.Children(strands[0].node) {
-			next = append(next, strand{child, l.Totals[child]})
-		}
-		return next
+func (l *layout) firstStrands() (first []strand) {
+	if l.direction == TopDown {
+		return l.callees(0)
 	}
-	next = strands[:0]
-	for _, s := range strands {
-		if parent, _ := l.Tree.Node(s.node); parent != 0 {
-			next = append(next, strand{parent, s.weight})
+	for node, weight := range l.weights.Self {
+		if weight > 0 && node > 0 {
+			first = append(first, strand{node: profile.NodeID(node), weight: weight})
 		}
 	}
-	return next
+	return first
 }
 
-func (l *layout) groups(strands []strand) (groups []group) {
+func (l *layout) callees(node profile.NodeID) (callees []strand) {
+	for _, child := range l.weights.Tree.Children(node) {
+		callees = append(callees, strand{node: child, weight: l.weights.Totals[child]})
+	}
+	return callees
+}
+
+// follow takes the strands of a group one step further. It reuses their memory.
+func (l *layout) follow(strands []strand) []strand {
+	if l.direction == TopDown {
+		return l.callees(strands[0].node) // siblings differ in their places, so there is only one
+	}
+	callers := strands[:0]
 	for _, s := range strands {
-		_, label := l.Tree.Node(s.node)
-		if l.slots[label] == 0 {
-			groups = append(groups, group{Box: Box{Label: label}})
-			l.slots[label] = int32(len(groups))
+		if parent, _ := l.weights.Tree.Node(s.node); parent != 0 {
+			callers = append(callers, strand{node: parent, weight: s.weight})
 		}
-		g := &groups[l.slots[label]-1]
-		if g.Weight, g.strands = g.Weight+s.weight, append(g.strands, s); s.weight > g.heaviest {
-			g.heaviest, g.Node = s.weight, s.node
+	}
+	return callers
+}
+
+func (l *layout) groupByPlace(strands []strand) (groups []group) {
+	for _, s := range strands {
+		_, place := l.weights.Tree.Node(s.node)
+		if l.groupOf[place] == 0 {
+			groups = append(groups, group{box: Box{Place: place}})
+			l.groupOf[place] = int32(len(groups))
+		}
+		g := &groups[l.groupOf[place]-1]
+		g.box.Weight += s.weight
+		g.strands = append(g.strands, s)
+		if s.weight > g.heaviest {
+			g.heaviest = s.weight
+			g.box.Node = s.node
 		}
 	}
 	for _, g := range groups {
-		l.slots[g.Label] = 0
+		l.groupOf[g.box.Place] = 0
 	}
 	return groups
 }
 
-func (l *layout) place(strands []strand, at Box, path []int) {
-	groups := l.groups(strands)
-	if len(path) > 0 && !slices.ContainsFunc(groups, func(g group) bool { return g.Label == path[0] && g.Weight > 0 }) {
-		path = nil
-	}
-	groups = slices.DeleteFunc(groups, func(g group) bool {
-		return g.Weight == 0 || len(path) > 0 && g.Label != path[0] || len(path) == 0 && g.Weight < l.least
-	})
-	slices.SortFunc(groups, func(a, b group) int {
-		return cmp.Or(cmp.Compare(b.Weight, a.Weight), strings.Compare(l.Tree.Labels[a.Label].Name, l.Tree.Labels[b.Label].Name), a.Label-b.Label)
-	})
-	for _, g := range groups {
-		if len(path) > 0 {
-			l.least = g.Weight / l.resolution
+// choose returns the groups that become boxes, in their order, and the path that goes on from them.
+func (l *layout) choose(groups []group, path []int) (chosen []group, rest []int) {
+	if len(path) > 0 {
+		at := slices.IndexFunc(groups, func(g group) bool { return g.box.Place == path[0] && g.box.Weight > 0 })
+		if at >= 0 {
+			l.narrowest = groups[at].box.Weight / l.resolution
+			return groups[at : at+1], path[1:]
 		}
-		g.Parent, g.Depth, g.Start = at.Parent, at.Depth, at.Start
-		l.boxes = append(l.boxes, g.Box)
-		l.place(l.next(g.strands), Box{Parent: len(l.boxes) - 1, Depth: at.Depth + 1, Start: at.Start}, path[min(len(path), 1):])
-		at.Start += g.Weight
+	}
+	groups = slices.DeleteFunc(groups, func(g group) bool { return g.box.Weight < max(l.narrowest, 1) })
+	places := l.weights.Tree.Places
+	slices.SortFunc(groups, func(a, b group) int {
+		return cmp.Or(
+			cmp.Compare(b.box.Weight, a.box.Weight),
+			strings.Compare(places[a.box.Place].Name, places[b.box.Place].Name),
+			cmp.Compare(a.box.Place, b.box.Place),
+		)
+	})
+	return groups, nil
+}
+
+// addRow adds the boxes that stand side by side on one parent, and all that stand on them.
+// The first gets the parent, depth and start of next.
+func (l *layout) addRow(strands []strand, next Box, path []int) {
+	groups, path := l.choose(l.groupByPlace(strands), path)
+	for _, g := range groups {
+		next.Place = g.box.Place
+		next.Node = g.box.Node
+		next.Weight = g.box.Weight
+		above := Box{Parent: len(l.boxes), Depth: next.Depth + 1, Start: next.Start}
+		l.boxes = append(l.boxes, next)
+		l.addRow(l.follow(g.strands), above, path)
+		next.Start += next.Weight
 	}
 }

@@ -39,7 +39,7 @@ func (c *converter) readLabels(e *entry, encoded []byte) bool {
 	return true
 }
 
-func (e *entry) takeText(label profile.SampleLabel) bool {
+func (e *entry) takeText(label profile.Label) bool {
 	switch {
 	case label.Key == "thread" && label.Text != "":
 		e.thread.Name = label.Text
@@ -57,7 +57,7 @@ func (e *entry) takeText(label profile.SampleLabel) bool {
 	return false
 }
 
-func (e *entry) takeNumber(label profile.SampleLabel) bool {
+func (e *entry) takeNumber(label profile.Label) bool {
 	n := label.Number
 	switch key := label.Key; {
 	case label.Text != "":

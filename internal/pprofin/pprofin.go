@@ -70,7 +70,7 @@ type converter struct {
 
 	// Scratch.
 	ids    []uint64
-	labels []profile.SampleLabel
+	labels []profile.Label
 }
 
 func newConverter(from *file) (*converter, error) {

@@ -134,7 +134,7 @@ func appendNumbers(dst []uint64, message []byte, field protowire.Number) ([]uint
 }
 
 // label decodes a label, and reports whether it is sound.
-func (f *file) label(message []byte) (profile.SampleLabel, bool) {
+func (f *file) label(message []byte) (profile.Label, bool) {
 	var values [labelUnit + 1]uint64
 	r := fields{rest: message}
 	for r.next() {
@@ -143,9 +143,9 @@ func (f *file) label(message []byte) (profile.SampleLabel, bool) {
 		}
 	}
 	if len(r.rest) > 0 || max(values[labelKey], values[labelText], values[labelUnit]) >= uint64(len(f.strings)) {
-		return profile.SampleLabel{}, false
+		return profile.Label{}, false
 	}
-	return profile.SampleLabel{
+	return profile.Label{
 		Key:    f.strings[values[labelKey]],
 		Text:   f.strings[values[labelText]],
 		Number: int64(values[labelNumber]),

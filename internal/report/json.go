@@ -89,7 +89,7 @@ func JSON(w io.Writer, p *profile.Profile, options Options) error {
 		}
 		costs, _ := options.costs(p, tree, id)
 		for _, cost := range costs {
-			*list = append(*list, function{label(cost.Label), shared[profile.ByFunction(cost.Label)], cost.Self, cost.Total, calls(cost.Callers), calls(cost.Callees)})
+			*list = append(*list, function{label(cost.Place), shared[profile.ByFunction(cost.Place)], cost.Self, cost.Total, calls(cost.Callers), calls(cost.Callees)})
 		}
 	}
 	return writeJSON(w, d)
@@ -147,7 +147,7 @@ func writeJSON(w io.Writer, value any) error {
 func calls(list []profile.Call) []call {
 	out := make([]call, len(list))
 	for i, c := range list {
-		out[i] = call{label(c.Other.Label), c.Weight}
+		out[i] = call{label(c.Other.Place), c.Weight}
 	}
 	return out
 }

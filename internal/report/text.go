@@ -36,19 +36,19 @@ func (o Options) costs(p *profile.Profile, tree *profile.CallTree, event int) (c
 		total = uint64(p.Events[event].Samples)
 	}
 	for _, cost := range p.Costs(tree, profile.Measure{Event: profile.EventID(event), Count: o.Count}) {
-		if cost.Label != (profile.Label{Name: profile.IncompleteName}) {
+		if cost.Place != (profile.Place{Name: profile.IncompleteName}) {
 			costs = append(costs, cost)
 		}
 	}
 	return costs, total
 }
 
-func sharedFunctions(p *profile.Profile) map[profile.Label]bool {
-	shared := map[profile.Label]bool{}
+func sharedFunctions(p *profile.Profile) map[profile.Place]bool {
+	shared := map[profile.Place]bool{}
 	titles := p.Titles()
 	for id, f := range p.Functions {
 		if f.Shared {
-			shared[profile.Label{Name: titles[id], Module: p.ModuleName(f.Module)}] = true
+			shared[profile.Place{Name: titles[id], Module: p.ModuleName(f.Module)}] = true
 		}
 	}
 	return shared
@@ -90,7 +90,7 @@ type table struct {
 	out io.Writer
 	Options
 	total  uint64
-	shared map[profile.Label]bool
+	shared map[profile.Place]bool
 }
 
 func (t table) percent(weight uint64) string {
@@ -98,7 +98,7 @@ func (t table) percent(weight uint64) string {
 }
 
 // row ends a line with a label, whose name is cut to fit.
-func (t table) row(start string, label profile.Label) {
+func (t table) row(start string, label profile.Place) {
 	name, suffix := []rune(text.Printable(label.Name)), ""
 	if label.File != "" {
 		suffix = fmt.Sprintf("  %s:%d", text.Printable(label.File), label.Line)
@@ -120,7 +120,7 @@ func (t table) rows(costs []*profile.Cost) {
 	}
 	fmt.Fprintf(t.out, "%7s %7s  %-*s  function\n", "self", "total", width, "module")
 	for _, cost := range costs {
-		t.row(fmt.Sprintf("%s %s  %-*s  ", t.percent(cost.Self), t.percent(cost.Total), width, text.Printable(cost.Module)), cost.Label)
+		t.row(fmt.Sprintf("%s %s  %-*s  ", t.percent(cost.Self), t.percent(cost.Total), width, text.Printable(cost.Module)), cost.Place)
 	}
 	fmt.Fprintln(t.out)
 }
@@ -128,7 +128,7 @@ func (t table) rows(costs []*profile.Cost) {
 func (t table) calls(costs []*profile.Cost) {
 	list := func(relation string, calls []profile.Call) {
 		for _, call := range calls[:min(len(calls), callsShown)] {
-			t.row(fmt.Sprintf("  %-9s %s  ", relation, t.percent(call.Weight)), call.Other.Label)
+			t.row(fmt.Sprintf("  %-9s %s  ", relation, t.percent(call.Weight)), call.Other.Place)
 			relation = ""
 		}
 		if len(calls) > callsShown {
@@ -137,7 +137,7 @@ func (t table) calls(costs []*profile.Cost) {
 	}
 	for _, cost := range costs {
 		if len(cost.Callers)+len(cost.Callees) > 0 {
-			t.row("", cost.Label)
+			t.row("", cost.Place)
 			list("called by", cost.Callers)
 			list("calls", cost.Callees)
 			fmt.Fprintln(t.out)

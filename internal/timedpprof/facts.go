@@ -12,8 +12,7 @@ import (
 // pprof does not show a comment that begins with #.
 const commentStart = "#stackloom 1 "
 
-// Facts are what profile.proto has no field for. They hold the profile's own types, so a field that is added
-// to those travels too, and one that is renamed must keep its old name in JSON.
+// Facts are what profile.proto has no field for.
 type Facts struct {
 	// Profile lacks its functions, frames, stacks and samples, which the file has in its own way.
 	Profile profile.Profile
@@ -27,20 +26,11 @@ type Facts struct {
 	Statuses                   []profile.NameStatus
 }
 
-// Describe returns the facts of a profile, given the modules and functions that the file's tables were made from.
-func Describe(p *profile.Profile, mapped []profile.ModuleID, functions map[uint64]profile.FunctionID) *Facts {
-	facts := &Facts{Profile: *p, MappedModules: mapped, Functions: map[uint64]profile.Function{}}
-	dropBulk(&facts.Profile)
+// Comment returns the comment for a profile, given the modules and functions that the file's tables were made from.
+func Comment(p *profile.Profile, mapped []profile.ModuleID, functions map[uint64]profile.FunctionID) (string, error) {
+	facts := storedFacts{Profile: storeProfile(p), MappedModules: mapped, Functions: map[uint64]storedFunction{}}
 	for id, source := range functions {
-		function := p.Functions[source]
-		function.Name = ""
-		function.SystemName = ""
-		function.Module = 0
-		if function.Origin.Name != "" || function.Origin.File != "" { // then it has a FieldIdentity
-			function.Origin = profile.Origin{}
-			function.Start = 0
-		}
-		if function != (profile.Function{}) {
+		if function := storeFunction(&p.Functions[source]); function != (storedFunction{}) {
 			facts.Functions[id] = function
 		}
 	}
@@ -51,22 +41,7 @@ func Describe(p *profile.Profile, mapped []profile.ModuleID, functions map[uint6
 		facts.Starts = append(facts.Starts, frame.Start)
 		facts.Statuses = append(facts.Statuses, frame.Status)
 	}
-	return facts
-}
-
-func dropBulk(p *profile.Profile) {
-	p.Functions = nil
-	p.Frames = nil
-	p.Stacks = profile.Stacks{}
-	p.LabelSets = profile.LabelSets{}
-	p.Samples = nil
-	p.Lifetimes = nil
-	p.Sleeps = nil
-}
-
-// Comment returns the facts as the text of a comment.
-func (f *Facts) Comment() (string, error) {
-	data, err := json.Marshal(f)
+	data, err := json.Marshal(facts)
 	return commentStart + string(data), err
 }
 
@@ -82,16 +57,31 @@ func Find(comments []string) (*Facts, error) {
 	if len(found) != 1 {
 		return nil, nil
 	}
-	facts := &Facts{}
-	err := json.Unmarshal([]byte(found[0]), facts)
-	if err == nil {
-		err = facts.check()
-	}
+	facts, err := decode(found[0])
 	if err != nil {
 		return nil, fmt.Errorf("a pprof file whose comment from stackloom is damaged: %w", err)
 	}
-	dropBulk(&facts.Profile)
 	return facts, nil
+}
+
+func decode(text string) (*Facts, error) {
+	var stored storedFacts
+	if err := json.Unmarshal([]byte(text), &stored); err != nil {
+		return nil, err
+	}
+	facts := &Facts{
+		Profile:       stored.Profile.restore(),
+		MappedModules: stored.MappedModules,
+		Functions:     map[uint64]profile.Function{},
+		Offsets:       stored.Offsets,
+		Addresses:     stored.Addresses,
+		Starts:        stored.Starts,
+		Statuses:      stored.Statuses,
+	}
+	for id, function := range stored.Functions {
+		facts.Functions[id] = function.restore()
+	}
+	return facts, facts.check()
 }
 
 // check refuses all that would lead outside a table.

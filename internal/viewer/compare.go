@@ -28,7 +28,7 @@ func (v *shown) compare(boxes []flame.Box, q *query) (own, other []uint64) {
 	}
 	paths, ofBox := pathSet{}, make([]int, len(boxes))
 	for i, b := range boxes {
-		s := step{name: v.tree.Labels[b.Label].Name}
+		s := step{name: v.tree.Places[b.Place].Name}
 		if b.Parent >= 0 {
 			s.from = ofBox[b.Parent]
 		}
@@ -52,19 +52,19 @@ type step struct {
 	name string
 }
 
-func (paths pathSet) weigh(g *flame.Graph, bottomUp bool) []uint64 {
+func (paths pathSet) weigh(g *profile.Weights, bottomUp bool) []uint64 {
 	weights, ofNode := make([]uint64, len(paths)+1), make([]int, g.Tree.Len())
 	for id := profile.NodeID(1); int(id) < g.Tree.Len(); id++ {
 		if !bottomUp {
 			if parent, label := g.Tree.Node(id); parent == 0 || ofNode[parent] != 0 {
-				ofNode[id] = paths[step{ofNode[parent], g.Tree.Labels[label].Name}]
+				ofNode[id] = paths[step{ofNode[parent], g.Tree.Places[label].Name}]
 				weights[ofNode[id]] += g.Totals[id]
 			}
 			continue
 		}
 		for at, path := id, 0; at != 0 && g.Self[id] > 0; {
 			parent, label := g.Tree.Node(at)
-			if path = paths[step{path, g.Tree.Labels[label].Name}]; path == 0 {
+			if path = paths[step{path, g.Tree.Places[label].Name}]; path == 0 {
 				break
 			}
 			at, weights[path] = parent, weights[path]+g.Self[id]
@@ -80,9 +80,9 @@ func (v *shown) comparison(own profile.EventID) object {
 		return nil
 	}
 	here, there, names := v.whole[own](), v.other.whole[event](), map[string]bool{profile.IncompleteName: true}
-	for _, cost := range v.tree.Costs(here.Self, noCalls) {
+	for _, cost := range here.Costs(noCalls) {
 		names[cost.Name] = true
 	}
-	absent := weightThrough(there, func(l profile.Label) bool { return !names[l.Name] })
+	absent := weightThrough(there, func(l profile.Place) bool { return !names[l.Name] })
 	return object{"event": event, "own": here.Totals[0], "other": there.Totals[0], "absent": absent}
 }

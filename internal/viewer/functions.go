@@ -26,7 +26,7 @@ func (v *shown) functions(q *query) any {
 		costs = slices.SortedStableFunc(slices.Values(costs), func(a, b *profile.Cost) int { return cmp.Compare(b.Total, a.Total) })
 	}
 	for _, c := range costs {
-		if len(rows) < q.bottom && (q.search == "" || q.matches(c.Label)) {
+		if len(rows) < q.bottom && (q.search == "" || q.matches(c.Place)) {
 			rows = append(rows, row(c, c.Total))
 		}
 	}
@@ -36,7 +36,7 @@ func (v *shown) functions(q *query) any {
 func (v *shown) function(q *query) any {
 	s := v.selection(q)
 	go s.lineCosts()
-	costs := v.tree.Costs(s.Self, func(label int) bool { return label == q.item })
+	costs := s.Costs(func(label int) bool { return label == q.item })
 	at := slices.IndexFunc(costs, func(c *profile.Cost) bool { return c.Index == q.item })
 	if at < 0 {
 		return nil
@@ -50,7 +50,7 @@ func (v *shown) function(q *query) any {
 	}
 	cost, byFile, files := costs[at], map[string][]*profile.Cost{}, []object{}
 	for _, c := range s.lineCosts() {
-		if profile.ByFunction(c.Label) == cost.Label && c.Line != 0 {
+		if profile.ByFunction(c.Place) == cost.Place && c.Line != 0 {
 			byFile[c.File] = append(byFile[c.File], c)
 		}
 	}

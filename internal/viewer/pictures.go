@@ -8,7 +8,7 @@ import (
 	"github.com/stackloom/stackloom/profile"
 )
 
-func (q *query) matches(l profile.Label) bool {
+func (q *query) matches(l profile.Place) bool {
 	return q.search != "" && (strings.Contains(strings.ToLower(l.Name), q.search) || strings.EqualFold(l.Module, q.search))
 }
 
@@ -22,17 +22,17 @@ type picture struct {
 	Total   uint64    `json:"total"`
 	Matched uint64    `json:"matched"`
 
-	places map[profile.Label]int // of the IDs
+	places map[profile.Place]int // of the IDs
 }
 
 const styleInlined, styleInferred = 1, 2
 
-func newPicture() *picture { return &picture{Boxes: [][]int64{}, places: map[profile.Label]int{}} }
+func newPicture() *picture { return &picture{Boxes: [][]int64{}, places: map[profile.Place]int{}} }
 
 // A box is a node of the tree by function, and the label under which it is drawn.
 type box struct {
 	node  profile.NodeID
-	label profile.Label
+	label profile.Place
 }
 
 func (v *shown) draw(p *picture, q *query, b box, start, width int64, depth int, compared ...int64) {
@@ -61,25 +61,29 @@ func (v *shown) draw(p *picture, q *query, b box, start, width int64, depth int,
 
 func (v *shown) flame(q *query) any {
 	s, p := v.selection(q), newPicture()
-	boxes := s.Layout(q.bottomUp, q.path, q.width)
+	view := flame.View{Path: q.path, Resolution: q.width}
+	if q.bottomUp {
+		view.Direction = flame.BottomUp
+	}
+	boxes := flame.Layout(s.Weights, view)
 	own, other := v.compare(boxes, q)
 	for i, b := range boxes {
 		var compared []int64
 		if own != nil {
 			compared = []int64{int64(own[i]), int64(other[i])}
 		}
-		v.draw(p, q, box{b.Node, v.tree.Labels[b.Label]}, int64(b.Start), int64(b.Weight), b.Depth, compared...)
+		v.draw(p, q, box{b.Node, v.tree.Places[b.Place]}, int64(b.Start), int64(b.Weight), b.Depth, compared...)
 	}
 	if p.Total = s.Totals[0]; q.search != "" {
-		p.Matched = weightThrough(s.Graph, q.matches)
+		p.Matched = weightThrough(s.Weights, q.matches)
 	}
 	return p
 }
 
 // weightThrough returns the weight of the stacks that have any frame that matches.
-func weightThrough(g *flame.Graph, matches func(profile.Label) bool) (weight uint64) {
-	matching, below := make([]bool, len(g.Tree.Labels)), make([]bool, g.Tree.Len())
-	for id, l := range g.Tree.Labels {
+func weightThrough(g *profile.Weights, matches func(profile.Place) bool) (weight uint64) {
+	matching, below := make([]bool, len(g.Tree.Places)), make([]bool, g.Tree.Len())
+	for id, l := range g.Tree.Places {
 		matching[id] = matches(l)
 	}
 	for id := 1; id < len(below); id++ {

@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/stackloom/stackloom/internal/flame"
 	"github.com/stackloom/stackloom/profile"
 )
 
 // A selection is the weights of some time and threads.
 type selection struct {
-	*flame.Graph
+	*profile.Weights
 	costs, lineCosts func() []*profile.Cost
 }
 
@@ -31,10 +30,6 @@ func (v *shown) newLineTree() lineTree {
 	return lineTree{tree, coarse}
 }
 
-func (v *shown) graph(self []uint64) *flame.Graph {
-	return &flame.Graph{Tree: v.tree, Children: v.children, Self: self, Totals: v.tree.Totals(self)}
-}
-
 // selection keeps the last, as zooming and searching ask about it again.
 func (v *shown) selection(q *query) *selection {
 	v.mu.Lock()
@@ -49,15 +44,15 @@ func (v *shown) selection(q *query) *selection {
 func (v *shown) newSelection(q *query) *selection {
 	s, byLine := &selection{}, sync.OnceValue(func() []uint64 { return v.weighLines(q) })
 	if len(q.tracks) == 0 && q.from <= v.start && q.to > v.end {
-		s.Graph = v.whole[q.event]()
+		s.Weights = v.whole[q.event]()
 	} else {
 		self, coarse := make([]uint64, v.tree.Len()), v.lineTree().coarse
 		for node, weight := range byLine() {
 			self[coarse[node]] += weight
 		}
-		s.Graph = v.graph(self)
+		s.Weights = v.tree.Weigh(self)
 	}
-	s.costs = sync.OnceValue(func() []*profile.Cost { return v.tree.Costs(s.Self, noCalls) })
-	s.lineCosts = sync.OnceValue(func() []*profile.Cost { return v.lineTree().Costs(byLine(), noCalls) })
+	s.costs = sync.OnceValue(func() []*profile.Cost { return s.Costs(noCalls) })
+	s.lineCosts = sync.OnceValue(func() []*profile.Cost { return v.lineTree().Weigh(byLine()).Costs(noCalls) })
 	return s
 }

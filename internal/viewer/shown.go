@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/stackloom/stackloom/internal/flame"
 	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
@@ -29,13 +28,12 @@ type shown struct {
 	tree         *profile.CallTree
 	lineTree     func() lineTree
 	timelineTree func() timelineTree
-	children     func(profile.NodeID) []profile.NodeID
 	inferred     []bool // by node: in most of its samples
 	kinds        map[string]profile.Kind
-	tracks       []func() []track      // by event
-	whole        []func() *flame.Graph // by event
-	wholeLines   []func() []uint64     // by event
-	other        *shown                // with which this is compared, or nil
+	tracks       []func() []track          // by event
+	whole        []func() *profile.Weights // by event
+	wholeLines   []func() []uint64         // by event
+	other        *shown                    // with which this is compared, or nil
 
 	mu       sync.Mutex
 	lastKey  string
@@ -44,7 +42,9 @@ type shown struct {
 
 func newShown(p *profile.Profile, title string, options Options) *shown {
 	v := &shown{Profile: p, Options: options, title: title, start: math.MaxInt64, end: math.MinInt64, kinds: map[string]profile.Kind{}}
-	if wall, err := p.WallClock(); err == nil {
+	if withWall, wall, err := p.WithWallClock(); err == nil {
+		p = withWall
+		v.Profile = p
 		if v.hasSleeps = true; options.Baseline == nil {
 			v.defaultEvent = wall
 		}
@@ -54,8 +54,8 @@ func newShown(p *profile.Profile, title string, options Options) *shown {
 	}
 	for event := range p.Events {
 		v.tracks = append(v.tracks, sync.OnceValue(func() []track { return v.listTracks(profile.EventID(event)) }))
-		v.whole = append(v.whole, sync.OnceValue(func() *flame.Graph {
-			return v.graph(p.SelfWeights(v.tree, profile.Measure{Event: profile.EventID(event), Count: v.Count}))
+		v.whole = append(v.whole, sync.OnceValue(func() *profile.Weights {
+			return p.Weigh(v.tree, profile.Measure{Event: profile.EventID(event), Count: v.Count})
 		}))
 		v.quality = append(v.quality, sync.OnceValue(func() quality.Report {
 			return quality.By(p, profile.Measure{Event: profile.EventID(event), Count: v.Count})
@@ -74,7 +74,7 @@ func newShown(p *profile.Profile, title string, options Options) *shown {
 		}
 	})
 	v.tree = p.CallTree(profile.ByFunction)
-	v.children, v.inferred = v.tree.Children(), v.tree.MostlyInferred()
+	v.inferred = v.tree.MostlyInferred()
 	for _, m := range p.Modules {
 		v.kinds[m.Name] = m.Kind
 	}

@@ -36,5 +36,5 @@ func (t timelineTree) box(node profile.NodeID) box {
 	if t.coarse != nil {
 		node = t.coarse[node]
 	}
-	return box{node, t.Labels[label]}
+	return box{node, t.Places[label]}
 }
