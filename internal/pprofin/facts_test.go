@@ -45,17 +45,17 @@ func FuzzFacts(f *testing.F) {
 		if err := file.WriteUncompressed(&data); err != nil {
 			t.Fatal(err)
 		}
-		r, err := Open(&data)
+		p, err := Read(&data)
 		if err != nil {
 			return
 		}
-		if events := r.profile.Events; len(events) != 1 || events[0].Weight != 5 || events[0].Samples != 1 {
+		if events := p.Events; len(events) != 1 || events[0].Weight != 5 || events[0].Samples != 1 {
 			t.Errorf("the comment has changed the totals to %+v", events)
 		}
-		if err := report.JSON(io.Discard, r.profile, report.Options{}); err != nil {
+		if err := report.JSON(io.Discard, p, report.Options{}); err != nil {
 			t.Error(err)
 		}
-		if err := export.PprofWithTimes(io.Discard, r.profile, profile.Measure{}); err != nil {
+		if err := export.PprofWithTimes(io.Discard, p, profile.Measure{}); err != nil {
 			t.Error(err)
 		}
 	})

@@ -14,42 +14,29 @@ import (
 	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/timedpprof"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
 )
 
-// A Reader is a recording.Reader without records. It holds no file, so closing it does nothing.
-type Reader struct{ profile *profile.Profile }
-
-// Profile returns what was read.
-func (r Reader) Profile() *profile.Profile { return r.profile }
-
-// Info implements recording.Reader.
-func (Reader) Info() *recording.Info { return &recording.Info{Recorder: profile.RecorderPprof} }
-
-// Next implements recording.Reader.
-func (Reader) Next(*recording.Batch) error { return io.EOF }
-
-// Close implements recording.Reader.
-func (Reader) Close() error { return nil }
-
-// Open reads all of a profile.proto, gzipped or not.
-func Open(source io.Reader) (Reader, error) {
+// Read reads all of a profile.proto, gzipped or not.
+func Read(source io.Reader) (*profile.Profile, error) {
 	data, err := unpack(source, maxSize)
 	if err != nil {
-		return Reader{}, err
+		return nil, err
 	}
 	parsed, err := parse(data)
 	if err != nil {
-		return Reader{}, err
+		return nil, err
 	}
 	slices.SortFunc(parsed.Location, func(a, b *pprof.Location) int { return cmp.Compare(a.ID, b.ID) })
 	c, err := newConverter(parsed)
 	if err != nil {
-		return Reader{}, err
+		return nil, err
 	}
 	c.addLocations()
-	return Reader{c.Profile}, c.addSamples()
+	if err := c.addSamples(); err != nil {
+		return nil, err
+	}
+	return c.Profile, nil
 }
 
 // incomplete stands for the location that marks a stack as cut, which becomes no frame.

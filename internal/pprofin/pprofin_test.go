@@ -27,13 +27,13 @@ func foreign() []byte {
 }
 
 func TestAnEntryBecomesOneCountedSample(t *testing.T) {
-	r, err := Open(bytes.NewReader(foreign()))
+	p, err := Read(bytes.NewReader(foreign()))
 	if err != nil {
 		t.Fatal(err)
 	}
 	got := ""
-	for _, s := range r.profile.Samples {
-		got += fmt.Sprint(r.profile.Events[s.Event].Name, r.profile.Names(s.Stack), s.Count(), s.Weight)
+	for _, s := range p.Samples {
+		got += fmt.Sprint(p.Events[s.Event].Name, p.Names(s.Stack), s.Count(), s.Weight)
 	}
 	if got != "cpu[main.work] 3 10" {
 		t.Error(got)
@@ -43,12 +43,12 @@ func TestAnEntryBecomesOneCountedSample(t *testing.T) {
 func FuzzOpen(f *testing.F) {
 	f.Add(foreign())
 	f.Fuzz(func(t *testing.T, plain []byte) {
-		r, err := Open(bytes.NewReader(plain))
+		p, err := Read(bytes.NewReader(plain))
 		if err != nil {
 			return
 		}
 		// All that follows indexes the tables with what the file said.
-		p, err := profile.Merge(r.profile.Select(profile.Filter{From: 1}), r.profile)
+		p, err = profile.Merge(p.Select(profile.Filter{From: 1}), p)
 		if err == nil && quality.Of(p, 0).Samples < 0 {
 			t.Error("the count of samples has overflowed")
 		}
@@ -96,7 +96,7 @@ func TestDamagedSamplesAreRefused(t *testing.T) {
 		"a label's key":       "\x10\x01\x10\x01\x1a\x02\x08\x7f",
 		"a cut field":         "\x10\x01\x10\x01\x1a\x09",
 	} {
-		if _, err := Open(bytes.NewReader(append(append(foreign(), 0x12, byte(len(sample))), sample...))); !errors.Is(err, errDamaged) {
+		if _, err := Read(bytes.NewReader(append(append(foreign(), 0x12, byte(len(sample))), sample...))); !errors.Is(err, errDamaged) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

@@ -36,11 +36,11 @@ func changed(change func(*pprof.Profile)) []byte {
 
 func mustOpen(t *testing.T, data []byte) *profile.Profile {
 	t.Helper()
-	r, err := Open(bytes.NewReader(data))
+	p, err := Read(bytes.NewReader(data))
 	if err != nil || !Detect(data[:min(len(data), 128)]) {
 		t.Fatalf("not detected, or %v", err)
 	}
-	return r.Profile()
+	return p
 }
 
 func TestGosOwnProfilesAreReadPackedOrNot(t *testing.T) {
@@ -104,7 +104,7 @@ func TestInputPastALimitIsRefusedWithLittleMemory(t *testing.T) {
 		"damaged":           foreign()[:60],
 	} {
 		var err error
-		if used := perftest.Allocated(func() { _, err = Open(bytes.NewReader(data)) }); !strings.Contains(fmt.Sprint(err), cause) || used > 300 {
+		if used := perftest.Allocated(func() { _, err = Read(bytes.NewReader(data)) }); !strings.Contains(fmt.Sprint(err), cause) || used > 300 {
 			t.Errorf("%s: got %v, with %d MiB", cause, err, used)
 		}
 	}
