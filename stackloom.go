@@ -13,10 +13,10 @@ import (
 	"io"
 
 	"github.com/stackloom/stackloom/internal/input"
+	"github.com/stackloom/stackloom/internal/modules"
 	"github.com/stackloom/stackloom/internal/pipeline"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/symbol/model"
 )
@@ -26,13 +26,13 @@ type Source struct{ inputs []pipeline.Input }
 
 // File is the recording at a path.
 func File(path string) Source {
-	open := func(ctx context.Context) (recording.Reader, error) { return input.OpenPath(ctx, path) }
+	open := func(ctx context.Context) (input.Input, error) { return input.OpenPath(ctx, path) }
 	return Source{[]pipeline.Input{{Name: path, Open: open}}}
 }
 
 // Stream is the recording that r delivers. The name is for messages. The caller closes r.
 func Stream(name string, r io.Reader) Source {
-	open := func(ctx context.Context) (recording.Reader, error) { return input.Open(ctx, r) }
+	open := func(ctx context.Context) (input.Input, error) { return input.Open(ctx, r) }
 	return Source{[]pipeline.Input{{Name: name, Open: open}}}
 }
 
@@ -81,13 +81,18 @@ type Progress struct {
 // quality.Of says what is affected. Cancelling ctx ends the work promptly.
 // The network is used only if $DEBUGINFOD_URLS, $_NT_SYMBOL_PATH or Options.Symbols names a server.
 func Analyze(ctx context.Context, source Source, options Options) (*profile.Profile, error) {
-	config := pipeline.Config{
-		Symbols: symbol.Options{Paths: options.Symbols, Sysroot: options.Sysroot, Download: true},
-		Frames:  options.Frames, Preview: options.Preview,
-		Kallsyms: options.Kallsyms, Filter: options.Filter, NoInline: options.NoInline, NoJoin: options.NoJoin, ShowART: options.ShowART,
-	}
+	symbols := symbol.Options{Paths: options.Symbols, Sysroot: options.Sysroot, Download: true}
 	if !options.NoCache {
-		config.Symbols.Cache = symbol.DefaultCache()
+		symbols.Cache = symbol.DefaultCache()
+	}
+	config := pipeline.Config{
+		Modules:  modules.Options{Symbols: symbols, Kallsyms: options.Kallsyms},
+		Filter:   options.Filter,
+		Frames:   options.Frames,
+		NoInline: options.NoInline,
+		NoJoin:   options.NoJoin,
+		ShowART:  options.ShowART,
+		Preview:  options.Preview,
 	}
 	if options.Progress != nil {
 		config.Progress = func(samples int, read float64, symbols symbol.Counters) {

@@ -14,23 +14,32 @@ import (
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/pathname"
-	"github.com/stackloom/stackloom/internal/pprofin"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/etl"
-	"github.com/stackloom/stackloom/recording/jsonl"
 	"github.com/stackloom/stackloom/recording/perfdata"
 )
 
-const sniffSize = 128
+// An Input is an opened file. It is either Records or Stacks.
+type Input interface{ isInput() }
+
+// Records is a stream of records, whose samples have yet to be unwound and named. Whoever opened it closes it.
+type Records struct{ recording.Reader }
+
+// Stacks is a profile that has its stacks and names already. It needs no closing.
+type Stacks struct{ *profile.Profile }
+
+func (Records) isInput() {}
+func (Stacks) isInput()  {}
 
 // OpenPath opens a file, a folder written by perf, or a pipe.
-func OpenPath(ctx context.Context, path string) (recording.Reader, error) {
+func OpenPath(ctx context.Context, path string) (Input, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		return nil, pathname.Cause(err)
 	case info.IsDir():
-		return asReader(perfdata.OpenDirectory(path))
+		return asRecords(perfdata.OpenDirectory(path))
 	case !info.Mode().IsRegular() && info.Mode()&fs.ModeNamedPipe == 0:
 		return nil, errors.New("a device or socket, not a recording")
 	}
@@ -43,47 +52,43 @@ func OpenPath(ctx context.Context, path string) (recording.Reader, error) {
 		host.WidenPipe(file)
 		source = &namedPipe{file: file, deadline: time.Now().Add(2 * time.Second)}
 	}
-	reader, err := Open(ctx, source)
+	opened, err := Open(ctx, source)
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	if ready, ok := reader.(pprofin.Reader); ok {
-		return ready, file.Close()
+	if records, ok := opened.(Records); ok {
+		return Records{withFile{records.Reader, file}}, nil
 	}
-	return withFile{reader, file}, nil
+	return opened, file.Close()
 }
 
-// Open reads a recording from source, which the caller closes. Cancelling ctx interrupts a read that blocks.
-func Open(ctx context.Context, source io.Reader) (recording.Reader, error) {
-	start := make([]byte, sniffSize)
-	var n int
-	var err error
-	if file, ok := source.(*os.File); ok && isRegular(file) {
-		n, err = file.ReadAt(start, 0)
-	} else {
-		if ok {
-			host.WidenPipe(file)
-		}
-		source = &interruptible{ctx, source}
-		n, err = io.ReadFull(source, start)
-		source = io.MultiReader(bytes.NewReader(start[:n]), source)
-	}
+// Open reads from source, which the caller closes. Cancelling ctx interrupts a read that blocks.
+func Open(ctx context.Context, source io.Reader) (Input, error) {
+	start, source, err := peek(ctx, source)
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil, pathname.Cause(err)
 	}
-	switch {
-	case bytes.HasPrefix(start, []byte(perfdata.Magic)):
-		return asReader(perfdata.NewReader(source))
-	case etl.Detect(start[:n]):
-		return etl.NewReader(ctx, source)
-	case bytes.Contains(start, []byte(`"traceEvents"`)):
-		return nil, errors.New("a Chrome trace, which stackloom writes but does not read: pass the recording, or a pprof file")
-	case jsonl.Detect(start[:n]):
-		return jsonl.NewReader(ctx, source)
-	case pprofin.Detect(start[:n]):
-		return asReader(pprofin.Open(source))
+	for _, format := range formats {
+		if format.detect(start) {
+			return format.open(ctx, source)
+		}
 	}
-	return nil, refuse(start[:n])
+	return nil, refuse(start)
+}
+
+// peek returns the first bytes of a source, and a source that still has them.
+func peek(ctx context.Context, source io.Reader) ([]byte, io.Reader, error) {
+	start := make([]byte, startSize)
+	if file, ok := source.(*os.File); ok {
+		if isRegular(file) {
+			n, err := file.ReadAt(start, 0)
+			return start[:n], file, err
+		}
+		host.WidenPipe(file)
+	}
+	source = &interruptible{ctx, source}
+	n, err := io.ReadFull(source, start)
+	return start[:n], io.MultiReader(bytes.NewReader(start[:n]), source), err
 }
 
 // IsRecording reports whether a regular file is one that only a recorder can write, and that nothing can make again.
@@ -93,16 +98,9 @@ func IsRecording(path string) bool {
 		return false
 	}
 	defer file.Close()
-	start := make([]byte, sniffSize)
+	start := make([]byte, startSize)
 	n, _ := file.Read(start)
-	return bytes.HasPrefix(start, []byte(perfdata.Magic)) || etl.Detect(start[:n])
-}
-
-func asReader[R recording.Reader](reader R, err error) (recording.Reader, error) {
-	if err != nil {
-		return nil, err
-	}
-	return reader, nil
+	return isPerfData(start[:n]) || etl.Detect(start[:n])
 }
 
 func isRegular(file *os.File) bool {

@@ -4,109 +4,172 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"time"
 
+	"github.com/stackloom/stackloom/internal/collect"
+	"github.com/stackloom/stackloom/internal/frames"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/unwind"
 )
 
-// finish waits for the names and completes the profile's tables.
-func (p *pipeline) finish() error {
-	p.collector.ask()
-	joining := workers.Go(func() error { p.collector.joinCut(); return nil })
-	linkages, err := p.name(joining.Done())
-	if err := cmp.Or(joining.Wait(), err); err != nil {
+// A future waits for a value that another goroutine makes. It can be called any number of times.
+type future[T any] func() (T, error)
+
+func start[T any](produce func() (T, error)) future[T] {
+	var value T
+	task := workers.Go(func() (err error) {
+		value, err = produce()
 		return err
+	})
+	return func() (T, error) {
+		err := task.Wait()
+		return value, err
 	}
-	return p.complete(linkages)
 }
 
-// complete does all that needs the names.
-func (p *pipeline) complete(linkages []unwind.Linkage) error {
-	judgeChains(p.profile, linkages)
-	if !p.ShowART {
-		hideInterpreter(p.profile)
-	}
-	p.sortEvents()
-	addSleeps(p.profile, p.sleeps)
-	if times := (profile.Filter{From: p.Filter.From, To: p.Filter.To}); !times.AdmitsAll() {
-		p.profile = p.profile.Select(times) // the sequencer has kept what may reach into them
-	}
-	if err := p.mergeReady(); err != nil {
-		return err
-	}
-	if len(p.Frames) > 0 {
-		selectFrames(p.profile, p.Frames)
-	}
-	return nil
+// An ending is the work that goes on at once after the last record.
+type ending struct {
+	*analysis
+	joined   future[*profile.Profile] // the draft, with its last cut stacks joined
+	linkages future[[]unwind.Linkage]
+	preview  func() error // does nothing after the first call
 }
 
-// name fills in the frames. The samples and their stacks are off limits until joined is closed.
-func (p *pipeline) name(joined <-chan struct{}) ([]unwind.Linkage, error) {
-	if err := p.answerGenerated(); err != nil {
+// finish waits for the names and returns the profile.
+func (a *analysis) finish() (*profile.Profile, error) {
+	a.frames.Ask()
+	draft := a.draft
+	a.draft = nil // from here on it is had only through the future
+	joined := start(func() (*profile.Profile, error) {
+		for join := range a.matcher.LastJoins() {
+			collect.NumberJoin(a.frames, join)
+			a.interner.Extend(join)
+		}
+		return draft, nil
+	})
+	e := &ending{analysis: a, joined: joined}
+	e.preview = sync.OnceValue(e.sendPreview)
+	p, err := e.run()
+	_, joinErr := joined() // so that it never outlives the analysis
+	return p, cmp.Or(joinErr, err)
+}
+
+func (e *ending) run() (*profile.Profile, error) {
+	if err := e.askRuntimes(); err != nil {
 		return nil, err
 	}
-	p.splitReused(joined)
-	if p.resolver.Downloads() {
-		<-joined
-		p.weighModules()
+	if err := e.startDownloads(); err != nil {
+		return nil, err
 	}
 	// Linkages need the files. Releasing those takes a while, and more so if an index is made first.
-	linkages := sync.OnceValues(p.linkages)
+	e.linkages = start(e.analysis.linkages)
 	releasing := workers.Go(func() error {
-		_, err := linkages()
-		p.resolver.Finish()
+		_, err := e.linkages()
+		e.resolver.Finish()
 		return err
 	})
 	defer func() { _ = releasing.Wait() }() // nothing may close the files under it
-	preview := func() error { return p.preview(joined, linkages) }
-	if err := p.await(workers.Go(p.collector.awaitNames), preview); err != nil {
+
+	naming := workers.Go(func() error {
+		e.frames.AwaitNames()
+		return nil
+	})
+	if err := e.await(naming); err != nil {
 		return nil, err
 	}
-	if err := p.nameFrames(); err != nil {
+	parts, err := e.gather()
+	if err := cmp.Or(err, e.await(releasing)); err != nil {
 		return nil, err
 	}
-	if err := p.await(releasing, preview); err != nil {
-		return nil, err
-	}
-	return linkages()
+	return e.assemble(parts)
 }
 
-// weighModules lets the downloads begin, in the order of how many samples end in each module.
-func (p *pipeline) weighModules() {
-	weights := map[*module]uint64{}
-	for _, s := range p.profile.Samples {
-		var last *module
-		for id := range p.profile.Stacks.Frames(s.Stack) { // time in the kernel counts for the code that entered it
-			if last = p.collector.frames[id].module; last != nil && last.kind != profile.Kernel {
-				break
+// askRuntimes names generated code. Where that shows an address to have been reused, the stacks change.
+func (e *ending) askRuntimes() error {
+	if err := e.frames.AskRuntimes(); err != nil || !e.frames.HasReused() {
+		return err
+	}
+	draft, err := e.joined()
+	if err != nil {
+		return err
+	}
+	split := e.frames.SplitReused(draft)
+	e.joined = func() (*profile.Profile, error) { return split, nil }
+	return nil
+}
+
+// startDownloads lets the downloads begin, in the order of how many samples end in each module.
+func (e *ending) startDownloads() error {
+	if !e.resolver.Downloads() {
+		return nil
+	}
+	draft, err := e.joined()
+	if err != nil {
+		return err
+	}
+	e.frames.WeighModules(draft)
+	e.resolver.HoldDownloads(false)
+	return nil
+}
+
+// linkages returns nil if no stack needs them.
+func (a *analysis) linkages() ([]unwind.Linkage, error) {
+	if !a.interner.HasChains() {
+		return nil, nil
+	}
+	return a.frames.Linkages()
+}
+
+// await reports progress until a task has ended, and sends the preview if that takes long.
+func (e *ending) await(task *workers.Task) error {
+	tick := time.Tick(100 * time.Millisecond)
+	late := time.After(500 * time.Millisecond)
+	for {
+		select {
+		case <-task.Done():
+			return task.Wait()
+		case <-tick:
+			e.report(1)
+		case <-late:
+			if err := e.preview(); err != nil {
+				return err
 			}
 		}
-		weights[last] += s.Weight
 	}
-	for m, weight := range weights {
-		if m != nil && m.wantsFiles {
-			m.symbols().Weigh(weight)
-		}
-	}
-	p.resolver.HoldDownloads(false)
 }
 
-// sortEvents puts the events in the order in which they were asked for, so that the first is the main one.
-func (p *pipeline) sortEvents() {
-	if slices.IsSorted(p.eventRanks) {
-		return
+// gather returns the parts of the profile, with the names that are known so far.
+func (e *ending) gather() (parts, error) {
+	depth := frames.WithInlined
+	if e.NoInline {
+		depth = frames.OutermostOnly
 	}
-	order := make([]int, len(p.eventRanks))
-	for i := range order {
-		order[i] = i
+	names, namesErr := e.frames.Names(depth)
+	draft, draftErr := e.joined()
+	linkages, linkagesErr := e.linkages()
+	return parts{draft, names, linkages}, cmp.Or(namesErr, draftErr, linkagesErr)
+}
+
+// sendPreview hands out a profile that is made from a copy of the draft.
+func (e *ending) sendPreview() error {
+	if e.Preview == nil {
+		return nil
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return p.eventRanks[a] - p.eventRanks[b] })
-	events, newID := slices.Clone(p.profile.Events), make([]profile.EventID, len(order))
-	for id, old := range order {
-		p.profile.Events[id], newID[old] = events[old], profile.EventID(id)
+	parts, err := e.gather()
+	if err != nil {
+		return err
 	}
-	for i := range p.profile.Samples {
-		p.profile.Samples[i].Event = newID[p.profile.Samples[i].Event]
+	early := *parts.draft
+	early.Events = slices.Clone(early.Events)
+	early.Threads = slices.Clone(early.Threads)
+	early.Samples = slices.Clone(early.Samples)
+	early.Stacks = early.Stacks.Clone()
+	parts.draft = &early
+	p, err := e.assemble(parts)
+	if err != nil {
+		return err
 	}
+	e.Preview(p)
+	return nil
 }

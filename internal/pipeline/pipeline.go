@@ -1,12 +1,5 @@
-// Package pipeline connects the stages of an analysis.
-//
-//	sequencer ──▶ workers ──▶ collector ──▶ resolver
-//	(1 goroutine)  (all cores)  (1 goroutine)  (background)
-//
-// The sequencer reads records in time order, follows the processes, and gives each
-// sample the address space of its moment. Workers unwind batches in any order. The
-// collector takes the batches back in order, which makes every id, and so every
-// output, the same on each run, and asks for the names of new frames as it goes.
+// Package pipeline schedules an analysis: which step runs on which goroutine, and what waits for what.
+// stream.go takes the records through the steps, and finish.go waits for the names.
 package pipeline
 
 import (
@@ -15,7 +8,13 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/stackloom/stackloom/internal/process"
+	"github.com/stackloom/stackloom/internal/collect"
+	"github.com/stackloom/stackloom/internal/frames"
+	"github.com/stackloom/stackloom/internal/input"
+	"github.com/stackloom/stackloom/internal/modules"
+	"github.com/stackloom/stackloom/internal/savednames"
+	"github.com/stackloom/stackloom/internal/sequence"
+	"github.com/stackloom/stackloom/internal/stacks"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
@@ -24,19 +23,20 @@ import (
 	"github.com/stackloom/stackloom/unwind"
 )
 
-// An Input is a recording that has yet to be opened.
+// An Input is a file that has yet to be opened.
 type Input struct {
 	Name string
-	Open func(context.Context) (recording.Reader, error)
+	Open func(context.Context) (input.Input, error)
 }
 
 // Config is the settings of one analysis.
 type Config struct {
-	Symbols                   symbol.Options
-	Kallsyms                  string
-	Filter                    profile.Filter
-	Frames                    model.Filters
-	NoInline, NoJoin, ShowART bool
+	Modules  modules.Options
+	Filter   profile.Filter
+	Frames   model.Filters
+	NoInline bool
+	NoJoin   bool
+	ShowART  bool
 	// Progress is called with the share of all input that is done, and the resolver's counters.
 	Progress func(samples int, read float64, symbols symbol.Counters)
 	Preview  func(*profile.Profile)
@@ -44,144 +44,136 @@ type Config struct {
 	joinMatch int // for measuring other values
 }
 
-// A job is a batch on its way through the stages. Jobs are reused.
-type job struct {
-	batch recording.Batch
-	info  struct {
-		pointerAuthMask uint64
-		android         bool
-	}
-	samples []pending
-
-	// Filled by the worker.
-	sites  []unwind.Site // all that the workers know
-	frames []unwind.Node // of all samples, each innermost first; their codes are sites until the collector has been
-	err    error
-	done   chan struct{}
-}
-
-// A pending is a sample with all that is needed to unwind it.
-type pending struct {
-	profile.Sample
-	record   *recording.Record
-	view     *process.View
-	deferred bool
-	// Filled by the worker.
-	inUser      bool
-	unwound     int32 // how many of its frames come before those that were unwound here
-	end         int32 // of its frames in the job
-	callersHash uint64
-	cookie      uint64
-}
-
-type pipeline struct {
+// An analysis is the steps, with what they have made of the inputs so far.
+type analysis struct {
 	Config
-	profile    *profile.Profile
-	resolver   *symbol.Resolver
-	modules    *moduleTable
-	workers    []*worker
-	collector  collector
-	free       chan *job
-	ready      []*profile.Profile
-	sleeps     []sleep
-	sequenced  int      // samples so far
-	skipped    []string // events that the filter left out
-	eventRanks []int    // by event of the profile
+	resolver  *symbol.Resolver
+	modules   *modules.Table
+	ledger    *sequence.Ledger
+	unwinders []*collect.Unwinder
+	matcher   *collect.Matcher
+	frames    *frames.Table
+	interner  *collect.Interner
+
+	// draft is the profile of the recordings without its names. The ledger and the interner write to it.
+	draft   *profile.Profile
+	samples int // how many have been through all steps
+	idle    chan *job
+	// finished has the inputs that were profiles already.
+	finished []*profile.Profile
 }
 
-func newPipeline(ctx context.Context, config Config) *pipeline {
-	p := &pipeline{Config: config, profile: &profile.Profile{}, resolver: symbol.NewResolver(ctx, config.Symbols)}
-	p.modules = newModuleTable(p.resolver, &config)
-	p.resolver.HoldDownloads(true)
-	p.collector = collector{profile: p.profile}
-	if !config.NoJoin {
-		p.collector.joiner = unwind.NewJoiner()
-		p.collector.joiner.Match = cmp.Or(config.joinMatch, p.collector.joiner.Match)
+func newAnalysis(ctx context.Context, config Config) *analysis {
+	resolver := symbol.NewResolver(ctx, config.Modules.Symbols)
+	resolver.HoldDownloads(true)
+	draft := &profile.Profile{}
+	a := &analysis{
+		Config:   config,
+		resolver: resolver,
+		modules:  modules.NewTable(resolver, config.Modules),
+		ledger:   sequence.NewLedger(draft, config.Filter),
+		matcher:  collect.NewMatcher(config.newJoiner()),
+		frames:   frames.NewTable(),
+		interner: collect.NewInterner(draft),
+		draft:    draft,
+		idle:     newJobs(),
 	}
-	unwinder := unwind.New()
+	shared := unwind.New()
 	for range workers.Count() {
-		p.workers = append(p.workers, &worker{unwinder: unwinder.Fork(), noJoin: config.NoJoin})
+		walker := stacks.NewWalker(shared.Fork())
+		walker.NoJoin = config.NoJoin
+		a.unwinders = append(a.unwinders, collect.NewUnwinder(walker))
 	}
-	p.free = make(chan *job, 2*len(p.workers)+2)
-	for range cap(p.free) {
-		p.free <- &job{done: make(chan struct{}, 1)}
-	}
-	return p
+	return a
 }
 
-func (p *pipeline) close() {
-	p.resolver.Close()
-	p.modules.close()
+func (c *Config) newJoiner() *stacks.Joiner {
+	if c.NoJoin {
+		return nil
+	}
+	seen := unwind.NewJoiner()
+	seen.Match = cmp.Or(c.joinMatch, seen.Match)
+	return stacks.NewJoiner(seen)
+}
+
+func (a *analysis) close() {
+	a.resolver.Close()
+	a.modules.Close()
 }
 
 // Run analyses the inputs into one profile.
 func Run(ctx context.Context, inputs []Input, config Config) (*profile.Profile, error) {
-	p := newPipeline(ctx, config)
-	defer p.close()
-	for i, input := range inputs {
-		progress := func(read float64) { p.report((float64(i) + read) / float64(len(inputs))) }
-		if err := p.read(ctx, input, progress); err != nil {
-			return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", input.Name, err))
+	a := newAnalysis(ctx, config)
+	defer a.close()
+	for i, in := range inputs {
+		progress := func(read float64) { a.report((float64(i) + read) / float64(len(inputs))) }
+		if err := a.read(ctx, in, progress); err != nil {
+			return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: %w", in.Name, err))
 		}
 	}
-	if err := cmp.Or(p.finish(), ctx.Err()); err != nil {
+	p, err := a.finish()
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	if len(p.profile.Events) == 0 && len(p.skipped) > 0 {
-		return nil, fmt.Errorf("no event is named %q; the samples are of %q", config.Filter.Event, p.skipped)
+	if skipped := a.ledger.Skipped; len(p.Events) == 0 && len(skipped) > 0 {
+		return nil, fmt.Errorf("no event is named %q; the samples are of %q", config.Filter.Event, skipped)
 	}
-	return p.profile, nil
+	return p, nil
 }
 
-func (p *pipeline) report(read float64) {
-	if p.Progress != nil {
-		p.Progress(len(p.profile.Samples), read, p.resolver.Counters())
+// SaveNames names every sampled address of a recording that has just been made.
+// keptImage returns the bytes of a file that the recorder has kept open since it was mapped, or nil.
+func SaveNames(ctx context.Context, in Input, keptImage func(*recording.Mapping) []byte) ([]*savednames.Module, error) {
+	a := newAnalysis(ctx, Config{Modules: modules.Options{KeptImage: keptImage}})
+	defer a.close()
+	if err := a.read(ctx, in, func(float64) {}); err != nil {
+		return nil, err
+	}
+	a.frames.Ask()
+	if err := a.frames.AskRuntimes(); err != nil {
+		return nil, err
+	}
+	linkages, err := a.linkages()
+	a.frames.AwaitNames()
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	return a.frames.Save(linkages)
+}
+
+func (a *analysis) report(read float64) {
+	if a.Progress != nil {
+		a.Progress(a.samples, read, a.resolver.Counters())
 	}
 }
 
-func (p *pipeline) read(ctx context.Context, input Input, progress func(float64)) (err error) {
+func (a *analysis) read(ctx context.Context, in Input, progress func(float64)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	reader, err := input.Open(ctx)
+	opened, err := in.Open(ctx)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, reader.Close()) }()
-
-	if ready, ok := reader.(readyReader); ok {
-		p.addReady(ready.Profile())
-		return nil
-	}
-
-	// Neither channel can fill up, as each has room for all jobs.
-	unwinding, inOrder := make(chan *job, cap(p.free)), make(chan *job, cap(p.free))
-	sequencing := workers.Go(func() error {
-		defer close(inOrder)
-		defer close(unwinding)
-		return newSequencer(p, reader).run(ctx, func(j *job) { unwinding <- j; inOrder <- j })
-	})
-	for _, w := range p.workers {
-		go w.run(unwinding)
-	}
-	for j := range inOrder {
-		<-j.done
-		if err = cmp.Or(err, j.err); err == nil {
-			p.collector.collect(j)
-			progress(j.batch.Progress)
-		} else {
-			stop()
-		}
-		if j.batch.Release != nil {
-			j.batch.Release()
-		}
-		p.free <- j
-	}
-	if err := cmp.Or(err, sequencing.Wait()); err != nil {
-		return err
-	}
-	p.profile.Inputs[len(p.profile.Inputs)-1].CutShort = reader.Info().CutShort
-	for _, warning := range reader.Info().Warnings {
-		p.profile.Warnings = append(p.profile.Warnings, input.Name+": "+warning)
+	switch opened := opened.(type) {
+	case input.Records:
+		s := stream{analysis: a, name: in.Name, reader: opened, stop: stop, progress: progress}
+		err = s.run(ctx)
+		return errors.Join(err, opened.Close())
+	case input.Stacks:
+		a.addFinished(opened.Profile)
 	}
 	return nil
+}
+
+// addFinished keeps the part of a profile that the filter admits.
+func (a *analysis) addFinished(p *profile.Profile) {
+	for _, event := range p.Events {
+		if !a.Filter.Admits(event) {
+			a.ledger.Skipped = append(a.ledger.Skipped, event.Name)
+		}
+	}
+	if !a.Filter.AdmitsAll() {
+		p = p.Select(a.Filter)
+	}
+	a.finished = append(a.finished, p)
 }

@@ -37,15 +37,14 @@ type Table struct {
 	kernel    unwind.AddressSpace
 	versions  uint32
 	hasVDSO   bool
-	module    func(*recording.Record, *recording.Mapping) *unwind.Module
 	threads   map[int32]*Thread
 	processes map[int32]*process
 	last      *Thread // samples come in runs of one thread
 }
 
-// NewTable returns an empty table. It calls module for each mapping of code.
-func NewTable(module func(*recording.Record, *recording.Mapping) *unwind.Module) *Table {
-	return &Table{module: module, threads: map[int32]*Thread{}, processes: map[int32]*process{}}
+// NewTable returns an empty table.
+func NewTable() *Table {
+	return &Table{threads: map[int32]*Thread{}, processes: map[int32]*process{}}
 }
 
 // Thread returns the thread that has a tid now.
@@ -80,7 +79,8 @@ func (t *Table) View(thread *Thread) *View {
 
 func (t *Table) changeCode(p *process) {
 	t.versions++
-	p.memory.CodeVersion, p.view = t.versions, nil
+	p.memory.CodeVersion = t.versions
+	p.view = nil
 }
 
 func (t *Table) start(pid, tid int32, name string) *Thread {
@@ -98,26 +98,20 @@ func (t *Table) process(pid int32) *process {
 	return p
 }
 
-// Apply makes a record's change.
-func (t *Table) Apply(r *recording.Record) {
-	switch change := r.Change.(type) {
-	case *recording.Mapping:
-		t.addMapping(r, change)
-	case *recording.Comm:
-		if change.Exec {
-			p := t.process(r.PID)
-			p.memory.beginExec(t.hasVDSO)
-			t.changeCode(p)
-		}
-		if t.Thread(r.PID, r.TID).Name != change.Name {
-			t.start(r.PID, r.TID, change.Name)
-		}
-	case *recording.Fork:
-		t.fork(r.PID, r.TID, change)
+// Rename names a thread. After an exec, its process has no mappings.
+func (t *Table) Rename(pid, tid int32, comm *recording.Comm) {
+	if comm.Exec {
+		p := t.process(pid)
+		p.memory.beginExec(t.hasVDSO)
+		t.changeCode(p)
+	}
+	if t.Thread(pid, tid).Name != comm.Name {
+		t.start(pid, tid, comm.Name)
 	}
 }
 
-func (t *Table) fork(pid, tid int32, fork *recording.Fork) {
+// Fork starts a thread with the name of its parent. A new process gets a copy of its parent's mappings.
+func (t *Table) Fork(pid, tid int32, fork *recording.Fork) {
 	if fork.Listed {
 		return // its name and mappings are listed too, perhaps before this record
 	}
@@ -131,24 +125,24 @@ func (t *Table) fork(pid, tid int32, fork *recording.Fork) {
 	t.start(pid, tid, parent.Name)
 }
 
-func (t *Table) addMapping(r *recording.Record, m *recording.Mapping) {
-	if m.Size == 0 {
-		return
-	}
-	mapping := unwind.Mapping{Start: m.Start, End: m.Start + min(m.Size, math.MaxUint64-m.Start), Offset: m.Offset}
-	if m.Code {
-		mapping.Module = t.module(r, m)
+// Map adds a mapping to a process, or to the kernel. The module is nil unless the mapping is of code.
+func (t *Table) Map(pid int32, m *recording.Mapping, module *unwind.Module) {
+	end := m.Start + min(m.Size, math.MaxUint64-m.Start)
+	mapping := unwind.Mapping{Start: m.Start, End: end, Offset: m.Offset, Module: module}
+	if module != nil {
 		mapping.Runtime = unwind.RuntimeOf(m.Path)
 	}
-	if m.Kernel && m.Image == nil || mapping.Module != nil && mapping.Module.Files().Generated() {
+	if m.Kernel && m.Image == nil || module != nil && module.Files().Generated() {
 		mapping.Offset = m.Start // there is no file, and names go by address
 	}
 	if m.Kernel {
 		t.kernel = t.kernel.With(mapping)
 		return
 	}
-	p := t.process(r.PID)
-	if p.memory.User, p.view = p.memory.User.With(mapping), nil; m.Code {
+	p := t.process(pid)
+	p.memory.User = p.memory.User.With(mapping)
+	p.view = nil
+	if module != nil {
 		t.hasVDSO = t.hasVDSO || m.IsVDSO()
 		p.memory.advanceExec(m.IsVDSO())
 		t.changeCode(p)

@@ -27,7 +27,10 @@ const (
 )
 
 func (v *View) beginExec(hasVDSO bool) {
-	if v.User, v.BeforeExec, v.exec = (unwind.AddressSpace{}), v.User, execUnsure; hasVDSO {
+	v.BeforeExec = v.User
+	v.User = unwind.AddressSpace{}
+	v.exec = execUnsure
+	if hasVDSO {
 		v.exec = execLoading
 	}
 }
@@ -35,7 +38,8 @@ func (v *View) beginExec(hasVDSO bool) {
 func (v *View) advanceExec(mappedVDSO bool) {
 	switch {
 	case v.exec == execLoaded:
-		v.BeforeExec, v.exec = unwind.AddressSpace{}, execDone
+		v.BeforeExec = unwind.AddressSpace{}
+		v.exec = execDone
 	case v.exec != execDone && mappedVDSO:
 		v.exec = execLoaded
 	}
@@ -50,14 +54,16 @@ func (v *View) InExec(s *recording.Stack) bool {
 		return false
 	}
 	pc, known := s.UserPC()
-	old, _ := v.BeforeExec.Find(pc)
-	current, _ := v.User.Find(pc)
-	switch {
-	case !known:
+	if !known {
 		return false
-	// Two programs that are linked for fixed addresses overlap, so being mapped in the new one proves nothing while it loads.
-	case v.exec == execLoading, v.exec == execUnsure && s.HasRegs && len(s.Copy) == 0, s.Stop == uint8(profile.InExec):
+	}
+	// Two programs that are linked for fixed addresses overlap, so being
+	// mapped in the new one proves nothing while it loads.
+	lostItsStack := s.HasRegs && len(s.Copy) == 0
+	if v.exec == execLoading || v.exec == execUnsure && lostItsStack || s.Stop == uint8(profile.InExec) {
 		return true
 	}
+	old, _ := v.BeforeExec.Find(pc)
+	current, _ := v.User.Find(pc)
 	return old.Module != nil && current.Module == nil
 }

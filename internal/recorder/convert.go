@@ -43,10 +43,7 @@ func newConverter(out *file, events []*event, raw bool) *converter {
 	for _, e := range events {
 		c.decoder.AddEvent(pack(e.attr), e.ids)
 	}
-	c.table = process.NewTable(func(r *recording.Record, m *recording.Mapping) *unwind.Module {
-		c.mapped = c.programs.of(r.PID, m)
-		return c.mapped.module
-	})
+	c.table = process.NewTable()
 	return c
 }
 
@@ -64,7 +61,8 @@ func (c *converter) take(raw []byte) {
 		c.Lost += change.Count
 		c.out.add(raw)
 	case *recording.Mapping:
-		if c.table.Apply(r); !change.Code && !c.raw { // only unwinding needs to know of data
+		c.addMapping(r.PID, change)
+		if !change.Code && !c.raw { // only unwinding needs to know of data
 			return
 		}
 		if c.out.add(raw); !change.Code {
@@ -78,10 +76,27 @@ func (c *converter) take(raw []byte) {
 			copy(c.out.pending[at+inodeAt:], field[:])
 			c.out.pending[at+miscAt+1] |= miscBuildID >> 8
 		}
+	case *recording.Comm:
+		c.table.Rename(r.PID, r.TID, change)
+		c.out.add(raw)
+	case *recording.Fork:
+		c.table.Fork(r.PID, r.TID, change)
+		c.out.add(raw)
 	default:
-		c.table.Apply(r)
 		c.out.add(raw)
 	}
+}
+
+func (c *converter) addMapping(pid int32, m *recording.Mapping) {
+	if m.Size == 0 {
+		return
+	}
+	var module *unwind.Module
+	if m.Code {
+		c.mapped = c.programs.of(pid, m)
+		module = c.mapped.module
+	}
+	c.table.Map(pid, m, module)
 }
 
 func (c *converter) sample(r *recording.Record, raw []byte) {

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/stackloom/stackloom/internal/input"
 	"github.com/stackloom/stackloom/internal/pipeline"
 	"github.com/stackloom/stackloom/internal/savednames"
-	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/perfdata"
 )
 
@@ -33,7 +33,7 @@ func addNames(ctx context.Context, path string, programs *programs) (int64, erro
 		return 0, err
 	}
 	defer file.Close()
-	open := func(context.Context) (recording.Reader, error) { return perfdata.NewReader(file) }
+	open := func(ctx context.Context) (input.Input, error) { return input.Open(ctx, file) }
 	modules, err := pipeline.SaveNames(ctx, pipeline.Input{Name: path, Open: open}, programs.imageFinder())
 	if err != nil {
 		return 0, err

@@ -1,4 +1,4 @@
-package pipeline
+package runtimes
 
 import (
 	"regexp"
@@ -66,72 +66,74 @@ type program struct {
 	threads []profile.ThreadID
 }
 
-// A runtimeTracker gives each thread of the profile the runtime of its process.
+// A Detector gives each thread of the profile the runtime of its process.
 // A runtime's library may be mapped after a thread's first sample, so it remembers the threads.
-type runtimeTracker struct {
+type Detector struct {
 	profile  *profile.Profile
 	programs map[int32]*program      // by pid
 	byPath   map[string]runtimeGuess // so that each path is matched once
 }
 
-func newRuntimeTracker(p *profile.Profile) *runtimeTracker {
-	return &runtimeTracker{profile: p, programs: map[int32]*program{}, byPath: map[string]runtimeGuess{}}
+// NewDetector returns a detector for one of the recordings that the profile is made of.
+func NewDetector(p *profile.Profile) *Detector {
+	return &Detector{profile: p, programs: map[int32]*program{}, byPath: map[string]runtimeGuess{}}
 }
 
-func (t *runtimeTracker) program(pid int32) *program {
-	if t.programs[pid] == nil {
-		t.programs[pid] = &program{}
+func (d *Detector) program(pid int32) *program {
+	if d.programs[pid] == nil {
+		d.programs[pid] = &program{}
 	}
-	return t.programs[pid]
+	return d.programs[pid]
 }
 
-func (t *runtimeTracker) addThread(pid int32, thread profile.ThreadID) {
-	p := t.program(pid)
+// AddThread takes a thread that has just been added to the profile.
+func (d *Detector) AddThread(pid int32, thread profile.ThreadID) {
+	p := d.program(pid)
 	p.threads = append(p.threads, thread)
-	t.profile.Threads[thread].Runtime = p.runtime.Runtime
+	d.profile.Threads[thread].Runtime = p.runtime.Runtime
 }
 
-// apply follows a record that is no sample.
-func (t *runtimeTracker) apply(r *recording.Record) {
+// Apply follows a record that is no sample.
+func (d *Detector) Apply(r *recording.Record) {
 	switch change := r.Change.(type) {
 	case *recording.Mapping:
 		if change.Code && !change.Kernel {
-			t.addFile(r.PID, change.Path)
+			d.addFile(r.PID, change.Path)
 		}
 	case *recording.Fork:
 		if r.PID != change.ParentPID && !change.Listed {
-			t.programs[r.PID] = &program{runtime: t.program(change.ParentPID).runtime}
+			d.programs[r.PID] = &program{runtime: d.program(change.ParentPID).runtime}
 		}
 	case *recording.Comm:
 		if change.Exec {
-			t.exec(r.PID, change.Name)
+			d.exec(r.PID, change.Name)
 		}
 	}
 }
 
 // exec starts a new program. The main thread keeps its entry in the profile if it keeps its name.
-func (t *runtimeTracker) exec(pid int32, name string) {
+func (d *Detector) exec(pid int32, name string) {
 	next := &program{}
-	for _, id := range t.program(pid).threads {
-		if thread := t.profile.Threads[id]; thread.TID == pid && thread.Name == name {
+	for _, id := range d.program(pid).threads {
+		if thread := d.profile.Threads[id]; thread.TID == pid && thread.Name == name {
 			next.threads = append(next.threads, id)
 		}
 	}
-	t.programs[pid] = next
+	d.programs[pid] = next
 }
 
-func (t *runtimeTracker) addFile(pid int32, path string) {
-	guess, known := t.byPath[path]
+func (d *Detector) addFile(pid int32, path string) {
+	guess, known := d.byPath[path]
 	if !known {
 		guess = runtimeOfFile(path)
-		t.byPath[path] = guess
+		d.byPath[path] = guess
 	}
-	p := t.program(pid)
+	p := d.program(pid)
 	if !guess.beats(p.runtime) {
 		return
 	}
 	p.runtime = guess
 	for _, thread := range p.threads {
-		t.profile.Threads[thread].Runtime = guess.Runtime
+		d.profile.Threads[thread].Runtime = guess.Runtime
 	}
 }

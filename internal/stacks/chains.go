@@ -1,35 +1,16 @@
-package pipeline
+package stacks
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/unwind"
 )
 
 // A chain of frame pointers does not say why it ends, nor what it skipped.
 // This file works both out from the unwind information of the frames in it.
-
-// linkages returns the linkage of each frame, or nil if no sample has a chain.
-func (p *pipeline) linkages() ([]unwind.Linkage, error) {
-	if p.collector.flags&(profile.Chained|profile.Traced) == 0 {
-		return nil, nil
-	}
-	frames := p.collector.frames
-	linkages := make([]unwind.Linkage, len(frames))
-	return linkages, workers.Ranges(len(p.collector.sorted), 1024, func(from, to int) error {
-		for _, id := range p.collector.sorted[from:to] {
-			f := &frames[id]
-			if f.module != nil && f.module.kind == profile.Native && f.module.mapping.Image == nil { // not of Windows
-				linkages[id] = f.module.linkage(f.offset)
-			}
-		}
-		return nil
-	})
-}
 
 // startupFunctions start a program or a thread. C libraries keep no frame pointer
 // in them, so a chain that has got this far has all that there is to know.
@@ -167,8 +148,9 @@ func (j judgement) stopOfTrace(found profile.Stop) profile.Stop {
 	return profile.CutByRecorder
 }
 
-// judgeChains gives each recorded chain its stop reason. One is complete only if its root is recognised.
-func judgeChains(p *profile.Profile, linkages []unwind.Linkage) {
+// JudgeChains gives each recorded chain of a named profile its stop reason. One is complete only if its root is
+// recognised. linkages is by frame, and may be nil if there are no chains.
+func JudgeChains(p *profile.Profile, linkages []unwind.Linkage) {
 	if linkages == nil {
 		return
 	}

@@ -1,6 +1,7 @@
-package pipeline
+package collect
 
 import (
+	"github.com/stackloom/stackloom/internal/sequence"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/unwind"
@@ -20,11 +21,11 @@ type warmer struct {
 	sum   byte // keeps the compiler from dropping the loads
 }
 
-func (w *warmer) warmRecords(samples []pending) {
+func (w *warmer) warmRecords(samples []sequence.Sample) {
 	const headSize = 6 * cacheLine // the fixed fields and the registers
 	sum := w.sum
 	for i := range samples {
-		if p := samples[i].record.Payload; len(p) >= headSize {
+		if p := samples[i].Record.Payload; len(p) >= headSize {
 			sum += p[0] + p[cacheLine] + p[2*cacheLine] + p[3*cacheLine] + p[4*cacheLine] + p[len(p)-1]
 		}
 	}
@@ -36,7 +37,8 @@ func (w *warmer) warmCopy(thread profile.ThreadID, s *recording.Stack) {
 		return
 	}
 	const topSize = 1 << 10 // the innermost frames are seldom where they were
-	sum, stack := w.sum, s.Copy
+	sum := w.sum
+	stack := s.Copy
 	for top := stack[:min(len(stack), topSize)]; len(top) >= 4*cacheLine; top = top[4*cacheLine:] {
 		sum += top[0] + top[cacheLine] + top[2*cacheLine] + top[3*cacheLine]
 	}
