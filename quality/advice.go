@@ -10,22 +10,22 @@ func (c *census) remedy(e *evidence) string {
 	setting := e.setting
 	switch e.topic {
 	case moduleFiles:
-		if e.trouble.pending {
+		if e.state.pending {
 			return ""
 		}
 		return setting.Names(&c.Modules[e.heaviestModules()[0]])
 	case unverifiedFiles:
-		return setting.Unverified(e.trouble.hasID)
+		return setting.Unverified(e.state.hasID)
 	case generatedCode:
-		lacks := remedy.Lacks{Names: e.symptoms&(unnamed|misnamed) != 0, Callers: e.symptoms&ends != 0}
-		return setting.Generated(c.leastNamed(e.heaviestModules()), lacks)
+		lacks := remedy.Lacks{Names: e.symptoms&(unnamed|misnamed) != 0, Callers: e.symptoms&endsEarly != 0}
+		return setting.Generated(c.moduleToExplain(e.heaviestModules()), lacks)
 	case noMapping:
 		return c.remedyUnmapped(setting)
-	case framePointers:
-		return setting.NoFramePointers(e.symptoms&ends != 0)
-	case cgoPointers:
+	case noFramePointers:
+		return setting.NoFramePointers(e.symptoms&endsEarly != 0)
+	case noCgoFramePointers:
 		return remedy.CgoFramePointers
-	case cutCopy:
+	case stackCopyRanOut:
 		return setting.CutCopy(c.copySize(setting))
 	case cgoSwitch:
 		return setting.Cgo()
@@ -35,7 +35,7 @@ func (c *census) remedy(e *evidence) string {
 		return setting.LongChains()
 	case notSampled:
 		return setting.NotSampled()
-	case bareSleep:
+	case sleepWithoutStack:
 		return setting.SleepsWithoutStacks()
 	case otherStop:
 		return remedyStop(setting, e.stop)

@@ -10,7 +10,8 @@ import (
 )
 
 var recorders = []profile.Recorder{
-	profile.RecorderPerf, profile.RecorderStackloom, profile.RecorderSimpleperf, profile.RecorderWindows, profile.RecorderJSONLines, profile.RecorderPprof,
+	profile.RecorderPerf, profile.RecorderStackloom, profile.RecorderSimpleperf,
+	profile.RecorderWindows, profile.RecorderJSONLines, profile.RecorderPprof,
 }
 
 var runtimes = []profile.Runtime{
@@ -72,7 +73,9 @@ var troubles = map[string]func(*builder){
 	"JIT half listed":  func(b *builder) { b.stop(profile.Complete, 0, b.unnamed(b.generated("/1.map", true))) },
 	"JIT dumped":       func(b *builder) { b.stop(profile.Complete, 0, b.unnamed(b.generated("/1.dump", true))) },
 	"JIT cut":          func(b *builder) { b.stop(profile.NoUnwindInfo, 0, b.named(b.generated("/1.map", true), "f")) },
-	"JIT dump cut":     func(b *builder) { b.stop(profile.NoUnwindInfo, 0, b.named(b.generated("/1.dump", true), "f")) },
+	"JIT dump cut": func(b *builder) {
+		b.stop(profile.NoUnwindInfo, 0, b.named(b.generated("/1.dump", true), "f"))
+	},
 	"JIT unlisted cut": func(b *builder) { b.stop(profile.NoUnwindInfo, 0, b.unnamed(b.generated("/1.map", false))) },
 }
 
@@ -188,10 +191,6 @@ func TestNoRemedyNamesWhatItsReaderLacks(t *testing.T) {
 		profile.RecorderJSONLines:  linux + "|" + android + "|" + windows,
 		profile.RecorderPprof:      linux + "|" + android + "|" + windows,
 	}
-	ofRuntime := map[profile.RuntimeKind]string{
-		profile.JVM: "-XX", profile.Node: "node", profile.DotNet: "DOTNET",
-		profile.LuaJIT: "luajit", profile.Python: "-X ",
-	}
 	var all []func(*builder)
 	for _, build := range troubles {
 		all = append(all, build)
@@ -207,12 +206,23 @@ func TestNoRemedyNamesWhatItsReaderLacks(t *testing.T) {
 				if unfit.MatchString(remedy) {
 					t.Errorf("%s is told to %s", recorder, remedy)
 				}
-				for kind, word := range ofRuntime {
-					if kind != runtime.Kind && strings.Contains(remedy, word) {
-						t.Errorf("%v is told to %s", runtime, remedy)
-					}
+				if namesAnotherRuntime(remedy, runtime.Kind) {
+					t.Errorf("%v is told to %s", runtime, remedy)
 				}
 			}
 		}
 	}
+}
+
+func namesAnotherRuntime(remedy string, own profile.RuntimeKind) bool {
+	ofRuntime := map[profile.RuntimeKind]string{
+		profile.JVM: "-XX", profile.Node: "node", profile.DotNet: "DOTNET",
+		profile.LuaJIT: "luajit", profile.Python: "-X ",
+	}
+	for kind, word := range ofRuntime {
+		if kind != own && strings.Contains(remedy, word) {
+			return true
+		}
+	}
+	return false
 }

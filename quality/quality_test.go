@@ -12,86 +12,6 @@ import (
 	"github.com/stackloom/stackloom/quality"
 )
 
-// A builder makes a profile with the events "cycles" and "misses". Samples go to the latest thread.
-type builder struct {
-	*profile.Profile
-	app profile.ModuleID // has nothing wrong with it
-}
-
-func newBuilder(recorder profile.Recorder, runtime profile.Runtime) *builder {
-	b := &builder{Profile: &profile.Profile{}}
-	b.Events = []profile.Event{{Name: "cycles", StackCopy: 8192}, {Name: "misses"}}
-	b.input(recorder, runtime)
-	b.app = b.module(profile.ModuleInfo{Path: "/app", Status: profile.ModuleLoaded, Files: []string{"/app"}})
-	return b
-}
-
-func (b *builder) input(recorder profile.Recorder, runtime profile.Runtime) {
-	b.Inputs = append(b.Inputs, profile.Input{Recorder: recorder})
-	b.Threads = append(b.Threads, profile.Thread{Recorder: recorder, Runtime: runtime})
-}
-
-func (b *builder) lose(count uint64) {
-	b.Lost += count
-	b.Inputs[len(b.Inputs)-1].Lost += count
-}
-
-func (b *builder) module(info profile.ModuleInfo) profile.ModuleID {
-	info.Name = info.Path[1:]
-	b.Modules = append(b.Modules, profile.Module{ModuleInfo: info})
-	return profile.ModuleID(len(b.Modules) - 1)
-}
-
-func (b *builder) missing(path string) profile.ModuleID {
-	return b.module(profile.ModuleInfo{
-		Path: path, Status: profile.ModuleFailed, Reason: "the file is missing", Remedy: "supply it",
-	})
-}
-
-func (b *builder) stripped(path string) profile.ModuleID {
-	return b.module(profile.ModuleInfo{
-		Path: path, Status: profile.ModuleLoaded, Files: []string{path}, Reason: "it is stripped", Remedy: "unstrip it",
-	})
-}
-
-func (b *builder) generated(path string, listed bool) profile.ModuleID {
-	info := profile.ModuleInfo{Path: path, Status: profile.ModuleFailed, Reason: "there is no list"}
-	if listed {
-		info = profile.ModuleInfo{Path: path, Status: profile.ModuleLoaded}
-	}
-	id := b.module(info)
-	b.Modules[id].Kind = profile.Generated
-	return id
-}
-
-func (b *builder) unnamed(module profile.ModuleID) profile.FrameID {
-	b.Frames = append(b.Frames, profile.Frame{Module: module, Status: profile.NameNotFound})
-	return profile.FrameID(len(b.Frames) - 1)
-}
-
-func (b *builder) named(module profile.ModuleID, name string) profile.FrameID {
-	line := profile.Line{Function: profile.FunctionID(len(b.Functions))}
-	b.Functions = append(b.Functions, profile.Function{Name: name, Module: module})
-	b.Frames = append(b.Frames, profile.Frame{Module: module, Status: profile.NameFound, Lines: []profile.Line{line}})
-	return profile.FrameID(len(b.Frames) - 1)
-}
-
-// add takes the frames from the outermost on.
-func (b *builder) add(s profile.Sample, frames ...profile.FrameID) {
-	for _, frame := range frames {
-		s.Stack = b.Stacks.Push(s.Stack, frame)
-	}
-	s.Thread = profile.ThreadID(len(b.Threads) - 1)
-	b.Samples = append(b.Samples, s)
-}
-
-func (b *builder) stop(stop profile.Stop, flags profile.Flags, frames ...profile.FrameID) {
-	if len(frames) == 0 {
-		frames = append(frames, b.named(b.app, "f"))
-	}
-	b.add(profile.Sample{Weight: 1, Stop: stop, Flags: flags}, frames...)
-}
-
 func expectCauses(t *testing.T, q quality.Report, want ...string) {
 	t.Helper()
 	var got []string
@@ -216,39 +136,44 @@ func TestMergedInputsKeepTheirOwnAdvice(t *testing.T) {
 	}
 }
 
+// randomProfile also returns how many of the stacks are incomplete.
+func randomProfile(random *rand.Rand) (p *profile.Profile, incomplete int) {
+	b := newBuilder(profile.RecorderPerf, profile.Runtime{})
+	frames := []profile.FrameID{b.named(b.app, "runtime.goexit"), b.unnamed(profile.NoModule)}
+	for i := range random.IntN(80) { // at times more kinds of fault than there are marks
+		module := b.module(profile.ModuleInfo{
+			Path: fmt.Sprint("/", i), Status: profile.ModuleStatus(random.IntN(4)),
+			Reason: "r", Remedy: fmt.Sprint(i),
+			Degraded: random.IntN(2) == 0, Unverified: random.IntN(2) == 0,
+		})
+		b.Modules[module].Kind = profile.Kind(random.IntN(4))
+		frames = append(frames, b.unnamed(module), b.named(module, "f"))
+	}
+	for range 50 {
+		if random.IntN(10) == 0 {
+			b.input(recorders[random.IntN(len(recorders))], runtimes[random.IntN(len(runtimes))])
+		}
+		var stack []profile.FrameID
+		for range random.IntN(5) {
+			stack = append(stack, frames[random.IntN(len(frames))])
+		}
+		s := profile.Sample{Weight: random.Uint64N(9), Stop: profile.Stop(random.IntN(profile.StopCount))}
+		s.Flags = profile.Flags(random.Uint32()) &^ profile.Between
+		b.add(s, stack...)
+		if s.Stop.Incomplete() {
+			incomplete++
+		}
+	}
+	return b.Profile, incomplete
+}
+
 // Whatever the profile, a finding counts no more than there is, every flawed sample is in some finding,
 // and the report is the same each time.
 func TestFindingsOfRandomProfiles(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
-		b := newBuilder(profile.RecorderPerf, profile.Runtime{})
-		frames := []profile.FrameID{b.named(b.app, "runtime.goexit"), b.unnamed(profile.NoModule)}
-		for i := range random.IntN(80) { // at times more kinds of fault than there are marks
-			module := b.module(profile.ModuleInfo{
-				Path: fmt.Sprint("/", i), Status: profile.ModuleStatus(random.IntN(4)),
-				Reason: "r", Remedy: fmt.Sprint(i),
-				Degraded: random.IntN(2) == 0, Unverified: random.IntN(2) == 0,
-			})
-			b.Modules[module].Kind = profile.Kind(random.IntN(4))
-			frames = append(frames, b.unnamed(module), b.named(module, "f"))
-		}
-		incomplete := 0
-		for range 50 {
-			if random.IntN(10) == 0 {
-				b.input(recorders[random.IntN(len(recorders))], runtimes[random.IntN(len(runtimes))])
-			}
-			var stack []profile.FrameID
-			for range random.IntN(5) {
-				stack = append(stack, frames[random.IntN(len(frames))])
-			}
-			s := profile.Sample{Weight: random.Uint64N(9), Stop: profile.Stop(random.IntN(profile.StopCount))}
-			s.Flags = profile.Flags(random.Uint32()) &^ profile.Between
-			b.add(s, stack...)
-			if s.Stop.Incomplete() {
-				incomplete++
-			}
-		}
-		q := quality.Of(b.Profile, 0)
+		p, incomplete := randomProfile(random)
+		q := quality.Of(p, 0)
 		told := 0
 		for i, f := range q.Findings {
 			told += f.Samples
@@ -256,7 +181,7 @@ func TestFindingsOfRandomProfiles(t *testing.T) {
 				t.Fatalf("finding %d of %+v", i, q)
 			}
 		}
-		if told < incomplete || !reflect.DeepEqual(q, quality.Of(b.Profile, 0)) {
+		if told < incomplete || !reflect.DeepEqual(q, quality.Of(p, 0)) {
 			t.Fatalf("%d of %d incomplete stacks are told, or the report varies: %+v", told, incomplete, q)
 		}
 	}

@@ -16,20 +16,22 @@ const (
 	modulesNamed = 3
 )
 
-func (c *census) word(e *evidence, advice string) Finding {
+func (c *census) findingOf(e *evidence, advice string) Finding {
 	modules := e.heaviestModules()
+	isSmall := float64(e.weight) < trifleShare*float64(c.report.Weight)
 	return Finding{
 		Cause:   text.Share(e.weight, c.report.Weight) + " of stacks " + c.describe(e, modules),
 		Remedy:  advice,
 		Samples: e.samples,
 		Weight:  e.weight,
 		Modules: modules,
-		Trifle:  float64(e.weight) < trifleShare*float64(c.report.Weight) && !c.isGrave(e, modules),
+		Trifle:  isSmall && !c.isNeverATrifle(e, modules),
 	}
 }
 
-// isGrave reports whether a cause has to be told however little it affects: damaged records, or a bug of ours.
-func (c *census) isGrave(e *evidence, modules []profile.ModuleID) bool {
+// isNeverATrifle reports whether a cause has to be told however little it affects:
+// damaged records, or a bug of ours.
+func (c *census) isNeverATrifle(e *evidence, modules []profile.ModuleID) bool {
 	showsBug := func(id profile.ModuleID) bool { return remedy.IsOurBug(&c.Modules[id]) }
 	return e.stop == profile.BadSample || e.stop == profile.InternalError || slices.ContainsFunc(modules, showsBug)
 }
@@ -40,20 +42,21 @@ func (c *census) describe(e *evidence, modules []profile.ModuleID) string {
 	case moduleFiles:
 		return c.describeFiles(e, modules)
 	case unverifiedFiles:
-		return "pass through " + c.list(modules) + ", unverified for want of a recorded build id"
+		return "pass through " + c.nameModules(modules) + ", unverified for want of a recorded build id"
 	case generatedCode:
 		return c.describeGenerated(e, modules)
 	case noMapping:
 		return "lead to an address outside all recorded mappings"
-	case framePointers:
-		return lackCallers(e.symptoms) + " code that keeps no frame pointer"
-	case cgoPointers:
-		return lackCallers(e.symptoms) + " C code that Go called, and that keeps no frame pointer"
-	case goPointers:
-		return lackCallers(e.symptoms) + " Go code that keeps no frame pointer, as assembly and small leaves do"
-	case cutCopy:
+	case noFramePointers:
+		return describeLostCallers(e.symptoms) + " code that keeps no frame pointer"
+	case noCgoFramePointers:
+		return describeLostCallers(e.symptoms) + " C code that Go called, and that keeps no frame pointer"
+	case noGoFramePointers:
+		return describeLostCallers(e.symptoms) +
+			" Go code that keeps no frame pointer, as assembly and small leaves do"
+	case stackCopyRanOut:
 		return describeJoin(e.symptoms) + describeCut(c.copySize(e.setting))
-	case unreadPage:
+	case pageNotCopied:
 		return describeJoin(e.symptoms) + "end at a page of the stack that the kernel could not copy"
 	case cgoSwitch:
 		return "end where Go called C, which runs on another stack"
@@ -65,10 +68,10 @@ func (c *census) describe(e *evidence, modules []profile.ModuleID) string {
 		return "are as deep as the kernel lets a chain of frame pointers be"
 	case notSampled:
 		return "stand for time in which a thread ran but was not sampled"
-	case bareSleep:
+	case sleepWithoutStack:
 		return "are of sleeps, and were recorded without callers"
 	}
-	return describeStop(e, cmp.Or(c.list(modules), "code"))
+	return describeStop(e, cmp.Or(c.nameModules(modules), "code"))
 }
 
 func describeStop(e *evidence, where string) string {
@@ -112,20 +115,20 @@ func describeStop(e *evidence, where string) string {
 	return "have the stop reason " + e.stop.String()
 }
 
-func lackCallers(shown symptoms) string {
-	switch shown & (ends | skips) {
-	case ends:
+func describeLostCallers(shown symptoms) string {
+	switch shown & (endsEarly | skipsCaller) {
+	case endsEarly:
 		return "end in"
-	case skips:
+	case skipsCaller:
 		return "lack the caller of"
 	}
 	return "end in or lack the caller of"
 }
 
-// sufferIn says what happens to stacks in a place, which follows.
-func sufferIn(shown symptoms) string {
+// describeSymptoms says what happens to stacks in a place, which follows.
+func describeSymptoms(shown symptoms) string {
 	var verbs []string
-	if shown&ends != 0 {
+	if shown&endsEarly != 0 {
 		verbs = append(verbs, "end")
 	}
 	if shown&unnamed != 0 {
@@ -137,35 +140,36 @@ func sufferIn(shown symptoms) string {
 }
 
 func (c *census) describeFiles(e *evidence, modules []profile.ModuleID) string {
-	if e.trouble.pending {
-		return "have frames in " + c.list(modules) + ", whose names are still loading"
+	if e.state.pending {
+		return "have frames in " + c.nameModules(modules) + ", whose names are still loading"
 	}
 	reason := cmp.Or(c.Modules[modules[0]].Reason, "no symbol covers them")
 	differs := func(id profile.ModuleID) bool { return c.Modules[id].Reason != c.Modules[modules[0]].Reason }
 	if !slices.ContainsFunc(modules, differs) {
-		return sufferIn(e.symptoms) + c.list(modules) + " (" + reason + ")"
+		return describeSymptoms(e.symptoms) + c.nameModules(modules) + " (" + reason + ")"
 	}
-	first := c.list(modules[:1]) + " (" + reason + ")"
-	return sufferIn(e.symptoms) + first + ", and likewise in " + c.list(modules[1:])
+	first := c.nameModules(modules[:1]) + " (" + reason + ")"
+	return describeSymptoms(e.symptoms) + first + ", and likewise in " + c.nameModules(modules[1:])
 }
 
 func (c *census) describeGenerated(e *evidence, modules []profile.ModuleID) string {
 	var reasons []string
-	if e.symptoms&ends != 0 {
+	if e.symptoms&endsEarly != 0 {
 		reasons = append(reasons, "its frames cannot be followed")
 	}
 	if e.symptoms&(unnamed|misnamed) != 0 {
-		reasons = append(reasons, whyUnnamed(c.leastNamed(modules), e.setting))
+		reasons = append(reasons, whyUnnamed(c.moduleToExplain(modules), e.setting))
 	}
 	where := "generated code"
 	if len(modules) > 0 {
-		where += ", " + c.list(modules)
+		where += ", " + c.nameModules(modules)
 	}
-	return sufferIn(e.symptoms) + where + " (" + strings.Join(reasons, ", and ") + ")"
+	return describeSymptoms(e.symptoms) + where + " (" + strings.Join(reasons, ", and ") + ")"
 }
 
-// leastNamed returns the heaviest of the modules that say what is wrong with them, or else the heaviest, or nil.
-func (c *census) leastNamed(modules []profile.ModuleID) *profile.Module {
+// moduleToExplain returns the heaviest of the modules that say what is wrong with them,
+// or else the heaviest, or nil.
+func (c *census) moduleToExplain(modules []profile.ModuleID) *profile.Module {
 	if len(modules) == 0 {
 		return nil
 	}
@@ -211,8 +215,8 @@ func describeJoin(shown symptoms) string {
 	return "(some with inferred callers, which --no-join leaves out) "
 }
 
-// list names the first few modules, as in "/lib/a, b, c and 7 more". Further paths would make the line too long.
-func (c *census) list(modules []profile.ModuleID) string {
+// nameModules names the first few, as in "/lib/a, b, c and 7 more". Further paths would make the line too long.
+func (c *census) nameModules(modules []profile.ModuleID) string {
 	var items []string
 	for i, id := range modules[:min(len(modules), modulesNamed)] {
 		if i == 0 {

@@ -1,70 +1,11 @@
 package quality
 
 import (
-	"math/bits"
 	"slices"
 	"strings"
 
 	"github.com/stackloom/stackloom/profile"
 )
-
-// marks is a set of facts about the frames of a stack. A stack has the marks of all its frames.
-type marks uint64
-
-const (
-	inGo       marks = 1 << iota // a frame is in a Go binary
-	inCgo                        // Go has called C
-	unmapped                     // a frame is in no module
-	unsampled                    // the stack stands for time in which no sample fell
-	fixedMarks = iota
-	// Each of the other bits stands for a fault.
-	maxFaults = 64 - fixedMarks
-)
-
-func (m marks) haveFaults() bool { return m>>fixedMarks != 0 }
-
-// faults yields the index of each fault.
-func (m marks) faults(yield func(int) bool) {
-	for rest := uint64(m >> fixedMarks); rest != 0; rest &= rest - 1 {
-		if !yield(bits.TrailingZeros64(rest)) {
-			return
-		}
-	}
-}
-
-func faultMark(index int) marks { return 1 << (fixedMarks + index) }
-
-// A fault is something that is wrong with the names or files of modules. All modules that one step would mend share
-// a fault, so that ten stripped libraries make one finding.
-type fault struct {
-	symptom symptoms // unnamed, misnamed or unverified
-	trouble
-}
-
-// A trouble is the state of a module, as far as it decides what to do.
-type trouble struct {
-	remedy    string
-	generated bool
-	pending   bool
-	mismatch  bool
-	hasFiles  bool
-	degraded  bool
-	// These are set only in the trouble of being unverified, which is apart from any other.
-	unverified, hasID bool
-}
-
-func troubleOf(m *profile.Module) trouble {
-	if m.Kind == profile.Generated {
-		return trouble{generated: true}
-	}
-	return trouble{
-		remedy:   m.Remedy,
-		pending:  m.Status == profile.ModulePending,
-		mismatch: m.Status == profile.ModuleMismatch,
-		hasFiles: len(m.Files) > 0,
-		degraded: m.Degraded,
-	}
-}
 
 // A stackSurvey has what findings need to know of each stack. It is worked out once for each node of the tree.
 type stackSurvey struct {
@@ -97,17 +38,18 @@ func surveyStacks(p *profile.Profile) *stackSurvey {
 }
 
 func (s *stackSurvey) markFrames(p *profile.Profile) {
-	functionMarks, moduleMarks := markGo(p)
-	s.callsC = slices.ContainsFunc(functionMarks, func(m marks) bool { return m&inCgo != 0 })
+	ofFunction, ofModule := markGo(p)
+	s.callsC = slices.ContainsFunc(ofFunction, func(m marks) bool { return m&inCgo != 0 })
+	// By module, the further marks of its frames that have a name, and of those that have none.
 	ifNamed := make([]marks, len(p.Modules))
 	ifUnnamed := make([]marks, len(p.Modules))
 	for id := range p.Modules {
 		m := &p.Modules[id]
 		if m.Unverified {
-			moduleMarks[id] |= s.markOf(fault{unverified, trouble{unverified: true, hasID: len(m.ID) > 0}})
+			ofModule[id] |= s.markOf(fault{unverified, moduleState{unverified: true, hasID: len(m.ID) > 0}})
 		}
 		if m.Degraded {
-			ifNamed[id] = s.markOf(fault{misnamed, troubleOf(m)})
+			ifNamed[id] = s.markOf(fault{misnamed, stateOf(m)})
 		}
 	}
 	s.frameMarks = make([]marks, len(p.Frames))
@@ -115,24 +57,30 @@ func (s *stackSurvey) markFrames(p *profile.Profile) {
 		frame := &p.Frames[id]
 		module := frame.Module
 		switch {
-		case module == profile.NoModule && isNamed(frame):
-			if p.Functions[frame.Lines[0].Function].Name == profile.NotSampledName {
-				s.frameMarks[id] = unsampled
-			}
 		case module == profile.NoModule:
-			s.frameMarks[id] = unmapped
+			s.frameMarks[id] = markOutsideModules(p, frame)
 		case isNamed(frame):
-			s.frameMarks[id] = moduleMarks[module] | ifNamed[module]
+			s.frameMarks[id] = ofModule[module] | ifNamed[module]
 			for _, line := range frame.Lines {
-				s.frameMarks[id] |= functionMarks[line.Function]
+				s.frameMarks[id] |= ofFunction[line.Function]
 			}
 		default:
 			if ifUnnamed[module] == 0 {
-				ifUnnamed[module] = s.markOf(fault{unnamed, troubleOf(&p.Modules[module])})
+				ifUnnamed[module] = s.markOf(fault{unnamed, stateOf(&p.Modules[module])})
 			}
-			s.frameMarks[id] = moduleMarks[module] | ifUnnamed[module]
+			s.frameMarks[id] = ofModule[module] | ifUnnamed[module]
 		}
 	}
+}
+
+func markOutsideModules(p *profile.Profile, frame *profile.Frame) marks {
+	switch {
+	case !isNamed(frame):
+		return unmapped
+	case p.Functions[frame.Lines[0].Function].Name == profile.NotSampledName:
+		return unsampled
+	}
+	return 0
 }
 
 func isNamed(frame *profile.Frame) bool { return len(frame.Lines) > 0 }
