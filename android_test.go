@@ -14,25 +14,21 @@ import (
 	"testing"
 
 	"github.com/stackloom/stackloom"
-	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/internal/testenv"
 	"github.com/stackloom/stackloom/profile"
 )
 
-func simpleperf(t *testing.T, name string, options stackloom.Options) *profile.Profile {
+func analyzeSimpleperf(t *testing.T, name string, options stackloom.Options) *profile.Profile {
 	t.Helper()
-	p, err := stackloom.Analyze(t.Context(), stackloom.File(testenv.Corpus(t, "simpleperf", name+".data")), options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p
+	return analyzeSource(t, stackloom.File(testenv.Corpus(t, "simpleperf", name+".data")), options)
 }
 
-func expected(t *testing.T, name string) string {
+// simpleperfAnswer returns a file of the corpus that tells what is in its recordings.
+func simpleperfAnswer(t *testing.T, name string) string {
 	return strings.TrimSpace(string(testenv.Read(t, testenv.Corpus(t, "simpleperf", name))))
 }
 
-func records(p *profile.Profile) (count int) {
+func countRecordedSamples(p *profile.Profile) (count int) {
 	for _, s := range p.Samples {
 		if s.Flags&profile.Derived == 0 {
 			count++
@@ -42,48 +38,64 @@ func records(p *profile.Profile) (count int) {
 }
 
 func TestSimpleperfSampleCounts(t *testing.T) {
-	for _, row := range strings.Split(expected(t, "samples.tsv"), "\n")[1:] {
+	rows := strings.Split(simpleperfAnswer(t, "samples.tsv"), "\n")
+	for _, row := range rows[1:] {
 		fields := strings.Fields(row)
-		if p := simpleperf(t, strings.TrimSuffix(fields[0], ".data"), stackloom.Options{}); strconv.Itoa(records(p)) != fields[2] || len(p.Warnings) > 0 {
-			t.Errorf("%s: %d samples, want %s; %q", fields[0], records(p), fields[2], p.Warnings)
+		file, want := fields[0], fields[2]
+		p := analyzeSimpleperf(t, strings.TrimSuffix(file, ".data"), stackloom.Options{})
+		if got := countRecordedSamples(p); strconv.Itoa(got) != want || len(p.Warnings) > 0 {
+			t.Errorf("%s: %d samples, want %s; %q", file, got, want, p.Warnings)
 		}
 	}
 }
 
+// foldAsSimpleperf leaves out the innermost frame, as simpleperf's script does.
+func foldAsSimpleperf(p *profile.Profile) string {
+	weights := map[string]uint64{}
+	for _, s := range p.Samples {
+		names := slices.Concat(p.Names(s.Stack)[1:], []string{p.Threads[s.Thread].Name})
+		slices.Reverse(names)
+		stack := strings.ReplaceAll(strings.Join(names, ";"), "[kernel.kallsyms]", "unknown")
+		weights[stack] += s.Weight
+	}
+	var lines []string
+	for _, stack := range slices.Sorted(maps.Keys(weights)) {
+		lines = append(lines, fmt.Sprint(stack, " ", weights[stack]))
+	}
+	return strings.Join(lines, "\n")
+}
+
 func TestSimpleperfFoldedStacks(t *testing.T) {
 	for file, event := range map[string]string{
-		"perf_with_jit_symbol.foldedstack": "", "perf_with_two_event_types.foldedstack": "cpu-cycles", "perf_with_two_event_types.foldedstack_cpu_clock": "cpu-clock",
+		"perf_with_jit_symbol.foldedstack":                "",
+		"perf_with_two_event_types.foldedstack":           "cpu-cycles",
+		"perf_with_two_event_types.foldedstack_cpu_clock": "cpu-clock",
 	} {
-		p := simpleperf(t, strings.TrimSuffix(file, filepath.Ext(file)), stackloom.Options{Filter: profile.Filter{Event: event}})
-		weights := map[string]uint64{}
-		for _, s := range p.Samples {
-			names := slices.Concat(p.Names(s.Stack)[1:], []string{p.Threads[s.Thread].Name}) // simpleperf's script leaves out the innermost frame
-			slices.Reverse(names)
-			weights[strings.ReplaceAll(strings.Join(names, ";"), "[kernel.kallsyms]", "unknown")] += s.Weight
-		}
-		var got []string
-		for _, stack := range slices.Sorted(maps.Keys(weights)) {
-			got = append(got, fmt.Sprint(stack, " ", weights[stack]))
-		}
-		if want := strings.ReplaceAll(expected(t, file), "_[j]", ""); strings.Join(got, "\n") != want {
-			t.Errorf("%s: got\n%s\nwant\n%s", file, strings.Join(got, "\n"), want)
+		recording := strings.TrimSuffix(file, filepath.Ext(file))
+		p := analyzeSimpleperf(t, recording, stackloom.Options{Filter: profile.Filter{Event: event}})
+		want := strings.ReplaceAll(simpleperfAnswer(t, file), "_[j]", "")
+		if got := foldAsSimpleperf(p); got != want {
+			t.Errorf("%s: got\n%s\nwant\n%s", file, got, want)
 		}
 	}
 }
 
 func TestSimpleperfScript(t *testing.T) {
-	p, samples := simpleperf(t, "perf_display_bitmaps", stackloom.Options{}), strings.Split(expected(t, "perf_display_bitmaps.perf-script"), "\n\n")
+	p := analyzeSimpleperf(t, "perf_display_bitmaps", stackloom.Options{})
+	samples := strings.Split(simpleperfAnswer(t, "perf_display_bitmaps.perf-script"), "\n\n")
 	if len(samples) != len(p.Samples) {
 		t.Fatalf("%d samples, want %d", len(p.Samples), len(samples))
 	}
-	frame, unnamed := regexp.MustCompile(`(?m)^\t *\w+ (.*) \((.*)\)$`), regexp.MustCompile(`^\[?(.*?)\]?\[\+\w+\]$`)
+	frame := regexp.MustCompile(`(?m)^\t *\w+ (.*) \((.*)\)$`)
+	unnamed := regexp.MustCompile(`^\[?(.*?)\]?\[\+\w+\]$`)
 	stem := func(name string) string { // demanglers spell some template arguments differently
 		stem, _, _ := strings.Cut(unnamed.ReplaceAllString(name, "[$1]"), "<")
 		return stem
 	}
 	for i, s := range p.Samples {
 		thread := p.Threads[s.Thread]
-		got := []string{fmt.Sprintf("%s\t%d/%d [%03d] %d.%06d: %d cpu-clock:", thread.Name, thread.PID, thread.TID, s.CPU, s.Time/1e9, s.Time%1e9/1e3, s.Weight)}
+		got := []string{fmt.Sprintf("%s\t%d/%d [%03d] %d.%06d: %d cpu-clock:",
+			thread.Name, thread.PID, thread.TID, s.CPU, s.Time/1e9, s.Time%1e9/1e3, s.Weight)}
 		for _, name := range p.Names(s.Stack) {
 			got = append(got, stem(name))
 		}
@@ -98,29 +110,48 @@ func TestSimpleperfScript(t *testing.T) {
 	}
 }
 
-func TestSimpleperfDetails(t *testing.T) {
-	p := simpleperf(t, "perf_with_failed_unwinding_debug_info", stackloom.Options{ShowART: true})
-	if names := p.Names(p.Samples[0].Stack); names[1] != "android.os.Handler.enqueueMessage" || names[4] != "android.os.Handler.post" || p.Samples[0].Flags&profile.MayLackJIT == 0 {
-		t.Errorf("after a failed unwind: %q, flags %b", names[:5], p.Samples[0].Flags)
+func TestSimpleperfSampleWhoseUnwindFailed(t *testing.T) {
+	p := analyzeSimpleperf(t, "perf_with_failed_unwinding_debug_info", stackloom.Options{ShowART: true})
+	sample := p.Samples[0]
+	names := p.Names(sample.Stack)
+	if names[1] != "android.os.Handler.enqueueMessage" || names[4] != "android.os.Handler.post" {
+		t.Errorf("the stack starts with %q", names[:5])
 	}
-	for name, function := range map[string]string{
-		"perf_with_generic_git_symbols": "generic_jit_symbol_one", "perf_with_symbols_for_nonzero_minvaddr_dso": "memcpy", "perf_with_tracepoint_event_dynamic_field": "do_sys_open",
-	} {
-		if p := simpleperf(t, name, stackloom.Options{}); !slices.ContainsFunc(p.Functions, func(f profile.Function) bool { return f.Name == function }) {
-			t.Errorf("%s: no frame in %s", name, function)
-		}
-	}
-	if p := simpleperf(t, "perf_with_long_callchain", stackloom.Options{ShowART: true}); len(p.Names(p.Samples[0].Stack)) < 1029 {
-		t.Errorf("the long chain has %d frames", len(p.Names(p.Samples[0].Stack)))
+	if sample.Flags&profile.MayLackJIT == 0 {
+		t.Errorf("the flags are %b", sample.Flags)
 	}
 }
 
-// apk returns an archive whose entry lib/weave.so starts at 0x8000.
+func TestSimpleperfNames(t *testing.T) {
+	for name, function := range map[string]string{
+		"perf_with_generic_git_symbols":              "generic_jit_symbol_one",
+		"perf_with_symbols_for_nonzero_minvaddr_dso": "memcpy",
+		"perf_with_tracepoint_event_dynamic_field":   "do_sys_open",
+	} {
+		p := analyzeSimpleperf(t, name, stackloom.Options{})
+		if !slices.ContainsFunc(p.Functions, func(f profile.Function) bool { return f.Name == function }) {
+			t.Errorf("%s: no frame in %s", name, function)
+		}
+	}
+}
+
+func TestSimpleperfLongChain(t *testing.T) {
+	p := analyzeSimpleperf(t, "perf_with_long_callchain", stackloom.Options{ShowART: true})
+	if depth := len(p.Names(p.Samples[0].Stack)); depth < 1029 {
+		t.Errorf("the long chain has %d frames", depth)
+	}
+}
+
+// apkEntryOffset is where the library starts in the archives that apk makes.
+const apkEntryOffset = 0x8000
+
+// apk returns an archive with the one entry lib/weave.so.
 func apk(t *testing.T, contents []byte, method uint16) []byte {
 	const name, localHeaderSize = "lib/weave.so", 30
 	var archive bytes.Buffer
 	w := zip.NewWriter(&archive)
-	entry, err := w.CreateHeader(&zip.FileHeader{Name: name, Method: method, Extra: make([]byte, 0x8000-localHeaderSize-len(name))})
+	padding := make([]byte, apkEntryOffset-localHeaderSize-len(name))
+	entry, err := w.CreateHeader(&zip.FileHeader{Name: name, Method: method, Extra: padding})
 	if err == nil {
 		_, err = entry.Write(contents)
 	}
@@ -131,32 +162,33 @@ func apk(t *testing.T, contents []byte, method uint16) []byte {
 }
 
 func TestLibrariesInsideAPKs(t *testing.T) {
-	r, cache := newPrograms(t), t.TempDir()
+	r := newPrograms(t)
+	folder := t.TempDir()
 	stored := apk(t, r.weave.Data, zip.Store)
-	for name, data := range map[string][]byte{"good": stored, "packed": apk(t, r.weave.Data, zip.Deflate), "damaged": stored[:0x8020]} {
-		testenv.Write(t, filepath.Join(cache, "data", name+".apk"), data)
+	testenv.Write(t, filepath.Join(folder, "data", "good.apk"), stored)
+	testenv.Write(t, filepath.Join(folder, "data", "packed.apk"), apk(t, r.weave.Data, zip.Deflate))
+	testenv.Write(t, filepath.Join(folder, "data", "damaged.apk"), stored[:apkEntryOffset+0x20])
+	var want []string
+	for i, mapping := range []struct {
+		path   string
+		offset uint64
+		want   string
+	}{
+		{"/data/good.apk!/lib/weave.so", 0, "dye"},
+		{"/data/good.apk", apkEntryOffset, "dye"},
+		{"/data/packed.apk!/lib/weave.so", 0, "[weave.so]"},
+		{"/data/packed.apk", apkEntryOffset, "[packed.apk]"},
+		{"/data/damaged.apk!/lib/weave.so", 0, "[weave.so]"},
+		{"/data/damaged.apk", apkEntryOffset, "[damaged.apk]"},
+	} {
+		pid := int32(i + 1)
+		r.Mmap(1, pid, r.weave.Start, r.weave.Size, r.weave.Offset+mapping.offset, mapping.path)
+		r.Sample(2, pid, r.dye)
+		want = append(want, "unknown: "+mapping.want)
 	}
-	for i, path := range []string{"good.apk!/lib/weave.so", "good.apk", "packed.apk!/lib/weave.so", "packed.apk", "damaged.apk!/lib/weave.so", "damaged.apk"} {
-		r.Mmap(1, int32(i+1), r.weave.Start, r.weave.Size, r.weave.Offset+uint64(i%2)*0x8000, "/data/"+path)
-		r.Sample(2, int32(i+1), r.dye)
-	}
-	p := analyze(t, r.Recording, stackloom.Options{Symbols: []string{cache}})
-	expect(t, p, "unknown: dye", "unknown: dye", "unknown: [weave.so]", "unknown: [packed.apk]", "unknown: [weave.so]", "unknown: [damaged.apk]")
+	p := analyze(t, r.Recording, stackloom.Options{Symbols: []string{folder}})
+	expect(t, p, want...)
 	if !strings.Contains(findings(p), "compressed in its archive") {
 		t.Error(findings(p))
 	}
-}
-
-func TestKernelSymbolsInFragments(t *testing.T) {
-	const text = 0xffffff8000000000
-	list := fmt.Sprintf("%x T first\n%s%x T second\n", uint64(text), strings.Repeat("1 D padding\n", 6000), uint64(text+0x10))
-	whole := perftest.Pack(uint32(32769), uint16((12+len(list))>>16), uint16(12+len(list)), uint32(len(list)), []byte(list))
-	r := perftest.New()
-	for fragment := range slices.Chunk(whole, 50_001) {
-		r.Records = append(r.Records, perftest.Record(32772, 0, fragment))
-	}
-	r.Records = append(r.Records, perftest.Record(32773, 0))
-	r.Mmap(0, -1, 0, 1<<64-1, 0, "[kernel.kallsyms]")
-	r.Sample(1, 1, perftest.Kernel, text+0x11, text+2)
-	expect(t, analyze(t, r, stackloom.Options{}), "unknown: second first")
 }

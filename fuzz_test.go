@@ -21,17 +21,22 @@ func FuzzAnalyze(f *testing.F) {
 	r.Comm(1, 1, 1, "app")
 	r.Mmap(2, 1, weave.Start, weave.Size, weave.Offset, "/weave")
 	r.Mmap(2, 1, 0x1000, 0x1000, 0, "//anon")
-	r.Mmap(0, -1, 0xffffffff81000000, 0x1000, 0xffffffff81000000, "[kernel.kallsyms]_text")
-	r.Sample(3, 1, perftest.Kernel, 0xffffffff81000010, perftest.User, weave.At("dye"), 0x1001, weave.At("main")+1)
+	mapKernel(r)
+	r.Sample(3, 1, perftest.Kernel, kernelText+0x10, perftest.User, weave.At("dye"), 0x1001, weave.At("main")+1)
 	r.Fork(4, 2, 2, 1)
 	r.Exec(5, 2, "child")
-	r.Side(14, 1<<13, 6)
+	r.Side(recordSwitch, miscSwitchOut, 6)
 	r.Sample(7, 2, weave.At("dye"))
 	f.Add(r.File())
 	f.Add(r.Pipe())
 	f.Add(testenv.Read(f, testenv.Path("internal/demo/weave.data"))[:6000])
-	f.Add([]byte(`{"type":"module","pid":1,"path":"/weave","base":"0x400000","size":"0x2000"}` + "\n" + `{"type":"sample","pid":1,"tid":2,"ns":3,"stack":["0x401061"]}`))
-	options := stackloom.Options{Sysroot: testenv.Path("internal/demo"), Kallsyms: testenv.Path("internal/demo/weave"), NoCache: true}
+	f.Add([]byte(`{"type":"module","pid":1,"path":"/weave","base":"0x400000","size":"0x2000"}` + "\n" +
+		`{"type":"sample","pid":1,"tid":2,"ns":3,"stack":["0x401061"]}`))
+	options := stackloom.Options{
+		Sysroot:  testenv.Path("internal/demo"),
+		Kallsyms: testenv.Path("internal/demo/weave"),
+		NoCache:  true,
+	}
 	f.Setenv("DEBUGINFOD_URLS", "")
 	f.Setenv("_NT_SYMBOL_PATH", "")
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -43,10 +48,14 @@ func FuzzAnalyze(f *testing.F) {
 			t.Errorf("%d of %d samples are counted", q.Samples, len(p.Samples))
 		}
 		p = withAnyWallClock(p)
-		for _, write := range []func(io.Writer, *profile.Profile, profile.Measure) error{export.Folded, export.PprofWithTimes, export.Chrome, export.SVG} {
-			err = errors.Join(err, write(io.Discard, p, profile.Measure{}))
-		}
-		if err = errors.Join(err, export.Script(io.Discard, p, export.ScriptOptions{})); err != nil {
+		err = errors.Join(
+			export.Folded(io.Discard, p, profile.Measure{}),
+			export.PprofWithTimes(io.Discard, p, profile.Measure{}),
+			export.Chrome(io.Discard, p, profile.Measure{}),
+			export.SVG(io.Discard, p, profile.Measure{}),
+			export.Script(io.Discard, p, export.ScriptOptions{}),
+		)
+		if err != nil {
 			t.Error(err)
 		}
 	})

@@ -43,11 +43,7 @@ func TestAChainIsCompleteOnlyIfItsRootIsRecognised(t *testing.T) {
 }
 
 func TestWindowsStacksAreCompleteOnlyFromTheStartOfAThread(t *testing.T) {
-	trace := stackloom.File(testenv.Corpus(t, "etl", "net.4.5.2.x64.etl"))
-	p, err := stackloom.Analyze(t.Context(), trace, stackloom.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	p := analyzeCorpusTrace(t)
 	seen := map[profile.Stop]int{}
 	for _, s := range p.Samples {
 		var modules string // of the user frames, outermost first

@@ -63,7 +63,7 @@ func (s *schedule) sample(tid int32, time int64, event int) {
 }
 
 func (s *schedule) switchRecord(tid int32, time int64, misc uint16) {
-	s.Records = append(s.Records, perftest.Record(14, misc, int32(1), tid, time, 1))
+	addRecord(s.Recording, recordSwitch, misc, int32(1), tid, time, 1)
 }
 
 // duration is anything from 10 ns to 30 ms, short times being as likely as long ones.
@@ -282,5 +282,19 @@ func TestAnInputWithoutSleepsIsPointedOutInWallTime(t *testing.T) {
 	want := map[threadTime]int64{{1, running}: 1e9, {7, running}: 1000}
 	if diff := cmp.Diff(want, wallTimes(t, p)); diff != "" || len(p.Warnings) != 1 {
 		t.Errorf("warnings %q, times (-want +got):\n%s", p.Warnings, diff)
+	}
+}
+
+func TestSleepsWithoutSamplesMakeAWallClock(t *testing.T) {
+	r := perftest.New()
+	addRecord(r, recordSwitch, miscSwitchOut, int32(1), int32(1), 10, 1)
+	addRecord(r, recordSwitch, 0, int32(1), int32(1), 40, 1)
+	p := analyze(t, r, stackloom.Options{})
+	p, wall, err := p.WithWallClock()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p.Events[wall].Weight != 30 {
+		t.Errorf("got %+v", p.Events)
 	}
 }
