@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -21,9 +20,7 @@ func (l *lab) mainFindings() []finding {
 		Samples  int
 		Findings []finding
 	}
-	if err := json.Unmarshal([]byte(l.sh("stackloom report --json")), &r); err != nil {
-		l.Fatal(err)
-	}
+	l.decodeJSON("stackloom report --json", &r)
 	if r.Samples == 0 {
 		l.Fatal("there are no samples")
 	}

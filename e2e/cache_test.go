@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stackloom/stackloom/internal/testenv"
@@ -14,7 +15,9 @@ import (
 // newCacheLab has a program with enough debug information to be indexed, and its answers without a cache.
 func newCacheLab(t *testing.T) (l *lab, expectAnswers func(prefix string)) {
 	l = newLab(t, "g++", "llvm-symbolizer-22")
-	l.sh(`printf '#include <regex>\nint main(int, char **v) { return std::regex_match(v[0], std::regex("a")); }' | g++ -O1 -g -xc++ - -o app`)
+	l.write("regex.cc", `#include <regex>
+		int main(int, char **v) { return std::regex_match(v[0], std::regex("a")); }`)
+	l.sh("g++ -O1 -g regex.cc -o app")
 	l.listInstructions("app")
 	const ask = "stackloom symbolize --verbose --obj app <addresses"
 	l.sh("STACKLOOM_CACHE=/dev/null %s >answers", ask)
@@ -26,7 +29,10 @@ func newCacheLab(t *testing.T) (l *lab, expectAnswers func(prefix string)) {
 
 func TestTheCacheChangesNothingButTheTime(t *testing.T) {
 	l, expectAnswers := newCacheLab(t)
-	expectIndexes := func(want string) { l.Helper(); l.contains(l.sh("stackloom cache"), ": "+want+" indexed file") }
+	expectIndexes := func(want string) {
+		l.Helper()
+		l.contains(l.sh("stackloom cache"), ": "+want+" indexed file")
+	}
 	expectAnswers("")
 	expectIndexes("0")
 	expectAnswers("STACKLOOM_CACHE_MB=0")
@@ -37,11 +43,17 @@ func TestTheCacheChangesNothingButTheTime(t *testing.T) {
 	l.contains(l.sh("stat -c %%a .cache/stackloom{,/*.index}"), "700\n600\n")
 
 	paths, _ := filepath.Glob(l.path(".cache/stackloom/*.index"))
-	sound, random := testenv.Read(t, paths[0]), rand.New(rand.NewPCG(1, 2))
+	sound := testenv.Read(t, paths[0])
+	random := rand.New(rand.NewPCG(1, 2))
 	for round := range 12 {
-		damaged, at := append([]byte(nil), sound...), random.IntN(len(sound))
-		if damaged[at] ^= 1 << random.IntN(8); round%4 == 0 {
-			damaged = damaged[:at*min(round, 1)]
+		damaged := slices.Clone(sound)
+		at := random.IntN(len(sound))
+		damaged[at] ^= 1 << random.IntN(8)
+		switch round {
+		case 0:
+			damaged = nil
+		case 4, 8:
+			damaged = damaged[:at]
 		}
 		if err := os.WriteFile(paths[0], damaged, 0o600); err != nil {
 			t.Fatal(err)
@@ -71,5 +83,6 @@ func TestWarmAnalysisGivesTheSameBytes(t *testing.T) {
 	l := newPerfLab(t)
 	l.sh("gcc -O2 -g inlines.c -o app")
 	l.record("./app")
-	l.sh("for i in 1 2 3; do stackloom export -o $i.pprof; done; cmp 1.pprof 2.pprof; cmp 1.pprof 3.pprof; ls .cache/stackloom/*.index")
+	l.sh("for i in 1 2 3; do stackloom export -o $i.pprof; done")
+	l.sh("cmp 1.pprof 2.pprof; cmp 1.pprof 3.pprof; ls .cache/stackloom/*.index")
 }

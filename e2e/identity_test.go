@@ -23,7 +23,12 @@ func (l *lab) expectRefused(args, status, reason string) {
 	}
 }
 
-var changes = map[string]string{"rebuilt": "gcc -O2 -g impostor.c -o app", "overwritten": "cat impostor >app", "renamed over": "mv impostor app"}
+// changes are scripts that put another program in the place of app.
+var changes = map[string]string{
+	"rebuilt":      "gcc -O2 -g impostor.c -o app",
+	"overwritten":  "cat impostor >app",
+	"renamed over": "mv impostor app",
+}
 
 func TestABinaryThatChangedAfterRecording(t *testing.T) {
 	for name, change := range changes {
@@ -31,7 +36,8 @@ func TestABinaryThatChangedAfterRecording(t *testing.T) {
 			l := newPerfLab(t)
 			l.sh(buildBoth)
 			l.record("./app")
-			l.sh("for f in .debug/%s/app/*/elf; do rm $f; cp app $f; done; %s", l.dir, change) // perf's copy is a hard link
+			l.sh("for f in .debug/%s/app/*/elf; do rm $f; cp app $f; done", l.dir) // perf's copy is a hard link
+			l.sh("%s", change)
 			l.expectInlines("")
 			l.sh("for f in .debug/%s/app/*/elf; do cat app >$f; done", l.dir)
 			l.expectRefused("", "mismatch", "build id")
@@ -74,11 +80,13 @@ func TestAnotherMountNamespace(t *testing.T) {
 
 func TestOverlaysAndMovedRecordingsKeepWorking(t *testing.T) {
 	l := newPerfLab(t, "unshare")
-	const mount = "mount -t tmpfs none top && mkdir top/upper top/work && mount -t overlay -o lowerdir=lower,upperdir=top/upper,workdir=top/work none merged"
+	const mount = "mount -t tmpfs none top && mkdir top/upper top/work && " +
+		"mount -t overlay -o lowerdir=lower,upperdir=top/upper,workdir=top/work none merged"
 	l.sh("mkdir lower top merged; gcc -O2 -g inlines.c -o lower/app")
 	l.needs("unshare -m sh -c '" + mount + "'")
 	for _, option := range []string{"", "-z"} {
-		folded := l.sh("unshare -m sh -c '%s && %s %s merged/app && stackloom export --weight samples'", mount, perfRecord, option)
+		record := perfRecord + " " + option + " merged/app"
+		folded := l.sh("unshare -m sh -c '%s && %s && stackloom export --weight samples'", mount, record)
 		l.expect(parseFolded(folded), `;spin$`, fromStart+"outer;")
 	}
 	l.record("-N -o lower/perf.data lower/app")

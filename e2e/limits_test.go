@@ -19,9 +19,11 @@ func TestInputPastTheLimitsIsRefusedUnderCaps(t *testing.T) {
 	}
 	l.sh(`gcc -O2 -g -gz inlines.c -o app; objcopy --strip-all app bare
 		head -c 20M /dev/zero | gzip -9 >part.gz; head -c 20M /dev/zero | xz -0 >part.xz
-		for i in $(seq 200); do cat part.gz >>bomb.gz; cat part.xz >>bomb.xz; done; objcopy --add-section .gnu_debugdata=bomb.xz bare`)
+		for i in $(seq 200); do cat part.gz >>bomb.gz; cat part.xz >>bomb.xz; done
+		objcopy --add-section .gnu_debugdata=bomb.xz bare`)
 	l.contains(capped("true", "report bomb.gz"), "bomb.gz: ", "status 1")
-	l.contains(capped(`printf '{"type":"thread","name":"'; tr '\0' a </dev/zero`, "report -"), "standard input: ", "4 MiB", "status 1")
+	const endlessName = `printf '{"type":"thread","name":"'; tr '\0' a </dev/zero`
+	l.contains(capped(endlessName, "report -"), "standard input: ", "4 MiB", "status 1")
 	l.contains(capped(`tr '\0' 1 </dev/zero`, "symbolize -e app"), "longer than 2 MB", "status 1")
 	l.contains(capped("true", "symbolize -e bare 0x1040"), "bare: ", "more than the limit")
 

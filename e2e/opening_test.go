@@ -12,7 +12,7 @@ import (
 
 func TestTheViewersTokenIsInNoArguments(t *testing.T) {
 	l := newLab(t, "timeout")
-	testenv.Write(t, l.path("bin/xdg-open"), []byte("#!/bin/sh\necho \"$@\" >opened\n"))
+	l.write("bin/xdg-open", "#!/bin/sh\necho \"$@\" >opened\n")
 	l.sh(`mkdir tmp; mkfifo opened
 		DISPLAY=:none TMPDIR=$PWD/tmp PATH=$PWD/bin:$PATH stackloom view %s >address &
 		trap "kill $!; wait" EXIT

@@ -3,12 +3,10 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -42,18 +40,6 @@ func TestOddNamesStayText(t *testing.T) {
 	}
 }
 
-func (l *lab) browser() context.Context {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.WindowSize(1400, 900),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.WSURLReadTimeout(2*time.Minute))
-	ctx, cancel := context.WithTimeout(context.Background(), 4*time.Minute)
-	l.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
-	l.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	l.Cleanup(cancel)
-	return ctx
-}
-
 // inSpeedscope returns the text of speedscope's table of functions for a file.
 func (l *lab) inSpeedscope(name string) string {
 	page := testenv.Path("tools/node_modules/speedscope/dist/release/index.html")
@@ -61,12 +47,17 @@ func (l *lab) inSpeedscope(name string) string {
 		testenv.Lacks(l, "needs npm ci in tools: %v", err)
 	}
 	ctx := l.browser()
-	// The table has only the rows that fit the window.
-	if err := chromedp.Do(ctx, chromedp.EmulateViewport(1400, 12000), chromedp.Navigate("file://"+page+"#view=sandwich"),
-		chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{l.path(name)})); err != nil {
+	err := chromedp.Do(ctx,
+		chromedp.EmulateViewport(1400, 12000), // the table has only the rows that fit the window
+		chromedp.Navigate("file://"+page+"#view=sandwich"),
+		chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{l.path(name)}),
+	)
+	if err != nil {
 		l.Fatal(err)
 	}
-	text, err := chromedp.Run(ctx, chromedp.Poll[string](`document.querySelector("table") && document.body.innerText.includes("%") && document.body.innerText`))
+	const textOnceLoaded = `document.querySelector("table") && document.body.innerText.includes("%") &&
+		document.body.innerText`
+	text, err := chromedp.Run(ctx, chromedp.Poll[string](textOnceLoaded))
 	if err != nil {
 		l.Fatal(err)
 	}

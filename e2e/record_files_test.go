@@ -66,7 +66,8 @@ func TestRunsThatFailEarlyPushNoLargerRecordingOut(t *testing.T) {
 	}
 	l.sh("cmp first perf.data.old.1; cmp second perf.data.old.2")
 	l.sh("%s sh -c './brief; exit 1' || [[ ! -e perf.data.old.3 ]]", ownRecord)
-	l.contains(l.sh("stackloom script -o first second 2>&1 || cmp first perf.data.old.1"), "would overwrite a recording")
+	refusal := l.sh("stackloom script -o first second 2>&1 || cmp first perf.data.old.1")
+	l.contains(refusal, "would overwrite a recording")
 }
 
 func TestAKilledRecordersFileSaysSoAndPassesNoGate(t *testing.T) {

@@ -22,28 +22,32 @@ func TestRecordGivesWholeDeepStacks(t *testing.T) {
 	l.sh("gcc -O2 -g -DDEPTH=150 -DROOM=200 tall.c -o app; " + ownRecord + "./app")
 	l.expect(l.stacks(""), `;spin$`, fromStart+`(descend;){150}spin$`)
 	l.contains(l.sh("perf script -F ip,sym --max-stack 200"), " descend\n", " main\n", " _start\n")
-	l.sh(ownRecord + "--raw ./app; [[ $(stat -c %%a perf.data) == 600 && $(stat -c %%s perf.data) -gt $((20 * $(stat -c %%s perf.data.old))) ]]")
+	l.sh(ownRecord + "--raw ./app")
+	l.sh("[[ $(stat -c %%a perf.data) == 600 && $(stat -c %%s perf.data) -gt $((20 * $(stat -c %%s perf.data.old))) ]]")
 	l.expect(l.stacks(""), `;spin$`, fromStart+`(descend;){150}spin$`)
 
 	const beyondTheCopy = "gcc -O2 -g -DDEPTH=40 -DROOM=4000 tall.c -o app %s; " + ownRecord + "./app"
 	l.sh(beyondTheCopy, "-fno-omit-frame-pointer")
 	l.expect(l.stacks(""), `;spin$`, `^app;(__libc_start_call_main|\[libc.so.6[+\w]*\]);(main;)?(descend;){40}spin$`)
 	l.sh(beyondTheCopy, "")
-	l.expectStops("stack_truncated", l.expect(l.stacks(""), `;spin$`, `^app;\[incomplete\];(descend;)+spin$`)-1)
+	stopped := l.expect(l.stacks(""), `;spin$`, `^app;\[incomplete\];(descend;)+spin$`)
+	l.expectStops("stack_truncated", stopped-1)
 	l.contains(l.sh("stackloom report"), "cut at 64 KB")
 }
 
 func TestRecordJoinsWhatNoCopyHolds(t *testing.T) {
 	l := newPerfLab(t)
 	l.sh("gcc -O2 -g -DROOM=400 deep.c -o app; " + ownRecord + "./app on-the-way")
-	l.expectStops("joined", l.expect(l.stacks(""), `;spin$`, fromStart+`left;(descend;){201}spin$`))
+	joined := l.expect(l.stacks(""), `;spin$`, fromStart+`left;(descend;){201}spin$`)
+	l.expectStops("joined", joined)
 	l.expect(l.stacks("--no-join"), `;spin$`, `^app;\[incomplete\];(descend;)+spin$`)
 }
 
 func TestRecordKeepsWhatVanishes(t *testing.T) {
 	l := newPerfLab(t, "unshare")
 	l.needs("unshare -m true")
-	l.sh("mkdir box; " + ownRecord + "unshare -m sh -c 'mount -t tmpfs none box; gcc -O2 -g inlines.c -o box/app; box/app'")
+	const inBox = "mount -t tmpfs none box; gcc -O2 -g inlines.c -o box/app; box/app"
+	l.sh("mkdir box; %s unshare -m sh -c '%s'", ownRecord, inBox)
 	l.expectInlines("--comm app")
 	l.sh("gcc -O1 -g inlines.c -o app; " + ownRecord + "sh -c './app; rm app'")
 	l.expectInlines("--comm app")
@@ -55,7 +59,8 @@ func TestRecordFollowsAProgramThatIsReplaced(t *testing.T) {
 			l := newPerfLab(t)
 			l.sh(buildBoth)
 			// The recorder has opened the first program once its file has some samples.
-			l.sh("%s sh -c 'until [ $(stat -c %%s perf.data) -gt 20000 ]; do ./app; done; %s; ./app'", ownRecord, change)
+			const untilSampled = "until [ $(stat -c %s perf.data) -gt 20000 ]; do ./app; done"
+			l.sh("%s sh -c '%s; %s; ./app'", ownRecord, untilSampled, change)
 			s := l.stacks("--symbols kept --comm app")
 			l.expect(s, `;middle;inner;spin$`, inInlines)
 			l.expect(s, `impostor_middle;inner;spin$`, fromStart+`impostor_outer;wrapper;impostor_middle;inner;spin$`)
@@ -66,12 +71,17 @@ func TestRecordFollowsAProgramThatIsReplaced(t *testing.T) {
 func TestRecordStatusesSignalsAndFailures(t *testing.T) {
 	l := newPerfLab(t)
 	l.sh("gcc -O2 -g -DWORK=20000 naps.c -o long; gcc -O2 -g -DWORK=300 naps.c -o app")
-	const inWork, untilData = fromStart + `work$`, " & until [[ $(stat -c %%s perf.data) -gt 20000 ]]; do sleep 0.05; done; "
+	const inWork = fromStart + `work$`
+	const untilData = "until [[ $(stat -c %s perf.data) -gt 20000 ]]; do sleep 0.05; done"
 	l.contains(l.sh("echo hello | "+ownRecord+"sh -c 'cat; exit 7' || echo $?"), "hello\n7\n")
-	l.contains(l.sh("rm perf.data; "+ownRecord+"./long"+untilData+"kill $!; wait $! || echo $?"), "143")
+	l.contains(l.sh("rm perf.data; %s ./long & %s; kill $!; wait $! || echo $?", ownRecord, untilData), "143")
 	l.expect(l.stacks(""), `;work$`, inWork)
 
-	l.sh("./long & long=$!; trap 'kill $long' EXIT; until [[ /proc/$long/exe -ef long ]]; do sleep 0.01; done; " + ownRecord + "-o attached.data --pid $long --duration 0.5; rm perf.data; " + ownRecord + "--pid $long" + untilData + "kill -9 $!")
+	l.sh(`./long & long=$!; trap 'kill $long' EXIT
+		until [[ /proc/$long/exe -ef long ]]; do sleep 0.01; done
+		%[1]s -o attached.data --pid $long --duration 0.5
+		rm perf.data
+		%[1]s --pid $long & %[2]s; kill -9 $!`, ownRecord, untilData)
 	l.expect(l.stacks("attached.data"), `;work$`, inWork)
 	l.expect(l.stacks(""), `;work$`, inWork)
 
@@ -81,7 +91,9 @@ func TestRecordStatusesSignalsAndFailures(t *testing.T) {
 		t.Errorf("off the CPU for %d ms", asleep)
 	}
 	l.needs("unshare -m true")
-	l.contains(l.sh("mkdir small; unshare -m sh -c 'mount -t tmpfs -o size=32k none small; "+ownRecord+"-F 9999 -o small/f ./app || stackloom report small/f' 2>&1"), "no space left", "  work\n")
+	const onASmallDisk = "mount -t tmpfs -o size=32k none small; " +
+		ownRecord + "-F 9999 -o small/f ./app || stackloom report small/f"
+	l.contains(l.sh("mkdir small; unshare -m sh -c '%s' 2>&1", onASmallDisk), "no space left", "  work\n")
 }
 
 // asNobody returns the words that run a command without privileges, which can use ./stackloom and write here.

@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -18,7 +19,8 @@ func TestCutStacksAreMarkedAndJoinedOnlyWhereSafe(t *testing.T) {
 	l.sh("stackloom report | grep 'cut at 8 KB: use stackloom record, or perf record --call-graph dwarf,32768'")
 
 	l.record("./app on-the-way")
-	l.expectStops("joined", l.expect(l.stacks(""), `;spin$`, fromStart+`left;(descend;){201}spin$`))
+	joined := l.expect(l.stacks(""), `;spin$`, fromStart+`left;(descend;){201}spin$`)
+	l.expectStops("joined", joined)
 	l.expect(l.stacks("--no-join"), `;spin$`, cut)
 
 	l.record("./app on-the-way two-callers")
@@ -53,7 +55,8 @@ func TestCgoStopsAtItsStackSwitch(t *testing.T) {
 	l := newPerfLab(t)
 	l.sh("go build -o app cgo.go")
 	l.record("./app")
-	l.expectStops("stack_switch", l.expect(l.stacks(""), `in_c;spin$`, `^app;\[incomplete\];runtime.asmcgocall;(_cgo_\w+;)?in_c;spin$`))
+	stopped := l.expect(l.stacks(""), `in_c;spin$`, `^app;\[incomplete\];runtime.asmcgocall;(_cgo_\w+;)?in_c;spin$`)
+	l.expectStops("stack_switch", stopped)
 }
 
 // removeMapFiles clears away what the recorded runtime left in /tmp.
@@ -69,9 +72,11 @@ func TestNode(t *testing.T) {
 	for _, option := range []string{"--perf-basic-prof", "--perf-prof"} {
 		t.Run(option, func(t *testing.T) {
 			l := newPerfLab(t, "node")
-			l.record("--call-graph dwarf,32768 -k mono node --interpreted-frames-native-stack --no-turbo-inlining " + option + " hot.js")
+			const node = "node --interpreted-frames-native-stack --no-turbo-inlining "
+			l.record("--call-graph dwarf,32768 -k mono " + node + option + " hot.js")
 			l.removeMapFiles()
-			l.expect(l.stacks(""), `inner .*hot.js.*JsonParser`, `^node;_start;.*;node::Start.*outer \S*hot.js[^;]*;[^;]*inner \S*hot.js`)
+			l.expect(l.stacks(""), `inner .*hot.js.*JsonParser`,
+				`^node;_start;.*;node::Start.*outer \S*hot.js[^;]*;[^;]*inner \S*hot.js`)
 		})
 	}
 }
@@ -79,7 +84,8 @@ func TestNode(t *testing.T) {
 func TestJava(t *testing.T) {
 	l := newPerfLab(t, "javac")
 	l.sh("javac Hot.java")
-	l.record("--call-graph dwarf,16384 java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:-Inline Hot")
+	const java = "java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:-Inline"
+	l.record("--call-graph dwarf,16384 " + java + " Hot")
 	l.removeMapFiles()
 	l.expect(l.stacks(""), `Hot.inner\(\)$`, `^java;(_*clone3?|\[libc.so.6[+\w]*\]);.*(JavaMain|\[libjli.so[+\w]*\]);`)
 }
@@ -92,9 +98,13 @@ func TestMapFilesOfOthersAreNotUsed(t *testing.T) {
 		if !strings.HasPrefix(m.Path, "/tmp/perf-") {
 			continue
 		}
-		for change, reason := range map[string]string{"chown 12345 %[1]s": "neither you nor root", "chown $(id -u) %[1]s; touch -d yesterday %[1]s": "older than the process"} {
+		for change, reason := range map[string]string{
+			"chown 12345 %[1]s": "neither you nor root",
+			"chown $(id -u) %[1]s; touch -d yesterday %[1]s": "older than the process",
+		} {
 			l.needs(fmt.Sprintf(change, m.Path))
-			if got := l.report("").module(m.Path[len("/tmp/"):]); got.Status != "failed" || !strings.Contains(got.Reason, reason) {
+			got := l.report("").module(filepath.Base(m.Path))
+			if got.Status != "failed" || !strings.Contains(got.Reason, reason) {
 				t.Errorf("after %s: %+v", change, got)
 			}
 		}

@@ -57,7 +57,8 @@ func TestDebugInformationFoundLaterWins(t *testing.T) {
 	for _, id := range []string{"sha1", "none"} {
 		t.Run(id, func(t *testing.T) {
 			l := newPerfLab(t)
-			l.sh("mkdir kept other; gcc -O2 -g -Wl,--build-id=%s inlines.c -o kept/app; objcopy --strip-debug kept/app app", id)
+			l.sh("mkdir kept other; gcc -O2 -g -Wl,--build-id=%s inlines.c -o kept/app", id)
+			l.sh("objcopy --strip-debug kept/app app")
 			l.sh("gcc -O2 -g -Wl,--build-id=%s -fstack-protector-all -falign-functions=64 impostor.c -o other/app", id)
 			l.sh("%s ./app; rm app", ownRecord)
 			for _, args := range []string{"", "--symbols other"} {
@@ -133,7 +134,8 @@ func TestDiffComparesNoFunctionsOnceASideHasLostItsNames(t *testing.T) {
 				t.Errorf("a function has a verdict:\n%s", said)
 			}
 			l.contains(l.sh("stackloom diff --json before.data perf.data"), `"functions":[]`, `"withheld":`)
-			l.contains(l.sh("stackloom diff --fail-above 5 perf.data before.data 2>&1 || true"), "profile after", "the total grew")
+			reversed := l.sh("stackloom diff --fail-above 5 perf.data before.data 2>&1 || true")
+			l.contains(reversed, "profile after", "the total grew")
 			l.contains(l.sh("stackloom diff --view --no-open before.data perf.data 2>&1 || true"), "cannot be matched")
 			l.contains(l.sh("stackloom diff --symbols kept before.data perf.data"), "  work\n")
 		})

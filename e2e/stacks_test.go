@@ -3,14 +3,14 @@
 package e2e
 
 import (
-	"strconv"
 	"strings"
 	"testing"
 )
 
 func TestEveryWayOfBuildingGivesTheSameStack(t *testing.T) {
 	const cc = "gcc -O2 -g inlines.c -o app "
-	const separate = "&& objcopy --only-keep-debug app app.debug && objcopy --strip-all --add-gnu-debuglink=app.debug app"
+	const separate = "&& objcopy --only-keep-debug app app.debug " +
+		"&& objcopy --strip-all --add-gnu-debuglink=app.debug app"
 	for name, build := range map[string]string{
 		"bfd":                         cc + "-fuse-ld=bfd",
 		"gold":                        cc + "-fuse-ld=gold",
@@ -40,7 +40,7 @@ func TestEveryWayOfBuildingGivesTheSameStack(t *testing.T) {
 				l.expect(s, `;spin$`, inInlines)
 			}
 			l.sh("%s -z -o anonymous.data ./app", perfRecord)
-			l.expectInlines("anonymous.data --sysroot /") // only the segments can vouch for the file
+			l.expectInlines("anonymous.data --sysroot /") // only the segments show that it is the right file
 		})
 	}
 }
@@ -48,13 +48,25 @@ func TestEveryWayOfBuildingGivesTheSameStack(t *testing.T) {
 func TestEveryWayOfRecordingGivesTheSameStack(t *testing.T) {
 	l := newPerfLab(t)
 	l.sh("gcc -O2 -g inlines.c -o app")
-	for _, args := range []string{"timeout 60 ./app", "sh -c 'exec ./app'", "sh -c './app; ./app'", "-z ./app", "--buildid-mmap ./app", "-k mono -d -s ./app", "-o - ./app >perf.data", "-z -o - ./app >perf.data"} {
+	for _, args := range []string{
+		"timeout 60 ./app",
+		"sh -c 'exec ./app'",
+		"sh -c './app; ./app'",
+		"-z ./app",
+		"--buildid-mmap ./app",
+		"-k mono -d -s ./app",
+		"-o - ./app >perf.data",
+		"-z -o - ./app >perf.data",
+	} {
 		l.record(args)
 		l.expectInlines("")
 		l.expectInlines("- <perf.data")
 		l.expectInlines("<(cat perf.data)")
-		if got, want := l.report("").Samples, l.sh("perf script -G -F tid | wc -l"); strings.TrimSpace(want) != strconv.Itoa(got) && !strings.Contains(args, "-z -o -") {
-			l.Errorf("%s: %d samples, perf has %s", args, got, want)
+		got := l.report("").Samples
+		want := l.number("perf script -G -F tid | wc -l")
+		isCompressedPipe := strings.Contains(args, "-z -o -")
+		if got != want && !isCompressedPipe {
+			l.Errorf("%s: %d samples, perf has %d", args, got, want)
 		}
 	}
 	for _, command := range []string{"timeout 60 ./app", "sh -c 'exec ./app'", "sh -c './app; ./app'"} {
@@ -63,7 +75,8 @@ func TestEveryWayOfRecordingGivesTheSameStack(t *testing.T) {
 	}
 	l.sh("perf record -q -e cpu-clock --call-graph dwarf --threads -o folder ./app")
 	l.expectInlines("folder")
-	l.expect(parseFolded(l.sh("%s -o - ./app | stackloom export --weight samples -", perfRecord)), `;spin$`, fromStart+"outer;")
+	piped := l.sh("%s -o - ./app | stackloom export --weight samples -", perfRecord)
+	l.expect(parseFolded(piped), `;spin$`, fromStart+"outer;")
 }
 
 func TestFramePointersAndNoCallGraph(t *testing.T) {
@@ -123,15 +136,23 @@ func TestSignalHandlers(t *testing.T) {
 
 func TestStubsAndTheVDSO(t *testing.T) {
 	for name, flags := range map[string]string{
-		"lazy": "-Wl,-z,lazy", "now": "-Wl,-z,now", "IBT": "-fcf-protection -Wl,-z,ibtplt", "no CFI": "-Wl,--no-ld-generated-unwind-info",
-		"gold": "-fuse-ld=gold", "lld": "-fuse-ld=lld", "lld IBT": "-fuse-ld=lld -Wl,-z,force-ibt", "mold": "-fuse-ld=mold",
+		"lazy":    "-Wl,-z,lazy",
+		"now":     "-Wl,-z,now",
+		"IBT":     "-fcf-protection -Wl,-z,ibtplt",
+		"no CFI":  "-Wl,--no-ld-generated-unwind-info",
+		"gold":    "-fuse-ld=gold",
+		"lld":     "-fuse-ld=lld",
+		"lld IBT": "-fuse-ld=lld -Wl,-z,force-ibt",
+		"mold":    "-fuse-ld=mold",
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newPerfLab(t, "ld.lld-22", "ld.gold", "mold")
-			l.sh("gcc -O2 -shared -fPIC -DNAME=x plugin.c -o libtiny.so; gcc -O2 -g stubs.c ./libtiny.so -o app %s", flags)
+			l.sh("gcc -O2 -shared -fPIC -DNAME=x plugin.c -o libtiny.so")
+			l.sh("gcc -O2 -g stubs.c ./libtiny.so -o app %s", flags)
 			for _, s := range l.recordBothWays() {
 				l.expect(s, `calls_library|;tiny(@plt)?$`, fromStart+`(calls_library|faults_in_stub)(;|$)`)
-				l.expect(s, `calls_vdso;.*(__vdso_clock_gettime|\[vdso[+\w]*\])`, fromStart+`calls_vdso;(thread_ms;)?_*clock_gettime;`)
+				l.expect(s, `calls_vdso;.*(__vdso_clock_gettime|\[vdso[+\w]*\])`,
+					fromStart+`calls_vdso;(thread_ms;)?_*clock_gettime;`)
 				l.expect(s, `__vdso_clock_gettime`, fromStart)
 			}
 			l.sh("%s -e page-faults ./app; %s -e page-faults -o own.data ./app", perfRecordAny, ownRecord)
@@ -144,21 +165,28 @@ func TestStubsAndTheVDSO(t *testing.T) {
 
 func TestNoreturnCallsColdPartsAndClones(t *testing.T) {
 	l := newPerfLab(t, "g++")
-	l.sh("g++ -O3 -g -falign-functions=1 parts.cc -o app; nm app | grep 'has_cold_part.cold'; nm app | grep 'cloned.*constprop'")
+	l.sh("g++ -O3 -g -falign-functions=1 parts.cc -o app")
+	l.sh("nm app | grep 'has_cold_part.cold'; nm app | grep 'cloned.*constprop'")
 	for _, s := range l.recordBothWays() {
 		l.expect(s, `never_returns;spin\(\)$`, fromStart+`ends_in_call;inlined_last\(\);never_returns;spin\(\)$`)
 		l.expect(s, `rarely;spin\(\)$`, fromStart+`has_cold_part\.cold;inlined_cold\(\);rarely;spin\(\)$`)
-		l.expect(s, `cloned.*spin\(\)$`, fromStart+`cloned\.constprop\.0;cloned\(int\)::'lambda'\(\)::operator\(\)\(\) const;spin\(\)$`)
+		l.expect(s, `cloned.*spin\(\)$`,
+			fromStart+`cloned\.constprop\.0;cloned\(int\)::'lambda'\(\)::operator\(\)\(\) const;spin\(\)$`)
 	}
 }
 
 func TestGo(t *testing.T) {
-	for _, flags := range []string{"", "-ldflags='-s -w'", "-buildmode=pie -ldflags='-s -w -linkmode=external -extldflags=-fuse-ld=lld'"} {
+	for _, flags := range []string{
+		"",
+		"-ldflags='-s -w'",
+		"-buildmode=pie -ldflags='-s -w -linkmode=external -extldflags=-fuse-ld=lld'",
+	} {
 		t.Run(flags, func(t *testing.T) {
 			l := newPerfLab(t, "ld.lld-22")
 			l.sh("go build %s -o app spin.go", flags)
 			for _, s := range l.recordBothWays() {
-				l.expect(s, `main.inner$`, `^app;runtime.goexit;runtime.main;main.main;main.outer;main.middle;main.inner$`)
+				l.expect(s, `main.inner$`,
+					`^app;runtime.goexit;runtime.main;main.main;main.outer;main.middle;main.inner$`)
 			}
 			l.sh("stackloom report --lines | grep -E 'main.inner +/.*/spin.go:[89]$'")
 		})

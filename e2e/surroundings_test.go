@@ -13,23 +13,15 @@ import (
 // newDemoLab has a recording as perf.data, and its program as weave.
 func newDemoLab(t *testing.T, tools ...string) *lab {
 	l := newLab(t, tools...)
-	l.sh("cp %[1]q/weave.data perf.data; cp %[1]q/weave weave; chmod u+wx perf.data weave", testenv.Path("internal/demo"))
+	l.sh("cp %[1]q/weave.data perf.data; cp %[1]q/weave weave", testenv.Path("internal/demo"))
+	l.sh("chmod u+wx perf.data weave")
 	return l
-}
-
-// fails checks the exit status and the complaint of a script.
-func (l *lab) fails(script string, status int, complaint string) {
-	l.Helper()
-	command := l.command(script)
-	out, _ := command.CombinedOutput()
-	if got := command.ProcessState.ExitCode(); got != status || !strings.Contains(string(out), complaint) {
-		l.Errorf("%s: exit %d with %q, want %d with %q", script, got, out, status, complaint)
-	}
 }
 
 // snapshot describes all files of the lab but the cache.
 func (l *lab) snapshot() string {
-	return l.sh(`find . -mindepth 1 -name .cache -prune -o -printf '%%p %%y %%m %%l\n' -type f -exec cksum {} \; | sort`)
+	return l.sh(`find . -mindepth 1 -name .cache -prune -o \
+		-printf '%%p %%y %%m %%l\n' -type f -exec cksum {} \; | sort`)
 }
 
 func (l *lab) expectUnchanged(before string) {
@@ -41,7 +33,8 @@ func (l *lab) expectUnchanged(before string) {
 
 func TestPathsOfTheWrongKindAreRefusedAndKept(t *testing.T) {
 	l := newDemoLab(t)
-	l.sh("mkfifo fifo; mkdir folder; ln -s nowhere dangling; ln -s loop loop; ln perf.data alias; cp perf.data folder/data; echo kept >locked; chmod 444 locked")
+	l.sh("mkfifo fifo; mkdir folder; ln -s nowhere dangling; ln -s loop loop")
+	l.sh("ln perf.data alias; cp perf.data folder/data; echo kept >locked; chmod 444 locked")
 	before := l.snapshot()
 	for args, complaint := range map[string]string{
 		"report fifo":                  "fifo: empty",
@@ -71,8 +64,14 @@ func TestPathsOfTheWrongKindAreRefusedAndKept(t *testing.T) {
 		l.fails("stackloom "+args, 1, complaint)
 	}
 	for _, args := range []string{
-		"report -o alias", "report - -o alias <perf.data", "report --symbols weave -o weave", "report --kallsyms weave -o weave",
-		"report folder -o folder/data", "diff weave perf.data -o alias", "symbols weave -o weave", "record -o weave ./weave",
+		"report -o alias",
+		"report - -o alias <perf.data",
+		"report --symbols weave -o weave",
+		"report --kallsyms weave -o weave",
+		"report folder -o folder/data",
+		"diff weave perf.data -o alias",
+		"symbols weave -o weave",
+		"record -o weave ./weave",
 	} {
 		l.fails("stackloom "+args, 2, "choose another name")
 	}
@@ -81,7 +80,8 @@ func TestPathsOfTheWrongKindAreRefusedAndKept(t *testing.T) {
 
 func TestAnOutputKeepsItsLinkAndMode(t *testing.T) {
 	l := newDemoLab(t)
-	l.sh("stackloom export --symbols weave >want; touch real; chmod 664 real; ln -s real link; umask 077; stackloom export --symbols weave -f folded -o link")
+	l.sh("stackloom export --symbols weave >want; touch real; chmod 664 real; ln -s real link")
+	l.sh("umask 077; stackloom export --symbols weave -f folded -o link")
 	l.sh("[[ -L link && $(stat -c %%a real) == 664 ]] && cmp real want")
 	l.sh("stackloom export --symbols weave -f folded -o /dev/stdout | cmp - want")
 }
@@ -101,7 +101,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	l, _ := newCacheLab(t)
 	l.sh("mkdir small")
 	l.needs("unshare -rm mount -t tmpfs none small")
-	testenv.Write(l, l.path("full.sh"), []byte(`
+	l.write("full.sh", `
 mount -t tmpfs -o size=8k none small
 echo kept >small/out
 stackloom symbols app --json -o small/out 2>&1 || echo "exit $?"
@@ -109,8 +109,9 @@ export STACKLOOM_CACHE=small/cache
 for i in 1 2 3; do stackloom symbolize --verbose --obj app <addresses 2>&1 | cmp - answers; done
 stackloom cache
 cat small/out
-echo "left: $(find small -name '*.tmp')."`))
-	l.contains(l.sh("unshare -rm bash -e -o pipefail full.sh"), "writing small/out: no space left on device\nexit 1\n", ": 0 indexed files", "kept\nleft: .")
+echo "left: $(find small -name '*.tmp')."`)
+	l.contains(l.sh("unshare -rm bash -e -o pipefail full.sh"),
+		"writing small/out: no space left on device\nexit 1\n", ": 0 indexed files", "kept\nleft: .")
 }
 
 // whileWriting starts an export that waits for its input, and runs a script once the output is open.
@@ -130,7 +131,8 @@ func TestSignalsLeaveTheOldOutput(t *testing.T) {
 	l.sh("echo kept >out.folded")
 	before := l.snapshot()
 	for _, signal := range []int{1, 2, 15} {
-		l.contains(l.whileWriting("env --default-signal", fmt.Sprintf("kill -%d $pid", signal)), fmt.Sprintf("exit %d\nkept\n", 128+signal))
+		said := l.whileWriting("env --default-signal", fmt.Sprintf("kill -%d $pid", signal))
+		l.contains(said, fmt.Sprintf("exit %d\nkept\n", 128+signal))
 		l.expectUnchanged(before)
 	}
 	l.contains(l.whileWriting("", "kill -KILL $pid"), "exit 137\nkept\n")
