@@ -6,13 +6,13 @@ package cpu
 type InstructionAddress uint64
 
 // A ReturnAddress is where a caller will go on once its call returns. It lies after the call, so it may belong to
-// another source line or even to the next function. Nothing is looked up by it: [Arch.CallAt] finds the call.
+// another source line or even to the next function. Nothing is looked up by it: [Layout.CallAt] finds the call.
 type ReturnAddress uint64
 
 // A FileOffset is a position in a module's file. Unlike an address, it is the same in every process that maps the file.
 type FileOffset uint64
 
 // CallAt returns a place inside the call that will return to the given address.
-func (a Arch) CallAt(returnTo ReturnAddress) InstructionAddress {
-	return InstructionAddress(uint64(returnTo) - a.describe().layout.CallBack)
+func (l *Layout) CallAt(returnTo ReturnAddress) InstructionAddress {
+	return InstructionAddress(uint64(returnTo) - l.CallBack)
 }

@@ -29,9 +29,12 @@ const NoRegister = 0xff
 
 // A Layout gives the DWARF numbers of the registers that unwinding revolves around.
 type Layout struct {
-	WordSize       int
-	SP, FP, LR, PC uint8
-	CallBack       uint64 // how far to move a return address back to be inside its call
+	WordSize int
+	SP       uint8  // the stack pointer
+	FP       uint8  // the frame pointer
+	LR       uint8  // the link register, in which a call leaves its return address; x86 pushes that instead
+	PC       uint8  // the program counter
+	CallBack uint64 // how far to move a return address back to be inside its call
 }
 
 type description struct {
@@ -42,7 +45,7 @@ type description struct {
 }
 
 var descriptions = [...]description{
-	Unknown: {name: "unknown"},
+	Unknown: {name: "unknown", layout: Layout{CallBack: 1}},
 	X86: {
 		name:      "x86",
 		layout:    Layout{WordSize: 4, SP: 4, FP: 5, LR: NoRegister, PC: 8, CallBack: 1},

@@ -12,18 +12,24 @@ import (
 type arch struct {
 	cpu.Arch
 	cpu.Layout
-	wordMask   uint64
-	goPushSize int32 // stack that Go's signal handler takes to save the link register
-
+	instructionSet
+	wordMask    uint64
+	goPushSize  int32 // stack that Go's signal handler takes to save the link register
 	trampolines []trampoline
+}
+
+// An instructionSet recognises the few pieces of machine code that the unwinder has to know.
+type instructionSet interface {
 	// startsCoroutine knows the code that glibc's makecontext makes a coroutine return to.
-	startsCoroutine func(code []byte) bool
-	// stubDepth returns the bytes that a PLT stub has pushed by the time it reaches address.
-	stubDepth func(stub object.Stub, address uint64) int32
+	startsCoroutine(code []byte) bool
+	// stubDepth returns the bytes that a stub, through which a call goes to another
+	// module, has pushed by the time it reaches address.
+	stubDepth(stub object.Stub, address uint64) int32
 	// inspect describes code that no table describes, from the function's
 	// instructions before the address (nil if its start is unknown) and those from it on.
-	inspect    func(a *arch, before, after []byte) description
-	endsInCall func(code []byte) bool
+	inspect(a *arch, before, after []byte) description
+	// endsInCall is given longestCall bytes.
+	endsInCall(code []byte) bool
 }
 
 func archOf(a cpu.Arch) *arch {
@@ -40,10 +46,13 @@ func archOf(a cpu.Arch) *arch {
 	return nil
 }
 
+// hasLinkRegister reports whether a call leaves its return address in a register, and not on the stack.
+func (a *arch) hasLinkRegister() bool { return a.LR != cpu.NoRegister }
+
 // code returns the instructions at a code address, which on Arm may carry the Thumb bit.
 func (a *arch) code(file object.File, address uint64) []byte {
 	if a.Arch == cpu.ARM {
-		address &^= 1
+		address &^= thumbBit
 	}
 	return file.BytesAt(address)
 }
@@ -58,13 +67,22 @@ type trampoline struct {
 
 // signalContext describes registers saved one after another from sp + offset.
 func signalContext(layout cpu.Layout, offset int32, columns ...uint8) *cfi.Row {
-	row := &cfi.Row{CFA: cfi.Rule{Kind: cfi.Register, Register: layout.SP}, ReturnColumn: layout.PC, Signal: true}
+	row := &cfi.Row{ReturnColumn: layout.PC, Signal: true}
+	row.CFA = cfi.Rule{Kind: cfi.Register, Register: layout.SP}
 	for i, column := range columns {
 		if column != cpu.NoRegister {
 			row.Registers[column] = cfi.Rule{Kind: cfi.Offset, Offset: offset + int32(i*layout.WordSize)}
 		}
 	}
 	return row
+}
+
+// firstColumns returns the register numbers below n.
+func firstColumns(n uint8) (columns []uint8) {
+	for column := range n {
+		columns = append(columns, column)
+	}
+	return columns
 }
 
 // signalRow returns the row of the trampoline that code starts with, or nil.
@@ -90,7 +108,10 @@ func (a *arch) signalRowAround(im *image, address uint64) *cfi.Row {
 			if !bytes.HasPrefix(a.code(im.File, address-start), t.code) {
 				continue
 			}
-			if next, named := im.Symbols().Find(address); start < uint64(len(t.code)) || !named || next.Address < address-start+uint64(len(t.code)) {
+			end := address - start + uint64(len(t.code))
+			next, named := im.Symbols().Find(address)
+			isNextFunction := start >= uint64(len(t.code)) && named && next.Address >= end
+			if !isNextFunction {
 				return t.row
 			}
 		}
@@ -101,7 +122,7 @@ func (a *arch) signalRowAround(im *image, address uint64) *cfi.Row {
 // leafRow describes code that has only pushed some bytes since it was called.
 func (a *arch) leafRow(pushed int32) cfi.Row {
 	row := cfi.Row{CFA: cfi.Rule{Kind: cfi.Register, Register: a.SP, Offset: pushed}, ReturnColumn: a.LR}
-	if a.LR == cpu.NoRegister {
+	if !a.hasLinkRegister() {
 		row.CFA.Offset += int32(a.WordSize)
 		row.ReturnColumn = a.PC
 		row.Registers[a.PC] = cfi.Rule{Kind: cfi.Offset, Offset: -int32(a.WordSize)}

@@ -1,7 +1,6 @@
 package unwind
 
 import (
-	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
 	"github.com/stackloom/stackloom/internal/format/gopclntab"
 	"github.com/stackloom/stackloom/profile"
@@ -20,8 +19,16 @@ func isGoRoot(f gopclntab.Function) bool {
 	return f.IsOutermost() && string(f.Name()) != "runtime.sigtramp"
 }
 
-// describeGo uses the table that Go's runtime unwinds by. Unlike .debug_frame it
+// fromGoTable uses the table that Go's runtime unwinds by. Unlike .debug_frame it
 // is never stripped, and it knows where goroutines begin and stacks are switched.
+func (q *query) fromGoTable() description {
+	f, isGo := q.image.goFunction(q.address)
+	if !isGo {
+		return description{}
+	}
+	return describeGo(f, q.address, q.arch, q.row)
+}
+
 func describeGo(f gopclntab.Function, address uint64, a *arch, row *cfi.Row) description {
 	size, ok := f.FrameSize(address)
 	switch {
@@ -34,11 +41,12 @@ func describeGo(f gopclntab.Function, address uint64, a *arch, row *cfi.Row) des
 	}
 	*row = a.leafRow(size)
 	row.Start, row.End = f.Start, f.End
-	if a.LR != cpu.NoRegister && size > 0 {
+	if a.hasLinkRegister() && size > 0 {
 		row.Registers[a.LR] = cfi.Rule{Kind: cfi.Offset, Offset: -size}
 	}
 	// A signal handler makes it look as if the interrupted instruction had called this function.
-	if row.Signal = string(f.Name()) == "runtime.asyncPreempt"; row.Signal && a.LR != cpu.NoRegister {
+	row.Signal = string(f.Name()) == "runtime.asyncPreempt"
+	if row.Signal && a.hasLinkRegister() {
 		if size == 0 {
 			return stopsWith(profile.NoUnwindInfo)
 		}

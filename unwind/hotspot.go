@@ -39,16 +39,17 @@ func (u *Unwinder) mayBeInLeafPrologue() bool {
 		largestFrame   = 128 // for which the instructions have these lengths
 	)
 	t := &u.thread
-	if !t.exact || t.arch != amd64 || t.space.runtime != HotSpot || !u.isGenerated(t.pc) {
+	pc := t.pc.next()
+	if !t.pc.isInstruction() || t.arch != amd64 || t.space.runtime != HotSpot || !u.isGenerated(pc) {
 		return false
 	}
-	if offset := t.pc % entryAlignment; offset != afterSub && offset != afterSave {
+	if offset := pc % entryAlignment; offset != afterSub && offset != afterSave {
 		return false
 	}
 	for size := uint64(callAlignment); size < largestFrame && t.sp+size < t.fp; size += callAlignment {
 		saved, _ := t.load(t.sp + size)
-		caller, _ := t.load(t.sp + size + 8)
-		if saved == t.fp && u.isGenerated(caller) {
+		caller, _ := t.loadReturnAddress(t.sp + size + 8)
+		if saved == t.fp && u.isGenerated(resumesAt(caller)) {
 			return true
 		}
 	}

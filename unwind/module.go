@@ -7,6 +7,7 @@ import (
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/object"
+	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -71,6 +72,7 @@ func (m *Module) Files() Files { return m.files }
 var errNoImage = errors.New("no image")
 
 // An image is an object file, with what the unwinder asks of it most often.
+// Its addresses, which are plain numbers here, are those that it was linked for, and not those of a process.
 type image struct {
 	object.File
 	at     uint64 // where it starts in its archive
@@ -98,7 +100,7 @@ func (m *Module) windows() *image {
 }
 
 // locate returns the image and the address in it of a file offset.
-func (m *Module) locate(offset uint64) (*image, uint64, profile.Stop) {
+func (m *Module) locate(offset cpu.FileOffset) (*image, uint64, profile.Stop) {
 	im, err := m.image()
 	switch {
 	case errors.Is(err, errNoImage):
@@ -106,10 +108,19 @@ func (m *Module) locate(offset uint64) (*image, uint64, profile.Stop) {
 	case err != nil, im.Header().Windows: // which is described by its offsets
 		return nil, 0, profile.BadELF
 	case m.generated:
-		return im, offset, proceed
+		return im, uint64(offset), proceed
 	}
-	if address, ok := im.Address(offset - im.at); ok {
+	if address, ok := im.Address(uint64(offset) - im.at); ok {
 		return im, address, proceed
 	}
 	return nil, 0, profile.NoUnwindInfo
+}
+
+// tryReading runs read, which looks for evidence in mapped files. A file that has become
+// unreadable ends it early, and so proves nothing.
+func tryReading(read func()) {
+	_ = workers.Guard(func() error {
+		read()
+		return nil
+	})
 }

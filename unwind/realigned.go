@@ -11,30 +11,39 @@ import (
 
 // realigns reports whether a plan has that form.
 func (p *plan) realigns(layout cpu.Layout) bool {
-	atFP := func(r recovery) bool { return r.stored && r.Kind == cfi.Register && r.Register == layout.FP }
 	for _, r := range p.saved {
-		switch {
-		case r.column == p.returnColumn && r.Offset == int32(int16(r.Offset)):
-		case !atFP(r), r.column == layout.SP, r.column == layout.FP && r.Offset != 0:
+		if r.column == p.returnColumn && fitsRule(r.Offset) {
+			continue
+		}
+		movesFP := r.column == layout.FP && r.Offset != 0
+		if !r.isStoredFrom(layout.FP) || r.column == layout.SP || movesFP {
 			return false
 		}
 	}
-	return atFP(p.cfa) && p.restores>>layout.FP&1 != 0
+	return p.cfa.isStoredFrom(layout.FP) && p.restores.has(layout.FP)
 }
 
-func (t *thread) stepRealigned(r rule) profile.Stop {
+// isStoredFrom reports whether the value lies at a fixed distance from where a register points.
+func (r *recovery) isStoredFrom(register uint8) bool {
+	return r.stored && r.Kind == cfi.Register && r.Register == register
+}
+
+func (t *thread) stepRealigned(r *rule) profile.Stop {
 	cfa, stop := t.fetch(t.fp + uint64(r.cfaOffset))
 	if stop != proceed {
 		return stop
 	}
-	pc, stop := t.fetch(cfa + uint64(r.returnOffset))
-	if pc &= t.codeMask; stop != proceed {
+	word, stop := t.fetch(cfa + uint64(r.returnOffset))
+	if stop != proceed {
 		return stop
-	} else if pc == t.pc && cfa == t.sp {
+	}
+	caller := returningTo(t.returnAddress(word))
+	if caller.value == t.pc.value && cfa == t.sp {
 		return profile.RepeatedFrame
 	}
 	t.realignedFPs = append(t.realignedFPs, t.fp)
 	t.fp, _ = t.load(t.fp)
-	t.pc, t.sp, t.exact = pc, cfa, false
+	t.pc = caller
+	t.sp = cfa
 	return proceed
 }

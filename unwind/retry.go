@@ -1,10 +1,8 @@
 package unwind
 
 import (
-	"slices"
-
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
-	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -14,7 +12,8 @@ import (
 // blamesDescription reports whether a wrong description of the last frame would explain the stop.
 func blamesDescription(s profile.Stop) bool {
 	switch s {
-	case profile.FalseRoot, profile.MapMissing, profile.MemoryUnreadable, profile.StackBelowSP, profile.RepeatedFrame, profile.BadELF, profile.Unsupported:
+	case profile.FalseRoot, profile.MapMissing, profile.MemoryUnreadable, profile.StackBelowSP,
+		profile.RepeatedFrame, profile.BadELF, profile.Unsupported:
 		return true
 	}
 	return false
@@ -28,7 +27,7 @@ func (u *Unwinder) retry(frames []Frame, first int, s *Snapshot, result Result) 
 	for blamesDescription(result.Stop) && len(frames) > from {
 		last := len(frames) - 1
 		other := u.otherPlan(frames[last].Site)
-		mayBeLeaf := last == first || frames[last].Interrupted
+		mayBeLeaf := last == first || frames[last].Origin == Interrupted
 		if other == nil && !mayBeLeaf {
 			break
 		}
@@ -56,12 +55,12 @@ func (u *Unwinder) stepOtherwise(frames []Frame, other *plan) bool {
 	t.realignedFPs = t.realignedFPs[:0]
 	if other != nil {
 		before := *t
-		if t.stepGeneral(other) == proceed && u.isReturnAddress(t.pc, false) {
+		if t.stepGeneral(other) == proceed && u.isReturnAddress(cpu.ReturnAddress(t.pc.value), mustShowCall) {
 			return true
 		}
 		*t = before
 	}
-	return t.exact && u.isInCalledHelper() && u.guess(frames)
+	return t.pc.isInstruction() && u.isInCalledHelper() && u.guessLeaf(frames)
 }
 
 // isInCalledHelper reports whether the word at the stack pointer returns from a direct call
@@ -69,12 +68,12 @@ func (u *Unwinder) stepOtherwise(frames []Frame, other *plan) bool {
 func (u *Unwinder) isInCalledHelper() bool {
 	const longestHelper = 256
 	t := &u.thread
-	caller, ok := t.justCalledFrom()
+	caller, ok := t.leafCaller()
 	if !ok {
 		return false
 	}
-	call, ok := u.directCallBefore(caller)
-	return ok && t.pc-call.target < longestHelper
+	call, ok := u.directCallBefore(caller.pc)
+	return ok && t.pc.next()-call.target < longestHelper
 }
 
 // otherPlan returns the plan of a table that disagrees with the description in use, or nil.
@@ -84,16 +83,13 @@ func (u *Unwinder) otherPlan(id SiteID) *plan {
 		return other
 	}
 	if site := u.table.site(id); site.Module != nil {
-		_ = workers.Guard(func() error { // a file that cannot be read offers none
-			other = site.Module.otherPlan(site.Offset, u.thread.arch)
-			return nil
-		})
+		tryReading(func() { other = site.Module.otherPlan(cpu.FileOffset(site.Offset), u.thread.arch) })
 	}
 	u.otherPlans[id] = other
 	return other
 }
 
-func (m *Module) otherPlan(offset uint64, a *arch) *plan {
+func (m *Module) otherPlan(offset cpu.FileOffset, a *arch) *plan {
 	im, address, stop := m.locate(offset)
 	if stop != proceed || im.arch != a.Arch {
 		return nil
@@ -101,23 +97,29 @@ func (m *Module) otherPlan(offset uint64, a *arch) *plan {
 	if _, isGo := im.goFunction(address); isGo { // its table is the one that the program itself relies on
 		return nil
 	}
-	var used, row cfi.Row
+	var used cfi.Row
 	if d := m.describe(offset, a, &used); d.row != nil && d.row.Signal {
 		return nil
 	}
-	disagreeing := func(images ...*image) *plan {
-		for _, file := range images {
-			for _, table := range [...]*cfi.Table{file.tables.DebugFrame(), file.tables.EHFrame} {
-				d := fromTable(table, address, &row)
-				if d.row != nil && (row.CFA != used.CFA || !slices.Equal(row.Registers[:], used.Registers[:])) {
-					return d.plan()
-				}
-			}
-		}
-		return nil
-	}
-	if p := disagreeing(im); p != nil {
+	if p := im.planOtherThan(&used, address); p != nil {
 		return p
 	}
-	return disagreeing(m.debugFiles()...)
+	for _, debug := range m.debugFiles() {
+		if p := debug.planOtherThan(&used, address); p != nil {
+			return p
+		}
+	}
+	return nil
+}
+
+// planOtherThan returns the plan of the image's first table that has another row for an address, or nil.
+func (im *image) planOtherThan(used *cfi.Row, address uint64) *plan {
+	var row cfi.Row
+	for _, table := range im.cfiTables() {
+		d := fromTable(table, address, &row)
+		if d.row != nil && (row.CFA != used.CFA || row.Registers != used.Registers) {
+			return d.plan()
+		}
+	}
+	return nil
 }

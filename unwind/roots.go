@@ -6,7 +6,6 @@ import (
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
-	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -31,39 +30,38 @@ func (u *Unwinder) stopAtZero(frame Frame) profile.Stop {
 		return stop
 	}
 	stop = profile.FalseRoot
-	if site := u.table.site(frame.Site); site.Module != nil && site.Module.startsThread(site.Offset) {
-		stop = profile.Complete
-	}
+	site := u.table.site(frame.Site)
+	tryReading(func() {
+		if site.Module != nil && site.Module.startsThread(cpu.FileOffset(site.Offset)) {
+			stop = profile.Complete
+		}
+	})
 	u.stopsAtZero[frame.Site] = stop
 	return stop
 }
 
 // startsThread reports whether the function at a file offset is one that nothing calls.
-func (m *Module) startsThread(offset uint64) (starts bool) {
-	_ = workers.Guard(func() error { // a file that cannot be read proves nothing
-		if im := m.windows(); im != nil {
-			symbol, _ := im.Symbols().Find(im.Header().Base + offset)
-			starts = slices.Contains(threadStarts, string(symbol.Name))
-			return nil
-		}
-		im, address, stop := m.locate(offset)
-		if stop != proceed {
-			return nil
-		}
-		if starts = im.isEntryFunction(address); !starts {
-			symbol, _ := m.symbolAt(im, address)
-			starts = slices.Contains(threadStarts, string(symbol.Name))
-		}
-		return nil
-	})
-	return starts
+func (m *Module) startsThread(offset cpu.FileOffset) bool {
+	if im := m.windows(); im != nil {
+		symbol, _ := im.Symbols().Find(im.Header().Base + uint64(offset))
+		return slices.Contains(threadStarts, string(symbol.Name))
+	}
+	im, address, stop := m.locate(offset)
+	if stop != proceed {
+		return false
+	}
+	if im.isEntryFunction(address) {
+		return true
+	}
+	symbol, _ := m.symbolAt(im, address)
+	return slices.Contains(threadStarts, string(symbol.Name))
 }
 
 // entryPoint returns where a program starts. A library has no such place, though old linkers name one.
 func (im *image) entryPoint() (uint64, bool) {
 	entry := im.Header().Entry
 	if im.arch == cpu.ARM {
-		entry &^= 1
+		entry &^= thumbBit
 	}
 	return entry, entry != 0 && !im.IsLibrary()
 }
@@ -71,7 +69,7 @@ func (im *image) entryPoint() (uint64, bool) {
 // isEntryCode reports whether address is where the program starts. In the dynamic
 // loader that is assembly without unwind information, which runs on past its symbol.
 func (im *image) isEntryCode(address uint64) bool {
-	if address < im.Header().Entry&^1 {
+	if address < im.Header().Entry&^thumbBit {
 		return false
 	}
 	entry, ok := im.entryPoint()
@@ -103,9 +101,7 @@ func (im *image) isEntryFunction(address uint64) bool {
 	}
 	code := im.BytesAt(entry)
 	for at := 0; at+4 <= min(len(code), entryCodeSize); at += 4 {
-		const branch = 5
-		if word := binary.LittleEndian.Uint32(code[at:]); word>>26 == branch {
-			distance := int32(word<<6) >> 4
+		if distance, ok := arm64BranchDistance(binary.LittleEndian.Uint32(code[at:])); ok {
 			return entry+uint64(at)+uint64(distance) == row.Start
 		}
 	}

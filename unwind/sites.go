@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cfi"
 )
 
@@ -19,7 +20,7 @@ type SiteID uint32
 
 // A siteEntry gives a site's number and its rule in one look-up.
 type siteEntry struct {
-	offset uint64
+	offset cpu.FileOffset
 	// key is the module's id, or 0 in a free slot, and the bit hasRule. Storing it publishes the other fields.
 	key uint32
 	id  SiteID
@@ -34,11 +35,15 @@ const (
 // siteEntries is an open hash table, which may be read while another goroutine adds to it.
 type siteEntries []siteEntry
 
+// hashMultiplier is 2^64 divided by the golden ratio, which spreads neighbouring numbers far apart.
+const hashMultiplier = 0x9e3779b97f4a7c15
+
 // find returns the site's entry and key, or a free slot and 0.
-func (entries siteEntries) find(module uint32, offset uint64) (*siteEntry, uint32) {
-	for i := (offset + uint64(module)<<32) * 0x9e3779b97f4a7c15 >> 32; ; i++ {
+func (entries siteEntries) find(module uint32, offset cpu.FileOffset) (*siteEntry, uint32) {
+	for i := (uint64(offset) + uint64(module)<<32) * hashMultiplier >> 32; ; i++ {
 		e := &entries[i&uint64(len(entries)-1)]
-		if key := atomic.LoadUint32(&e.key); key&^hasRule == module && e.offset == offset || key == 0 {
+		key := atomic.LoadUint32(&e.key)
+		if key&^hasRule == module && e.offset == offset || key == 0 {
 			return e, key
 		}
 	}
@@ -65,12 +70,17 @@ func newSiteTable(shared *sharedSites) siteTable {
 }
 
 // intern returns the number of a site.
-func (t *siteTable) intern(module *Module, offset uint64) SiteID {
+func (t *siteTable) intern(module *Module, offset cpu.FileOffset) SiteID {
 	e, key := t.entries.find(idOf(module), offset)
 	if key == 0 {
 		e = t.add(module, offset, rule{})
 	}
 	return e.id
+}
+
+// internUnmapped returns the number of the site that stands for an address outside all code.
+func (t *siteTable) internUnmapped(address cpu.InstructionAddress) SiteID {
+	return t.intern(nil, cpu.FileOffset(address))
 }
 
 func idOf(module *Module) uint32 {
@@ -80,15 +90,18 @@ func idOf(module *Module) uint32 {
 	return module.id
 }
 
-// resolve returns the entry of a site with its rule.
-func (t *siteTable) resolve(module *Module, offset uint64, a *arch) *siteEntry {
-	if e, key := t.entries.find(module.id, offset); key&hasRule != 0 {
+// resolve returns the entry, with its rule, of the site at an address in code.
+func (t *siteTable) resolve(code *codeRange, address cpu.InstructionAddress, a *arch) *siteEntry {
+	offset := code.offsetOf(address)
+	if e, key := t.entries.find(code.moduleID, offset); key&hasRule != 0 {
 		return e
 	}
-	return t.add(module, offset, module.describe(offset, a, &t.row).compile(a.Layout))
+	d := code.module.describe(offset, a, &t.row)
+	return t.add(code.module, offset, d.compile(a.Layout))
 }
 
-func (t *siteTable) add(module *Module, offset uint64, r rule) *siteEntry {
+// add enters a site and its rule, unless another goroutine has, and brings the view up to date.
+func (t *siteTable) add(module *Module, offset cpu.FileOffset, r rule) *siteEntry {
 	s := t.shared
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -97,25 +110,31 @@ func (t *siteTable) add(module *Module, offset uint64, r rule) *siteEntry {
 	}
 	e, key := s.entries.find(idOf(module), offset)
 	if key == 0 {
-		e.offset, e.id, key = offset, SiteID(len(s.sites)), idOf(module)
-		s.sites = append(s.sites, Site{module, offset})
+		e.offset = offset
+		e.id = SiteID(len(s.sites))
+		key = idOf(module)
+		s.sites = append(s.sites, Site{Module: module, Offset: uint64(offset)})
 	}
 	if key&hasRule == 0 && r.kind != ruleUnresolved {
-		e.rule, key = r, key|hasRule
+		e.rule = r
+		key |= hasRule
 	}
 	atomic.StoreUint32(&e.key, key)
-	t.entries, t.sites = s.entries, s.sites
+	t.entries = s.entries
+	t.sites = s.sites
 	return e
 }
 
 // grow leaves the old entries as they are, for the views that still read them.
 func (s *sharedSites) grow() {
 	const small = 1 << 16 // up to here, the steps are larger
-	old, size := s.entries, 2*len(s.entries)
+	old := s.entries
+	size := 2 * len(old)
 	if size < small {
 		size = max(2*size, 1024)
 	}
-	s.entries, s.sites = make(siteEntries, size), slices.Grow(s.sites, size/2-len(s.sites))
+	s.entries = make(siteEntries, size)
+	s.sites = slices.Grow(s.sites, size/2-len(s.sites))
 	for i := range old {
 		if key := old[i].key; key != 0 {
 			e, _ := s.entries.find(key&^hasRule, old[i].offset)
@@ -145,7 +164,7 @@ func (t *siteTable) plan(id SiteID, a *arch) *plan {
 	}
 	if t.plans[id] == nil {
 		site := t.site(id)
-		t.plans[id] = site.Module.describe(site.Offset, a, &t.row).plan()
+		t.plans[id] = site.Module.describe(cpu.FileOffset(site.Offset), a, &t.row).plan()
 	}
 	return t.plans[id]
 }

@@ -1,6 +1,9 @@
 package unwind
 
-import "github.com/stackloom/stackloom/internal/interval"
+import (
+	"github.com/stackloom/stackloom/cpu"
+	"github.com/stackloom/stackloom/internal/interval"
+)
 
 // A Mapping is a range of a process's memory.
 type Mapping struct {
@@ -27,7 +30,7 @@ type backing struct {
 
 // With returns an address space in which m replaces whatever it overlaps.
 func (s AddressSpace) With(m Mapping) AddressSpace {
-	s.ranges = s.ranges.With(m.Start, m.End, backing{m.Offset - m.Start, m.Module})
+	s.ranges = s.ranges.With(m.Start, m.End, backing{toOffset: m.Offset - m.Start, module: m.Module})
 	if m.Module != nil && m.Start < m.End {
 		s.highest = max(s.highest, m.End-1)
 		s.hasGenerated = s.hasGenerated || m.Module.generated
@@ -53,13 +56,23 @@ type recentCode struct {
 	next  int
 }
 
+// A codeRange is an executable mapping.
 type codeRange struct {
 	start, size uint64
 	moduleID    uint32
 	backing
 }
 
+// noCode holds no address.
 var noCode codeRange
+
+func (c *codeRange) holds(address cpu.InstructionAddress) bool {
+	return uint64(address)-c.start < c.size
+}
+
+func (c *codeRange) offsetOf(address cpu.InstructionAddress) cpu.FileOffset {
+	return cpu.FileOffset(uint64(address) + c.toOffset)
+}
 
 func (r *recentCode) use(space AddressSpace) {
 	if space != r.space {
@@ -68,18 +81,18 @@ func (r *recentCode) use(space AddressSpace) {
 }
 
 // find returns nil if address is not in code. The result is valid until the next call.
-func (r *recentCode) find(address uint64) *codeRange {
+func (r *recentCode) find(address cpu.InstructionAddress) *codeRange {
 	for i := range r.slots {
-		if slot := &r.slots[i]; address-slot.start < slot.size {
+		if slot := &r.slots[i]; slot.holds(address) {
 			return slot
 		}
 	}
-	e := r.space.ranges.Find(address)
+	e := r.space.ranges.Find(uint64(address))
 	if e == nil || e.Value.module == nil {
 		return nil
 	}
 	slot := &r.slots[r.next%len(r.slots)]
-	*slot = codeRange{e.Start, e.End - e.Start, e.Value.module.id, e.Value}
+	*slot = codeRange{start: e.Start, size: e.End - e.Start, moduleID: e.Value.module.id, backing: e.Value}
 	r.next++
 	return slot
 }

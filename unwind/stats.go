@@ -17,12 +17,15 @@ type Stats struct {
 
 // UnwindWithStats is Unwind, measured.
 func (u *Unwinder) UnwindWithStats(dst []Frame, s *Snapshot) ([]Frame, Stats) {
-	first, start := len(dst), time.Now()
+	first := len(dst)
+	start := time.Now()
 	dst, result := u.Unwind(dst, s)
 	stats := Stats{Result: result, Duration: time.Since(start)}
-	if len(dst) > first {
-		stats.StackStart, stats.StackEnd = dst[first].SP, dst[first].SP+uint64(len(s.Stack))
-		stats.MayLackJIT = u.MayLackJIT(dst[first:], result.Stop == profile.MapMissing || result.Stop == profile.FalseRoot, s.Space)
+	if frames := dst[first:]; len(frames) > 0 {
+		stats.StackStart = frames[0].SP
+		stats.StackEnd = stats.StackStart + uint64(len(s.Stack))
+		cutAtUnmapped := result.Stop == profile.MapMissing || result.Stop == profile.FalseRoot
+		stats.MayLackJIT = u.MayLackJIT(frames, cutAtUnmapped, s.Space)
 	}
 	return dst, stats
 }

@@ -72,7 +72,7 @@ func TestEveryInstructionOnEveryArchitecture(t *testing.T) {
 				names = append(names, p.NameAt(frame.PC))
 			}
 			if len(s.returns) == 1 && s.returns[0] == "signal" {
-				right = right && throughSignal.MatchString(strings.Join(names, " ")) && frames[3].Interrupted
+				right = right && throughSignal.MatchString(strings.Join(names, " ")) && frames[3].Origin == unwind.Interrupted
 			} else if right = right && len(frames) == len(s.returns)+1; right {
 				for i, digits := range s.returns {
 					address, _ := strconv.ParseUint(digits, 16, 64)

@@ -2,10 +2,8 @@ package unwind
 
 import (
 	"encoding/binary"
-	"errors"
 
 	"github.com/stackloom/stackloom/cpu"
-	"github.com/stackloom/stackloom/internal/format/cfi"
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/profile"
 )
@@ -17,20 +15,19 @@ const (
 
 // A thread is the state of one unwind.
 type thread struct {
-	arch        *arch
-	pc, sp, fp  uint64
-	bytecode    bool
-	interrupted bool // pc comes from a signal's context, if it is exact
-	exact       bool // pc is not a return address
+	arch   *arch
+	pc     framePC
+	sp, fp uint64
 	// maySkipCaller is set once a step has followed a frame pointer that may have been the caller's.
 	maySkipCaller bool
+	wantsBytecode bool
 
 	stack      []byte
 	stackStart uint64
 	memory     []Region
-	codeMask   uint64
+	codeMask   uint64 // the bits of a saved return address that belong to the address
 	space      AddressSpace
-	failedAt   uint64
+	failedAt   uint64 // the address that the last failure was about, or 0
 
 	// Simple steps leave regs behind: it is as it was in the frame with the index regsAt.
 	regs   cpu.Regs
@@ -39,8 +36,10 @@ type thread struct {
 	realignedFPs []uint64
 }
 
+// start puts the thread at the sampled frame, which will have the index firstFrame.
 func (t *thread) start(s *Snapshot, firstFrame int) profile.Stop {
-	if t.arch = archOf(s.Regs.Arch); t.arch == nil {
+	t.arch = archOf(s.Regs.Arch)
+	if t.arch == nil {
 		return profile.Unsupported
 	}
 	pc, hasPC := s.Regs.Get(t.arch.PC)
@@ -48,16 +47,26 @@ func (t *thread) start(s *Snapshot, firstFrame int) profile.Stop {
 	if !hasPC || !hasSP {
 		return profile.NoRegisters
 	}
-	t.regs, t.regsAt, t.failedAt, t.interrupted, t.realignedFPs = s.Regs, firstFrame, 0, false, t.realignedFPs[:0]
-	t.maySkipCaller = false
-	if t.codeMask = t.arch.wordMask; t.arch == arm64 {
+
+	t.codeMask = t.arch.wordMask
+	if t.arch == arm64 {
 		t.codeMask = arm64CodeMask(s, sp)
-		if _, mapped := s.Space.Find(pc & t.codeMask); mapped {
-			pc &= t.codeMask // a crash can leave a signature in the pc itself
-		}
+		pc = withoutSignature(pc, t.codeMask, &s.Space)
 	}
-	t.pc, t.sp, t.fp, t.exact = pc, sp, t.framePointer(), true
-	t.stack, t.stackStart, t.space, t.memory, t.bytecode = s.Stack, sp, s.Space, s.Memory, s.Bytecode
+	t.stack = s.Stack
+	t.stackStart = sp
+	t.memory = s.Memory
+	t.space = s.Space
+	t.wantsBytecode = s.Bytecode
+
+	t.regs = s.Regs
+	t.regsAt = firstFrame
+	t.realignedFPs = t.realignedFPs[:0]
+	t.pc = sampledAt(cpu.InstructionAddress(pc))
+	t.sp = sp
+	t.fp = t.framePointer()
+	t.failedAt = 0
+	t.maySkipCaller = false
 	return proceed
 }
 
@@ -68,26 +77,60 @@ func (t *thread) framePointer() uint64 {
 	return 0
 }
 
+// loadFromStack reads eight bytes from the copy of the stack. It is small enough to be inlined.
+func (t *thread) loadFromStack(address uint64) (uint64, bool) {
+	at := address - t.stackStart
+	if size := uint64(len(t.stack)); at >= size || size-at < 8 {
+		return 0, false
+	}
+	return binary.LittleEndian.Uint64(t.stack[at : at+8]), true
+}
+
 // load reads a word.
 func (t *thread) load(address uint64) (uint64, bool) {
-	if at := address - t.stackStart; at < uint64(len(t.stack)) && uint64(len(t.stack))-at >= 8 {
-		return binary.LittleEndian.Uint64(t.stack[at:]) & t.arch.wordMask, true
+	if value, ok := t.loadFromStack(address); ok {
+		return value & t.arch.wordMask, true
 	}
 	return t.Load(address, t.arch.WordSize)
 }
 
+// returnAddress makes a return address of a word from the stack or from a register.
+func (t *thread) returnAddress(word uint64) cpu.ReturnAddress {
+	return cpu.ReturnAddress(word & t.codeMask)
+}
+
+func (t *thread) loadReturnAddress(slot uint64) (cpu.ReturnAddress, bool) {
+	word, ok := t.load(slot)
+	return t.returnAddress(word), ok
+}
+
+// fetch is load with the reason for a failure.
+func (t *thread) fetch(address uint64) (uint64, profile.Stop) {
+	if value, ok := t.load(address); ok {
+		return value, proceed
+	}
+	return 0, t.unreadable(address)
+}
+
 // Load implements cfi.Frame.
 func (t *thread) Load(address uint64, size int) (uint64, bool) {
-	for region, others := (Region{t.stackStart, t.stack}), t.memory; ; region, others = others[0], others[1:] {
-		c := cursor.At(region.Data, address-region.Start)
-		if value := c.Uint(size); !c.Failed() {
+	stack := Region{Start: t.stackStart, Data: t.stack}
+	if value, ok := stack.load(address, size); ok {
+		return value, true
+	}
+	for _, region := range t.memory {
+		if value, ok := region.load(address, size); ok {
 			return value, true
 		}
-		if len(others) == 0 {
-			t.failedAt = address
-			return 0, false
-		}
 	}
+	t.failedAt = address
+	return 0, false
+}
+
+func (r Region) load(address uint64, size int) (uint64, bool) {
+	c := cursor.At(r.Data, address-r.Start)
+	value := c.Uint(size)
+	return value, !c.Failed()
 }
 
 // Register implements cfi.Frame.
@@ -112,104 +155,4 @@ func (t *thread) unreadable(address uint64) profile.Stop {
 		return profile.StackTruncated
 	}
 	return profile.MemoryUnreadable
-}
-
-// catchUp brings regs up to the last of the frames, by loading what the simple steps passed over.
-func (t *thread) catchUp(frames []Frame, table *siteTable) {
-	// The latest frame to save a register has its value. The frame pointer and the pc are up to date.
-	done := uint64(1)<<t.arch.FP | 1<<t.arch.PC
-	for i := len(frames) - 2; i >= t.regsAt; i-- {
-		p := table.plan(frames[i].Site, t.arch)
-		if last := len(t.realignedFPs) - 1; p.cfa.stored && last >= 0 {
-			t.regs.Put(t.arch.FP, t.realignedFPs[last])
-			t.realignedFPs = t.realignedFPs[:last]
-		}
-		if p.restores&^done == 0 {
-			continue
-		}
-		for k := range p.saved {
-			if saved := &p.saved[k]; done>>saved.column&1 == 0 {
-				t.restore(&t.regs, p, saved, frames[i+1].SP, frames[i].SP)
-			}
-		}
-		done |= p.restores
-	}
-	t.regs.Put(t.arch.PC, t.pc)
-	t.regs.Put(t.arch.SP, t.sp)
-	t.regs.Put(t.arch.FP, t.fp)
-}
-
-// restore sets one register of the caller, or marks it unknown.
-func (t *thread) restore(caller *cpu.Regs, p *plan, r *recovery, cfa, sp uint64) profile.Stop {
-	value, stop := t.evaluate(r, cfa)
-	if stop == proceed && r.stored {
-		if value < sp && sp-value <= belowSPWindow && r.column != p.returnColumn {
-			return proceed // popped already, as in a simple step
-		}
-		value, stop = t.fetch(value)
-	}
-	if caller.Put(r.column, value); stop != proceed {
-		caller.Known &^= 1 << r.column
-	}
-	return stop
-}
-
-func (t *thread) fetch(address uint64) (uint64, profile.Stop) {
-	if value, ok := t.load(address); ok {
-		return value, proceed
-	}
-	return 0, t.unreadable(address)
-}
-
-// evaluate returns a value or, for a stored one, its address.
-func (t *thread) evaluate(r *recovery, cfa uint64) (uint64, profile.Stop) {
-	switch r.Kind {
-	case cfi.ValOffset:
-		return cfa + uint64(r.Offset), proceed
-	case cfi.Register:
-		if value, known := t.regs.Get(r.Register); known {
-			return value + uint64(r.Offset), proceed
-		}
-	case cfi.ValExpression:
-		t.failedAt = 0
-		value, err := cfi.Evaluate(r.expression, cfa, t.arch.WordSize, t)
-		switch {
-		case err == nil:
-			return value, proceed
-		case !errors.Is(err, cfi.ErrUnknownValue):
-			return 0, profile.Unsupported
-		case t.failedAt != 0:
-			return 0, t.unreadable(t.failedAt)
-		}
-	}
-	return 0, profile.NoUnwindInfo
-}
-
-func (t *thread) stepGeneral(p *plan) profile.Stop {
-	cfa, stop := t.evaluate(&p.cfa, 0)
-	if stop == proceed && p.cfa.stored {
-		cfa, stop = t.fetch(cfa)
-	}
-	if stop != proceed {
-		return stop
-	}
-	caller := t.regs
-	caller.Put(t.arch.SP, cfa)
-	for i := range p.saved {
-		saved := &p.saved[i]
-		if stop := t.restore(&caller, p, saved, cfa, t.sp); stop != proceed && (saved.column == p.returnColumn || saved.column == t.arch.SP) {
-			return stop
-		}
-	}
-	pc, known := caller.Get(p.returnColumn)
-	pc, sp := pc&t.codeMask, caller.Values[t.arch.SP]&t.arch.wordMask
-	switch {
-	case known && pc == t.pc && sp == t.sp:
-		return profile.RepeatedFrame
-	case !known, !t.exact && p.restores>>p.returnColumn&1 == 0: // a call has overwritten the link register
-		return profile.NoUnwindInfo
-	}
-	t.regs, t.failedAt, t.interrupted = caller, 0, p.signal
-	t.pc, t.sp, t.fp, t.exact = pc, sp, t.framePointer(), p.signal
-	return proceed
 }

@@ -6,80 +6,88 @@ import (
 )
 
 // stepUndescribed steps from the last of the frames without a table, and reports whether it had to guess.
-func (u *Unwinder) stepUndescribed(frames []Frame, r rule) (stop profile.Stop, guessed bool) {
-	t := &u.thread
-	switch r.kind {
-	case ruleStop:
-		return r.stop, false
-	case ruleUnseen:
+func (u *Unwinder) stepUndescribed(frames []Frame, kind ruleKind) (stop profile.Stop, guessed bool) {
+	if kind == ruleUnseen {
 		return u.stepUnseen(frames)
-	case ruleLeafOrFramePointer:
-		if t.exact && u.guess(frames) {
-			return proceed, true
-		}
-		fallthrough
-	case ruleFramePointer:
-		if stop = u.followFramePointer(frames); stop != profile.NoUnwindInfo {
+	}
+	if kind == ruleLeafOrFramePointer && u.guessLeaf(frames) {
+		return proceed, true
+	}
+	if kind != ruleLeafGuess {
+		if stop := u.followFramePointer(frames); stop != profile.NoUnwindInfo {
 			return stop, false
 		}
 	}
-	if t.exact && u.guess(frames) {
+	if u.guessLeaf(frames) {
 		return proceed, true
 	}
 	return profile.NoUnwindInfo, false
 }
 
-// isReturnAddress is the check on what no table vouches for.
-func (u *Unwinder) isReturnAddress(address uint64, lenient bool) bool {
-	code := u.recent.find(address - 1)
-	return code != nil && code.module.followsCall(address+code.toOffset, u.thread.arch, lenient)
+// A position is where a caller is in its code and on the stack.
+type position struct {
+	pc cpu.ReturnAddress
+	sp uint64
 }
 
-// justCalledFrom returns the return address of a function that has only just been called.
-func (t *thread) justCalledFrom() (uint64, bool) {
-	pc, ok := t.regs.Get(t.arch.LR)
-	if t.arch.LR == cpu.NoRegister {
-		pc, ok = t.load(t.sp)
+// enter moves to a caller whose registers are all unchanged. Its frame will have the given index.
+func (t *thread) enter(caller position, index int) {
+	t.pc = returningTo(caller.pc)
+	t.sp = caller.sp
+	t.failedAt = 0
+	t.regsAt = index
+}
+
+// leafCaller returns the caller of a function that has only just been called.
+func (t *thread) leafCaller() (position, bool) {
+	if t.arch.hasLinkRegister() {
+		link, known := t.regs.Get(t.arch.LR)
+		return position{pc: t.returnAddress(link), sp: t.sp}, known
 	}
-	return pc & t.codeMask, ok
+	pushed, ok := t.loadReturnAddress(t.sp)
+	return position{pc: pushed, sp: t.sp + uint64(t.arch.WordSize)}, ok
 }
 
-// guess steps as if the function had only just been called.
-func (u *Unwinder) guess(frames []Frame) bool {
+// guessLeaf steps as if the function had only just been called, which one that is making a call has not.
+func (u *Unwinder) guessLeaf(frames []Frame) bool {
 	t := &u.thread
-	pc, ok := t.justCalledFrom()
-	if !ok || !u.isReturnAddress(pc, true) {
+	if !t.pc.isInstruction() {
 		return false
 	}
-	caller := position{pc, t.sp}
-	if t.arch.LR == cpu.NoRegister {
-		caller.sp += uint64(t.arch.WordSize)
+	caller, ok := t.leafCaller()
+	if !ok || !u.isReturnAddress(caller.pc, mayBeBlanked) {
+		return false
 	}
 	t.enter(caller, len(frames))
 	return true
 }
 
 // followFramePointer returns NoUnwindInfo if the register does not lead to a plausible caller.
+// It points at the caller's frame pointer, above which lies the return address.
 func (u *Unwinder) followFramePointer(frames []Frame) profile.Stop {
 	t := &u.thread
 	word := uint64(t.arch.WordSize)
 	if t.fp < t.sp || t.fp%word != 0 || t.arch == arm {
 		return profile.NoUnwindInfo
 	}
-	fp, _ := t.load(t.fp)
-	pc, ok := t.load(t.fp + word)
+	callerFP, _ := t.load(t.fp)
+	returnSlot := t.fp + word
+	returnTo, ok := t.loadReturnAddress(returnSlot)
 	if !ok {
-		if t.unreadable(t.fp+word) == profile.StackTruncated {
+		if t.unreadable(returnSlot) == profile.StackTruncated {
 			return profile.StackTruncated
 		}
 		t.failedAt = 0
 		return profile.NoUnwindInfo
 	}
-	if pc &= t.codeMask; !u.isReturnAddress(pc, false) {
+	if !u.isReturnAddress(returnTo, mustShowCall) {
 		return profile.NoUnwindInfo
 	}
-	t.regs.Known, t.regsAt = 0, len(frames) // the frame may have changed any register
-	t.pc, t.sp, t.fp, t.exact = pc, t.fp+2*word, fp, false
+	t.regs.Known = 0 // the frame may have changed any register
+	t.regsAt = len(frames)
+	t.pc = returningTo(returnTo)
+	t.sp = returnSlot + word
+	t.fp = callerFP
 	if t.arch == arm64 {
 		u.alignWithFramePointer()
 	}

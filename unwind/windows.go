@@ -12,18 +12,19 @@ import (
 // wineSystemCall calls Wine's dispatcher, which moves to a stack of its own.
 var wineSystemCall = []byte{0xff, 0x14, 0x25, 0x00, 0x10, 0xfe, 0x7f}
 
-// describeWindows describes x64 code by its offset from the image's base.
-func describeWindows(im *image, offset uint64, a *arch, row *cfi.Row) description {
-	if im.arch != cpu.AMD64 || a != amd64 {
-		return description{rule: rule{kind: ruleFramePointer}}
+// fromWindowsTable describes x64 code. Windows on other processors keeps frame pointers.
+func (q *query) fromWindowsTable() description {
+	if q.image.arch != cpu.AMD64 || q.arch != amd64 {
+		return withoutRow(ruleFramePointer)
 	}
-	end := im.Header().Base + offset + 1
-	if bytes.HasPrefix(im.BytesAt(end-uint64(len(wineSystemCall))), wineSystemCall) {
+	callStart := q.address + 1 - uint64(len(wineSystemCall))
+	if bytes.HasPrefix(q.image.BytesAt(callStart), wineSystemCall) {
 		return stopsWith(profile.StackSwitch)
 	}
-	err := im.tables.Exceptions.Row(uint32(offset), row)
+	fromBase := uint32(q.address - q.image.Header().Base)
+	err := q.image.tables.Exceptions.Row(fromBase, q.row)
 	if errors.Is(err, cfi.ErrNoEntry) { // only a leaf may do without
-		return description{rule: rule{kind: ruleLeafGuess}}
+		return withoutRow(ruleLeafGuess)
 	}
-	return described(row, nil, err)
+	return described(q.row, nil, err)
 }

@@ -21,7 +21,7 @@ func (s *Snapshot) Format(frames []unwind.Frame, sites []unwind.Site) (listing, 
 	for i, frame := range frames {
 		// libunwindstack moves the pc of an interrupted frame back too, although it is exact.
 		back := uint64(0)
-		if frame.Interrupted {
+		if frame.Origin == unwind.Interrupted {
 			back = map[cpu.Arch]uint64{cpu.X86: 1, cpu.AMD64: 1, cpu.ARM: 4, cpu.ARM64: 4}[s.Regs.Arch]
 		}
 		var line string

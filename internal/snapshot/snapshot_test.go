@@ -78,7 +78,7 @@ func checkPart(t *testing.T, s *Snapshot, folder string, from, to int) {
 	}
 	frames, _ := unwind.New().Unwind(nil, &s.Snapshot)
 	if len(frames) < len(want) || !slices.EqualFunc(frames[:len(want)], want, func(got unwind.Frame, want [2]uint64) bool {
-		return got.SP == want[1] && (got.PC == want[0] || got.Interrupted && got.PC-want[0] <= 4)
+		return got.SP == want[1] && (got.PC == want[0] || got.Origin == unwind.Interrupted && got.PC-want[0] <= 4)
 	}) {
 		t.Errorf("got %+v, want %x", frames, want)
 	}
