@@ -93,7 +93,9 @@ func (m *Module) symbolAt(im *image, address uint64) (object.Symbol, bool) {
 
 // fromCode reads what it can from the instructions themselves.
 func (q *query) fromCode() description {
-	im, address, a := q.image, q.address, q.arch
+	im := q.image
+	address := q.address
+	a := q.arch
 	if stub, ok := im.StubAt(address); ok {
 		return description{row: new(a.leafRow(a.stubDepth(stub, address)))}
 	}

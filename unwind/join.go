@@ -25,13 +25,15 @@ type JoinStats struct {
 const (
 	maxNodes  = 4 << 20 // bounds a Joiner's memory
 	chunkSize = 16 << 10
+
+	nodesPerChain = 4 // the memory that a seenChain takes, in nodes
 )
 
 // A Joiner completes cut stacks from other stacks of the same thread.
 //
-// It looks at which caller was seen above each run of Match nodes. A cut stack is
-// extended only if every stack seen agrees at each step outwards from its end.
-// Stacks may come in any order. A Joiner belongs to one goroutine, and needs no closing.
+// A stack is cut when the copy of it ends before its root. The Joiner looks at which caller was seen above each
+// run, which is Match nodes in a row. A cut stack is extended only if every stack seen agrees at each step outwards
+// from its end. Stacks may come in any order. A Joiner belongs to one goroutine, and needs no closing.
 type Joiner struct {
 	// Match is how many nodes have to be equal. Set it, to at least 1, before the first Add.
 	Match int
@@ -60,6 +62,7 @@ type seenChain struct {
 	seenSeveralTimes bool
 }
 
+// A threadChain is the callers of the latest stack of a thread.
 type threadChain struct {
 	thread   uint32
 	complete bool
@@ -76,24 +79,21 @@ func (j *Joiner) Add(thread uint32, nodes []Node, complete bool) Seen {
 	j.Stats.NodesAfter += len(nodes)
 	j.Stats.Longest = max(j.Stats.Longest, len(nodes))
 	// The innermost node is left out: it is no call, so no other stack passes through it.
-	if nodes = nodes[min(len(nodes), 1):]; len(nodes) > MaxDepth {
+	nodes = nodes[min(len(nodes), 1):]
+	if len(nodes) > MaxDepth {
 		nodes = nodes[len(nodes)-MaxDepth:]
 	}
 	last := &j.previous[thread%uint32(len(j.previous))]
 	shared := 0
 	if last.thread == thread && last.complete == complete {
-		for shared < min(len(nodes), len(last.nodes)) && nodes[len(nodes)-1-shared] == last.nodes[len(last.nodes)-1-shared] {
-			shared++
-		}
+		shared = sharedOutermost(nodes, last.nodes)
 	}
-	for i := min(len(nodes)-1, len(nodes)-shared); i > 0; i-- {
-		if int32(nodes[i].SP-nodes[i-1].SP) < 0 || nodes[i] == nodes[i-1] { // the frames below are on another stack, or nonsense
-			nodes = nodes[i:]
-			break
-		}
-	}
+	nodes = onOneStack(nodes, shared)
 	confirmed := min(shared, last.shared) // two stacks have shown these already
-	last.thread, last.complete, last.nodes, last.shared = thread, complete, append(last.nodes[:0], nodes...), shared
+	last.thread = thread
+	last.complete = complete
+	last.nodes = append(last.nodes[:0], nodes...)
+	last.shared = shared
 	if len(nodes) < j.Match {
 		return 0
 	}
@@ -104,9 +104,11 @@ func (j *Joiner) Add(thread uint32, nodes []Node, complete bool) Seen {
 	if confirmed > j.Match {
 		nodes = nodes[:len(nodes)-confirmed+j.Match]
 	} else {
-		chain.endsAtRoot, chain.endsAtCut = complete, !complete
+		chain.endsAtRoot = complete
+		chain.endsAtCut = !complete
 	}
-	chain.at, chain.length = j.store(nodes), uint16(len(nodes))
+	chain.at = j.store(nodes)
+	chain.length = uint16(len(nodes))
 	if len(j.chains) == cap(j.chains) {
 		j.chains = slices.Grow(j.chains, max(len(j.chains), 256))
 	}
@@ -114,10 +116,33 @@ func (j *Joiner) Add(thread uint32, nodes []Node, complete bool) Seen {
 	return Seen(len(j.chains))
 }
 
+// sharedOutermost counts the outermost nodes that two stacks have in common.
+func sharedOutermost(a, b []Node) int {
+	limit := min(len(a), len(b))
+	shared := 0
+	for shared < limit && a[len(a)-1-shared] == b[len(b)-1-shared] {
+		shared++
+	}
+	return shared
+}
+
+// onOneStack drops the inner nodes from where the stack pointer goes the wrong way or a node repeats:
+// those are on another stack, or nonsense. So many of the outermost have been checked before.
+func onOneStack(nodes []Node, checked int) []Node {
+	for i := min(len(nodes)-1, len(nodes)-checked); i > 0; i-- {
+		caller, callee := nodes[i], nodes[i-1]
+		if int32(caller.SP-callee.SP) < 0 || caller == callee {
+			return nodes[i:]
+		}
+	}
+	return nodes
+}
+
 // Repeat is Add for a stack with the very callers of an earlier one.
 func (j *Joiner) Repeat(stack Seen) {
 	if stack != 0 {
-		j.chains[stack-1].seenSeveralTimes, j.links = true, linkTable{}
+		j.chains[stack-1].seenSeveralTimes = true
+		j.links = linkTable{}
 	}
 }
 
@@ -126,7 +151,8 @@ func (j *Joiner) store(nodes []Node) (at uint32) {
 		j.chunks = append(j.chunks, make([]Node, 0, chunkSize))
 	}
 	last := len(j.chunks) - 1
-	at, j.chunks[last] = uint32(last*chunkSize+len(j.chunks[last])), append(j.chunks[last], nodes...)
+	at = uint32(last*chunkSize + len(j.chunks[last]))
+	j.chunks[last] = append(j.chunks[last], nodes...)
 	return at
 }
 
@@ -135,7 +161,7 @@ func (j *Joiner) nodesOf(c *seenChain) []Node {
 }
 
 // Full reports whether it is time to join what is waiting and then Reset.
-func (j *Joiner) Full() bool { return len(j.chunks)*chunkSize+4*len(j.chains) >= maxNodes }
+func (j *Joiner) Full() bool { return len(j.chunks)*chunkSize+nodesPerChain*len(j.chains) >= maxNodes }
 
 // Reset forgets all stacks, and keeps the statistics.
 func (j *Joiner) Reset() { *j = Joiner{Match: j.Match, Confirm: j.Confirm, Stats: j.Stats} }
@@ -152,22 +178,29 @@ func (j *Joiner) Join(dst []uint32, stack Seen, nodes int) ([]uint32, profile.St
 	if j.links.slots == nil {
 		j.makeLinks()
 	}
-	start, stop := len(dst), profile.JoinedInPart
-	for l := j.links.slot(j.chains[stack-1].end); l.from != 0 && stop == profile.JoinedInPart; l = j.links.slot(l.to) {
-		switch {
-		case l.to == toDisagreement || j.Confirm && !l.confirmed || nodes+len(dst)-start > MaxDepth: // the limit also ends a cycle
-			return dst[:start], profile.StackTruncated
-		case l.to == toRoot:
-			stop = profile.Joined
-		default:
-			dst = append(dst, l.code)
-		}
-	}
-	if len(dst) == start && stop == profile.JoinedInPart {
-		return dst, profile.StackTruncated
+	extended, stop := j.followLinks(dst, j.chains[stack-1].end, MaxDepth-nodes)
+	added := len(extended) - len(dst)
+	if stop == profile.StackTruncated || stop == profile.JoinedInPart && added == 0 {
+		return extended[:len(dst)], profile.StackTruncated
 	}
 	j.Stats.Joined++
-	j.Stats.NodesAfter += len(dst) - start
-	j.Stats.Longest = max(j.Stats.Longest, nodes+len(dst)-start)
-	return dst, stop
+	j.Stats.NodesAfter += added
+	j.Stats.Longest = max(j.Stats.Longest, nodes+added)
+	return extended, stop
+}
+
+// followLinks appends the codes above a run. It gives up when they outgrow their room, which also ends a cycle.
+func (j *Joiner) followLinks(dst []uint32, run uint64, room int) ([]uint32, profile.Stop) {
+	limit := len(dst) + room
+	for l := j.links.slot(run); l.from != 0; l = j.links.slot(l.to) {
+		isTrusted := l.to != toDisagreement && (l.confirmed || !j.Confirm)
+		if !isTrusted || len(dst) > limit {
+			return dst, profile.StackTruncated
+		}
+		if l.to == toRoot {
+			return dst, profile.Joined
+		}
+		dst = append(dst, l.code)
+	}
+	return dst, profile.JoinedInPart
 }

@@ -19,7 +19,7 @@ const (
 )
 
 func mix(hash, v uint64) uint64 {
-	hash = (hash ^ v) * 0x9e3779b97f4a7c15
+	hash = (hash ^ v) * hashMultiplier
 	return hash ^ hash>>29
 }
 
@@ -40,7 +40,8 @@ type linkTable struct {
 }
 
 func (t *linkTable) slot(from uint64) *link {
-	for i, mask := from, uint64(len(t.slots)-1); ; i++ {
+	mask := uint64(len(t.slots) - 1)
+	for i := from; ; i++ {
 		if l := &t.slots[i&mask]; l.from == from || l.from == 0 {
 			return l
 		}
@@ -51,7 +52,9 @@ func (t *linkTable) add(l link) {
 	known := t.slot(l.from)
 	switch {
 	case known.from == 0:
-		if *known, t.used = l, t.used+1; 2*t.used > len(t.slots) {
+		*known = l
+		t.used++
+		if 2*t.used > len(t.slots) {
 			t.resize(2 * len(t.slots))
 		}
 	case known.to == l.to:
@@ -75,7 +78,7 @@ func (t *linkTable) resize(size int) {
 type nodeFilter [1 << 14]uint64
 
 func (f *nodeFilter) place(n Node) (word *uint64, bit uint64) {
-	hash := n.word() * 0x9e3779b97f4a7c15
+	hash := n.word() * hashMultiplier
 	return &f[hash>>50], 1 << (hash >> 44 & 63)
 }
 
@@ -99,7 +102,8 @@ func (j *Joiner) aboveCuts() *nodeFilter {
 	}
 	// Backwards, as the outer nodes that a chain lacks are in earlier ones.
 	for _, c := range slices.Backward(j.chains) {
-		nodes, above := j.nodesOf(&c), false
+		nodes := j.nodesOf(&c)
+		above := false
 		for _, node := range nodes[:len(nodes)-j.Match+1] {
 			if above {
 				wanted.add(node)
@@ -112,7 +116,8 @@ func (j *Joiner) aboveCuts() *nodeFilter {
 }
 
 func (j *Joiner) makeLinks() {
-	wanted, count := j.aboveCuts(), 0
+	wanted := j.aboveCuts()
+	count := 0
 	for _, word := range wanted {
 		count += bits.OnesCount64(word)
 	}
@@ -126,7 +131,8 @@ func (j *Joiner) makeLinks() {
 			}
 			l := link{from: hashRun(c.thread, nodes[i:i+j.Match]), to: toRoot, confirmed: c.seenSeveralTimes}
 			if i < outermost {
-				l.to, l.code = hashRun(c.thread, nodes[i+1:][:j.Match]), nodes[i+j.Match].Code
+				l.to = hashRun(c.thread, nodes[i+1:][:j.Match])
+				l.code = nodes[i+j.Match].Code
 			}
 			j.links.add(l)
 		}

@@ -49,7 +49,7 @@ var atLimit = siteEntry{rule: rule{kind: ruleStop, stop: profile.MaxFrames}}
 
 // stepQuickly appends frames for as long as their steps are simple. Unless the stack
 // ends, it returns the site of the last frame, or nil if the next pc lies in no code.
-// Nearly all of the time is spent here, so a warm step makes no call.
+// Nearly all of the time is spent here.
 func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, profile.Stop) {
 	t := &u.thread
 	code := &noCode
@@ -80,36 +80,38 @@ func (u *Unwinder) stepQuickly(dst []Frame, limit int) ([]Frame, *siteEntry, pro
 		if !site.kind.isSimple() {
 			return dst, site, proceed
 		}
-
-		cfa := t.cfa(&site.rule)
-		returnSlot := cfa + uint64(site.returnOffset)
-		word, ok := t.loadFromStack(returnSlot)
-		if !ok {
-			word, ok = t.load(returnSlot)
+		if stop := t.stepSimply(&site.rule); stop != proceed {
+			return dst, nil, stop
 		}
-		if !ok {
-			return dst, nil, t.unreadable(returnSlot)
-		}
-		caller := returningTo(t.returnAddress(word))
-		if cfa == t.sp && caller.value == t.pc.value {
-			return dst, nil, profile.RepeatedFrame
-		}
-		// Compilers do not describe the pops of an epilogue: a slot below sp is already back in its register.
-		fpSlot := cfa + uint64(site.fpOffset)
-		if site.fpOffset != 0 && fpSlot >= t.sp {
-			t.fp, _ = t.load(fpSlot)
-		}
-		t.pc = caller
-		t.sp = cfa
 	}
 }
 
-// cfa computes the canonical frame address by a simple rule.
-func (t *thread) cfa(r *rule) uint64 {
+// stepSimply steps by a rule of the kind ruleFromSP or ruleFromFP.
+func (t *thread) stepSimply(r *rule) profile.Stop {
+	cfa := t.sp + uint64(r.cfaOffset)
 	if r.kind == ruleFromFP {
-		return t.fp + uint64(r.cfaOffset)
+		cfa = t.fp + uint64(r.cfaOffset)
 	}
-	return t.sp + uint64(r.cfaOffset)
+	returnSlot := cfa + uint64(r.returnOffset)
+	word, ok := t.loadFromStack(returnSlot) // which spares nearly every step the call below
+	if !ok {
+		word, ok = t.load(returnSlot)
+	}
+	if !ok {
+		return t.unreadable(returnSlot)
+	}
+	caller := returningTo(t.returnAddress(word))
+	if cfa == t.sp && caller.value == t.pc.value {
+		return profile.RepeatedFrame
+	}
+	// Compilers do not describe the pops of an epilogue: a slot below sp is already back in its register.
+	fpSlot := cfa + uint64(r.fpOffset)
+	if r.fpOffset != 0 && fpSlot >= t.sp {
+		t.fp, _ = t.load(fpSlot)
+	}
+	t.pc = caller
+	t.sp = cfa
+	return proceed
 }
 
 // stepOutsideCode deals with a pc that lies in no executable mapping.
