@@ -18,8 +18,12 @@ func build(t testing.TB, path string) (data *dwarf.Data, start uint64, index []b
 		contents, _ := file.Contents(file.DebugSection(".debug_" + name))
 		return contents
 	}
-	sections := dwarf.Sections{Info: read("info"), Abbrev: read("abbrev"), Line: read("line"), Str: read("str"), LineStr: read("line_str"), StrOffsets: read("str_offsets"),
-		Addr: read("addr"), Ranges: read("ranges"), Rnglists: read("rnglists"), Aranges: read("aranges"), Declarations: true, Origins: true}
+	sections := dwarf.Sections{
+		Info: read("info"), Abbrev: read("abbrev"), Line: read("line"), Addr: read("addr"),
+		Str: read("str"), LineStr: read("line_str"), StrOffsets: read("str_offsets"),
+		Ranges: read("ranges"), Rnglists: read("rnglists"), Aranges: read("aranges"),
+		Declarations: true, Origins: true,
+	}
 	var out bytes.Buffer
 	if err := Write(t.Context(), &out, dwarf.New(sections), Key{1}); err != nil {
 		t.Fatal(err)
@@ -30,9 +34,13 @@ func build(t testing.TB, path string) (data *dwarf.Data, start uint64, index []b
 // expectSame allows the index to report damage, but never to answer otherwise than the DWARF.
 func expectSame(t *testing.T, data *dwarf.Data, start uint64, file []byte) (answered int) {
 	x, err := Open(file, Key{1})
-	for address := start - 8; err == nil && address < start+600; address++ {
+	if err != nil {
+		return 0
+	}
+	for address := start - 8; address < start+600; address++ {
 		got, gotStart, err := x.Lookup(nil, address, true)
-		if want, wantStart, _ := data.Lookup(nil, address); err == nil && fmt.Sprint(got, gotStart) != fmt.Sprint(want, wantStart) {
+		want, wantStart, _ := data.Lookup(nil, address)
+		if err == nil && fmt.Sprint(got, gotStart) != fmt.Sprint(want, wantStart) {
 			t.Fatalf("%#x: got %v from %#x, want %v from %#x", address, got, gotStart, want, wantStart)
 		}
 		answered += min(len(got), 1)

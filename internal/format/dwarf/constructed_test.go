@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"iter"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -35,21 +34,26 @@ func builtUnit(kind uint8, abbrevs uint32, rest string) []byte {
 	return perftest.Pack(uint32(8+len(rest)), uint16(5), kind, uint8(4), abbrevs, []byte(rest))
 }
 
+// built has one unit with these entries under its root, and one range list.
 func built(entries, list string) Sections {
-	return Sections{Info: builtUnit(unitCompile, 0, builtRoot+entries), Abbrev: []byte(builtAbbrevs), Rnglists: []byte(list)}
+	return Sections{
+		Info:     builtUnit(unitCompile, 0, builtRoot+entries),
+		Abbrev:   []byte(builtAbbrevs),
+		Rnglists: []byte(list),
+	}
 }
 
 // lookUpAndWalk fails the test if that takes much memory.
 func lookUpAndWalk(t *testing.T, what string, sections Sections) (frames []debuginfo.Frame, err error) {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	d := New(sections)
-	frames, _, err = d.Lookup(nil, 0x10)
-	for _, region := range d.Regions() {
-		_ = region.Walk(func(int, uint64, debuginfo.Frame, *Scope, bool) {})
-	}
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 256<<20 {
-		t.Errorf("%s: allocated %d bytes", what, after.TotalAlloc-before.TotalAlloc)
+	used := perftest.Allocated(func() {
+		d := New(sections)
+		frames, _, err = d.Lookup(nil, 0x10)
+		for _, region := range d.Regions() {
+			_, _ = region.Walk(nil)
+		}
+	})
+	if used > 256 {
+		t.Errorf("%s: allocated %d MiB", what, used)
 	}
 	return frames, err
 }
@@ -57,18 +61,21 @@ func lookUpAndWalk(t *testing.T, what string, sections Sections) (frames []debug
 func TestDamageAndExcessAreErrors(t *testing.T) {
 	wide := built(builtFunction, "")
 	wide.Abbrev = append(wide.Abbrev, "\x07\x34\x00"+strings.Repeat("\x03\x19", maxAttributes+1)+"\x00\x00"...)
+	nested := func(calls int) string { return builtFunction + strings.Repeat(builtCall, calls) }
+	sideBySide := builtFunction + strings.Repeat(builtCall+"\x00", 5000)
 	for what, c := range map[string]struct {
 		sections Sections
 		want     error
 	}{
-		"a sound function":  {built(builtFunction+strings.Repeat(builtCall, 1000), builtRange+"\x00"), nil},
-		"no range lists":    {built(builtFunction+builtCall, ""), cursor.ErrTruncated},
-		"an unknown range":  {built(builtFunction+builtCall, "\x09\x00"), cursor.ErrTruncated},
-		"a list never ends": {built(builtFunction+builtCall, builtRange), cursor.ErrTruncated},
-		"deep nesting":      {built(builtFunction+strings.Repeat(builtCall, 1<<20), builtRange+"\x00"), debuginfo.ErrNesting},
-		"one list for all":  {built(builtFunction+strings.Repeat(builtCall+"\x00", 5000), strings.Repeat(builtRange, 20000)+"\x00"), errSharedRanges},
+		"a sound function":  {built(nested(1000), builtRange+"\x00"), nil},
+		"no range lists":    {built(nested(1), ""), cursor.ErrTruncated},
+		"an unknown range":  {built(nested(1), "\x09\x00"), cursor.ErrTruncated},
+		"a list never ends": {built(nested(1), builtRange), cursor.ErrTruncated},
+		"deep nesting":      {built(nested(1<<20), builtRange+"\x00"), debuginfo.ErrNesting},
+		"one list for all":  {built(sideBySide, strings.Repeat(builtRange, 20000)+"\x00"), errSharedRanges},
 	} {
-		if frames, err := lookUpAndWalk(t, what, c.sections); !errors.Is(err, c.want) || len(frames) == 0 || string(frames[len(frames)-1].Name) != "f" {
+		frames, err := lookUpAndWalk(t, what, c.sections)
+		if !errors.Is(err, c.want) || len(frames) == 0 || string(frames[len(frames)-1].Name) != "f" {
 			t.Errorf("%s: %d frames, %v", what, len(frames), err)
 		}
 	}
@@ -84,10 +91,12 @@ func TestProductsOfCountsTakeLittleMemory(t *testing.T) {
 		overlapping.Info = append(overlapping.Info, builtUnit(unitCompile, 9*i, builtRoot)...)
 	}
 	manyRanges := perftest.Pack([]byte(builtRange+"\x00"), bytes.Repeat([]byte(builtRange), count), uint8(0))
+	manyCalls := "\x06\x04\x00\x00\x00" + strings.Repeat(builtCall+"\x00", count)
+	emptyUnit := builtUnit(unitCompile, 0, builtRoot[:1]+"\x00\x00\x00\x00\x00")
 	for what, sections := range map[string]Sections{
 		"tables that overlap": overlapping,
-		"empty units":         {Info: bytes.Repeat(builtUnit(unitCompile, 0, builtRoot[:1]+"\x00\x00\x00\x00\x00"), 500_000), Abbrev: []byte(builtAbbrevs)},
-		"ranges times calls":  built("\x06\x04\x00\x00\x00"+strings.Repeat(builtCall+"\x00", count), string(manyRanges)),
+		"empty units":         {Info: bytes.Repeat(emptyUnit, 500_000), Abbrev: []byte(builtAbbrevs)},
+		"ranges times calls":  built(manyCalls, string(manyRanges)),
 	} {
 		_, _ = lookUpAndWalk(t, what, sections)
 	}
@@ -96,16 +105,19 @@ func TestProductsOfCountsTakeLittleMemory(t *testing.T) {
 func TestUnitsCannotAllReadOneLargeTable(t *testing.T) {
 	const units, size = 2000, 1 << 20
 	// A header of DWARF 2 without files, and then one instruction that is skipped.
-	lines := perftest.Pack(uint32(size), uint16(2), uint32(8), []byte("\x01\x01\x00\x01\x02\x00\x00\x00\x00\xff\xff\x7f"), make([]byte, size))
+	const table = "\x01\x01\x00\x01\x02\x00\x00\x00\x00\xff\xff\x7f"
+	lines := perftest.Pack(uint32(size), uint16(2), uint32(8), []byte(table), make([]byte, size))
+	ranges := []byte(strings.Repeat("\x04\x00\x00", size/30) + "\x00")
 	for want, entries := range map[error]func(low uint32) []byte{
 		errSharedLines:  func(low uint32) []byte { return perftest.Pack(uint8(8), low, uint8(1), uint32(0)) },
 		errSharedRanges: func(low uint32) []byte { return perftest.Pack(uint8(1), low, uint8(1), uint8(6), uint32(0)) },
 	} {
-		sections := Sections{Abbrev: []byte(builtAbbrevs), Line: lines, Rnglists: []byte(strings.Repeat("\x04\x00\x00", size/30) + "\x00")}
+		sections := Sections{Abbrev: []byte(builtAbbrevs), Line: lines, Rnglists: ranges}
 		for low := range uint32(units) {
 			sections.Info = append(sections.Info, builtUnit(unitCompile, 0, string(entries(low)))...)
 		}
-		d, read := New(sections), 0
+		d := New(sections)
+		read := 0
 		for address := range uint64(units) {
 			if _, _, err := d.Lookup(nil, address); err == nil {
 				read++
@@ -140,7 +152,8 @@ func TestRowsGoOnPastAGap(t *testing.T) {
 
 func TestAnOriginThatIsItself(t *testing.T) {
 	at := len(built(builtFunction, "").Info)
-	frames, err := lookUpAndWalk(t, "a loop", built(builtFunction+string(perftest.Pack(uint8(3), uint32(at), uint32(0))), builtRange+"\x00"))
+	call := perftest.Pack(uint8(3), uint32(at), uint32(0))
+	frames, err := lookUpAndWalk(t, "a loop", built(builtFunction+string(call), builtRange+"\x00"))
 	if len(frames) != 2 || frames[0].Name != nil || err != nil {
 		t.Errorf("got %v, %v", frames, err)
 	}
@@ -149,9 +162,13 @@ func TestAnOriginThatIsItself(t *testing.T) {
 func TestANameInAnotherSplitUnit(t *testing.T) {
 	other := builtUnit(unitSplit, 0, "other id"+builtRoot+"\x05\x02")
 	call := perftest.Pack(uint8(3), uint32(len(other)-2), uint32(0))
+	first := builtUnit(unitSplit, 0, "first id"+builtRoot+builtFunction+string(call))
 	file := &SplitFile{
-		Info: append(other, builtUnit(unitSplit, 0, "first id"+builtRoot+builtFunction+string(call))...), Abbrev: []byte(builtAbbrevs),
-		Str: []byte("a\x00b\x00c\x00"), StrOffsets: perftest.Pack([]uint32{16, 5, 0, 2, 4}), Rnglists: []byte(builtRange + "\x00"),
+		Info:       slices.Concat(other, first),
+		Abbrev:     []byte(builtAbbrevs),
+		Str:        []byte("a\x00b\x00c\x00"),
+		StrOffsets: perftest.Pack([]uint32{16, 5, 0, 2, 4}),
+		Rnglists:   []byte(builtRange + "\x00"),
 	}
 	frames, _, err := New(Sections{
 		Info: builtUnit(unitSkeleton, 0, "first id\x04a.dwo\x00"+builtCode), Abbrev: []byte(builtAbbrevs),

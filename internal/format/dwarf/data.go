@@ -1,16 +1,17 @@
 // Package dwarf maps addresses to functions, inline chains and lines, for DWARF 2 to 5.
 //
-// It reads the sections in place and is lazy at every level: a unit is opened,
-// its functions are listed, and a function's inlines are read only when an
-// address needs them. Each step runs once and remembers its failure.
+// DWARF has a unit for each compiled source file. A unit is a tree of entries, which describe its
+// functions, inlined calls and types, and a line table, which gives each address its place in the source.
+//
+// The package reads the sections in place and is lazy at every level: a unit is opened, its functions
+// are listed, and a function's inlines are read only when an address needs them.
+// Each step runs once and remembers its failure.
 package dwarf
 
 import (
 	"iter"
-	"sort"
 	"sync"
 
-	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/interval"
 )
@@ -25,9 +26,10 @@ type Sections struct {
 	// LowestCode is the address below which ranges describe code that the linker discarded.
 	LowestCode uint64
 
-	// Supplement is the file that dwz moved shared entries and strings to.
+	// Supplement is the file that the tool dwz moved shared entries and strings to.
 	Supplement *Data
-	// OpenSplit yields candidates for the .dwo or .dwp file that holds a split unit.
+	// OpenSplit yields candidates for the .dwo or .dwp file that holds a split unit,
+	// which is one whose entries were kept out of the linked file.
 	OpenSplit func(directory, name string) iter.Seq[*SplitFile]
 
 	ShortNames   bool // give functions their names in the source, without scope or parameters
@@ -60,7 +62,8 @@ type Data struct {
 // New returns a reader of the sections. It reads nothing yet.
 func New(sections Sections) *Data {
 	d := &Data{Sections: sections, abbrevs: map[abbrevKey]func() (*abbrevTable, error){}}
-	d.listed, d.unlisted = sync.OnceValue(d.readAranges), sync.OnceValue(d.readUnitRanges)
+	d.listed = sync.OnceValue(d.readAranges)
+	d.unlisted = sync.OnceValue(d.readUnitRanges)
 	d.statics = sync.OnceValue(d.listVariables)
 	return d
 }
@@ -76,49 +79,18 @@ func (d *Data) Lookup(dst []debuginfo.Frame, address uint64) (frames []debuginfo
 	return u.lookup(dst, address)
 }
 
-// unitFor returns nil if no sound unit knows the address.
-func (d *Data) unitFor(address uint64) (*unit, error) {
-	offset, ok := d.unitOffsetAt(address)
-	if !ok {
-		return nil, nil
-	}
-	u, err := d.unitAt(offset)
-	if err != nil {
-		return nil, err
-	}
-	return u, nil
-}
-
-func (d *Data) unitOffsetAt(address uint64) (uint64, bool) {
-	if offset, ok := d.UnitOf(address); ok {
-		return offset, true
-	}
-	units := d.unlisted()
-	if entry := units.First(address); entry != nil {
-		return entry.Value, true
-	}
-	return 0, false
-}
-
-// UnitOf returns the offset of the unit that .debug_aranges gives for address.
-// It does not wait for .debug_info.
-func (d *Data) UnitOf(address uint64) (uint64, bool) {
-	units := d.listed()
-	if entry := units.First(address); entry != nil {
-		return entry.Value, true
-	}
-	return 0, false
-}
-
 // Prepare does the costly part of looking up an address in a unit ahead of time.
 // It returns the range for which that is done. A failure is left for Lookup to report.
 func (d *Data) Prepare(offset, address uint64) (start, end uint64) {
-	if u, err := d.unitAt(offset); err == nil {
-		if p, _ := u.place(address); p.function != nil {
-			return p.function.Start, p.function.End
-		}
+	u, err := d.unitAt(offset)
+	if err != nil {
+		return 0, 0
 	}
-	return 0, 0
+	p, _ := u.place(address)
+	if p.function == nil {
+		return 0, 0
+	}
+	return p.function.Start, p.function.End
 }
 
 func (d *Data) await(end uint64) {
@@ -127,80 +99,5 @@ func (d *Data) await(end uint64) {
 	}
 }
 
-// unitAt returns the unit whose header is at offset.
-func (d *Data) unitAt(offset uint64) (*unit, error) {
-	stored, ok := d.units.Load(offset)
-	if !ok {
-		stored, _ = d.units.LoadOrStore(offset, newUnit(d, offset))
-	}
-	u, _ := stored.(*unit)
-	return u, u.open()
-}
-
-// unitAround returns the unit that holds an offset of .debug_info.
-func (d *Data) unitAround(offset uint64) (*unit, error) {
-	starts := d.unitStarts(offset)
-	after := sort.Search(len(starts), func(i int) bool { return starts[i] > offset })
-	if after == 0 {
-		return nil, errBadReference
-	}
-	return d.unitAt(starts[after-1])
-}
-
-// unitStarts returns the offsets of all units up to the one that holds offset, and perhaps more.
-func (d *Data) unitStarts(offset uint64) []uint64 {
-	d.startsMu.Lock()
-	defer d.startsMu.Unlock()
-	for d.walked <= offset && d.walked < uint64(len(d.Info)) {
-		d.await(d.walked + longestInitialLength)
-		c := cursor.At(d.Info, d.walked)
-		length, _ := c.InitialLength()
-		if c.Skip(length); length > 0 && !c.Failed() {
-			d.starts = append(d.starts, d.walked)
-		}
-		d.walked = uint64(c.Pos())
-	}
-	return d.starts
-}
-
+// isLive reports whether a range is code that the linker kept.
 func (d *Data) isLive(start, end uint64) bool { return start >= d.LowestCode && start < end }
-
-func (d *Data) readAranges() interval.Index[uint64] {
-	var entries []interval.Entry[uint64]
-	for c := cursor.New(d.Aranges); c.More(); {
-		setStart := c.Pos()
-		length, offsetSize := c.InitialLength()
-		set := c.Sub(length)
-		set.Skip(2) // version
-		unit, addressSize, segmentSize := set.Uint(offsetSize), int(set.U8()), set.U8()
-		if addressSize != 4 && addressSize != 8 || segmentSize != 0 {
-			continue
-		}
-		set.Skip(-uint64(set.Pos()-setStart) % uint64(2*addressSize))
-		for set.More() {
-			start := set.Uint(addressSize)
-			if end := start + set.Uint(addressSize); d.isLive(start, end) {
-				entries = append(entries, interval.Entry[uint64]{Start: start, End: end, Value: unit})
-			}
-		}
-	}
-	return interval.NewIndex(entries)
-}
-
-// readUnitRanges covers the units that .debug_aranges leaves out: clang and Go write none.
-func (d *Data) readUnitRanges() interval.Index[uint64] {
-	isListed, listed := map[uint64]bool{}, d.listed()
-	for _, entry := range listed.Entries() {
-		isListed[entry.Value] = true
-	}
-	var entries []interval.Entry[uint64]
-	u := &unit{data: d} // one for all, so that only units that are asked about take memory
-	for _, offset := range d.unitStarts(uint64(len(d.Info))) {
-		if u.offset = offset; !isListed[offset] && u.readHeader() == nil {
-			_ = u.eachRange(&u.root, func(start, end uint64) { // what is left out has no frames, rather than wrong ones
-				entries = append(entries, interval.Entry[uint64]{Start: start, End: end, Value: offset})
-			})
-		}
-	}
-	return interval.NewIndex(entries)
-}

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
-	"github.com/stackloom/stackloom/internal/format/debuginfo"
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/testenv"
 )
@@ -14,9 +13,15 @@ import (
 // The answers themselves are compared with llvm-symbolizer's in package symbol.
 
 func TestLineAdvanceOfEveryLength(t *testing.T) {
-	for want, operand := range map[int32][]byte{63: {0x3f}, -64: {0x40}, 64: {0xc0, 0}, -65: {0xbf, 0x7f}, 8191: {0xff, 0x3f}, 70000: {0xf0, 0xa2, 4}} {
-		p := lineProgram{code: append(append([]byte{opAdvanceLine}, operand...), opCopy, 0xff), opcodeBase: 13}
-		if row := p.reset(0); !p.advance(&row, 1, noLimit) || int32(row.line) != 1+want {
+	operands := map[int32][]byte{
+		63: {0x3f}, -64: {0x40},
+		64: {0xc0, 0}, -65: {0xbf, 0x7f}, 8191: {0xff, 0x3f},
+		70000: {0xf0, 0xa2, 4},
+	}
+	for want, operand := range operands {
+		p := lineProgram{code: slices.Concat([]byte{opAdvanceLine}, operand, []byte{opCopy, 0xff}), opcodeBase: 13}
+		row := p.reset(0)
+		if !p.advance(&row, 1, noLimit) || int32(row.line) != 1+want {
 			t.Errorf("advancing by %d gives line %d", want, int32(row.line))
 		}
 	}
@@ -39,23 +44,31 @@ func FuzzLookup(f *testing.F) {
 	for _, name := range []string{"shapes-gcc2", "shapes-gcc5", "shapes-lto", "shapes-clang5", "shapes-clang64"} {
 		file, _ := elf.Parse(testenv.Read(f, testenv.Fixture(name)))
 		raw := func(name string) []byte { return file.Raw(file.Section(".debug_" + name)) }
-		f.Add(raw("info"), raw("abbrev"), raw("line"), raw("str"), append(raw("rnglists"), raw("ranges")...), raw("addr"), raw("aranges"), file.LowestCodeAddress())
+		ranges := slices.Concat(raw("rnglists"), raw("ranges"))
+		start := file.LowestCodeAddress()
+		f.Add(raw("info"), raw("abbrev"), raw("line"), raw("str"), ranges, raw("addr"), raw("aranges"), start)
 	}
 	f.Fuzz(func(t *testing.T, info, abbrev, line, str, ranges, addr, aranges []byte, start uint64) {
-		data := New(Sections{Info: info, Abbrev: abbrev, Line: line, Str: str, LineStr: str, StrOffsets: addr, Ranges: ranges, Rnglists: ranges, Addr: addr, Aranges: aranges})
-		data.Supplement, data.Declarations = New(data.Sections), true
-		data.Origins = true
-		data.OpenSplit = func(string, string) iter.Seq[*SplitFile] {
-			return slices.Values([]*SplitFile{{Info: info, Abbrev: abbrev, Str: str, StrOffsets: addr, Rnglists: ranges, Index: aranges}})
+		sections := Sections{
+			Info: info, Abbrev: abbrev, Line: line, Str: str, LineStr: str, StrOffsets: addr,
+			Ranges: ranges, Rnglists: ranges, Addr: addr, Aranges: aranges,
 		}
+		sections.Supplement = New(sections)
+		sections.Declarations = true
+		sections.Origins = true
+		split := &SplitFile{Info: info, Abbrev: abbrev, Str: str, StrOffsets: addr, Rnglists: ranges, Index: aranges}
+		sections.OpenSplit = func(string, string) iter.Seq[*SplitFile] { return slices.Values([]*SplitFile{split}) }
+		data := New(sections)
 		_, _ = data.Rows(nil, start, start+700)
 		data.Declaration(start)
 		for _, region := range data.Regions() {
-			_ = region.Walk(func(int, uint64, debuginfo.Frame, *Scope, bool) {})
+			_, _ = region.Walk(nil)
 		}
 		for step := range uint64(100) {
-			if frames, from, err := data.Lookup(nil, start+7*step); err == nil && len(frames) > 0 && from > start+7*step {
-				t.Errorf("%#x is in a function that starts after it", start+7*step)
+			address := start + 7*step
+			frames, from, err := data.Lookup(nil, address)
+			if err == nil && len(frames) > 0 && from > address {
+				t.Errorf("%#x is in a function that starts after it", address)
 			}
 		}
 	})

@@ -93,7 +93,8 @@ func (e encoding) size(f form) int {
 	return variableSize
 }
 
-// A value is an attribute as stored: a constant, offset or index. For an inline string or expression it is the position.
+// A value is an attribute as stored: a constant, offset or index.
+// For a string or an expression that lies in the entry itself, it is the position.
 type value struct {
 	form form
 	n    uint64

@@ -32,17 +32,32 @@ const (
 	opSetISA
 )
 
+// The extended instructions, DW_LNE_*, which follow opExtended and their length.
+const (
+	extendedEndSequence      = 1
+	extendedSetAddress       = 2
+	extendedSetDiscriminator = 4
+)
+
 const noLimit = ^uint64(0)
+
+// A sourcePosition has four fields at most, so that the compiler keeps it in registers.
+type sourcePosition struct{ file, line, column, discriminator uint32 }
 
 // A lineState is a row, and where the program goes on after it.
 type lineState struct {
-	address                           uint64
-	pos                               int
-	file, line, column, discriminator uint32
-	flags                             uint32 // with the instruction set in the second byte
+	address uint64
+	pos     int // of the next instruction
+	sourcePosition
+	flags uint32 // with the instruction set in the second byte
 }
 
+func (s *lineState) has(flag uint32) bool { return s.flags&flag != 0 }
+
+func (s *lineState) endsSequence() bool { return s.has(flagEndSequence) }
+
 // A lineProgram is the instructions of a line table and the parameters that give them meaning.
+// Each opcode from opcodeBase up is a special one: it moves both the address and the line, and makes a row.
 type lineProgram struct {
 	code            []byte // .debug_line up to the program's end
 	instructionSize uint64
@@ -62,13 +77,16 @@ func (p *lineProgram) readParameters(c *cursor.Cursor, version uint16) {
 	if c.U8() != 0 {
 		p.initialFlags = flagStatement
 	}
-	p.lineBase, p.lineRange, p.opcodeBase = uint32(int8(c.U8())), max(uint32(c.U8()), 1), max(c.U8(), 1)
+	p.lineBase = uint32(int8(c.U8()))
+	p.lineRange = max(uint32(c.U8()), 1)
+	p.opcodeBase = max(c.U8(), 1)
 	p.reciprocal = 1<<16/p.lineRange + 1
 	p.operandCounts = c.Bytes(uint64(p.opcodeBase - 1))
 }
 
+// reset returns the state in which a sequence starts.
 func (p *lineProgram) reset(pos int) lineState {
-	return lineState{pos: pos, file: 1, line: 1, flags: p.initialFlags}
+	return lineState{pos: pos, sourcePosition: sourcePosition{file: 1, line: 1}, flags: p.initialFlags}
 }
 
 // advance moves row on by a number of rows, stopping early at the end of a sequence
@@ -78,8 +96,9 @@ func (p *lineProgram) reset(pos int) lineState {
 // locals, and the common instructions with a one-byte operand are decoded in place.
 func (p *lineProgram) advance(row *lineState, rows int, limit uint64) bool {
 	code, start := p.code, row.pos
-	pos, address, file, line, column := start, row.address, row.file, row.line, row.column
-	flags, discriminator := row.flags&lastingFlags, uint32(0)
+	pos, address := row.pos, row.address
+	source := sourcePosition{file: row.file, line: row.line, column: row.column}
+	flags := row.flags & lastingFlags
 	for uint(pos) < uint(len(code)) {
 		op := code[pos]
 		pos++
@@ -88,9 +107,9 @@ func (p *lineProgram) advance(row *lineState, rows int, limit uint64) bool {
 			adjusted := uint32(op - p.opcodeBase)
 			steps := adjusted * p.reciprocal >> 16
 			address += uint64(steps) * p.instructionSize
-			line += p.lineBase + adjusted - steps*p.lineRange
+			source.line += p.lineBase + adjusted - steps*p.lineRange
 		case op == opSetColumn && pos < len(code) && code[pos] < 0x80:
-			column = uint32(code[pos])
+			source.column = uint32(code[pos])
 			pos++
 			continue
 		case op == opNegateStatement:
@@ -98,20 +117,19 @@ func (p *lineProgram) advance(row *lineState, rows int, limit uint64) bool {
 			continue
 		case op == opCopy:
 		case op == opAdvanceLine && pos+1 < len(code) && code[pos]&code[pos+1] < 0x80:
-			low, high := uint32(code[pos]), uint32(code[pos+1])
-			long := low >> 7 // whether the number has a second byte
-			unused := 25 - 7*long
-			line += uint32(int32(low&0x7f|high<<7) << (unused & 31) >> (unused & 31))
-			pos += 1 + int(long)
+			change, size := shortSLEB(uint32(code[pos]), uint32(code[pos+1]))
+			source.line += change
+			pos += size
 			continue
 		case op == opSetFile && pos < len(code) && code[pos] < 0x80:
-			file = uint32(code[pos])
+			source.file = uint32(code[pos])
 			pos++
 			continue
 		default:
-			s := lineState{address, pos, file, line, column, discriminator, flags}
+			s := lineState{address, pos, source, flags}
 			p.execute(op, &s)
-			address, pos, file, line, column, discriminator, flags = s.address, s.pos, s.file, s.line, s.column, s.discriminator, s.flags
+			pos, address = s.pos, s.address
+			source, flags = s.sourcePosition, s.flags
 			if flags&flagEndSequence == 0 {
 				continue
 			}
@@ -120,13 +138,24 @@ func (p *lineProgram) advance(row *lineState, rows int, limit uint64) bool {
 		if address > limit {
 			break
 		}
-		row.address, row.pos, row.file, row.line, row.column, row.discriminator, row.flags = address, pos, file, line, column, discriminator, flags
-		if rows--; rows == 0 {
+		row.pos, row.address = pos, address
+		row.sourcePosition, row.flags = source, flags
+		rows--
+		if rows == 0 {
 			break
 		}
-		flags, discriminator = flags&lastingFlags, 0
+		flags &= lastingFlags
+		source.discriminator = 0
 	}
 	return row.pos != start
+}
+
+// shortSLEB decodes a signed LEB128 number of one or two bytes without a branch.
+func shortSLEB(first, second uint32) (number uint32, size int) {
+	hasSecond := first >> 7
+	unusedBits := (25 - 7*hasSecond) & 31
+	bits := int32(first&0x7f | second<<7)
+	return uint32(bits << unusedBits >> unusedBits), 1 + int(hasSecond)
 }
 
 // execute runs any standard or extended instruction other than those that advance always decodes itself.
@@ -135,12 +164,12 @@ func (p *lineProgram) execute(op uint8, s *lineState) {
 	switch op {
 	case opExtended:
 		operands := c.Sub(c.ULEB())
-		switch operands.U8() { // DW_LNE_*
-		case 1:
+		switch operands.U8() {
+		case extendedEndSequence:
 			s.flags |= flagEndSequence
-		case 2:
+		case extendedSetAddress:
 			s.address = operands.Uint(min(operands.Len(), 8))
-		case 4:
+		case extendedSetDiscriminator:
 			s.discriminator = uint32(operands.ULEB())
 		}
 	case opAdvancePC:
@@ -154,7 +183,8 @@ func (p *lineProgram) execute(op uint8, s *lineState) {
 	case opSetBasicBlock:
 		s.flags |= flagBasicBlock
 	case opConstAddPC:
-		s.address += uint64(uint32(255-p.opcodeBase)*p.reciprocal>>16) * p.instructionSize
+		steps := uint32(255-p.opcodeBase) * p.reciprocal >> 16 // as the last special opcode
+		s.address += uint64(steps) * p.instructionSize
 	case opFixedAdvancePC:
 		s.address += uint64(c.U16())
 	case opSetPrologueEnd:

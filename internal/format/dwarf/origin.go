@@ -9,11 +9,8 @@ import (
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 )
 
-// maxHops limits a chain of origins and specifications. Real ones have three; a damaged file may loop.
-const maxHops = 16
-
-// A declared is what an entry says together with its abstract origin and its specification.
-type declared struct {
+// A declaration is what an entry says together with its abstract origin and its specification.
+type declaration struct {
 	entryRef          // the last of the chain, which lies in the scope that declares it
 	tag               dwarf.Tag
 	name, linkageName []byte
@@ -23,7 +20,7 @@ type declared struct {
 	inCPlusPlus       bool
 }
 
-func (r entryRef) declared() (d declared) {
+func (r entryRef) declared() (d declaration) {
 	var e entry
 	var position debuginfo.Frame
 	for hops := 0; r.unit != nil && hops < maxHops && r.read(&e); hops++ {
@@ -40,26 +37,9 @@ func (r entryRef) declared() (d declared) {
 		r.unit.noteDeclaration(&e, &position)
 		r = r.follow(&e, slotOrigin)
 	}
-	d.file, d.line = position.DeclFile, position.DeclLine
+	d.file = position.DeclFile
+	d.line = position.DeclLine
 	return d
-}
-
-// read reports whether there is a sound entry.
-func (r entryRef) read(e *entry) bool {
-	if r.unit == nil {
-		return false
-	}
-	_, err := r.unit.entryAt(r.offset, e)
-	return err == nil
-}
-
-// follow returns the entry that an attribute of r's entry e refers to. Its unit is nil if there is none.
-func (r entryRef) follow(e *entry, s slot) entryRef {
-	if !e.has(s) {
-		return entryRef{}
-	}
-	u, offset := r.unit.follow(e.values[s])
-	return entryRef{u, offset}
 }
 
 func (u *unit) isCPlusPlus() bool {
@@ -98,7 +78,8 @@ func (r entryRef) origin() debuginfo.Origin {
 	case d.inCPlusPlus && len(d.name) > 0 && d.unit.hasTypes():
 		scoped := d.scopedName(0)
 		origin.Name = scoped.text
-		if parent := d.parent(); origin.Line == 0 && parent.offset != 0 { // gcc places a lambda, but not its operator()
+		parent := d.parent()
+		if origin.Line == 0 && parent.offset != 0 { // gcc places a lambda, but not its operator()
 			class := parent.declared()
 			origin.File, origin.Line = class.file, class.line
 		}

@@ -19,7 +19,8 @@ func (u *unit) eachRange(e *entry, visit func(start, end uint64)) error {
 	case e.has(slotRanges):
 		return u.eachListed(e.values[slotRanges], live)
 	case e.has(slotLowPC) && e.has(slotHighPC):
-		start, high := u.address(e.values[slotLowPC]), e.values[slotHighPC]
+		start := u.address(e.values[slotLowPC])
+		high := e.values[slotHighPC] // an address, or else a length
 		if high.form == formAddr || high.form.isAddressIndex() {
 			live(start, u.address(high))
 		} else {
@@ -29,22 +30,24 @@ func (u *unit) eachRange(e *entry, visit func(start, end uint64)) error {
 	return nil
 }
 
+// eachListed is for an entry whose code lies in several ranges, which another section lists.
 func (u *unit) eachListed(list value, visit func(start, end uint64)) error {
-	if d := u.data; d.rangeReads.exceeds(len(d.Ranges) + len(d.Rnglists) + len(d.Info)) {
+	d := u.data
+	if d.rangeReads.exceeds(len(d.Ranges) + len(d.Rnglists) + len(d.Info)) {
 		return errSharedRanges
 	}
-	name, c := ".debug_ranges", cursor.At(u.data.Ranges, u.rangesBase+list.n)
-	if u.version >= 5 {
-		name, c = ".debug_rnglists", u.rnglist(list)
-	}
-	start := c.Pos()
-	if u.version >= 5 {
-		u.eachRnglist(&c, visit)
-	} else {
+	if u.version < 5 {
+		c := cursor.At(d.Ranges, u.rangesBase+list.n)
+		start := c.Pos()
 		u.eachOldRange(&c, visit)
+		d.rangeReads.spend(c.Pos() - start)
+		return c.Err(".debug_ranges")
 	}
-	u.data.rangeReads.spend(c.Pos() - start)
-	return c.Err(name)
+	c := u.rnglist(list)
+	start := c.Pos()
+	u.eachRnglist(&c, visit)
+	d.rangeReads.spend(c.Pos() - start)
+	return c.Err(".debug_rnglists")
 }
 
 // isDeadBase reports whether offsets from a base address describe discarded code.
@@ -55,9 +58,13 @@ func (u *unit) isDeadBase(base uint64) bool {
 
 func (e encoding) largestAddress() uint64 { return ^uint64(0) >> (64 - 8*e.addressSize) }
 
+// eachOldRange reads a list of DWARF 2 to 4.
 func (u *unit) eachOldRange(c *cursor.Cursor, visit func(start, end uint64)) {
-	for base := u.base; ; {
-		switch start, end := c.Uint(u.addressSize), c.Uint(u.addressSize); {
+	base := u.base
+	for {
+		start := c.Uint(u.addressSize)
+		end := c.Uint(u.addressSize)
+		switch {
 		case start == 0 && end == 0, c.Failed():
 			return
 		case start == u.largestAddress():
@@ -74,35 +81,53 @@ func (u *unit) rnglist(list value) cursor.Cursor {
 		return cursor.At(u.data.Rnglists, list.n)
 	}
 	c := cursor.At(u.data.Rnglists, u.rnglistsBase+list.n*uint64(u.offsetSize))
-	if offset := c.Uint(u.offsetSize); !c.Failed() {
-		return cursor.At(u.data.Rnglists, u.rnglistsBase+offset)
+	offset := c.Uint(u.offsetSize)
+	if c.Failed() {
+		return c
 	}
-	return c
+	return cursor.At(u.data.Rnglists, u.rnglistsBase+offset)
 }
 
+// The kinds of entry in a list of DWARF 5, DW_RLE_*. An x stands for an index into .debug_addr.
+const (
+	rangeEndOfList = iota
+	rangeBaseAddressx
+	rangeStartxEndx
+	rangeStartxLength
+	rangeOffsetPair
+	rangeBaseAddress
+	rangeStartEnd
+	rangeStartLength
+)
+
+// eachRnglist reads a list of DWARF 5.
 func (u *unit) eachRnglist(c *cursor.Cursor, visit func(start, end uint64)) {
-	for base, dead := u.base, u.isDeadBase(u.base); ; {
-		switch c.U8() { // DW_RLE_*
-		case 0: // end_of_list, or a failure
+	base := u.base
+	dead := u.isDeadBase(base)
+	for {
+		switch c.U8() {
+		case rangeEndOfList: // a failed read gives this too
 			return
-		case 1: // base_addressx
+		case rangeBaseAddressx:
 			base = u.indexedAddress(c.ULEB())
 			dead = base < u.data.LowestCode || u.isDeadBase(base)
-		case 2: // startx_endx
+		case rangeStartxEndx:
 			visit(u.indexedAddress(c.ULEB()), u.indexedAddress(c.ULEB()))
-		case 3: // startx_length
+		case rangeStartxLength:
 			start := u.indexedAddress(c.ULEB())
 			visit(start, start+c.ULEB())
-		case 4: // offset_pair
-			if start, end := c.ULEB(), c.ULEB(); !dead {
-				visit(base+start, base+end)
+		case rangeOffsetPair:
+			start := base + c.ULEB()
+			end := base + c.ULEB()
+			if !dead {
+				visit(start, end)
 			}
-		case 5: // base_address
+		case rangeBaseAddress:
 			base = c.Uint(u.addressSize)
 			dead = base < u.data.LowestCode || u.isDeadBase(base)
-		case 6: // start_end
+		case rangeStartEnd:
 			visit(c.Uint(u.addressSize), c.Uint(u.addressSize))
-		case 7: // start_length
+		case rangeStartLength:
 			start := c.Uint(u.addressSize)
 			visit(start, start+c.ULEB())
 		default:

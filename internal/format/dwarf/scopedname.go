@@ -36,7 +36,7 @@ func (r entryRef) scopedName(depth int) scopedName {
 	return name
 }
 
-func (d declared) spell(depth int) scopedName {
+func (d declaration) spell(depth int) scopedName {
 	if d.unit == nil {
 		return scopedName{}
 	}
@@ -171,6 +171,11 @@ func typeSuffix(tag dwarf.Tag) (suffix string, ok bool) {
 		return " ::*", true
 	}
 	return "", false
+}
+
+func isDerivedType(tag dwarf.Tag) bool {
+	_, ok := typeSuffix(tag)
+	return ok
 }
 
 // integerNames has the demangler's words for gcc's.

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-
-	"github.com/stackloom/stackloom/internal/format/cursor"
 )
+
+// A split unit has two halves. Its skeleton, in the linked file, has the addresses and the line table.
+// Its entries lie in a .dwo file beside the object file, or in a .dwp package of many such files.
 
 // A SplitFile is the sections of a .dwo file or, with an Index, of a .dwp package.
 type SplitFile struct {
@@ -114,47 +115,4 @@ func (r *splitReader) otherHalfOf(skeleton *unit, offset uint64) (*unit, error) 
 	split.rangesBase = skeleton.root.number(slotSplitRangesBase)
 	split.lines = skeleton.lines
 	return split, nil
-}
-
-// partFor cuts one unit's parts out of a package, by the hash table of DWARF 5, section 7.3.5.
-func (f *SplitFile) partFor(id uint64) SplitFile {
-	if f.Index == nil {
-		return *f
-	}
-	c := cursor.New(f.Index)
-	version, columns, units, slots := uint16(c.U32()), uint64(c.U32()), uint64(c.U32()), uint64(c.U32())
-	ids, rows, kinds := c.Array(slots, 8), c.Array(slots, 4), cursor.New(c.Array(columns, 4))
-	offsets, sizes := c.Array(units*columns, 4), c.Array(units*columns, 4)
-	word := func(table []byte, i uint64, size int) uint64 {
-		c := cursor.At(table, i*uint64(size))
-		return c.Uint(size)
-	}
-	part := SplitFile{Str: f.Str}
-	for slot, tries := id, slots; tries > 0 && !c.Failed(); slot, tries = slot+(id>>32|1), tries-1 {
-		row := word(rows, slot&(slots-1), 4)
-		if row == 0 {
-			break
-		}
-		if word(ids, slot&(slots-1), 8) != id {
-			continue
-		}
-		for cell := (row - 1) * columns; kinds.More(); cell++ {
-			cut := func(section []byte) []byte {
-				data, _ := cursor.Slice(section, word(offsets, cell, 4), word(sizes, cell, 4))
-				return data
-			}
-			switch kind := kinds.U32(); { // DW_SECT_*
-			case kind == 1:
-				part.Info = cut(f.Info)
-			case kind == 3:
-				part.Abbrev = cut(f.Abbrev)
-			case kind == 6:
-				part.StrOffsets = cut(f.StrOffsets)
-			case kind == 8 && version == 5:
-				part.Rnglists = cut(f.Rnglists)
-			}
-		}
-		break
-	}
-	return part
 }

@@ -7,11 +7,6 @@ import (
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
 )
 
-type entryRef struct {
-	unit   *unit
-	offset uint64
-}
-
 // Declaration says where the variable that starts at address is declared, or returns "".
 // The first call reads every unit, as nothing says which one has an address of data.
 func (d *Data) Declaration(address uint64) (file string, line uint32) {
@@ -22,10 +17,12 @@ func (d *Data) Declaration(address uint64) (file string, line uint32) {
 	return frame.DeclFile, frame.DeclLine
 }
 
-// forVariables returns a second reader of the same sections.
+// forVariables returns a second reader of the same sections, which decodes the attributes of variables too.
 func (d *Data) forVariables() *Data {
 	sections := d.Sections
-	if sections.variables, sections.Declarations = true, true; d.Supplement != nil {
+	sections.variables = true
+	sections.Declarations = true
+	if d.Supplement != nil {
 		sections.Supplement = d.Supplement.forVariables()
 	}
 	return New(sections)
@@ -33,29 +30,36 @@ func (d *Data) forVariables() *Data {
 
 // listVariables leaves out what is damaged: those variables just have no place.
 func (d *Data) listVariables() map[uint64]entryRef {
-	found, reader := map[uint64]entryRef{}, d.forVariables()
-	var e entry
+	found := map[uint64]entryRef{}
+	reader := d.forVariables()
 	for _, start := range reader.unitStarts(uint64(len(d.Info))) {
-		u, err := reader.unitAt(start)
-		if err != nil {
-			continue
-		}
-		u, _ = u.body()
-		for c := cursor.At(u.info, u.children); c.More(); {
-			offset := uint64(c.Pos())
-			switch a := u.next(&c); {
-			case a == nil:
-			case a.tag == dwarf.TagVariable && a.has(slotLocation):
-				u.readEntry(&c, a, &e)
-				if address := u.fixedAddress(e.values[slotLocation]); address != 0 && found[address].unit == nil {
-					found[address] = entryRef{u, offset}
-				}
-			default:
-				u.skipEntry(&c, a, &e, false)
-			}
+		if u, err := reader.unitAt(start); err == nil {
+			body, _ := u.body()
+			body.addVariables(found)
 		}
 	}
 	return found
+}
+
+// addVariables keeps the first entry for each address.
+func (u *unit) addVariables(found map[uint64]entryRef) {
+	var e entry
+	c := cursor.At(u.info, u.children)
+	for c.More() {
+		offset := uint64(c.Pos())
+		a := u.next(&c)
+		switch {
+		case a == nil:
+		case a.tag == dwarf.TagVariable && a.has(slotLocation):
+			u.readEntry(&c, a, &e)
+			address := u.fixedAddress(e.values[slotLocation])
+			if address != 0 && found[address].unit == nil {
+				found[address] = entryRef{u, offset}
+			}
+		default:
+			u.skipEntry(&c, a, &e, false)
+		}
+	}
 }
 
 // fixedAddress returns 0 unless a location is just an address, perhaps with an offset, as for merged variables.
@@ -65,7 +69,8 @@ func (u *unit) fixedAddress(location value) (address uint64) {
 		return 0
 	}
 	c := cursor.At(u.info, location.n)
-	for c = c.Sub(c.ULEB()); c.More(); {
+	c = c.Sub(c.ULEB())
+	for c.More() {
 		switch c.U8() {
 		case opAddr:
 			address = c.Uint(u.addressSize)

@@ -16,7 +16,22 @@ var errSplit = errors.New("the debug information is split")
 type Region struct {
 	data   *Data
 	unit   uint64
-	Ranges [][2]uint64 // ascending
+	Ranges []Range // ascending
+}
+
+// A Range is the addresses from Start up to End.
+type Range struct{ Start, End uint64 }
+
+// A Step is what Lookup answers from one address up to that of the next step, or to the end of its range.
+type Step struct {
+	Address uint64
+	Range   int    // an index into the region's ranges
+	Known   bool   // whether there are any frames
+	Scope   *Scope // the innermost; nil outside all functions
+
+	// The position of the innermost frame.
+	File                        string
+	Line, Column, Discriminator uint32
 }
 
 // A Scope is a function, or one inlined call in it.
@@ -43,58 +58,70 @@ func appendBounds[V any](bounds []uint64, index interval.Index[V]) []uint64 {
 
 // Regions divides all addresses that have an answer among the units.
 func (d *Data) Regions() (regions []Region) {
-	bounds, regionOf := sortedSet(appendBounds(appendBounds(nil, d.listed()), d.unlisted())), map[uint64]int{}
+	bounds := appendBounds(nil, d.listed())
+	bounds = appendBounds(bounds, d.unlisted())
+	bounds = sortedSet(bounds)
+	regionOf := map[uint64]int{} // by the unit's offset
 	for i, start := range bounds {
 		unit, ok := d.unitOffsetAt(start)
 		if !ok {
 			continue
 		}
 		if _, seen := regionOf[unit]; !seen {
-			regionOf[unit], regions = len(regions), append(regions, Region{data: d, unit: unit})
+			regionOf[unit] = len(regions)
+			regions = append(regions, Region{data: d, unit: unit})
 		}
 		r := &regions[regionOf[unit]]
-		r.Ranges = append(r.Ranges, [2]uint64{start, bounds[i+1]})
+		r.Ranges = append(r.Ranges, Range{Start: start, End: bounds[i+1]})
 	}
 	return regions
 }
 
-// Walk calls visit at the start of each range, and wherever Lookup's answer may change in it.
-// The position is that of the innermost frame; known is false where there are no frames.
-func (r *Region) Walk(visit func(inRange int, address uint64, position debuginfo.Frame, scope *Scope, known bool)) error {
+// Walk appends a step for the start of each range, and for each address in it at which Lookup's answer may change.
+func (r *Region) Walk(steps []Step) ([]Step, error) {
 	u := newUnit(r.data, r.unit) // a private copy, so that what is read of it is freed afterwards
 	if err := u.open(); err != nil {
-		return err
+		return steps, err
 	}
 	if u.root.has(slotSplitName) {
-		return errSplit
+		return steps, errSplit
 	}
 	changes, err := u.changes()
 	if err != nil {
-		return err
+		return steps, err
 	}
-	var made []madeScope
+	var scopes scopeCache
 	for i, bounds := range r.Ranges {
-		next := sort.Search(len(changes), func(i int) bool { return changes[i] > bounds[0] })
-		for address := bounds[0]; address < bounds[1]; address, next = changes[next], next+1 {
+		next := sort.Search(len(changes), func(i int) bool { return changes[i] > bounds.Start })
+		for address := bounds.Start; address < bounds.End; next++ {
 			p, err := u.place(address)
 			if err != nil {
-				return err
+				return steps, err
 			}
-			var scope *Scope
-			if p.function != nil {
-				if missing := len(p.function.Value.calls) + 1 - len(made); missing > 0 {
-					made = append(made, make([]madeScope, missing)...)
-				}
-				scope = p.scope(p.call, made)
-			}
-			visit(i, address, p.position(), scope, p.hasRow || scope != nil)
+			steps = append(steps, Step{Address: address, Range: i})
+			p.fill(&steps[len(steps)-1], &scopes)
+			address = changes[next]
 		}
 	}
-	return nil
+	return steps, nil
 }
 
-// changes returns every address at which a row, a function or an inlined call starts or ends, and then the highest address.
-// It must be the first to read the unit's inlines.
+func (p *place) fill(step *Step, scopes *scopeCache) {
+	step.Known = p.hasRow || p.function != nil
+	if p.function != nil {
+		scopes.grow(len(p.function.Value.calls) + 1)
+		step.Scope = scopes.scope(p, p.call)
+	}
+	if p.hasRow {
+		step.File = p.lines.path(p.row.file)
+		step.Line = p.row.line
+		step.Column = p.row.column
+		step.Discriminator = p.row.discriminator
+	}
+}
+
+// changes returns every address at which a row, a function or an inlined call starts or ends,
+// and then the highest address. It must be the first to read the unit's inlines.
 func (u *unit) changes() ([]uint64, error) {
 	lines, err := u.lines()
 	if err != nil {
@@ -102,7 +129,8 @@ func (u *unit) changes() ([]uint64, error) {
 	}
 	all, err := u.nestedFunctions()
 	sequences := lines.sequences()
-	changes := appendBounds(appendBounds(nil, all), sequences)
+	changes := appendBounds(nil, all)
+	changes = appendBounds(changes, sequences)
 	for _, entry := range all.Entries() {
 		f := entry.Value
 		f.once.Do(func() { // not for each of its ranges
@@ -111,7 +139,7 @@ func (u *unit) changes() ([]uint64, error) {
 		})
 	}
 	for _, sequence := range sequences.Entries() {
-		lines.eachRow(&sequence, 0, noLimit, func(s *lineState) {
+		lines.eachRow(sequence.Value, 0, noLimit, func(s *lineState) {
 			if s.address != changes[len(changes)-1] {
 				changes = append(changes, s.address)
 			}
@@ -120,22 +148,38 @@ func (u *unit) changes() ([]uint64, error) {
 	return append(sortedSet(changes), noLimit), err
 }
 
-// A madeScope serves for as long as the walk stays in one range of a function.
-type madeScope struct {
+// A scopeCache holds the scope of the function being walked, and then those of its calls.
+type scopeCache []cachedScope
+
+// A cachedScope serves for as long as the walk stays in one range of a function.
+type cachedScope struct {
 	scope *Scope
 	in    *interval.Entry[*function]
 }
 
-// scope returns the scope of a call of the place's function. made holds those made so far, by call plus one.
-func (p *place) scope(call int32, made []madeScope) *Scope {
-	if made[call+1].in != p.function {
-		f := p.function.Value
-		s, offset := &Scope{Start: p.function.Start}, f.offset
-		if call != noCall {
-			s, offset = &Scope{Frame: p.callSite(&f.calls[call]), Parent: p.scope(f.calls[call].parent, made)}, f.calls[call].offset
-		}
-		p.body.describeEntry(offset, &s.Frame)
-		made[call+1] = madeScope{s, p.function}
+func (c *scopeCache) grow(size int) {
+	if missing := size - len(*c); missing > 0 {
+		*c = append(*c, make([]cachedScope, missing)...)
 	}
-	return made[call+1].scope
+}
+
+// scope returns the scope of a call of the place's function, or for noCall that of the function itself.
+func (c *scopeCache) scope(p *place, index int32) *Scope {
+	cached := &(*c)[index+1]
+	if cached.in == p.function {
+		return cached.scope
+	}
+	f := p.function.Value
+	s := &Scope{}
+	if index == noCall {
+		s.Start = p.function.Start
+		p.body.describeEntry(f.offset, &s.Frame)
+	} else {
+		call := &f.calls[index]
+		s.Parent = c.scope(p, call.parent)
+		p.setCallSite(&s.Frame, call)
+		p.body.describeEntry(call.offset, &s.Frame)
+	}
+	*cached = cachedScope{scope: s, in: p.function}
+	return s
 }
