@@ -1,9 +1,10 @@
 package msvc
 
 import (
-	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/stackloom/stackloom/internal/perftest"
 )
 
 func TestExpansionIsRefusedWithLittleMemory(t *testing.T) {
@@ -23,11 +24,10 @@ func TestExpansionIsRefusedWithLittleMemory(t *testing.T) {
 		if _, ok := Demangle(names[0]); !ok {
 			t.Errorf("%s: %s is refused", what, names[0])
 		}
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		_, ok := Demangle(names[1])
-		if runtime.ReadMemStats(&after); ok || after.TotalAlloc-before.TotalAlloc > 64<<20 {
-			t.Errorf("%s: accepted: %v, with %d bytes", what, ok, after.TotalAlloc-before.TotalAlloc)
+		var accepted bool
+		used := perftest.Allocated(func() { _, accepted = Demangle(names[1]) })
+		if accepted || used > 64 {
+			t.Errorf("%s: accepted: %v, with %d MiB", what, accepted, used)
 		}
 	}
 }

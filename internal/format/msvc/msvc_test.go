@@ -15,7 +15,8 @@ func TestNamesEqualLLVMUndnames(t *testing.T) {
 	answers := undnameAnswers(t)
 	for _, answer := range answers {
 		mangled, want, _ := strings.Cut(answer, "\n")
-		want = strings.ReplaceAll(want, ", (int),", ", void (int),") // LLVM drops the result of a template's argument too
+		// LLVM drops the result of a template's argument too.
+		want = strings.ReplaceAll(want, ", (int),", ", void (int),")
 		if got, ok := Demangle(mangled); got != want || !ok {
 			t.Errorf("%s:\ngot  %s\nwant %s", mangled, got, want)
 		}
@@ -29,7 +30,8 @@ func TestAFuncletKeepsTheBackReferencesOfItsFunction(t *testing.T) {
 	// llvm-undname's answer for ?run@Task@app@@QEAAXAEBV12@@Z alone. In a funclet's name it counts wrongly.
 	const function = "public: void __cdecl app::Task::run(class app::Task const &)"
 	for _, funclet := range []string{"catch$3", "dtor$0"} {
-		if got, _ := Demangle("?" + funclet + "@?0??run@Task@app@@QEAAXAEBV12@@Z@4HA"); got != "int `"+function+"'::`1'::"+funclet {
+		got, _ := Demangle("?" + funclet + "@?0??run@Task@app@@QEAAXAEBV12@@Z@4HA")
+		if got != "int `"+function+"'::`1'::"+funclet {
 			t.Errorf("got %s", got)
 		}
 	}

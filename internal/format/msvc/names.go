@@ -8,28 +8,9 @@ import (
 	"strings"
 )
 
-// Stand-ins for the names that depend on what follows them.
-const constructor, destructor, conversion = "\x00", "~\x00", "operator\x01"
-
-var operators = map[string]string{
-	"0": constructor, "1": destructor, "2": "operator new", "3": "operator delete", "4": "operator=", "5": "operator>>", "6": "operator<<",
-	"7": "operator!", "8": "operator==", "9": "operator!=", "A": "operator[]", "B": conversion, "C": "operator->", "D": "operator*",
-	"E": "operator++", "F": "operator--", "G": "operator-", "H": "operator+", "I": "operator&", "J": "operator->*", "K": "operator/",
-	"L": "operator%", "M": "operator<", "N": "operator<=", "O": "operator>", "P": "operator>=", "Q": "operator,", "R": "operator()",
-	"S": "operator~", "T": "operator^", "U": "operator|", "V": "operator&&", "W": "operator||", "X": "operator*=", "Y": "operator+=",
-	"Z": "operator-=", "_0": "operator/=", "_1": "operator%=", "_2": "operator>>=", "_3": "operator<<=", "_4": "operator&=",
-	"_5": "operator|=", "_6": "operator^=", "_7": "`vftable'", "_8": "`vbtable'", "_9": "`vcall'", "_D": "`vbase dtor'",
-	"_E": "`vector deleting dtor'", "_F": "`default ctor closure'", "_G": "`scalar deleting dtor'", "_H": "`vector ctor iterator'",
-	"_I": "`vector dtor iterator'", "_J": "`vector vbase ctor iterator'", "_K": "`virtual displacement map'",
-	"_L": "`eh vector ctor iterator'", "_M": "`eh vector dtor iterator'", "_N": "`eh vector vbase ctor iterator'",
-	"_O": "`copy ctor closure'", "_S": "`local vftable'", "_T": "`local vftable ctor closure'", "_U": "operator new[]",
-	"_V": "operator delete[]", "_R2": "`RTTI Base Class Array'", "_R3": "`RTTI Class Hierarchy Descriptor'",
-	"_R4": "`RTTI Complete Object Locator'", "__C": "`EH vector copy ctor iterator'", "__D": "`EH vector vbase copy ctor iterator'",
-	"__G": "`vector copy ctor iterator'", "__H": "`vector vbase copy constructor iterator'", "__L": "operator co_await", "__M": "operator<=>",
-}
-
+// remember makes a name available to back references, and returns it.
 func (p *parser) remember(name string) string {
-	if len(p.names) < 10 && !slices.Contains(p.names, name) {
+	if len(p.names) < maxBackReferences && !slices.Contains(p.names, name) {
 		p.names = append(p.names, name)
 	}
 	return name
@@ -37,7 +18,8 @@ func (p *parser) remember(name string) string {
 
 func (p *parser) simpleName() string {
 	name, rest, ok := strings.Cut(p.rest, "@")
-	if p.rest = rest; !ok || name == "" {
+	p.rest = rest
+	if !ok || name == "" {
 		return p.fail()
 	}
 	return name
@@ -61,6 +43,7 @@ func (p *parser) ownName() string {
 	return p.remember(p.simpleName())
 }
 
+// localScope matches the number of a block within a function, whose whole name follows.
 var localScope = regexp.MustCompile(`^\?([0-9@]|[B-P][A-P]*@)\?`)
 
 // part reads a scope, or the last part of a type's name.
@@ -102,10 +85,11 @@ func (p *parser) typeName() string { return p.qualify(p.part()) }
 
 func (p *parser) template() string {
 	defer p.enter()()
-	outer := p.memory
-	defer func() { p.memory = outer }()
-	p.memory = memory{}
-	name, arguments := p.ownName(), []string(nil)
+	outer := p.backReferences
+	defer func() { p.backReferences = outer }()
+	p.backReferences = backReferences{}
+	name := p.ownName()
+	var arguments []string
 	for p.more() {
 		if !p.eat("$S") && !p.eat("$$V") && !p.eat("$$$V") && !p.eat("$$Z") { // which are empty packs
 			arguments = append(arguments, p.argument())
@@ -132,22 +116,42 @@ func (p *parser) argument() string {
 	case p.eat("$$C"):
 		return p.qualifiedType().String()
 	}
-	for i, kind := range []string{"H", "I", "J", "F", "G"} { // pointers to members, with their adjustments
-		if p.eat(marker + kind) {
-			var fields []string
-			if i < 3 && p.peek() == '?' {
-				fields = append(fields, p.entity())
-			}
-			for range [...]int{1, 2, 3, 2, 3}[i] {
-				fields = append(fields, strconv.FormatInt(p.number(), 10))
-			}
-			return "{" + strings.Join(fields, ", ") + "}"
+	for _, kind := range memberPointers {
+		if p.eat(marker + kind.code) {
+			return p.memberPointer(kind)
 		}
 	}
 	p.eat("$$B")
 	return p.typ().String()
 }
 
+// A memberPointerKind says what a template's argument consists of if it points to a member.
+type memberPointerKind struct {
+	code     string
+	isMethod bool
+	offsets  int
+}
+
+var memberPointers = []memberPointerKind{
+	{code: "H", isMethod: true, offsets: 1},
+	{code: "I", isMethod: true, offsets: 2},
+	{code: "J", isMethod: true, offsets: 3},
+	{code: "F", offsets: 2},
+	{code: "G", offsets: 3},
+}
+
+func (p *parser) memberPointer(kind memberPointerKind) string {
+	var fields []string
+	if kind.isMethod && p.peek() == '?' {
+		fields = append(fields, p.entity())
+	}
+	for range kind.offsets {
+		fields = append(fields, strconv.FormatInt(p.number(), 10))
+	}
+	return "{" + strings.Join(fields, ", ") + "}"
+}
+
+// entity reads a function or variable that is a template's argument.
 func (p *parser) entity() string {
 	s := p.symbol(false)
 	p.remember(s.ownName)

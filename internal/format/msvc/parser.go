@@ -12,14 +12,18 @@ const (
 )
 
 type parser struct {
-	rest          string
-	failed        bool
-	depth, length int
-	memory
+	rest   string
+	failed bool
+	depth  int
+	length int // of all text that was repeated
+	backReferences
 }
 
-// memory is what digits refer back to. Each template has its own.
-type memory struct{ names, parameters []string }
+// backReferences is what a digit can stand for: one of the first ten names, or of the first ten types of parameters.
+// Each template has its own.
+type backReferences struct{ names, parameters []string }
+
+const maxBackReferences = 10
 
 // Demangle reports false for a name that is not Microsoft's, or that it cannot read in full.
 func Demangle(name string) (string, bool) {
@@ -31,18 +35,23 @@ func Demangle(name string) (string, bool) {
 	return plain, !p.failed && p.rest == ""
 }
 
+// fail ends the input, so that all loops stop. It returns "" for its caller to return.
 func (p *parser) fail() string {
-	p.failed, p.rest = true, ""
+	p.failed = true
+	p.rest = ""
 	return ""
 }
 
+// enter counts one level of nesting.
 func (p *parser) enter() (leave func()) {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail()
 	}
 	return func() { p.depth-- }
 }
 
+// eat consumes a prefix if it comes next.
 func (p *parser) eat(prefix string) (ok bool) {
 	p.rest, ok = strings.CutPrefix(p.rest, prefix)
 	return ok
@@ -76,7 +85,7 @@ func (p *parser) next() byte {
 
 func (p *parser) atDigit() bool { return '0' <= p.peek() && p.peek() <= '9' }
 
-// recall consumes a digit.
+// recall consumes a digit, and returns what it refers back to.
 func (p *parser) recall(from []string) string {
 	i := int(p.next() - '0')
 	if i >= len(from) {
@@ -105,7 +114,8 @@ func (p *parser) number() (n int64) {
 	}
 	for p.more() {
 		digit := p.next() - 'A'
-		if n = n<<4 | int64(digit); digit > 15 {
+		n = n<<4 | int64(digit)
+		if digit > 15 {
 			p.fail()
 		}
 	}

@@ -2,10 +2,14 @@ package msvc
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 )
 
-type symbol struct{ text, ownName string }
+type symbol struct {
+	text    string
+	ownName string // without its scopes
+}
 
 // symbol reads a whole name. One that is the scope of another is shown in full.
 func (p *parser) symbol(inFull bool) symbol {
@@ -13,12 +17,15 @@ func (p *parser) symbol(inFull bool) symbol {
 	p.expect("?")
 	if p.eat("?__E") {
 		return p.stub("`dynamic initializer for ", inFull)
-	} else if p.eat("?__F") {
+	}
+	if p.eat("?__F") {
 		return p.stub("`dynamic atexit destructor for ", inFull)
 	}
 	own := p.ownName()
 	if strings.HasPrefix(own, "catch$") || strings.HasPrefix(own, "dtor$") {
-		p.names = nil // a funclet's name wraps that of its function as it is, with its back references
+		// This is a funclet: a part of a function that handles exceptions.
+		// Its name wraps that of its function as it is, with its back references.
+		p.names = nil
 	}
 	return symbol{p.declaration(p.qualify(own), inFull), own}
 }
@@ -33,21 +40,12 @@ func (p *parser) stub(what string, inFull bool) symbol {
 	return symbol{text: p.declaration(what+"`"+variable+"''", inFull)}
 }
 
-var accesses = [...]string{"private: ", "protected: ", "public: ", ""}
-
+// declaration reads what follows a name: what kind of thing it is, and its type.
 func (p *parser) declaration(name string, inFull bool) string {
 	p.eat("$$J0") // extern "C"
 	switch c := p.next(); {
 	case '0' <= c && c <= '4':
-		d := p.typ()
-		if d.isPointer {
-			p.pointerQualifiers()
-		}
-		qualifiers, ofMember := p.qualifiers()
-		if d = d.qualified(qualifiers); ofMember {
-			p.typeName()
-		}
-		return spaced(d.before) + name + d.after
+		return p.variable(name)
 	case c == '6', c == '7':
 		return p.table(name)
 	case c == '9' && inFull:
@@ -55,33 +53,75 @@ func (p *parser) declaration(name string, inFull bool) string {
 	case c == '8', c == '9':
 		return name
 	case c == '$' && p.eat("B"):
-		offset := p.number()
-		p.expect("A")
-		p.pick(conventions)
-		return fmt.Sprintf("[thunk]: %s{%d, {flat}}", name, offset)
+		return p.virtualCallThunk(name)
 	case c == '$':
-		adjustments, count := "`vtordisp{", 2
-		if p.eat("R") {
-			adjustments, count = "`vtordispex{", 4
-		}
-		for p.next(); count > 0; count-- {
-			adjustments += fmt.Sprintf("%d, ", int32(p.number()))
-		}
-		return "[thunk]: " + p.callable(name+strings.TrimSuffix(adjustments, ", ")+"}'", true, false)
+		return p.displacementThunk(name)
 	case 'A' <= c && c <= 'Z':
-		const static, thunk = 1, 3
-		prefix, access, kind := "", (c-'A')/8, (c-'A')%8/2
-		if kind == thunk {
-			prefix, name = "[thunk]: ", fmt.Sprintf("%s`adjustor{%d}'", name, p.number())
-		}
-		if inFull {
-			prefix += accesses[access] + [...]string{"", "static ", "virtual ", "virtual "}[kind]
-		}
-		return prefix + p.callable(name, c < 'Y' && kind != static, inFull)
+		return p.functionOfClass(c, name, inFull)
 	}
 	return p.fail()
 }
 
+func (p *parser) variable(name string) string {
+	d := p.typ()
+	if d.isPointer {
+		p.pointerQualifiers()
+	}
+	qualifiers, ofMember := p.qualifiers()
+	if ofMember {
+		p.typeName()
+	}
+	d = d.qualified(qualifiers)
+	return spaced(d.before) + name + d.after
+}
+
+// virtualCallThunk reads a thunk, which is code that only leads on to a method. This kind calls a virtual one.
+func (p *parser) virtualCallThunk(name string) string {
+	offset := p.number()
+	p.expect("A")
+	p.pick(conventions)
+	return fmt.Sprintf("[thunk]: %s{%d, {flat}}", name, offset)
+}
+
+// displacementThunk reads a thunk that first moves "this" from a virtual base class.
+func (p *parser) displacementThunk(name string) string {
+	kind, count := "vtordisp", 2
+	if p.eat("R") {
+		kind, count = "vtordispex", 4
+	}
+	p.next() // its access
+	offsets := make([]string, count)
+	for i := range offsets {
+		offsets[i] = strconv.Itoa(int(int32(p.number())))
+	}
+	name += "`" + kind + "{" + strings.Join(offsets, ", ") + "}'"
+	return "[thunk]: " + p.callable(name, true, false)
+}
+
+// The letters for functions come in groups of eight for each access, with two in a group for each kind.
+var (
+	accesses      = [...]string{"private: ", "protected: ", "public: ", ""}
+	functionKinds = [...]string{"", "static ", "virtual ", "virtual "}
+)
+
+// functionOfClass reads a function whose class, a letter, gives its access and its kind.
+func (p *parser) functionOfClass(class byte, name string, inFull bool) string {
+	const static, thunk = 1, 3
+	access := (class - 'A') / 8
+	kind := (class - 'A') % 8 / 2
+	prefix := ""
+	if kind == thunk {
+		prefix = "[thunk]: "
+		name = fmt.Sprintf("%s`adjustor{%d}'", name, p.number())
+	}
+	if inFull {
+		prefix += accesses[access] + functionKinds[kind]
+	}
+	isMethod := class < 'Y' && kind != static
+	return prefix + p.callable(name, isMethod, inFull)
+}
+
+// table reads a table of virtual methods or base classes.
 func (p *parser) table(name string) string {
 	qualifiers, _ := p.qualifiers()
 	var bases []string

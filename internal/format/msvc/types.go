@@ -22,25 +22,11 @@ func spaced(text string) string {
 	return text + " "
 }
 
-var basicTypes = map[string]string{
-	"X": "void", "C": "signed char", "D": "char", "E": "unsigned char", "F": "short", "G": "unsigned short", "H": "int", "I": "unsigned int",
-	"J": "long", "K": "unsigned long", "M": "float", "N": "double", "O": "long double", "_J": "__int64", "_K": "unsigned __int64",
-	"_N": "bool", "_Q": "char8_t", "_S": "char16_t", "_U": "char32_t", "_W": "wchar_t", "_P": "auto", "_T": "decltype(auto)", "$$T": "std::nullptr_t",
-}
-
-var (
-	tags        = map[string]string{"T": "union ", "U": "struct ", "V": "class ", "W4": "enum "}
-	pointers    = map[string]string{"P": "*", "Q": "*const", "R": "*volatile", "S": "*const volatile", "A": "&", "$$Q": "&&"}
-	conventions = map[string]string{
-		"A": "__cdecl", "B": "__cdecl", "C": "__pascal", "D": "__pascal", "E": "__thiscall", "F": "__thiscall", "G": "__stdcall", "H": "__stdcall",
-		"I": "__fastcall", "J": "__fastcall", "M": "__clrcall", "N": "__clrcall", "Q": "__vectorcall",
-	}
-)
-
 // qualifiers also reports whether a class follows, whose member is meant.
 func (p *parser) qualifiers() (text string, ofMember bool) {
 	c := p.next()
-	if ofMember = c >= 'Q'; ofMember {
+	ofMember = c >= 'Q'
+	if ofMember {
 		c -= 'Q' - 'A'
 	}
 	if c-'A' > 3 {
@@ -50,7 +36,8 @@ func (p *parser) qualifiers() (text string, ofMember bool) {
 }
 
 func (p *parser) pointerQualifiers() (restrict, unaligned string) {
-	if p.eat("E"); p.eat("I") { // E marks 64 bits
+	p.eat("E") // a pointer of 64 bits
+	if p.eat("I") {
 		restrict = " __restrict"
 	}
 	if p.eat("F") {
@@ -75,63 +62,86 @@ func (p *parser) typ() declarator {
 	defer p.enter()()
 	if name, ok := p.pick(basicTypes); ok {
 		return declarator{before: name}
-	} else if tag, ok := p.pick(tags); ok {
+	}
+	if tag, ok := p.pick(tags); ok {
 		return declarator{before: tag + p.typeName()}
-	} else if sign, ok := p.pick(pointers); ok {
+	}
+	if sign, ok := p.pick(pointers); ok {
 		return p.pointer(sign)
 	}
-	switch isMethod := p.eat("$$A8@@"); {
-	case isMethod, p.eat("$$A6"):
-		return p.function(isMethod)
+	switch {
+	case p.eat("$$A8@@"):
+		return p.function(true)
+	case p.eat("$$A6"):
+		return p.function(false)
 	case p.eat("Y"):
-		bounds, rank := "", p.number()
-		if rank > maxDepth {
-			p.fail()
-		}
-		for ; rank > 0 && !p.failed; rank-- {
-			bounds += strings.Replace(fmt.Sprintf("[%d]", p.number()), "[0]", "[]", 1)
-		}
-		element := p.typ
-		if p.eat("$$C") {
-			element = p.qualifiedType
-		}
-		d := element()
-		return declarator{before: d.before, after: bounds + d.after}
+		return p.array()
 	case p.eat("?"):
-		defer p.expect("@")
-		return declarator{before: p.part()}
+		name := p.part()
+		p.expect("@")
+		return declarator{before: name}
 	}
 	return declarator{before: p.fail()}
 }
 
-func (p *parser) pointer(sign string) declarator {
-	var target declarator
-	var class, restrict, unaligned string
-	if !p.eat("6") {
-		restrict, unaligned = p.pointerQualifiers()
-		if p.eat("8") {
-			class = p.typeName() + "::"
-			target = p.function(true)
-		} else {
-			qualifiers, ofMember := p.qualifiers()
-			if ofMember {
-				class = p.typeName() + "::"
-			}
-			target = p.typ().qualified(qualifiers + unaligned)
-		}
-	} else {
-		target = p.function(false)
+func (p *parser) array() declarator {
+	dimensions := p.number()
+	if dimensions > maxDepth {
+		p.fail()
 	}
+	bounds := ""
+	for ; dimensions > 0 && !p.failed; dimensions-- {
+		if length := p.number(); length == 0 {
+			bounds += "[]"
+		} else {
+			bounds += fmt.Sprintf("[%d]", length)
+		}
+	}
+	var element declarator
+	if p.eat("$$C") {
+		element = p.qualifiedType()
+	} else {
+		element = p.typ()
+	}
+	return declarator{before: element.before, after: bounds + element.after}
+}
+
+// pointer reads a pointer or a reference, which is written with sign.
+func (p *parser) pointer(sign string) declarator {
+	target, class, restrict := p.pointerTarget()
 	if len(sign) == 1 {
 		restrict = strings.TrimSpace(restrict)
 	}
-	switch sign = class + sign + restrict; {
+	sign = class + sign + restrict
+	d := declarator{before: spaced(target.before), after: target.after, isPointer: true}
+	switch {
 	case target.convention != "":
-		return declarator{before: spaced(target.before) + "(" + target.convention + " " + sign, after: ")" + target.after, isPointer: true}
+		d.before += "(" + target.convention + " " + sign
+		d.after = ")" + d.after
 	case strings.HasPrefix(target.after, "["):
-		return declarator{before: spaced(target.before) + "(" + sign, after: ")" + target.after, isPointer: true}
+		d.before += "(" + sign
+		d.after = ")" + d.after
+	default:
+		d.before += sign
 	}
-	return declarator{before: spaced(target.before) + sign, after: target.after, isPointer: true}
+	return d
+}
+
+// pointerTarget also returns the class of a pointer to a member, and the pointer's own __restrict.
+func (p *parser) pointerTarget() (target declarator, class, restrict string) {
+	if p.eat("6") {
+		return p.function(false), "", ""
+	}
+	restrict, unaligned := p.pointerQualifiers()
+	if p.eat("8") {
+		class = p.typeName() + "::"
+		return p.function(true), class, restrict
+	}
+	qualifiers, ofMember := p.qualifiers()
+	if ofMember {
+		class = p.typeName() + "::"
+	}
+	return p.typ().qualified(qualifiers + unaligned), class, restrict
 }
 
 func (p *parser) function(isMethod bool) declarator {
@@ -155,13 +165,14 @@ func (p *parser) signature(isMethod bool) (result declarator, signature, convent
 	switch {
 	case !ok:
 		p.fail()
-	case p.eat("@"):
+	case p.eat("@"): // a constructor or destructor has no result
 	case p.eat("?"):
 		result = p.qualifiedType()
 	default:
 		result = p.typ()
 	}
-	if signature = "(" + p.parameterList() + ")" + suffix; p.eat("_E") {
+	signature = "(" + p.parameterList() + ")" + suffix
+	if p.eat("_E") {
 		signature += " noexcept"
 	} else {
 		p.expect("Z")
@@ -178,14 +189,21 @@ func (p *parser) parameterList() string {
 		if p.eat("Z") {
 			list = append(list, "...")
 			break
-		} else if p.atDigit() {
-			list = append(list, p.recall(p.parameters))
-			continue
 		}
-		before := len(p.rest)
-		if list = append(list, p.typ().String()); before-len(p.rest) > 1 && len(p.parameters) < 10 {
-			p.parameters = append(p.parameters, list[len(list)-1])
-		}
+		list = append(list, p.parameter())
 	}
 	return strings.Join(list, ", ")
+}
+
+func (p *parser) parameter() string {
+	if p.atDigit() {
+		return p.recall(p.parameters)
+	}
+	before := len(p.rest)
+	text := p.typ().String()
+	letters := before - len(p.rest)
+	if letters > 1 && len(p.parameters) < maxBackReferences { // a digit would be no shorter than one letter
+		p.parameters = append(p.parameters, text)
+	}
+	return text
 }

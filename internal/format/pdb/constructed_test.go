@@ -27,8 +27,12 @@ var startOfInlinee = perftest.Pack([]uint32{subsectionInlinees, 16, 0, 0x1000, 0
 // lookUpIn gives the frames of the first byte of a procedure with these records in its scope.
 func lookUpIn(scope []byte) ([]debuginfo.Frame, error) {
 	const start, size, headerSize = 0x1000, 0x10, 4 + 41
-	f := &File{sourceSections: []pe.Section{{Address: start, Size: size}}, names: streamOf(perftest.Pack([12]byte{}, "a.c"))}
-	symbols := perftest.Pack(uint32(4), record(symbolGlobal, [...]uint32{0, uint32(headerSize + len(scope)), 0, size, 0, 0, 0, 0}, uint16(1), []byte("\x00f\x00")), scope)
+	f := &File{
+		sourceSections: []pe.Section{{Address: start, Size: size}},
+		names:          streamOf(perftest.Pack([12]byte{}, "a.c")),
+	}
+	fields := [...]uint32{0, uint32(headerSize + len(scope)), 0, size, 0, 0, 0, 0}
+	symbols := perftest.Pack(uint32(4), record(symbolGlobal, fields, uint16(1), []byte("\x00f\x00")), scope)
 	f.modules = append(f.modules, func() (*module, error) {
 		return f.readModule(symbols, perftest.Pack([]uint32{subsectionFiles, 8, 0, 0}, startOfInlinee))
 	})
@@ -60,7 +64,8 @@ func TestDamagedAnnotationsClaimNoCode(t *testing.T) {
 
 func TestNestingIsLimited(t *testing.T) {
 	for depth, want := range map[int]error{debuginfo.MaxNesting: nil, 200_000: debuginfo.ErrNesting} {
-		if frames, err := lookUpIn(bytes.Repeat(siteOf(0x1000, annotationAdvance, 0), depth)); !errors.Is(err, want) || len(frames) > debuginfo.MaxNesting+2 {
+		frames, err := lookUpIn(bytes.Repeat(siteOf(0x1000, annotationAdvance, 0), depth))
+		if !errors.Is(err, want) || len(frames) > debuginfo.MaxNesting+2 {
 			t.Errorf("%d deep: %d frames, %v", depth, len(frames), err)
 		}
 	}
@@ -74,7 +79,9 @@ func TestScopesOfInlinees(t *testing.T) {
 		types: table(record(leafInterface2, [20]byte{}, "I")),
 		ids: table(
 			record(leafMethod, []uint32{1, 0}, "method"),
-			record(leafFunction, []uint32{3, 0}, "looping"), record(leafString, uint32(4), "s"), record(leafList, []uint32{1, 3}),
+			record(leafFunction, []uint32{3, 0}, "looping"),
+			record(leafString, uint32(4), "s"),
+			record(leafList, []uint32{1, 3}),
 			bytes.Repeat(record(leafFunction, []uint32{0, 0}, "far"), 2*maxUnmarked),
 		),
 	}

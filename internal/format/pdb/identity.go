@@ -9,7 +9,7 @@ import (
 	"strconv"
 )
 
-// IDSize is the size of an identity: a GUID, and then the age.
+// IDSize is the size of an identity: a GUID, and then the age, which counts the links since the GUID was made.
 const IDSize = guidSize + 4
 
 const guidSize = 16

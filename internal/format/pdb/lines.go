@@ -9,8 +9,12 @@ import (
 	"github.com/stackloom/stackloom/internal/radix"
 )
 
-// Kinds of subsection.
-const subsectionLines, subsectionFiles, subsectionInlinees = 0xf2, 0xf4, 0xf6
+// The kinds of subsection, into which a module's line information is divided.
+const (
+	subsectionLines    = 0xf2
+	subsectionFiles    = 0xf4
+	subsectionInlinees = 0xf6 // an inlinee is a function that was inlined
+)
 
 type lineTable struct {
 	fragments interval.Index[*fragment]
@@ -33,7 +37,10 @@ type row struct {
 	position
 }
 
-type position struct{ file, line, column uint32 }
+type position struct {
+	file         uint32 // an offset in lineTable.files
+	line, column uint32
+}
 
 // nowhere is not the zero position, whose file is the first.
 var nowhere = position{file: 1<<32 - 1}
@@ -43,12 +50,13 @@ func (m *module) readLines(data []byte) error {
 	var inlinees []cursor.Cursor
 	c := cursor.New(data)
 	for c.More() {
-		kind, body := c.U32(), c.Sub(uint64(c.U32()))
-		switch c.Skip(min(-uint64(c.Pos())%4, uint64(c.Len()))); kind {
+		kind := c.U32()
+		body := c.Sub(uint64(c.U32()))
+		c.Skip(min(padding(&c), uint64(c.Len())))
+		switch kind {
 		case subsectionLines:
-			offset, section, flags, size := body.U32(), body.U16(), body.U16(), body.U32()
-			if start := m.file.address(section, offset); start != 0 {
-				entries = append(entries, interval.Entry[*fragment]{Start: start, End: start + uint64(size), Value: &fragment{blocks: body.Rest(), hasColumns: flags&1 != 0}})
+			if entry := m.readFragment(&body); entry.Value != nil {
+				entries = append(entries, entry)
 			}
 		case subsectionFiles:
 			m.files = body.Rest()
@@ -56,16 +64,32 @@ func (m *module) readLines(data []byte) error {
 			inlinees = append(inlinees, body)
 		}
 	}
-	m.fragments, m.inlinees = interval.NewIndex(entries), sync.OnceValue(func() map[uint32]position { return readInlinees(inlinees) })
+	m.fragments = interval.NewIndex(entries)
+	m.inlinees = sync.OnceValue(func() map[uint32]position { return readInlinees(inlinees) })
 	return c.Err("the PDB's lines")
+}
+
+// readFragment gives an entry without a value for code that the linker discarded.
+func (m *module) readFragment(c *cursor.Cursor) interval.Entry[*fragment] {
+	const flagColumns = 1
+	start := m.file.readAddress(c)
+	if start == 0 {
+		return interval.Entry[*fragment]{}
+	}
+	flags := c.U16()
+	end := start + uint64(c.U32())
+	f := &fragment{blocks: c.Rest(), hasColumns: flags&flagColumns != 0}
+	return interval.Entry[*fragment]{Start: start, End: end, Value: f}
 }
 
 func readInlinees(subsections []cursor.Cursor) map[uint32]position {
 	starts := map[uint32]position{}
 	for _, c := range subsections {
-		for listsFiles := c.U32() == 1; c.More(); {
+		listsFiles := c.U32() == 1
+		for c.More() {
 			id := c.U32()
-			if starts[id] = (position{file: c.U32(), line: c.U32()}); listsFiles {
+			starts[id] = position{file: c.U32(), line: c.U32()}
+			if listsFiles {
 				c.Array(uint64(c.U32()), 4)
 			}
 		}
@@ -75,7 +99,11 @@ func readInlinees(subsections []cursor.Cursor) map[uint32]position {
 
 func (m *module) path(file uint32) string {
 	known, ok := m.paths.Load(file)
-	if c := cursor.At(m.files, uint64(file)); !ok && c.More() {
+	if !ok {
+		c := cursor.At(m.files, uint64(file))
+		if !c.More() {
+			return ""
+		}
 		known, _ = m.paths.LoadOrStore(file, m.file.path(c.U32()))
 	}
 	path, _ := known.(string)
@@ -84,38 +112,51 @@ func (m *module) path(file uint32) string {
 
 // rows merges the blocks, of which code that was inlined from headers makes hundreds.
 func (f *fragment) rows() []row {
-	const stepOver, stepInto = 0xfeefee, 0xf00f00 // marks for debuggers, not lines
 	f.once.Do(func() {
 		f.merged = make([]row, 0, len(f.blocks)/8)
-		for c := cursor.New(f.blocks); c.More(); {
-			file, count, _ := c.U32(), uint64(c.U32()), c.U32()
-			lines, columns := cursor.New(c.Array(count, 8)), cursor.Cursor{}
-			if f.hasColumns {
-				columns = cursor.New(c.Array(count, 4))
-			}
-			for lines.More() {
-				r := row{lines.U32(), position{file: file, line: lines.U32() & 0xffffff}}
-				if columns.More() {
-					r.column = columns.U32() & 0xffff
-				}
-				if r.line == stepOver || r.line == stepInto {
-					r.line = 0
-				}
-				f.merged = append(f.merged, r)
-			}
+		c := cursor.New(f.blocks)
+		for c.More() {
+			f.readBlock(&c)
 		}
 		radix.Sort(f.merged, func(r *row) uint64 { return uint64(r.offset) })
 	})
 	return f.merged
 }
 
+func (f *fragment) readBlock(c *cursor.Cursor) {
+	const stepOver, stepInto = 0xfeefee, 0xf00f00 // marks for debuggers, not lines
+	file := c.U32()
+	count := uint64(c.U32())
+	c.Skip(4) // the block's size
+	lines := cursor.New(c.Array(count, 8))
+	var columns cursor.Cursor
+	if f.hasColumns {
+		columns = cursor.New(c.Array(count, 4))
+	}
+	for lines.More() {
+		r := row{offset: lines.U32()}
+		r.file = file
+		r.line = lines.U32() & 0xffffff // the upper bits say where the statement ends
+		if r.line == stepOver || r.line == stepInto {
+			r.line = 0
+		}
+		if columns.More() {
+			r.column = columns.U32() & 0xffff
+		}
+		f.merged = append(f.merged, r)
+	}
+}
+
 // positionAt gives the place in the procedure itself, which for inlined code is that of the outermost call.
 func (m *module) positionAt(address uint64) (position, bool) {
-	if e := m.fragments.First(address); e != nil {
-		rows := e.Value.rows()
-		if after := sort.Search(len(rows), func(i int) bool { return uint64(rows[i].offset) > address-e.Start }); after > 0 {
-			return rows[after-1].position, true
-		}
+	e := m.fragments.First(address)
+	if e == nil {
+		return position{}, false
 	}
-	return position{}, false
+	rows := e.Value.rows()
+	after := sort.Search(len(rows), func(i int) bool { return uint64(rows[i].offset) > address-e.Start })
+	if after == 0 {
+		return position{}, false
+	}
+	return rows[after-1].position, true
 }

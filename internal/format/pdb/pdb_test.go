@@ -34,17 +34,22 @@ func pack(t testing.TB, streams [][]byte, pageSize, size int) []byte {
 	t.Cleanup(region.Close)
 	page := size / pageSize
 	place := func(data []byte) (list []byte) {
-		for ; len(data) > 0; data = data[copy(region.Data[page*pageSize:][:pageSize], data):] {
+		for part := range slices.Chunk(data, pageSize) {
 			page--
+			copy(region.Data[page*pageSize:], part)
 			list = binary.LittleEndian.AppendUint32(list, uint32(page))
 		}
 		return list
 	}
-	sizes, lists := perftest.Pack(uint32(len(streams))), []byte(nil)
+	directory := perftest.Pack(uint32(len(streams)))
 	for _, s := range streams {
-		sizes, lists = append(sizes, perftest.Pack(uint32(len(s)))...), append(lists, place(s)...)
+		directory = binary.LittleEndian.AppendUint32(directory, uint32(len(s)))
 	}
-	copy(region.Data, perftest.Pack([]byte(magic), uint32(pageSize), uint32(1), uint32(size/pageSize), uint32(len(sizes)+len(lists)), uint32(0), place(place(append(sizes, lists...)))))
+	for _, s := range streams {
+		directory = append(directory, place(s)...)
+	}
+	header := []uint32{uint32(pageSize), 1, uint32(size / pageSize), uint32(len(directory)), 0}
+	copy(region.Data, perftest.Pack([]byte(magic), header, place(place(directory))))
 	return region.Data
 }
 
@@ -77,18 +82,22 @@ func TestEveryPageSizeAndPagesBeyond4GiB(t *testing.T) {
 	for pageSize := 512; pageSize <= 32768; pageSize *= 2 {
 		expectFixturesAnswers(t, fmt.Sprint(pageSize), pack(t, fixtureStreams(t), pageSize, 2<<20), 0x1000)
 	}
-	if huge := uint64(5 << 30); bits.UintSize == 64 {
+	if bits.UintSize == 64 {
+		huge := uint64(5 << 30)
 		expectFixturesAnswers(t, "5 GiB", pack(t, fixtureStreams(t), 8192, int(huge)), 0x1000)
 	}
 }
 
 func TestARearrangedImage(t *testing.T) {
 	streams := fixtureStreams(t)
-	dbi, next := streams[streamDBI], uint16(len(streams))
+	dbi := streams[streamDBI]
+	next := uint16(len(streams))
 	optional := dbi[len(dbi)-int(binary.LittleEndian.Uint32(dbi[48:])):]
 	copy(optional[2*optionalToSource:], perftest.Pack(next, next+1))
 	copy(optional[2*optionalSourceSections:], optional[2*optionalSections:][:2])
-	streams = append(streams, perftest.Pack(uint32(0x9000), uint32(0x1000), uint32(0x9800), uint32(0)), perftest.Pack(uint32(0x1000), uint32(0x9000)))
+	toSource := perftest.Pack([]uint32{0x9000, 0x1000, 0x9800, 0})
+	fromSource := perftest.Pack([]uint32{0x1000, 0x9000})
+	streams = append(streams, toSource, fromSource)
 	data := pack(t, streams, 4096, 1<<20)
 	expectFixturesAnswers(t, "moved to 0x9000", data, 0x9000)
 	if old, _ := answers(data, 0x1000); old[0] != "[]" {
@@ -110,11 +119,14 @@ func TestIdentity(t *testing.T) {
 	guid, _ := hex.DecodeString("dfd883ec5955e046b630133ebd979266")
 	id := func(age uint32) []byte { return perftest.Pack(guid, age) }
 	const key = "EC83D8DF555946E0B630133EBD979266"
-	if back, _ := ParseKey(key + "1a"); Key(id(2)) != key+"2" || Key(id(26)) != key+"1A" || !bytes.Equal(back, id(26)) {
+	back, _ := ParseKey(key + "1a")
+	if Key(id(2)) != key+"2" || Key(id(26)) != key+"1A" || !bytes.Equal(back, id(26)) {
 		t.Errorf("the key is %s", Key(id(26)))
 	}
 	raised, old := &File{guid: guid, age: 1, infoAge: 3}, &File{guid: guid, infoAge: 3}
-	got := [...]bool{raised.Matches(id(1)), raised.Matches(id(3)), old.Matches(id(2)), old.Matches(id(4)), raised.Matches(guid)}
+	got := [...]bool{
+		raised.Matches(id(1)), raised.Matches(id(3)), old.Matches(id(2)), old.Matches(id(4)), raised.Matches(guid),
+	}
 	if got != [...]bool{true, false, true, false, false} {
 		t.Errorf("got %v", got)
 	}
@@ -127,7 +139,8 @@ func TestSeparatedCodeBelongsToItsFunction(t *testing.T) {
 	}
 	const end, procedureEnd = 6, 4 + 43 + 24 + 4
 	add(symbolGlobal, [...]uint32{0, procedureEnd, 0, 0x10, 0, 0, 0, 0x20}, uint16(1), []byte("\x00hot\x00"))
-	add(symbolInline, [...]uint32{0, 0, 0x1000}, []byte{annotationChunk, 1, annotationLine, 14, annotationLengthAndAdvance, 2, 4, 0})
+	annotations := []byte{annotationChunk, 1, annotationLine, 14, annotationLengthAndAdvance, 2, 4, 0}
+	add(symbolInline, [...]uint32{0, 0, 0x1000}, annotations)
 	add(symbolInlineEnd)
 	add(end)
 	add(symbolSeparated, [...]uint32{0, 0, 8, 0, 0x500, 0x20}, uint16(1), uint16(1))
@@ -137,7 +150,8 @@ func TestSeparatedCodeBelongsToItsFunction(t *testing.T) {
 		t.Fatal(err)
 	}
 	p := m.procedures.Last(0x1507).Value
-	inside, outside := m.appendInlines(nil, m.inlinesOf(p), 0x1505), m.appendInlines(nil, m.inlinesOf(p), 0x1025)
+	inside := m.appendInlines(nil, m.inlinesOf(p), 0x1505)
+	outside := m.appendInlines(nil, m.inlinesOf(p), 0x1025)
 	if string(p.name) != "hot" || len(inside) != 1 || inside[0].Line != 107 || len(outside) != 0 {
 		t.Errorf("got %s, %v, %v", p.name, inside, outside)
 	}

@@ -16,8 +16,15 @@ var ErrNotPDB = errors.New("not a PDB")
 
 // A stream is a file within the PDB, scattered over its pages.
 type stream struct {
-	file, pages    []byte // the pages' numbers, 4 bytes each
+	file           []byte
+	pages          []byte // their numbers, 4 bytes each
 	pageSize, size uint64
+}
+
+// fileOffset returns where a byte of the stream lies in the file.
+func (s *stream) fileOffset(at uint64) uint64 {
+	page := binary.LittleEndian.Uint32(s.pages[at/s.pageSize*4:])
+	return uint64(page)*s.pageSize + at%s.pageSize
 }
 
 // read returns a part of the stream, or nil if there is no such part. It copies only what is scattered.
@@ -25,13 +32,11 @@ func (s stream) read(at, size uint64) []byte {
 	if at > s.size || size > s.size-at {
 		return nil
 	}
-	place := func(at uint64) uint64 {
-		return uint64(binary.LittleEndian.Uint32(s.pages[at/s.pageSize*4:]))*s.pageSize + at%s.pageSize
-	}
 	var joined []byte
 	for end := at + size; at < end; {
-		start, next := place(at), (at/s.pageSize+1)*s.pageSize
-		for next < end && place(next) == start+next-at {
+		start := s.fileOffset(at)
+		next := (at/s.pageSize + 1) * s.pageSize
+		for next < end && s.fileOffset(next) == start+next-at {
 			next += s.pageSize
 		}
 		run, ok := cursor.Slice(s.file, start, min(next, end)-at)
@@ -41,7 +46,8 @@ func (s stream) read(at, size uint64) []byte {
 		if joined == nil {
 			joined = make([]byte, 0, size)
 		}
-		joined, at = append(joined, run...), next
+		joined = append(joined, run...)
+		at = next
 	}
 	return joined
 }
@@ -59,12 +65,20 @@ func (s stream) record(at uint64) (kind uint16, body cursor.Cursor) {
 	return kind, body
 }
 
+// padding returns the distance to the next multiple of four, at which records start.
+func padding(c *cursor.Cursor) uint64 { return -uint64(c.Pos()) % 4 }
+
+// readStreams reads the directory, which lists the size and the pages of each stream.
 func readStreams(file []byte) ([]stream, error) {
 	if !bytes.HasPrefix(file, []byte(magic)) {
 		return nil, ErrNotPDB
 	}
 	c := cursor.At(file, uint64(len(magic)))
-	pageSize, _, pageCount, directorySize, _ := uint64(c.U32()), c.U32(), uint64(c.U32()), uint64(c.U32()), c.U32()
+	pageSize := uint64(c.U32())
+	c.Skip(4) // the map of free pages
+	pageCount := uint64(c.U32())
+	directorySize := uint64(c.U32())
+	c.Skip(4) // reserved
 	if pageSize < 512 || pageSize > 1<<16 || pageSize&(pageSize-1) != 0 {
 		return nil, fmt.Errorf("a PDB with pages of %d bytes", pageSize)
 	}
@@ -81,15 +95,15 @@ func readStreams(file []byte) ([]stream, error) {
 		return stream{file, pages, pageSize, size}
 	}
 	// The header lists the pages that list the pages of the directory.
-	c = cursor.New(listed(&c, listSize(directorySize)).all())
-	c = cursor.New(listed(&c, directorySize).all())
-	sizes := cursor.New(c.Array(uint64(c.U32()), 4))
+	directoryPages := cursor.New(listed(&c, listSize(directorySize)).all())
+	directory := cursor.New(listed(&directoryPages, directorySize).all())
+	sizes := cursor.New(directory.Array(uint64(directory.U32()), 4))
 	streams := make([]stream, sizes.Len()/4)
 	for i := range streams {
 		const deleted = 1<<32 - 1
 		if size := sizes.U32(); size != deleted {
-			streams[i] = listed(&c, uint64(size))
+			streams[i] = listed(&directory, uint64(size))
 		}
 	}
-	return streams, c.Err("the PDB's directory")
+	return streams, directory.Err("the PDB's directory")
 }

@@ -3,16 +3,24 @@ package pdb
 import (
 	"encoding/binary"
 	"slices"
-	"sort"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
 )
 
-// Kinds of type and id records.
+// Kinds of type and id records, which Microsoft calls leaves.
 const (
-	leafClass, leafStructure, leafUnion, leafInterface     = 0x1504, 0x1505, 0x1506, 0x1519
-	leafClass2, leafStructure2, leafUnion2, leafInterface2 = 0x1608, 0x1609, 0x160a, 0x160b
-	leafFunction, leafMethod, leafList, leafString         = 0x1601, 0x1602, 0x1604, 0x1605
+	leafClass      = 0x1504
+	leafStructure  = 0x1505
+	leafUnion      = 0x1506
+	leafInterface  = 0x1519
+	leafFunction   = 0x1601
+	leafMethod     = 0x1602
+	leafList       = 0x1604
+	leafString     = 0x1605
+	leafClass2     = 0x1608
+	leafStructure2 = 0x1609
+	leafUnion2     = 0x160a
+	leafInterface2 = 0x160b
 )
 
 const (
@@ -23,34 +31,40 @@ const (
 // A typeTable is numbered records. It is read only for the names of inlined functions.
 type typeTable struct {
 	stream
-	first, end uint32
-	start      uint64
-	marks      []byte // pairs of a number and its offset, about every 8 KB
+	first, end uint32    // the numbers of its records
+	start      uint64    // of the first record
+	marks      pairTable // the number and the offset of a record, about every 8 KB
 }
 
 func (f *File) typeTable(number uint32) typeTable {
 	t := typeTable{stream: f.stream(number)}
 	c := t.at(4, 44)
-	t.start, t.first, t.end = uint64(c.U32()), c.U32(), c.U32()
-	c.Skip(4)
+	t.start = uint64(c.U32())
+	t.first = c.U32()
+	t.end = c.U32()
+	c.Skip(4) // the size of all records
 	hashes := f.stream(uint32(c.U16()))
-	c.Skip(18)
-	t.marks = hashes.read(uint64(c.U32()), uint64(c.U32()))
+	c.Skip(18) // about the hash table
+	marksAt := uint64(c.U32())
+	t.marks = hashes.read(marksAt, uint64(c.U32()))
 	return t
 }
 
+// find returns the kind 0 if there is no such record.
 func (t *typeTable) find(number uint32) (kind uint16, body cursor.Cursor) {
-	word := func(i int) uint32 { return binary.LittleEndian.Uint32(t.marks[4*i:]) }
 	current, at := t.first, t.start
-	if after := sort.Search(len(t.marks)/8, func(i int) bool { return word(2*i) > number }); after > 0 {
-		current, at = word(2*after-2), t.start+uint64(word(2*after-1))
+	if marked, offset, ok := t.marks.floor(uint64(number)); ok {
+		current = marked
+		at += uint64(offset)
 	}
 	if number-current > maxUnmarked || number >= t.end || at >= t.size {
 		return 0, cursor.Cursor{}
 	}
 	for current < number { // a page at a time, as only the lengths matter
 		start := at
-		page := t.read(at, min(max(t.pageSize-at%t.pageSize, 2), t.size-min(at, t.size)))
+		restOfPage := max(t.pageSize-at%t.pageSize, 2) // a length may span two pages
+		restOfStream := t.size - min(at, t.size)
+		page := t.read(at, min(restOfPage, restOfStream))
 		if len(page) < 2 {
 			return 0, cursor.Cursor{}
 		}
@@ -65,20 +79,29 @@ func (t *typeTable) find(number uint32) (kind uint16, body cursor.Cursor) {
 func (f *File) functionName(id uint32) []byte {
 	known, ok := f.functionNames.Load(id)
 	if !ok {
-		var scope, name []byte
-		switch kind, body := f.ids.find(id); kind {
-		case leafFunction:
-			scope, _, name = f.stringOf(body.U32(), true), body.U32(), body.CString()
-		case leafMethod:
-			scope, _, name = f.className(body.U32()), body.U32(), body.CString()
-		}
-		if len(scope) > 0 {
-			name = slices.Concat(scope, []byte("::"), name)
-		}
-		known, _ = f.functionNames.LoadOrStore(id, name)
+		known, _ = f.functionNames.LoadOrStore(id, f.readFunctionName(id))
 	}
 	name, _ := known.([]byte)
 	return name
+}
+
+func (f *File) readFunctionName(id uint32) []byte {
+	var scope []byte
+	kind, body := f.ids.find(id)
+	switch kind {
+	case leafFunction:
+		scope = f.stringOf(body.U32(), true)
+	case leafMethod:
+		scope = f.className(body.U32())
+	default:
+		return nil
+	}
+	body.Skip(4) // its type
+	name := body.CString()
+	if len(scope) == 0 {
+		return name
+	}
+	return slices.Concat(scope, []byte("::"), name)
 }
 
 // stringOf returns a string of the id stream. A long one starts with a list of parts.
@@ -115,10 +138,11 @@ func (f *File) className(number uint32) []byte {
 	default:
 		return nil
 	}
-	skipNumber(&body)
+	skipNumber(&body) // its size
 	return body.CString()
 }
 
+// skipNumber skips two bytes that are either a small number, or the type of a larger one that follows.
 func skipNumber(c *cursor.Cursor) {
 	switch c.U16() {
 	case 0x8000:

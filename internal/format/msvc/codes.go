@@ -1,0 +1,126 @@
+package msvc
+
+// This file has the tables of the letters that stand for operators, types and calling conventions.
+
+// Stand-ins for the names that depend on what follows them.
+const (
+	constructor = "\x00"
+	destructor  = "~\x00"
+	conversion  = "operator\x01"
+)
+
+var operators = map[string]string{
+	"0":   constructor,
+	"1":   destructor,
+	"2":   "operator new",
+	"3":   "operator delete",
+	"4":   "operator=",
+	"5":   "operator>>",
+	"6":   "operator<<",
+	"7":   "operator!",
+	"8":   "operator==",
+	"9":   "operator!=",
+	"A":   "operator[]",
+	"B":   conversion,
+	"C":   "operator->",
+	"D":   "operator*",
+	"E":   "operator++",
+	"F":   "operator--",
+	"G":   "operator-",
+	"H":   "operator+",
+	"I":   "operator&",
+	"J":   "operator->*",
+	"K":   "operator/",
+	"L":   "operator%",
+	"M":   "operator<",
+	"N":   "operator<=",
+	"O":   "operator>",
+	"P":   "operator>=",
+	"Q":   "operator,",
+	"R":   "operator()",
+	"S":   "operator~",
+	"T":   "operator^",
+	"U":   "operator|",
+	"V":   "operator&&",
+	"W":   "operator||",
+	"X":   "operator*=",
+	"Y":   "operator+=",
+	"Z":   "operator-=",
+	"_0":  "operator/=",
+	"_1":  "operator%=",
+	"_2":  "operator>>=",
+	"_3":  "operator<<=",
+	"_4":  "operator&=",
+	"_5":  "operator|=",
+	"_6":  "operator^=",
+	"_7":  "`vftable'",
+	"_8":  "`vbtable'",
+	"_9":  "`vcall'",
+	"_D":  "`vbase dtor'",
+	"_E":  "`vector deleting dtor'",
+	"_F":  "`default ctor closure'",
+	"_G":  "`scalar deleting dtor'",
+	"_H":  "`vector ctor iterator'",
+	"_I":  "`vector dtor iterator'",
+	"_J":  "`vector vbase ctor iterator'",
+	"_K":  "`virtual displacement map'",
+	"_L":  "`eh vector ctor iterator'",
+	"_M":  "`eh vector dtor iterator'",
+	"_N":  "`eh vector vbase ctor iterator'",
+	"_O":  "`copy ctor closure'",
+	"_S":  "`local vftable'",
+	"_T":  "`local vftable ctor closure'",
+	"_U":  "operator new[]",
+	"_V":  "operator delete[]",
+	"_R2": "`RTTI Base Class Array'",
+	"_R3": "`RTTI Class Hierarchy Descriptor'",
+	"_R4": "`RTTI Complete Object Locator'",
+	"__C": "`EH vector copy ctor iterator'",
+	"__D": "`EH vector vbase copy ctor iterator'",
+	"__G": "`vector copy ctor iterator'",
+	"__H": "`vector vbase copy constructor iterator'",
+	"__L": "operator co_await",
+	"__M": "operator<=>",
+}
+
+var basicTypes = map[string]string{
+	"X":   "void",
+	"C":   "signed char",
+	"D":   "char",
+	"E":   "unsigned char",
+	"F":   "short",
+	"G":   "unsigned short",
+	"H":   "int",
+	"I":   "unsigned int",
+	"J":   "long",
+	"K":   "unsigned long",
+	"M":   "float",
+	"N":   "double",
+	"O":   "long double",
+	"_J":  "__int64",
+	"_K":  "unsigned __int64",
+	"_N":  "bool",
+	"_Q":  "char8_t",
+	"_S":  "char16_t",
+	"_U":  "char32_t",
+	"_W":  "wchar_t",
+	"_P":  "auto",
+	"_T":  "decltype(auto)",
+	"$$T": "std::nullptr_t",
+}
+
+var tags = map[string]string{"T": "union ", "U": "struct ", "V": "class ", "W4": "enum "}
+
+var pointers = map[string]string{
+	"P": "*", "Q": "*const", "R": "*volatile", "S": "*const volatile", "A": "&", "$$Q": "&&",
+}
+
+var conventions = map[string]string{
+	"A": "__cdecl", "B": "__cdecl",
+	"C": "__pascal", "D": "__pascal",
+	"E": "__thiscall", "F": "__thiscall",
+	"G": "__stdcall", "H": "__stdcall",
+	"I": "__fastcall", "J": "__fastcall",
+	"M": "__clrcall", "N": "__clrcall",
+	"Q": "__vectorcall",
+}
