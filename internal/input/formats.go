@@ -31,7 +31,7 @@ var formats = []format{
 	{etl.Detect, ofRecords(etl.NewReader)},
 	{isChromeTrace, refuseChromeTrace},
 	{jsonl.Detect, ofRecords(jsonl.NewReader)},
-	{pprofin.Detect, ofStacks(readPprof)},
+	{pprofin.Detect, ofStacks(pprofin.Read)},
 }
 
 func ofRecords(open func(context.Context, io.Reader) (recording.Reader, error)) opener {
@@ -66,9 +66,4 @@ func isChromeTrace(start []byte) bool { return bytes.Contains(start, []byte(`"tr
 func refuseChromeTrace(context.Context, io.Reader) (Input, error) {
 	const remedy = "pass the recording, or a pprof file"
 	return nil, errors.New("a Chrome trace, which stackloom writes but does not read: " + remedy)
-}
-
-func readPprof(source io.Reader) (*profile.Profile, error) {
-	reader, err := pprofin.Open(source)
-	return reader.Profile(), err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/stackloom/stackloom/internal/collect"
 	"github.com/stackloom/stackloom/internal/workers"
@@ -111,7 +112,7 @@ func inOrder(in <-chan *job, step func(*job) error) <-chan *job {
 	return out
 }
 
-// unwindAll unwinds the jobs on all cores. It hands them on in order, with their records released.
+// unwindAll unwinds the jobs on all cores. It hands them on in order, and releases their records.
 func (s *stream) unwindAll(in <-chan *job) <-chan *job {
 	waiting := make(chan *job, cap(in))
 	started := make(chan *job, cap(in))
@@ -133,9 +134,14 @@ func (s *stream) unwindAll(in <-chan *job) <-chan *job {
 	}
 	go func() {
 		defer close(out)
+		var releases sync.WaitGroup // unmapping is as much work as a step
+		defer releases.Wait()
 		for j := range started {
 			j.err = <-j.unwound
-			j.release()
+			if j.records.Release != nil {
+				releases.Go(j.records.Release)
+				j.records.Release = nil
+			}
 			out <- j
 		}
 	}()
@@ -150,13 +156,6 @@ func (j *job) unwindWith(unwinder *collect.Unwinder) error {
 		unwinder.Unwind(&j.batch, &j.info)
 		return nil
 	})
-}
-
-func (j *job) release() {
-	if j.records.Release != nil {
-		j.records.Release()
-		j.records.Release = nil
-	}
 }
 
 // retire makes the jobs idle again, and returns the first error. It reports progress on the caller's goroutine.

@@ -20,6 +20,7 @@ type stream struct {
 	pool   *chunkPool
 	file   *mem.Region
 	end    int // in file
+	scouts scouts
 	source io.Reader
 	err    error // that ended source
 
@@ -55,6 +56,7 @@ func (s *stream) refill(n int) error {
 	next := &chunk{file: s.file, at: int(s.offset)}
 	if s.file != nil {
 		next.data = s.file.Data[next.at:min(s.end, next.at+max(n, mappedChunkSize))]
+		s.scouts.advance(s.file.Data[:s.end], next.at+len(next.data), n)
 	} else {
 		next.buffer = s.pool.newBuffer(min(n, 4*len(s.rest))) // a record has to arrive before its size is believed
 		kept := copy(next.buffer, s.rest)
@@ -62,8 +64,9 @@ func (s *stream) refill(n int) error {
 		read, s.err = io.ReadFull(s.source, next.buffer[kept:])
 		next.data = next.buffer[:kept+read]
 	}
-	s.close()
-	s.chunk, s.rest = next, next.data
+	s.dropChunk()
+	s.chunk = next
+	s.rest = next.data
 	return s.pool.add(next)
 }
 
@@ -82,26 +85,40 @@ func (s *stream) next() (record []byte, at int, err error) {
 	if err := s.ensure(size); err != nil {
 		return nil, 0, err
 	}
-	record, at = s.rest[:size], len(s.chunk.data)-len(s.rest)
-	s.rest, s.offset = s.rest[size:], s.offset+int64(size)
+	record = s.rest[:size]
+	at = len(s.chunk.data) - len(s.rest)
+	s.consume(size)
 	return record, at, nil
+}
+
+func (s *stream) consume(n int) {
+	s.rest = s.rest[n:]
+	s.offset += int64(n)
 }
 
 // skip passes over a payload that its record's size does not count.
 func (s *stream) skip(n uint64) error {
 	for n > 0 {
-		if err := s.ensure(1); errors.Is(err, io.EOF) && !s.knownCut {
+		err := s.ensure(1)
+		if errors.Is(err, io.EOF) && !s.knownCut {
 			return damagef("the recording ends in the middle of trace data")
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		step := min(n, uint64(len(s.rest)))
-		s.rest, s.offset, n = s.rest[step:], s.offset+int64(step), n-step
+		s.consume(int(step))
+		n -= step
 	}
 	return nil
 }
 
 func (s *stream) close() {
+	s.scouts.await(s.end)
+	s.dropChunk()
+}
+
+func (s *stream) dropChunk() {
 	if s.chunk != nil {
 		s.pool.drop(s.chunk)
 		s.chunk = nil
