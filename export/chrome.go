@@ -14,6 +14,8 @@ import (
 	"github.com/stackloom/stackloom/timeline"
 )
 
+var chromeFormat = Format{Name: "chrome", Extensions: []string{".json"}, Write: Chrome, ShowsTime: true}
+
 func quoted(s string) []byte {
 	out, _ := json.Marshal(s) // a string cannot fail
 	return out
@@ -21,7 +23,8 @@ func quoted(s string) []byte {
 
 func appendMicroseconds(out []byte, nanoseconds int64) []byte {
 	if nanoseconds < 0 {
-		out, nanoseconds = append(out, '-'), -nanoseconds
+		out = append(out, '-')
+		nanoseconds = -nanoseconds
 	}
 	out = strconv.AppendInt(out, nanoseconds/1000, 10)
 	return append(out, '.', byte('0'+nanoseconds/100%10), byte('0'+nanoseconds/10%10), byte('0'+nanoseconds%10))
@@ -53,8 +56,8 @@ func Chrome(w io.Writer, p *profile.Profile, measure profile.Measure) error {
 		separator: "\n",
 	}
 	e.origin = timeOrigin(p, e.interval)
-	for _, l := range e.tree.Places {
-		start := fmt.Appendf(nil, ",\n"+`{"ph":"X","name":%s,"cat":%s,`, quoted(l.Name), quoted(l.Module))
+	for _, place := range e.tree.Places {
+		start := fmt.Appendf(nil, ",\n"+`{"ph":"X","name":%s,"cat":%s,`, quoted(place.Name), quoted(place.Module))
 		e.starts = append(e.starts, start)
 	}
 	fmt.Fprint(e.out, `{"traceEvents":[`)
@@ -71,7 +74,7 @@ type chromeEncoder struct {
 	out              *bufio.Writer
 	profile          *profile.Profile
 	tree             *profile.CallTree
-	starts           [][]byte // of a slice's line, by label
+	starts           [][]byte // of a slice's line, by place
 	interval, origin int64
 	separator        string
 	slices           []timeline.Slice // scratch
@@ -94,13 +97,15 @@ func (e *chromeEncoder) writeTrack(track timeline.Track) error {
 	})
 	// Readers nest slices of equal times by their order, so callers have to come first.
 	slices.Reverse(e.slices)
-	radix.Sort(e.slices, func(s *timeline.Slice) uint64 { return uint64(s.Start) ^ 1<<63 })
+	radix.Sort(e.slices, func(s *timeline.Slice) uint64 { return radix.Signed(s.Start) })
 	for _, s := range e.slices {
-		_, label := e.tree.Node(s.Node)
-		line := append(e.out.AvailableBuffer(), e.starts[label]...)
+		_, place := e.tree.Node(s.Node)
+		line := append(e.out.AvailableBuffer(), e.starts[place]...)
 		line = append(line, ids...)
-		line = appendMicroseconds(append(line, `"ts":`...), s.Start-e.origin)
-		line = appendMicroseconds(append(line, `,"dur":`...), s.End-s.Start)
+		line = append(line, `"ts":`...)
+		line = appendMicroseconds(line, s.Start-e.origin)
+		line = append(line, `,"dur":`...)
+		line = appendMicroseconds(line, s.End-s.Start)
 		if _, err := e.out.Write(append(line, '}')); err != nil {
 			return err
 		}

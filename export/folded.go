@@ -1,8 +1,3 @@
-// Package export writes a profile in the formats that other tools read.
-// The same profile always gives the same bytes.
-//
-// Types that say nothing else are plain values: they need no closing, and
-// goroutines may share one as long as none changes it.
 package export
 
 import (
@@ -16,47 +11,32 @@ import (
 	"github.com/stackloom/stackloom/profile"
 )
 
+var foldedFormat = Format{Name: "folded", Extensions: []string{".folded", ".collapsed", ".txt"}, Write: Folded}
+
+// What follows a name in a line.
+const (
+	beforeCallee = ';'
+	beforeWeight = ' '
+)
+
 // Folded writes one line for each distinct stack, "thread;root;…;leaf WEIGHT", sorted by bytes.
 // The format cannot escape its separator, so a semicolon in a name becomes a colon.
 func Folded(w io.Writer, p *profile.Profile, measure profile.Measure) error {
-	tree := p.CallTree(func(l profile.Place) profile.Place { return profile.Place{Name: foldedName(l.Name)} })
-	threads, threadRanks := foldedThreads(p)
-
-	// Lines are sorted as numbers: the thread's rank, then the node's.
-	type line struct {
-		key, weight uint64
-		node        profile.NodeID
-	}
-	var lines []line
-	ranks := rankNodes(tree)
-	for i := range p.Samples {
-		if s, node := &p.Samples[i], tree.NodeOf(i); measure.Of(s) > 0 {
-			lines = append(lines, line{uint64(threadRanks[s.Thread])<<32 | uint64(ranks[node]), measure.Of(s), node})
-		}
-	}
-	radix.Sort(lines, func(l *line) uint64 { return l.key })
-	merged := lines[:0]
-	for _, l := range lines {
-		if last := len(merged) - 1; last >= 0 && merged[last].key == l.key {
-			merged[last].weight += l.weight
-		} else {
-			merged = append(merged, l)
-		}
-	}
-
-	return writeInParallel(w, len(merged), func(out []byte, from, to int) []byte {
-		var path []int
-		for _, l := range merged[from:to] {
-			path = path[:0]
-			for node, label := l.node, 0; node != 0; {
-				node, label = tree.Node(node)
-				path = append(path, label)
+	tree := p.CallTree(func(place profile.Place) profile.Place { return profile.Place{Name: foldedName(place.Name)} })
+	threadNames, threadRanks := rankThreads(p)
+	lines := sortedLines(p, tree, measure, threadRanks)
+	return writeInParallel(w, len(lines), func(out []byte, from, to int) []byte {
+		var places []int
+		for _, line := range lines[from:to] {
+			out = append(out, threadNames[line.threadRank]...)
+			places = appendPlaces(places[:0], tree, line.node)
+			for _, place := range slices.Backward(places) {
+				out = append(out, beforeCallee)
+				out = append(out, tree.Places[place].Name...)
 			}
-			out = append(out, threads[l.key>>32]...)
-			for _, label := range slices.Backward(path) {
-				out = append(append(out, ';'), tree.Places[label].Name...)
-			}
-			out = append(strconv.AppendUint(append(out, ' '), l.weight, 10), '\n')
+			out = append(out, beforeWeight)
+			out = strconv.AppendUint(out, line.weight, 10)
+			out = append(out, '\n')
 		}
 		return out
 	})
@@ -64,16 +44,60 @@ func Folded(w io.Writer, p *profile.Profile, measure profile.Measure) error {
 
 func foldedName(name string) string { return strings.ReplaceAll(text.Printable(name), ";", ":") }
 
-// foldedThreads returns the distinct thread names in order, and the place of each thread among them.
-func foldedThreads(p *profile.Profile) (names []string, ranks []int) {
+// appendPlaces appends the places on the path to a node, innermost first.
+func appendPlaces(places []int, tree *profile.CallTree, node profile.NodeID) []int {
+	for node != 0 {
+		parent, place := tree.Node(node)
+		places = append(places, place)
+		node = parent
+	}
+	return places
+}
+
+// A foldedLine is a line before it becomes text. A rank is a position in the order of the texts,
+// so sorting by ranks sorts the lines without comparing any of them.
+type foldedLine struct {
+	threadRank, nodeRank uint32
+	node                 profile.NodeID
+	weight               uint64
+}
+
+func (l *foldedLine) order() uint64 { return uint64(l.threadRank)<<32 | uint64(l.nodeRank) }
+
+func sortedLines(p *profile.Profile, tree *profile.CallTree, m profile.Measure, threadRanks []uint32) []foldedLine {
+	var lines []foldedLine
+	nodeRanks := rankNodes(tree)
+	for i := range p.Samples {
+		s := &p.Samples[i]
+		if weight := m.Of(s); weight > 0 {
+			node := tree.NodeOf(i)
+			line := foldedLine{threadRank: threadRanks[s.Thread], nodeRank: nodeRanks[node], node: node, weight: weight}
+			lines = append(lines, line)
+		}
+	}
+	radix.Sort(lines, (*foldedLine).order)
+	merged := lines[:0]
+	for _, line := range lines {
+		if last := len(merged) - 1; last >= 0 && merged[last].order() == line.order() {
+			merged[last].weight += line.weight
+		} else {
+			merged = append(merged, line)
+		}
+	}
+	return merged
+}
+
+// rankThreads returns the distinct thread names in order, and the position of each thread among them.
+func rankThreads(p *profile.Profile) (sorted []string, ranks []uint32) {
+	var names []string
 	for _, thread := range p.Threads {
 		names = append(names, foldedName(thread.Name))
 	}
-	compare := func(a, b string) int { return compareFollowedBy(a, ';', b, ';') }
-	sorted := slices.Compact(slices.SortedFunc(slices.Values(names), compare))
+	compare := func(a, b string) int { return compareFollowedBy(a, beforeCallee, b, beforeCallee) }
+	sorted = slices.Compact(slices.SortedFunc(slices.Values(names), compare))
 	for _, name := range names {
 		rank, _ := slices.BinarySearchFunc(sorted, name, compare)
-		ranks = append(ranks, rank)
+		ranks = append(ranks, uint32(rank))
 	}
 	return sorted, ranks
 }
@@ -87,32 +111,38 @@ func compareFollowedBy(a string, afterA byte, b string, afterB byte) int {
 	return strings.Compare(a[n:]+string(afterA), b[n:]+string(afterB))
 }
 
-// rankNodes gives each node the place of its line. A node's own line goes on with
-// a space and those below it with a semicolon, so a sibling's can lie between them.
+// A lineStart is the text up to a node's name and the byte after it: that of the node's own line, or of all below it.
+type lineStart struct {
+	node profile.NodeID
+	next byte
+}
+
+// rankNodes gives each node the position of its line. A sibling's can lie between a node's own line
+// and those below it: "a 1" comes before "a::c 1", and that before "a;b 1".
 func rankNodes(tree *profile.CallTree) []uint32 {
-	type item struct {
-		node profile.NodeID
-		next byte
+	name := func(start lineStart) string {
+		_, place := tree.Node(start.node)
+		return tree.Places[place].Name
 	}
-	name := func(it item) string {
-		_, label := tree.Node(it.node)
-		return tree.Places[label].Name
-	}
+	descending := func(a, b lineStart) int { return compareFollowedBy(name(b), b.next, name(a), a.next) }
 	ranks := make([]uint32, tree.Len())
-	rank := uint32(0)
-	for todo := []item{{0, ';'}}; len(todo) > 0; {
-		it := todo[len(todo)-1]
-		if todo = todo[:len(todo)-1]; it.next == ' ' {
+	var rank uint32
+	pending := []lineStart{{node: 0, next: beforeCallee}} // the last is first in order
+	for len(pending) > 0 {
+		start := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if start.next == beforeWeight {
 			rank++
-			ranks[it.node] = rank
+			ranks[start.node] = rank
 			continue
 		}
-		start := len(todo)
-		for _, child := range tree.Children(it.node) {
-			todo = append(todo, item{child, ';'}, item{child, ' '})
+		before := len(pending)
+		children := tree.Children(start.node)
+		for _, child := range children {
+			pending = append(pending, lineStart{child, beforeCallee}, lineStart{child, beforeWeight})
 		}
-		if len(todo)-start > 2 {
-			slices.SortFunc(todo[start:], func(a, b item) int { return compareFollowedBy(name(b), b.next, name(a), a.next) })
+		if len(children) > 1 {
+			slices.SortFunc(pending[before:], descending)
 		}
 	}
 	return ranks

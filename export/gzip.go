@@ -12,41 +12,59 @@ import (
 	"github.com/stackloom/stackloom/internal/workers"
 )
 
+// A part appends a stretch of a file's content. The parts of a file may run at the same time.
+type part func(out []byte) []byte
+
+// gzipHeader says: deflate, no name, no time, an unknown system. See RFC 1952.
+const gzipHeader = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
+
 // writeGzip renders and compresses parts on all cores. Each ends on a byte boundary,
 // so together they are one deflate stream in one gzip member, which every reader takes.
-func writeGzip(w io.Writer, parts []func(out []byte) []byte) error {
-	const usualPart = 384 << 10
-	type state struct {
-		plain      []byte
-		packed     bytes.Buffer
-		compressor *flate.Writer
-	}
-	if _, err := w.Write([]byte{0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff}); err != nil {
+//
+// BenchmarkGzip compares this with the libraries.
+func writeGzip(w io.Writer, parts []part) error {
+	if _, err := io.WriteString(w, gzipHeader); err != nil {
 		return err
 	}
-	var crc, size uint32
-	err := workers.Ordered(len(parts), func(i int, s *state) (err error) {
-		s.plain = parts[i](slices.Grow(s.plain[:0], usualPart))
-		if s.compressor == nil {
-			if s.compressor, err = flate.NewWriter(nil, flate.BestSpeed); err != nil {
-				return err
-			}
-		}
-		s.compressor.Reset(&s.packed)
-		if _, err := s.compressor.Write(s.plain); err != nil {
+	var trailer struct{ Checksum, Size uint32 } // of the content
+	compress := func(i int, c *partCompressor) error {
+		if err := c.compress(parts[i]); err != nil {
 			return err
 		}
 		if i == len(parts)-1 {
-			return s.compressor.Close()
+			return c.deflater.Close()
 		}
-		return s.compressor.Flush()
-	}, func(s *state) error {
-		crc, size = crc32.Update(crc, crc32.IEEETable, s.plain), size+uint32(len(s.plain))
-		_, err := s.packed.WriteTo(w)
-		return err
-	})
-	if err != nil {
+		return c.deflater.Flush()
+	}
+	write := func(c *partCompressor) error {
+		trailer.Checksum = crc32.Update(trailer.Checksum, crc32.IEEETable, c.plain)
+		trailer.Size += uint32(len(c.plain))
+		_, err := c.packed.WriteTo(w)
 		return err
 	}
-	return binary.Write(w, binary.LittleEndian, []uint32{crc, size})
+	if err := workers.Ordered(len(parts), compress, write); err != nil {
+		return err
+	}
+	return binary.Write(w, binary.LittleEndian, trailer)
+}
+
+// A partCompressor keeps its buffers from one part to the next.
+type partCompressor struct {
+	plain    []byte
+	packed   bytes.Buffer
+	deflater *flate.Writer
+}
+
+func (c *partCompressor) compress(render part) (err error) {
+	const usualSize = 384 << 10
+	c.plain = render(slices.Grow(c.plain[:0], usualSize))
+	if c.deflater == nil {
+		c.deflater, err = flate.NewWriter(nil, flate.BestSpeed)
+		if err != nil {
+			return err
+		}
+	}
+	c.deflater.Reset(&c.packed)
+	_, err = c.deflater.Write(c.plain)
+	return err
 }

@@ -1,17 +1,26 @@
 package export
 
 import (
-	"encoding/hex"
 	"io"
 	"math"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/stackloom/stackloom/internal/timedpprof"
 	"github.com/stackloom/stackloom/profile"
 )
 
-// Fields of the message Profile in profile.proto. Those of the nested messages are given by position.
+var pprofFormat = Format{
+	Name:           "pprof",
+	Extensions:     []string{".pprof", ".prof", ".pb", ".pb.gz", ".pprof.gz"},
+	Write:          Pprof,
+	WriteWithTimes: PprofWithTimes,
+	Binary:         true,
+	AllEvents:      true,
+}
+
+// Fields of the message Profile in profile.proto.
 const (
 	fieldSampleType        = 1
 	fieldSample            = 2
@@ -28,169 +37,128 @@ const (
 // each event; the measure picks the default. Samples carry the labels "thread",
 // "pid", "tid" and their own, and a stack that did not reach its root ends in a frame [incomplete].
 func Pprof(w io.Writer, p *profile.Profile, measure profile.Measure) error {
-	return writePprof(w, p, measure, false)
+	return writeGzip(w, newPprofEncoder(p, measure, withoutTimes).parts())
 }
 
 // PprofWithTimes is Pprof without merging samples. Further labels and a comment, which pprof
 // ignores, let stackloom open the file again with its timeline and all that its quality rests on.
 func PprofWithTimes(w io.Writer, p *profile.Profile, measure profile.Measure) error {
-	return writePprof(w, p, measure, true)
+	e := newPprofEncoder(p, measure, withTimes)
+	comment, err := timedpprof.Comment(p, e.mappedModules, e.functionSources())
+	if err != nil {
+		return err
+	}
+	e.header = e.header.number(fieldComment, e.addString(comment))
+	return writeGzip(w, e.parts())
 }
 
-func writePprof(w io.Writer, p *profile.Profile, measure profile.Measure, timed bool) error {
-	e := &pprofEncoder{Profile: p, strings: []string{""}, stringIDs: map[string]uint64{"": 0}}
-	header := e.header(measure)
-	e.encodeLabels(timed)
-	var order []uint32
-	var ordering sync.WaitGroup
-	ordering.Go(func() { order = inTreeOrder(p) })
-	e.addFunctions()
-	if timed {
-		comment, err := timedpprof.Comment(p, e.mappedModules, e.functionSources())
-		if err != nil {
-			ordering.Wait()
-			return err
-		}
-		header = header.number(fieldComment, e.add(comment))
-	}
-	ordering.Wait()
-	parts := []func([]byte) []byte{func(out []byte) []byte { return append(out, header...) }}
-	for run := min(max(len(order)/32, 512), 4096); len(order) > 0; {
-		last := min(run, len(order)) - 1
-		part := order[:last+e.leadingGroup(order[last:])]
-		parts, order = append(parts, func(out []byte) []byte { return e.samples(out, part) }), order[len(part):]
-	}
-	split := func(n, run int, encode func(m message, i int) message) {
-		for from := 0; from < n; from += run {
-			parts = append(parts, func(out []byte) []byte {
-				for i := from; i < min(n, from+run); i++ {
-					out = encode(out, i)
-				}
-				return out
-			})
-		}
-	}
-	split(len(p.Frames)+1, 2048, e.location)
-	split(len(e.functions), 16384, e.function)
-	split(len(e.strings), 1024, func(m message, i int) message {
-		return m.text(fieldString, strings.ToValidUTF8(e.strings[i], "\ufffd"))
-	})
-	return writeGzip(w, parts)
-}
+// A pprofVariant is one of the two kinds of pprof file.
+type pprofVariant uint8
 
+const (
+	withoutTimes pprofVariant = iota
+	withTimes
+)
+
+// A pprofEncoder has the tables of a pprof file. Once they are complete, its parts only read them.
 type pprofEncoder struct {
 	*profile.Profile
+	header message
+	order  []uint32 // of the samples, as indices
+
 	strings   []string
 	stringIDs map[string]uint64
 
 	mappings      []pprofMapping     // by module
 	mappedModules []profile.ModuleID // by mapping
-	functions     []pprofFunction
-	functionIDs   []uint32 // for each line of each frame; last for the frame [incomplete]
-	firstLines    []uint32 // where each frame's start, and the last one's end
+
+	functions []pprofFunction
+	// The locations are the frames and then [incomplete]. See functionsAt.
+	lineFunctions []uint32 // the id of the function of each line, one location after another
+	firstLines    []uint32 // where each location's lines start, and the last one's end
 
 	threadLabels []message    // by thread
 	ownLabels    []message    // by label set
 	timed        *timedLabels // nil if samples are merged
 }
 
-type pprofMapping struct{ id, toAddress uint64 }
+func newPprofEncoder(p *profile.Profile, measure profile.Measure, variant pprofVariant) *pprofEncoder {
+	e := &pprofEncoder{Profile: p, strings: []string{""}, stringIDs: map[string]uint64{"": 0}}
+	var ordering sync.WaitGroup
+	ordering.Go(func() { e.order = inTreeOrder(p) })
+	e.addSampleTypes(measure)
+	e.header = e.header.number(fieldDuration, duration(p))
+	e.addMappings()
+	e.addLabels(variant)
+	e.addFunctions()
+	ordering.Wait()
+	return e
+}
 
+// intern returns the index of a string in the file's table.
 func (e *pprofEncoder) intern(s string) uint64 {
-	id, ok := e.stringIDs[s]
-	if !ok {
-		id = e.add(s)
+	id, known := e.stringIDs[s]
+	if !known {
+		id = e.addString(s)
 		e.stringIDs[s] = id
 	}
 	return id
 }
 
-func (e *pprofEncoder) add(s string) uint64 {
+// addString is intern for a string that is unlikely to come again.
+func (e *pprofEncoder) addString(s string) uint64 {
 	e.strings = append(e.strings, s)
 	return uint64(len(e.strings) - 1)
 }
 
-func (e *pprofEncoder) header(measure profile.Measure) (m message) {
+func (e *pprofEncoder) addSampleTypes(measure profile.Measure) {
 	preferred := e.intern("samples")
-	m = m.numbers(fieldSampleType, preferred, e.intern("count"))
+	e.header = e.header.numbers(fieldSampleType, preferred, e.intern("count"))
 	for id, event := range e.Events {
-		m = m.numbers(fieldSampleType, e.intern(event.Name), e.intern(event.Unit))
+		e.header = e.header.numbers(fieldSampleType, e.intern(event.Name), e.intern(event.Unit))
 		if profile.EventID(id) == measure.Event && !measure.Count {
 			preferred = e.intern(event.Name)
 		}
 	}
-	m = m.number(fieldDefaultSampleType, preferred)
-	first, last := int64(math.MaxInt64), int64(0)
-	for i := range e.Samples {
-		first, last = min(first, e.Samples[i].Time), max(last, e.Samples[i].Time)
-	}
-	m = m.number(fieldDuration, uint64(max(last-first, 0)))
-	return e.addMappings(m)
+	e.header = e.header.number(fieldDefaultSampleType, preferred)
 }
 
-// addMappings lists a program first, as pprof takes the first mapping for the main one.
-func (e *pprofEncoder) addMappings(m message) message {
-	limits := make([][2]uint64, len(e.Modules))
-	for id, module := range e.Modules {
-		limits[id] = [2]uint64{module.Offset, module.Offset + min(module.Size, math.MaxUint64-module.Offset)}
+// duration returns the time from the first sample to the last.
+func duration(p *profile.Profile) uint64 {
+	var first, last int64 = math.MaxInt64, 0
+	for i := range p.Samples {
+		first = min(first, p.Samples[i].Time)
+		last = max(last, p.Samples[i].Time)
 	}
-	for _, f := range e.Frames { // a module may have had more mappings than the first
-		if f.Module != profile.NoModule {
-			limits[f.Module] = [2]uint64{min(limits[f.Module][0], f.Offset), max(limits[f.Module][1], f.Offset+1)}
-		}
-	}
-	e.mappings = make([]pprofMapping, len(e.Modules))
-	count := uint64(0)
-	for _, wantProgram := range []bool{true, false} {
-		for id, module := range e.Modules {
-			isProgram := module.Kind == profile.Native && !strings.Contains(module.Name, ".so") && !strings.HasPrefix(module.Name, "[")
-			if isProgram == wantProgram {
-				count++
-				e.mappedModules = append(e.mappedModules, profile.ModuleID(id))
-				toAddress := module.Base - module.Offset
-				e.mappings[id] = pprofMapping{count, toAddress}
-				// The flags say that all is named. Otherwise pprof would try whatever file has that path now.
-				m = m.numbers(fieldMapping, count, limits[id][0]+toAddress, limits[id][1]+toAddress, limits[id][0],
-					e.intern(module.Path), e.intern(hex.EncodeToString(module.ID)), 1, 1, 1, 1)
+	return uint64(max(last-first, 0))
+}
+
+// parts divides the file. Where it does so depends on the profile alone, as that shows in the compressed bytes.
+func (e *pprofEncoder) parts() []part {
+	const locationsPerPart, functionsPerPart, stringsPerPart = 2048, 16384, 1024
+	parts := []part{func(out []byte) []byte { return append(out, e.header...) }}
+	parts = append(parts, e.sampleParts()...)
+	parts = append(parts, tableParts(len(e.Frames)+1, locationsPerPart, e.appendLocation)...)
+	parts = append(parts, tableParts(len(e.functions), functionsPerPart, e.appendFunction)...)
+	return append(parts, tableParts(len(e.strings), stringsPerPart, e.appendString)...)
+}
+
+func tableParts(entries, perPart int, appendEntry func(m message, index int) message) (parts []part) {
+	for from := 0; from < entries; from += perPart {
+		parts = append(parts, func(out []byte) []byte {
+			for index := from; index < min(entries, from+perPart); index++ {
+				out = appendEntry(out, index)
 			}
-		}
+			return out
+		})
 	}
-	return m
+	return parts
 }
 
-// functionSources returns the profile's function for each of the file's, by id.
-func (e *pprofEncoder) functionSources() map[uint64]profile.FunctionID {
-	sources := make(map[uint64]profile.FunctionID, len(e.functions))
-	for i := range e.Frames {
-		ids := e.functionIDs[e.firstLines[i]:]
-		for n, line := range e.Frames[i].Lines {
-			sources[uint64(ids[n])] = line.Function
-		}
+func (e *pprofEncoder) appendString(m message, index int) message {
+	s := e.strings[index]
+	if !utf8.ValidString(s) { // which is far quicker than ToValidUTF8 in finding nothing
+		s = strings.ToValidUTF8(s, "\ufffd")
 	}
-	return sources
-}
-
-func (e *pprofEncoder) location(m message, i int) message {
-	const fieldID, fieldMappingID, fieldAddress, fieldLine, fieldIsFolded = 1, 2, 3, 4, 5
-	frame := profile.Frame{Module: profile.NoModule}
-	if i < len(e.Frames) {
-		frame = e.Frames[i]
-	}
-	var mapping pprofMapping
-	if frame.Module != profile.NoModule {
-		mapping = e.mappings[frame.Module]
-	}
-	m, mark := m.open(fieldLocation)
-	m = m.number(fieldID, uint64(i+1)).number(fieldMappingID, mapping.id).number(fieldAddress, frame.Offset+mapping.toAddress)
-	for n, function := range e.functionIDs[e.firstLines[i]:e.firstLines[i+1]] {
-		var line profile.Line
-		if n < len(frame.Lines) {
-			line = frame.Lines[n]
-		}
-		m = m.numbers(fieldLine, uint64(function), uint64(line.Line), uint64(line.Column))
-	}
-	if n := len(frame.Lines); n > 0 && e.Functions[frame.Lines[n-1].Function].Shared {
-		m = m.number(fieldIsFolded, 1)
-	}
-	return m.close(mark)
+	return m.text(fieldString, s)
 }

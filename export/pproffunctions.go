@@ -11,22 +11,70 @@ import (
 )
 
 // A pprofFunction is an entry of the file's table of functions. Its texts are indices into the table of strings.
+// The file has one for each of the profile's functions in each source file, as pprof keeps the file there.
 type pprofFunction struct {
 	name, systemName, file uint64
 	identity               message // see timedpprof.FieldIdentity; nil if the name says it all
 }
 
-func (e *pprofEncoder) function(m message, i int) message {
+func (e *pprofEncoder) appendFunction(m message, index int) message {
 	const fieldID, fieldName, fieldSystemName, fieldFile = 1, 2, 3, 4
-	f := &e.functions[i]
-	m, mark := m.open(fieldFunction)
-	m = m.number(fieldID, uint64(i+1)).number(fieldName, f.name)
-	m = m.number(fieldSystemName, f.systemName).number(fieldFile, f.file)
+	f := &e.functions[index]
+	m, start := m.open(fieldFunction)
+	m = m.number(fieldID, uint64(index+1))
+	m = m.number(fieldName, f.name)
+	m = m.number(fieldSystemName, f.systemName)
+	m = m.number(fieldFile, f.file)
 	if f.identity != nil {
 		m = protowire.AppendTag(m, timedpprof.FieldIdentity, protowire.BytesType)
 		m = protowire.AppendBytes(m, f.identity)
 	}
-	return m.close(mark)
+	return m.close(start)
+}
+
+// functionsAt returns the ids of a location's functions: one for each line, or one for a frame without a name.
+func (e *pprofEncoder) functionsAt(location int) []uint32 {
+	return e.lineFunctions[e.firstLines[location]:e.firstLines[location+1]]
+}
+
+// functionSources returns the profile's function for each of the file's, by id.
+func (e *pprofEncoder) functionSources() map[uint64]profile.FunctionID {
+	sources := make(map[uint64]profile.FunctionID, len(e.functions))
+	for i := range e.Frames {
+		ids := e.functionsAt(i)
+		for n, line := range e.Frames[i].Lines {
+			sources[uint64(ids[n])] = line.Function
+		}
+	}
+	return sources
+}
+
+// addFunctions fills the table of functions, and notes which of them each location has.
+func (e *pprofEncoder) addFunctions() {
+	finder := functionFinder{
+		encoder:     e,
+		titles:      e.Titles(),
+		inFiles:     make([][]functionInFile, len(e.Functions)),
+		unnamed:     map[unnamedCode]uint32{},
+		placeholder: map[string]uint32{},
+	}
+	e.functions = slices.Grow(e.functions, 3*len(e.Functions)/2)
+	e.strings = slices.Grow(e.strings, 5*len(e.Functions)/2)
+	ids := make([]uint32, 0, 2*len(e.Frames))
+	starts := make([]uint32, 1, len(e.Frames)+2)
+	for i := range e.Frames {
+		frame := &e.Frames[i]
+		for _, line := range frame.Lines {
+			ids = append(ids, finder.ofLine(line))
+		}
+		if len(frame.Lines) == 0 {
+			ids = append(ids, finder.ofUnnamed(frame))
+		}
+		starts = append(starts, uint32(len(ids)))
+	}
+	incomplete := e.addFunction(pprofFunction{name: e.intern(profile.IncompleteName)})
+	e.lineFunctions = append(ids, incomplete)
+	e.firstLines = append(starts, uint32(len(e.lineFunctions)))
 }
 
 // addFunction returns the new function's id.
@@ -35,11 +83,67 @@ func (e *pprofEncoder) addFunction(f pprofFunction) uint32 {
 	return uint32(len(e.functions))
 }
 
+// A functionFinder gives the ids of the file's functions, and adds those that are new.
+type functionFinder struct {
+	encoder     *pprofEncoder
+	titles      []string           // by the profile's function
+	inFiles     [][]functionInFile // likewise
+	unnamed     map[unnamedCode]uint32
+	placeholder map[string]uint32 // by title, which modules of one name share
+}
+
+type functionInFile struct {
+	file string
+	id   uint32
+}
+
+// unnamedCode is all that the title of a frame without a name depends on.
+type unnamedCode struct {
+	module profile.ModuleID
+	start  uint64
+}
+
+func (f *functionFinder) ofLine(line profile.Line) uint32 {
+	e := f.encoder
+	known := f.inFiles[line.Function]
+	for _, function := range known {
+		if function.file == line.File {
+			return function.id
+		}
+	}
+	var function pprofFunction
+	if len(known) > 0 {
+		function = e.functions[known[0].id-1]
+	} else {
+		function = e.describe(&e.Functions[line.Function], f.titles[line.Function])
+	}
+	function.file = e.intern(line.File)
+	id := e.addFunction(function)
+	f.inFiles[line.Function] = append(known, functionInFile{file: line.File, id: id})
+	return id
+}
+
+func (f *functionFinder) ofUnnamed(frame *profile.Frame) uint32 {
+	code := unnamedCode{module: frame.Module, start: frame.Start}
+	if id, known := f.unnamed[code]; known {
+		return id
+	}
+	e := f.encoder
+	title := e.UnnamedTitle(frame)
+	id, known := f.placeholder[title]
+	if !known {
+		id = e.addFunction(pprofFunction{name: e.intern(title)})
+		f.placeholder[title] = id
+	}
+	f.unnamed[code] = id
+	return id
+}
+
 // describe names a function by its title, as pprof merges functions of one name.
 func (e *pprofEncoder) describe(function *profile.Function, title string) pprofFunction {
-	f := pprofFunction{name: e.add(title)}
+	f := pprofFunction{name: e.addString(title)}
 	if function.SystemName != title {
-		f.systemName = e.add(function.SystemName)
+		f.systemName = e.addString(function.SystemName)
 	} else if !strings.ContainsAny(title, "<>(") { // pprof would cut such a name if the two were equal
 		f.systemName = f.name
 	}
@@ -58,54 +162,4 @@ func (e *pprofEncoder) describe(function *profile.Function, title string) pprofF
 		number(timedpprof.IdentityOriginLine, uint64(origin.Line)).
 		number(timedpprof.IdentityStart, function.Start)
 	return f
-}
-
-// addFunctions makes one function for each name in each file, as pprof keeps the file there.
-func (e *pprofEncoder) addFunctions() {
-	type variant struct {
-		file string
-		id   uint32
-	}
-	titles := e.Titles()
-	variants := make([][]variant, len(e.Functions))
-	e.functions = slices.Grow(e.functions, 3*len(e.Functions)/2)
-	e.strings = slices.Grow(e.strings, 5*len(e.Functions)/2)
-	idOf := func(line profile.Line) uint32 {
-		known := variants[line.Function]
-		for _, v := range known {
-			if v.file == line.File {
-				return v.id
-			}
-		}
-		var f pprofFunction
-		if len(known) > 0 {
-			f = e.functions[known[0].id-1]
-		} else {
-			f = e.describe(&e.Functions[line.Function], titles[line.Function])
-		}
-		f.file = e.intern(line.File)
-		id := e.addFunction(f)
-		variants[line.Function] = append(known, variant{line.File, id})
-		return id
-	}
-	unnamed := map[string]uint32{}
-	ids := make([]uint32, 0, 2*len(e.Frames))
-	starts := make([]uint32, 0, len(e.Frames)+2)
-	for i := range e.Frames {
-		frame := &e.Frames[i]
-		starts = append(starts, uint32(len(ids)))
-		for _, line := range frame.Lines {
-			ids = append(ids, idOf(line))
-		}
-		if len(frame.Lines) == 0 {
-			title := e.UnnamedTitle(frame)
-			if unnamed[title] == 0 {
-				unnamed[title] = e.addFunction(pprofFunction{name: e.intern(title)})
-			}
-			ids = append(ids, unnamed[title])
-		}
-	}
-	starts = append(starts, uint32(len(ids)), uint32(len(ids)+1))
-	ids = append(ids, e.addFunction(pprofFunction{name: e.intern(profile.IncompleteName)}))
-	e.functionIDs, e.firstLines = ids, starts
 }

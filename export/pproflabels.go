@@ -7,28 +7,28 @@ import (
 
 const fieldLabel = 3 // of a sample
 
-func (e *pprofEncoder) label(m message, l profile.Label) message {
+func (e *pprofEncoder) appendLabel(m message, l profile.Label) message {
 	return m.numbers(fieldLabel, e.intern(l.Key), e.intern(l.Text), uint64(l.Number), e.intern(l.Unit))
 }
 
-// encodeLabels encodes the labels of each thread and of each label set, which many samples share.
-func (e *pprofEncoder) encodeLabels(timed bool) {
+// addLabels encodes the labels of each thread and of each label set, which many samples share.
+func (e *pprofEncoder) addLabels(variant pprofVariant) {
 	for id, t := range e.Threads {
-		m := e.label(nil, profile.Label{Key: "thread", Text: t.Name})
-		m = e.label(m, profile.Label{Key: "pid", Number: int64(t.PID), Unit: "pid"})
-		m = e.label(m, profile.Label{Key: "tid", Number: int64(t.TID), Unit: "tid"})
-		if timed {
-			m = e.label(m, profile.Label{Key: timedpprof.Thread, Number: int64(id) + 1})
+		m := e.appendLabel(nil, profile.Label{Key: "thread", Text: t.Name})
+		m = e.appendLabel(m, profile.Label{Key: "pid", Number: int64(t.PID), Unit: "pid"})
+		m = e.appendLabel(m, profile.Label{Key: "tid", Number: int64(t.TID), Unit: "tid"})
+		if variant == withTimes {
+			m = e.appendLabel(m, profile.Label{Key: timedpprof.Thread, Number: int64(id) + 1})
 		}
 		e.threadLabels = append(e.threadLabels, m)
 	}
 	e.ownLabels = make([]message, e.LabelSets.Len())
 	for id := range e.ownLabels {
 		for _, label := range e.LabelSets.Get(profile.LabelSetID(id)) {
-			e.ownLabels[id] = e.label(e.ownLabels[id], label)
+			e.ownLabels[id] = e.appendLabel(e.ownLabels[id], label)
 		}
 	}
-	if timed {
+	if variant == withTimes {
 		e.timed = e.newTimedLabels()
 	}
 }
@@ -58,30 +58,30 @@ func (e *pprofEncoder) newTimedLabels() *timedLabels {
 	return t
 }
 
-func (t *timedLabels) encode(m message, s *profile.Sample) message {
+func (t *timedLabels) appendLabels(m message, s *profile.Sample) message {
 	m = m.numbers(fieldLabel, t.time, 0, uint64(s.Time), t.nanoseconds)
 	if s.Stop != profile.Complete {
 		m = m.numbers(fieldLabel, t.stop, t.stopNames[s.Stop])
 	}
-	m = numericLabel(m, t.inferred, uint64(s.Inferred))
-	m = numericLabel(m, t.cpu, uint64(max(int(s.CPU)+1, 0)))
+	m = appendNumericLabel(m, t.inferred, uint64(s.Inferred))
+	m = appendNumericLabel(m, t.cpu, uint64(max(int(s.CPU)+1, 0)))
 	if s.Flags&profile.Asleep != 0 {
-		m = numericLabel(m, t.asleep, 1)
+		m = appendNumericLabel(m, t.asleep, 1)
 	}
 	if s.Flags&^(profile.Asleep|profile.Derived) != 0 {
-		m = numericLabel(m, t.flags, uint64(s.Flags))
+		m = appendNumericLabel(m, t.flags, uint64(s.Flags))
 	}
 	if s.Flags&profile.Derived != 0 {
-		m = numericLabel(m, t.repeats, uint64(s.Repeats))
+		m = appendNumericLabel(m, t.repeats, uint64(s.Repeats))
 	}
 	if s.Weight == 0 {
-		m = numericLabel(m, t.event, uint64(s.Event)+1)
+		m = appendNumericLabel(m, t.event, uint64(s.Event)+1)
 	}
 	return m
 }
 
-// numericLabel adds a label unless its value is 0.
-func numericLabel(m message, key, value uint64) message {
+// appendNumericLabel adds a label unless its value is 0.
+func appendNumericLabel(m message, key, value uint64) message {
 	if value == 0 {
 		return m
 	}

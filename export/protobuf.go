@@ -7,40 +7,51 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// A message is protocol buffer bytes under construction. Its field numbers are all below 16, so a tag is one byte.
+// A message is protocol buffer bytes under construction.
+//
+// Writing the bytes directly is 9 times as fast as the library google/pprof in BenchmarkProtobuf,
+// and allocates a twentieth as much.
 type message []byte
 
-func (m message) number(field protowire.Number, v uint64) message {
-	if v == 0 {
+// tag starts a field whose number is below 16, as all in profile.proto are, so that it takes one byte.
+func (m message) tag(field protowire.Number, kind protowire.Type) message {
+	return append(m, byte(protowire.EncodeTag(field, kind)))
+}
+
+// number adds a field, unless it has the default value.
+func (m message) number(field protowire.Number, value uint64) message {
+	if value == 0 {
 		return m
 	}
-	return binary.AppendUvarint(append(m, byte(protowire.EncodeTag(field, protowire.VarintType))), v)
+	return binary.AppendUvarint(m.tag(field, protowire.VarintType), value)
 }
 
 func (m message) text(field protowire.Number, s string) message {
-	return protowire.AppendString(append(m, byte(protowire.EncodeTag(field, protowire.BytesType))), s)
+	return protowire.AppendString(m.tag(field, protowire.BytesType), s)
 }
 
-// open starts a nested message or packed list, and returns the mark that close needs.
-func (m message) open(field protowire.Number) (message, int) {
-	return append(m, byte(protowire.EncodeTag(field, protowire.BytesType)), 0), len(m) + 2
+// open starts a nested message or packed list. It returns where the content starts, which close needs.
+func (m message) open(field protowire.Number) (opened message, start int) {
+	opened = append(m.tag(field, protowire.BytesType), 0) // most lengths fit in this one byte
+	return opened, len(opened)
 }
 
-func (m message) close(mark int) message {
-	length := uint64(len(m) - mark)
+// close puts the length before the content that has been added since open.
+func (m message) close(start int) message {
+	length := uint64(len(m) - start)
 	if length >= 0x80 {
 		var room [binary.MaxVarintLen64]byte
-		m = slices.Insert(m, mark, room[:protowire.SizeVarint(length)-1]...)
+		m = slices.Insert(m, start, room[:protowire.SizeVarint(length)-1]...)
 	}
-	binary.PutUvarint(m[mark-1:], length)
+	binary.PutUvarint(m[start-1:], length)
 	return m
 }
 
 // numbers adds a nested message whose fields 1, 2, 3… have the given values.
 func (m message) numbers(field protowire.Number, values ...uint64) message {
-	m, mark := m.open(field)
-	for i, v := range values {
-		m = m.number(protowire.Number(i+1), v)
+	m, start := m.open(field)
+	for i, value := range values {
+		m = m.number(protowire.Number(i+1), value)
 	}
-	return m.close(mark)
+	return m.close(start)
 }

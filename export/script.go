@@ -20,29 +20,12 @@ type ScriptOptions struct {
 // Script writes every sample in the text format of perf script.
 // One that stands for several is written once, with their periods added up.
 func Script(w io.Writer, p *profile.Profile, options ScriptOptions) error {
-	frames := scriptFrames(p, options.Lines)
-	threads, events := make([]string, len(p.Threads)), make([]string, len(p.Events))
-	for i, t := range p.Threads {
-		name := text.Printable(cmp.Or(t.Name, profile.UnknownName))
-		if name[0] == ' ' || name[0] == '#' { // readers would take the line for a frame or a comment
-			name = fmt.Sprintf(`\x%02x%s`, name[0], name[1:])
-		}
-		threads[i] = fmt.Sprintf("%-2s %5d ", name, t.TID)
-	}
-	for i, e := range p.Events {
-		events[i] = " " + text.Printable(e.Name) + ": \n"
-	}
+	e := newScriptEncoder(p, options)
+	frames := e.renderFrames()
 	return writeInParallel(w, len(p.Samples), func(out []byte, from, to int) []byte {
-		for _, s := range p.Samples[from:to] {
-			out = append(out, threads[s.Thread]...)
-			if s.CPU >= 0 {
-				out = append(appendPadded(append(out, '['), uint64(s.CPU), 10, 3, '0'), "] "...)
-			}
-			out = append(appendPadded(out, uint64(s.Time/1e9), 10, 5, ' '), '.')
-			out = append(appendPadded(out, uint64(s.Time%1e9/1e3), 10, 6, '0'), ": "...)
-			out = appendPadded(out, profile.Measure{Event: s.Event, Count: options.Count}.Of(&s), 10, 10, ' ')
-			out = append(out, events[s.Event]...)
-			for frame := range p.Stacks.Frames(s.Stack) {
+		for i := from; i < to; i++ {
+			out = e.appendHeading(out, &p.Samples[i])
+			for frame := range p.Stacks.Frames(p.Samples[i].Stack) {
 				out = append(out, frames[frame]...)
 			}
 			out = append(out, '\n')
@@ -51,48 +34,121 @@ func Script(w io.Writer, p *profile.Profile, options ScriptOptions) error {
 	})
 }
 
-func appendPadded(out []byte, n uint64, base, width int, padding byte) []byte {
-	var buffer [20]byte
-	digits := strconv.AppendUint(buffer[:0], n, base)
-	for range width - len(digits) {
-		out = append(out, padding)
-	}
-	return append(out, digits...)
+// A scriptEncoder has the text for each entry of a profile's small tables.
+type scriptEncoder struct {
+	profile                    *profile.Profile
+	options                    ScriptOptions
+	threads, events, functions []string
+	modules                    map[profile.ModuleID]string
 }
 
-// scriptFrames renders each frame once.
-func scriptFrames(p *profile.Profile, withLines bool) [][]byte {
-	names, paths := make([]string, len(p.Functions)), map[profile.ModuleID]string{profile.NoModule: profile.UnknownName}
-	for i, f := range p.Functions {
-		names[i] = text.Printable(f.Name)
+func newScriptEncoder(p *profile.Profile, options ScriptOptions) *scriptEncoder {
+	e := &scriptEncoder{
+		profile:   p,
+		options:   options,
+		functions: make([]string, len(p.Functions)),
+		modules:   map[profile.ModuleID]string{profile.NoModule: profile.UnknownName},
 	}
-	for i, m := range p.Modules {
+	for _, thread := range p.Threads {
+		name := text.Printable(cmp.Or(thread.Name, profile.UnknownName))
+		if name[0] == ' ' || name[0] == '#' { // readers would take the line for a frame or a comment
+			name = fmt.Sprintf(`\x%02x%s`, name[0], name[1:])
+		}
+		e.threads = append(e.threads, fmt.Sprintf("%-2s %5d ", name, thread.TID))
+	}
+	for _, event := range p.Events {
+		e.events = append(e.events, " "+text.Printable(event.Name)+": \n")
+	}
+	for id := range p.Functions {
+		e.functions[id] = text.Printable(p.Functions[id].Name)
+	}
+	for id, module := range p.Modules {
 		// Readers find the path as the last word of the line, and drop the frame if it has a space.
-		paths[profile.ModuleID(i)] = strings.ReplaceAll(text.Printable(m.Path), " ", `\x20`)
+		e.modules[profile.ModuleID(id)] = strings.ReplaceAll(text.Printable(module.Path), " ", `\x20`)
 	}
-	rendered := make([][]byte, len(p.Frames))
-	var out []byte
-	for id, frame := range p.Frames {
-		if cap(out) < 4<<10 {
-			out = make([]byte, 0, 256<<10)
+	return e
+}
+
+// appendHeading appends a line like "app   412 [003]    17.000250:     250000 cpu-clock: ".
+func (e *scriptEncoder) appendHeading(out []byte, s *profile.Sample) []byte {
+	out = append(out, e.threads[s.Thread]...)
+	if s.CPU >= 0 {
+		out = append(out, '[')
+		out = appendPadded(out, uint64(s.CPU), column{base: 10, width: 3, padding: '0'})
+		out = append(out, "] "...)
+	}
+	out = appendPadded(out, uint64(s.Time/1e9), column{base: 10, width: 5, padding: ' '})
+	out = append(out, '.')
+	out = appendPadded(out, uint64(s.Time%1e9/1e3), column{base: 10, width: 6, padding: '0'})
+	out = append(out, ": "...)
+	period := profile.Measure{Event: s.Event, Count: e.options.Count}.Of(s)
+	out = appendPadded(out, period, column{base: 10, width: 10, padding: ' '})
+	return append(out, e.events[s.Event]...)
+}
+
+// renderFrames returns the lines of each frame. They share large buffers, to spare an allocation for each.
+func (e *scriptEncoder) renderFrames() [][]byte {
+	const bufferSize, usualRoom = 256 << 10, 4 << 10
+	rendered := make([][]byte, len(e.profile.Frames))
+	var room []byte
+	for id := range rendered {
+		if cap(room) < usualRoom {
+			room = make([]byte, 0, bufferSize)
 		}
-		address := func() { out = append(appendPadded(append(out, '\t'), frame.Offset, 16, 16, ' '), ' ') }
-		for i, line := range frame.Lines {
-			address()
-			out = strconv.AppendUint(append(append(out, names[line.Function]...), "+0x"...), max(frame.Address, frame.Start)-frame.Start, 16)
-			where := "inlined"
-			if i == len(frame.Lines)-1 {
-				where = paths[frame.Module]
-			}
-			if out = append(append(append(out, " ("...), where...), ")\n"...); withLines && line.File != "" {
-				out = fmt.Appendf(out, "  %s:%d\n", text.Printable(line.File), line.Line)
-			}
-		}
-		if len(frame.Lines) == 0 {
-			address()
-			out = append(append(append(out, profile.UnknownName+" ("...), paths[frame.Module]...), ")\n"...)
-		}
-		rendered[id], out = out, out[len(out):]
+		lines := e.appendFrame(room, &e.profile.Frames[id])
+		rendered[id] = lines
+		room = lines[len(lines):]
 	}
 	return rendered
+}
+
+// appendFrame appends a line like "\t1139 main+0x10 (/bin/app)" for each of a frame's functions.
+func (e *scriptEncoder) appendFrame(out []byte, frame *profile.Frame) []byte {
+	if len(frame.Lines) == 0 {
+		out = appendAddress(out, frame)
+		out = append(out, profile.UnknownName...)
+		return appendWhere(out, e.modules[frame.Module])
+	}
+	for i, line := range frame.Lines {
+		out = appendAddress(out, frame)
+		out = append(out, e.functions[line.Function]...)
+		out = append(out, "+0x"...)
+		out = strconv.AppendUint(out, max(frame.Address, frame.Start)-frame.Start, 16)
+		if i < len(frame.Lines)-1 {
+			out = appendWhere(out, "inlined")
+		} else {
+			out = appendWhere(out, e.modules[frame.Module])
+		}
+		if e.options.Lines && line.File != "" {
+			out = fmt.Appendf(out, "  %s:%d\n", text.Printable(line.File), line.Line)
+		}
+	}
+	return out
+}
+
+func appendAddress(out []byte, frame *profile.Frame) []byte {
+	out = append(out, '\t')
+	out = appendPadded(out, frame.Offset, column{base: 16, width: 16, padding: ' '})
+	return append(out, ' ')
+}
+
+func appendWhere(out []byte, where string) []byte {
+	out = append(out, " ("...)
+	out = append(out, where...)
+	return append(out, ")\n"...)
+}
+
+// A column is how a number is written.
+type column struct {
+	base, width int
+	padding     byte
+}
+
+func appendPadded(out []byte, n uint64, c column) []byte {
+	var buffer [20]byte
+	digits := strconv.AppendUint(buffer[:0], n, c.base)
+	for range c.width - len(digits) {
+		out = append(out, c.padding)
+	}
+	return append(out, digits...)
 }

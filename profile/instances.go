@@ -10,8 +10,10 @@ func rustHash(mangled string) string {
 	if !strings.HasPrefix(mangled, "_ZN") {
 		return ""
 	}
-	if end := strings.LastIndex(mangled, "E."); end > 0 && !strings.HasSuffix(mangled, "E") {
-		mangled = mangled[:end+1]
+	if !strings.HasSuffix(mangled, "E") && strings.Contains(mangled, ".") { // a suffix such as ".llvm.123"
+		if end := strings.LastIndex(mangled, "E."); end > 0 {
+			mangled = mangled[:end+1]
+		}
 	}
 	start := len(mangled) - len("E") - digits
 	if start < 0 || !strings.HasSuffix(mangled[:start], marker) {

@@ -69,7 +69,7 @@ func (p *Profile) addWallClock() (*Profile, EventID, error) {
 			return nil, 0, err
 		}
 	}
-	radix.Sort(added, timeOrder)
+	radix.Sort(added, func(s *Sample) uint64 { return radix.Signed(s.Time) })
 	with.Samples = slices.Concat(p.Samples, added)
 	with.Lifetimes = nil
 	with.Sleeps = nil
@@ -78,9 +78,6 @@ func (p *Profile) addWallClock() (*Profile, EventID, error) {
 	}
 	return with, id, nil
 }
-
-// timeOrder flips the sign bit, so that times before 0 sort first.
-func timeOrder(s *Sample) uint64 { return uint64(s.Time) ^ 1<<63 }
 
 // A history is what a profile knows of one thread's time.
 type history struct {

@@ -29,7 +29,7 @@ func Tracks(p *profile.Profile, event profile.EventID) []Track {
 		}
 		latest[n] = s.Time
 	}
-	byTime := func(i *uint32) uint64 { return uint64(p.Samples[*i].Time) ^ 1<<63 } // times before 0 come first
+	byTime := func(i *uint32) uint64 { return radix.Signed(p.Samples[*i].Time) }
 	for n := range tracks {
 		if unsorted[n] {
 			radix.Sort(tracks[n].Samples, byTime)

@@ -13,51 +13,29 @@ import (
 	"github.com/stackloom/stackloom/profile"
 )
 
-type format struct {
-	name       string
-	extensions []string
-	write      func(io.Writer, *profile.Profile, profile.Measure) error
-	binary     bool
-	allEvents  bool
-	wall       wallUse
-}
-
-// The first is the default.
-var formats = []format{
-	{name: "folded", extensions: []string{".folded", ".collapsed", ".txt"}, write: export.Folded},
-	{
-		name:       "pprof",
-		extensions: []string{".pprof", ".prof", ".pb", ".pb.gz", ".pprof.gz"},
-		write:      export.Pprof,
-		binary:     true,
-		allEvents:  true,
-	},
-	{name: "chrome", extensions: []string{".json"}, write: export.Chrome, wall: wallPreferred},
-	{name: "svg", extensions: []string{".svg"}, write: export.SVG},
-}
-
 func formatNames() (names []string) {
-	for _, f := range formats {
-		names = append(names, f.name)
+	for _, f := range export.Formats() {
+		names = append(names, f.Name)
 	}
 	return names
 }
 
-func chooseFormat(name, output string) (format, error) {
+func chooseFormat(name, output string) (export.Format, error) {
 	if name == "" && meansStandardOutput(output) {
-		return formats[0], nil
+		return export.Formats()[0], nil
 	}
-	for _, f := range formats {
+	for _, f := range export.Formats() {
 		hasExtension := func(extension string) bool { return strings.HasSuffix(strings.ToLower(output), extension) }
-		if strings.EqualFold(name, f.name) || name == "" && slices.ContainsFunc(f.extensions, hasExtension) {
+		if strings.EqualFold(name, f.Name) || name == "" && slices.ContainsFunc(f.Extensions, hasExtension) {
 			return f, nil
 		}
 	}
 	choices := strings.Join(formatNames(), ", ")
 	if name == "" {
-		return format{}, usagef("the name %q does not tell the format: add --format with one of %s", output, choices)
+		const message = "the name %q does not tell the format: add --format with one of %s"
+		return export.Format{}, usagef(message, output, choices)
 	}
-	return format{}, usagef("--format is one of %s, not %q", choices, name)
+	return export.Format{}, usagef("--format is one of %s, not %q", choices, name)
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -76,26 +54,29 @@ func (a *app) exportCommand() *cobra.Command {
 		switch {
 		case err != nil:
 			return err
-		case *timestamps && f.name != "pprof":
+		case *timestamps && f.WriteWithTimes == nil:
 			return usagef("--timestamps is for pprof")
-		case f.binary && meansStandardOutput(s.output) && isTerminal(a.stdout):
-			return usagef("%s is binary: write it to a file with -o", f.name)
+		case f.Binary && meansStandardOutput(s.output) && isTerminal(a.stdout):
+			return usagef("%s is binary: write it to a file with -o", f.Name)
+		}
+		write := f.Write
+		if f.ShowsTime {
+			s.wall = wallPreferred
 		}
 		if *timestamps {
-			f.write = export.PprofWithTimes
-			f.wall = wallAdded
+			write = f.WriteWithTimes
+			s.wall = wallAdded
 		}
-		s.wall = f.wall
 		return s.run(ctx, args, func(w io.Writer, p *profile.Profile) error {
 			a.warnOfOmittedEvents(f, p)
-			return f.write(w, p, s.measure)
+			return write(w, p, s.measure)
 		})
 	})
 	return command
 }
 
-func (a *app) warnOfOmittedEvents(f format, p *profile.Profile) {
-	if f.allEvents || len(p.Events) <= 1 {
+func (a *app) warnOfOmittedEvents(f export.Format, p *profile.Profile) {
+	if f.AllEvents || len(p.Events) <= 1 {
 		return
 	}
 	var omitted []string
@@ -103,5 +84,5 @@ func (a *app) warnOfOmittedEvents(f format, p *profile.Profile) {
 		omitted = append(omitted, event.Name)
 	}
 	choices := strings.Join(omitted, " or ")
-	a.warn(fmt.Sprintf("%s holds one event, here %s; choose %s with --event", f.name, p.Events[0].Name, choices))
+	a.warn(fmt.Sprintf("%s holds one event, here %s; choose %s with --event", f.Name, p.Events[0].Name, choices))
 }

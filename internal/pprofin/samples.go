@@ -100,7 +100,7 @@ func (c *converter) addSamples() error {
 			return err
 		}
 	}
-	radix.Sort(c.Samples, func(s *profile.Sample) uint64 { return uint64(s.Time) ^ 1<<63 })
+	radix.Sort(c.Samples, func(s *profile.Sample) uint64 { return radix.Signed(s.Time) })
 	return nil
 }
 

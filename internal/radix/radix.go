@@ -19,6 +19,9 @@ const (
 // Sort sorts fewer than 2³² items by key and keeps equal ones in order.
 func Sort[T any](items []T, key func(*T) uint64) { new(Sorter[T]).Sort(items, key) }
 
+// Signed returns the key of a number that may be negative.
+func Signed(n int64) uint64 { return uint64(n) ^ 1<<63 }
+
 // A Sorter keeps its buffers from one sort to the next.
 type Sorter[T any] struct {
 	words    []uint64
