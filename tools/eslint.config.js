@@ -4,5 +4,16 @@ const globals = require("globals");
 module.exports = [
   js.configs.recommended,
   { languageOptions: { globals: globals.browser } },
+  {
+    rules: {
+      "max-len": ["error", { code: 120 }],
+      complexity: ["error", 20],
+      "max-lines-per-function": ["error", 70],
+      "no-multi-assign": "error",
+      "no-nested-ternary": "error",
+    },
+  },
+  // Every exported SVG holds this script as it is written, so laying it out anew would change their bytes.
+  { files: ["export/svg.js"], rules: { "max-len": ["error", { code: 133 }] } },
   { files: ["tools/*.js", "e2e/testdata/*.js"], languageOptions: { sourceType: "commonjs" } },
 ];

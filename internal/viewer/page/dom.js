@@ -1,7 +1,9 @@
-// Names from a profile only ever become text nodes or canvas text.
+// Helpers for elements and canvases. Names from a profile only ever become text nodes or canvas text.
 
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
+
+export const tabs = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("[data-tab]")]);
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -26,10 +28,16 @@ export const setExtent = (scroller, height) => scroller.style.setProperty("--ext
  */
 export function clear(scroller) {
   const canvas = canvasOf(scroller);
-  const [width, height, scale] = [canvas.clientWidth, scroller.clientHeight, devicePixelRatio];
-  const [across, down] = [Math.round(width * scale), Math.round(height * scale)];
+  const width = canvas.clientWidth;
+  const height = scroller.clientHeight;
+  const scale = devicePixelRatio;
+  const pixelsAcross = Math.round(width * scale);
+  const pixelsDown = Math.round(height * scale);
   scroller.style.setProperty("--seen", `${height}px`);
-  if (canvas.width !== across || canvas.height !== down) [canvas.width, canvas.height] = [across, down];
+  if (canvas.width !== pixelsAcross || canvas.height !== pixelsDown) {
+    canvas.width = pixelsAcross;
+    canvas.height = pixelsDown;
+  }
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   pen.reset();
   pen.scale(scale, scale);
@@ -41,15 +49,21 @@ export function clear(scroller) {
 
 export const font = "12px system-ui, sans-serif";
 
-export const hideTip = () => (byId("tip").hidden = true);
+export function hideTip() {
+  byId("tip").hidden = true;
+}
 
 /** @param {MouseEvent} at @param {string} text empty hides it */
 export function showTip(at, text) {
   const tip = byId("tip");
-  [tip.hidden, tip.textContent, tip.style.left] = [!text, text, "0"]; // at the right edge it would wrap sooner
+  tip.hidden = !text;
+  tip.textContent = text;
+  tip.style.left = "0"; // to measure it, as at the right edge it would wrap sooner
   tip.style.left = `${Math.max(0, Math.min(at.clientX + 14, innerWidth - tip.offsetWidth - 8))}px`;
   const below = at.clientY + 16;
-  tip.style.top = `${below + tip.offsetHeight < innerHeight ? below : Math.max(0, at.clientY - tip.offsetHeight - 8)}px`;
+  const above = Math.max(0, at.clientY - tip.offsetHeight - 8);
+  const fitsBelow = below + tip.offsetHeight < innerHeight;
+  tip.style.top = `${fitsBelow ? below : above}px`;
 }
 
 export const systemIsDark = matchMedia("(prefers-color-scheme: dark)");

@@ -24,7 +24,8 @@ export let progress = { stage: "reading", text: "" };
 /** @param {string} path @returns {Promise<any>} */
 async function request(path) {
   try {
-    return await (await fetch(`api/${path}`)).json();
+    const response = await fetch(`api/${path}`);
+    return await response.json();
   } catch (error) {
     byId("summary").textContent = "stackloom has stopped: see its terminal";
     throw error;

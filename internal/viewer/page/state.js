@@ -4,7 +4,7 @@
 
 const read = () => new URLSearchParams(location.hash.slice(1));
 let values = read();
-let gesture = 0; // the timer that ends the one under way
+let gestureTimer = 0; // ends the gesture that is under way; 0 if none is
 
 /** @param {string} key */
 export const get = (key) => values.get(key) ?? "";
@@ -25,27 +25,27 @@ export const selection = () => ({ from: get("from"), to: get("to"), threads: get
 const write = (how) => history[how](null, "", location.pathname + address());
 
 function endGesture() {
-  if (gesture) write("replaceState");
-  clearTimeout(gesture);
-  gesture = 0;
+  if (gestureTimer) write("replaceState");
+  clearTimeout(gestureTimer);
+  gestureTimer = 0;
 }
 
 /**
  * The steps of a gesture share one entry in the history. Only the first and last are
  * written, as browsers refuse more than 10 to 20 writes a second.
  * @param {Values} changes an empty value removes its key
- * @param {boolean} [continuous] for a step of a gesture
+ * @param {{continuous?: boolean}} [how] continuous for a step of a gesture
  */
-export function set(changes, continuous) {
+export function set(changes, { continuous } = {}) {
   if (Object.entries(changes).every(([key, value]) => get(key) === String(value))) return;
   if (!continuous) endGesture();
   for (const [key, value] of Object.entries(changes)) {
     if (value === "") values.delete(key);
     else values.set(key, String(value));
   }
-  if (!gesture) write("pushState");
-  clearTimeout(gesture);
-  gesture = continuous ? setTimeout(endGesture, 500) : 0;
+  if (!gestureTimer) write("pushState");
+  clearTimeout(gestureTimer);
+  gestureTimer = continuous ? setTimeout(endGesture, 500) : 0;
   dispatchEvent(new Event("statechange"));
 }
 
@@ -53,7 +53,8 @@ export function set(changes, continuous) {
 export const showFunction = (id) => set({ tab: "functions", function: id, path: "" });
 
 addEventListener("popstate", () => {
-  clearTimeout(gesture);
-  [gesture, values] = [0, read()];
+  clearTimeout(gestureTimer);
+  gestureTimer = 0;
+  values = read();
   dispatchEvent(new Event("statechange"));
 });
