@@ -34,14 +34,15 @@ var unfinished struct {
 func Create(path string, mode fs.FileMode) (*File, error) {
 	unfinished.Lock()
 	defer unfinished.Unlock()
-	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), prefix+rand.Text()+suffix), os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
+	temporary := filepath.Join(filepath.Dir(path), prefix+rand.Text()+suffix)
+	file, err := os.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, err
 	}
 	if unfinished.files == nil {
 		unfinished.files = map[*File]bool{}
 	}
-	f := &File{file, path}
+	f := &File{File: file, target: path}
 	unfinished.files[f] = true
 	return f, nil
 }
@@ -75,7 +76,8 @@ func (f *File) remove() {
 	_ = os.Remove(f.Name())
 }
 
-// DiscardAllForGood is for a process that is about to exit. It keeps the lock, so that no file is started or committed afterwards.
+// DiscardAllForGood is for a process that is about to exit.
+// It keeps the lock, so that no file is started or committed afterwards.
 func DiscardAllForGood() {
 	unfinished.Lock()
 	for f := range unfinished.files {

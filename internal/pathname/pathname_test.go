@@ -7,12 +7,15 @@ import (
 )
 
 func TestUnderStaysInItsFolderAndOnThisMachine(t *testing.T) {
-	for _, c := range [][3]string{
-		{"root", "/usr/lib/a.so", "root/usr/lib/a.so"}, {"root", "/../../etc/a", "root/etc/a"}, {"root", "../a", "root/a"},
-		{"", "/usr/lib/debug", "/usr/lib/debug"}, {"", "//host/share/a", "/host/share/a"},
+	for _, c := range []struct{ folder, name, want string }{
+		{"root", "/usr/lib/a.so", "root/usr/lib/a.so"},
+		{"root", "/../../etc/a", "root/etc/a"},
+		{"root", "../a", "root/a"},
+		{"", "/usr/lib/debug", "/usr/lib/debug"},
+		{"", "//host/share/a", "/host/share/a"},
 	} {
-		if got := filepath.ToSlash(Under(c[0], c[1])); got != c[2] {
-			t.Errorf("%s under %q is %s, want %s", c[1], c[0], got, c[2])
+		if got := filepath.ToSlash(Under(c.folder, c.name)); got != c.want {
+			t.Errorf("%s under %q is %s, want %s", c.name, c.folder, got, c.want)
 		}
 	}
 }

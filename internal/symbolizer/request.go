@@ -7,17 +7,22 @@ import (
 	"strings"
 
 	"github.com/stackloom/stackloom/internal/text"
-	"github.com/stackloom/stackloom/symbol"
 )
 
+// A command is what a request asks for.
 type command uint8
 
 const (
-	commandCode command = iota
-	commandData
-	commandFrame
+	commandCode  command = iota // the function and line at an address
+	commandData                 // the variable at an address
+	commandFrame                // the local variables at an address, which are always given as unknown
 	commandInvalid
 )
+
+var commandNames = []string{commandCode: "CODE", commandData: "DATA", commandFrame: "FRAME"}
+
+// perfSentinel is the line that perf sends after each address, to find the end of the answer.
+const perfSentinel = ","
 
 // A request is one line of input.
 type request struct {
@@ -25,16 +30,6 @@ type request struct {
 	module  *module
 	address uint64 // as given
 	command command
-}
-
-// A module is a file that requests name. It stays open for later ones.
-type module struct {
-	name           string
-	*symbol.Object // nil if it could not be opened
-	err            error
-	base           uint64
-	functions      func() map[string]uint64
-	warned         bool
 }
 
 // nextWord cuts off a word, which may be quoted.
@@ -58,55 +53,63 @@ func (s *session) parse(line string) request {
 		r.address = s.gnuAddress(word)
 		return r
 	}
-	if i := slices.Index([]string{"CODE", "DATA", "FRAME"}, word); i >= 0 {
+	if i := slices.Index(commandNames, word); i >= 0 {
 		r.command = command(i)
 		word, rest = nextWord(rest)
 	}
 	if r.module == nil {
-		var id []byte
-		if digits, ok := strings.CutPrefix(word, "BUILDID:"); ok {
-			id, _ = hex.DecodeString(digits)
-		}
 		if strings.TrimSpace(rest) == "" {
 			return request{line: line, command: commandInvalid}
 		}
-		r.module = s.open(strings.TrimPrefix(word, "FILE:"), id)
+		r.module = s.openNamed(word)
 		word, _ = nextWord(rest)
 	}
-	var err error
-	if s.dialect == LLVMAddr2line {
-		r.address, err = text.ParseHex(word)
-	} else {
-		r.address, err = strconv.ParseUint(word, 0, 64)
-	}
-	if err != nil {
-		var ok bool
-		if r.address, ok = r.module.symbolic(word); !ok {
-			r.command = commandInvalid
-		}
+	var ok bool
+	if r.address, ok = s.llvmAddress(r.module, word); !ok {
+		r.command = commandInvalid
 	}
 	return r
+}
+
+// openNamed opens the file that a request names as PATH, FILE:PATH or BUILDID:DIGITS.
+func (s *session) openNamed(word string) *module {
+	var id []byte
+	if digits, ok := strings.CutPrefix(word, "BUILDID:"); ok {
+		id, _ = hex.DecodeString(digits)
+	}
+	return s.open(strings.TrimPrefix(word, "FILE:"), id)
+}
+
+func (s *session) llvmAddress(m *module, word string) (address uint64, ok bool) {
+	var err error
+	if s.dialect == LLVMAddr2line {
+		address, err = text.ParseHex(word)
+	} else {
+		address, err = strconv.ParseUint(word, 0, 64)
+	}
+	if err != nil {
+		return m.addressOf(word)
+	}
+	return address, true
 }
 
 // gnuAddress takes what is no address for 0, as binutils does. perf relies on this to find the end of an answer.
 func (s *session) gnuAddress(word string) uint64 {
 	if address, err := text.ParseHex(word); err == nil {
-		return address & (1<<(8*s.main.AddressSize()) - 1)
+		bits := 8 * s.main.object.AddressSize()
+		return address & (1<<bits - 1)
 	}
-	address, _ := s.main.symbolic(word)
+	address, _ := s.main.addressOf(word)
 	return address
 }
 
-// symbolic reads "function" or "function+offset".
-func (m *module) symbolic(word string) (uint64, bool) {
-	name, digits, hasOffset := strings.Cut(word, "+")
-	offset, err := strconv.ParseUint(digits, 0, 64)
-	if m.Object == nil || name == "" || name == "," || hasOffset && err != nil {
-		return 0, false
+// target returns the address in the file that a request asks about.
+func (s *session) target(r *request) uint64 {
+	const tagShift = 56 // arm64 programs may keep a tag in the top byte of a pointer
+	address := r.address
+	isKernel := address>>tagShift == 0xff
+	if s.dialect == LLVM && !s.keepTagged && !isKernel {
+		address &= 1<<tagShift - 1
 	}
-	start, ok := m.functions()[name]
-	if !ok {
-		return 0, false
-	}
-	return start + offset, true
+	return address + r.module.base
 }

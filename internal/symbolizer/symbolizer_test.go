@@ -34,8 +34,12 @@ func TestLongListsKeepTheirOrderHoweverTheyWereSaved(t *testing.T) {
 	}
 	plain := input.String()
 	for name, variant := range map[string]string{
-		"plain": plain, "CRLF": strings.ReplaceAll(plain, "\n", "\r\n"), "upper case": strings.ToUpper(plain), "byte order mark": "\ufeff" + plain,
-		"no last newline": strings.TrimSpace(plain), "spaces": " " + strings.TrimSuffix(strings.ReplaceAll(plain, "\n", " \n\t"), "\t"),
+		"plain":           plain,
+		"CRLF":            strings.ReplaceAll(plain, "\n", "\r\n"),
+		"upper case":      strings.ToUpper(plain),
+		"byte order mark": "\ufeff" + plain,
+		"no last newline": strings.TrimSpace(plain),
+		"spaces":          " " + strings.TrimSuffix(strings.ReplaceAll(plain, "\n", " \n\t"), "\t"),
 	} {
 		if answers(t, LLVM, variant, "-a", "--no-demangle", "--obj", program) != want.String() {
 			t.Errorf("%s: the answers are not llvm-symbolizer's", name)
@@ -49,7 +53,8 @@ func TestPerfsSentinelIsAnsweredAtOnce(t *testing.T) {
 	replies, replying := io.Pipe()
 	go func() { replying.CloseWithError(c.Run(t.Context(), questions, replying, nil)) }()
 	defer asking.Close()
-	for lines, round := bufio.NewScanner(replies), 0; round < 3; round++ {
+	lines := bufio.NewScanner(replies)
+	for range 3 {
 		fmt.Fprintf(asking, "%016x\n,\n", testenv.Load(t, program).At("entry"))
 		var reply string
 		for !strings.HasSuffix(reply, "??\n??:0\n") && lines.Scan() {
@@ -62,7 +67,10 @@ func TestPerfsSentinelIsAnsweredAtOnce(t *testing.T) {
 }
 
 func TestUnsupportedFlagsAreErrors(t *testing.T) {
-	for _, flag := range []string{"--filter-markup", "-fZ", "--output-style=XML", "--obj", "--adjust-vma=x", "--use-symbol-table=false", "--verbose=2"} {
+	for _, flag := range []string{
+		"--filter-markup", "-fZ", "--output-style=XML", "--obj", "--adjust-vma=x",
+		"--use-symbol-table=false", "--verbose=2",
+	} {
 		if _, err := Parse(LLVM, []string{flag}); err == nil {
 			t.Errorf("%s is accepted", flag)
 		}
@@ -72,7 +80,8 @@ func TestUnsupportedFlagsAreErrors(t *testing.T) {
 func FuzzRequests(f *testing.F) {
 	f.Add("0x400100\nDATA 0x401000\nFRAME 1\nentry+4\n'\n", uint8(0))
 	f.Fuzz(func(t *testing.T, input string, dialect uint8) {
-		if got := answers(t, Dialect(dialect%3), input, "-e", program); strings.Count(got, "\n") < strings.Count(input, "\n") {
+		got := answers(t, Dialect(dialect%3), input, "-e", program)
+		if strings.Count(got, "\n") < strings.Count(input, "\n") {
 			t.Errorf("a line went unanswered: %q", got)
 		}
 	})

@@ -11,11 +11,7 @@ import (
 
 // Printable escapes what could end a line, drive a terminal or reorder the text around it.
 func Printable(s string) string {
-	plain := 0
-	for plain < len(s) && s[plain]-' ' <= '~'-' ' {
-		plain++
-	}
-	if plain == len(s) {
+	if isPrintableASCII(s) {
 		return s
 	}
 	var out strings.Builder
@@ -32,6 +28,15 @@ func Printable(s string) string {
 		s = s[size:]
 	}
 	return out.String()
+}
+
+func isPrintableASCII(s string) bool {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // Count groups the digits of n in threes.
@@ -65,7 +70,7 @@ func Share[N int | uint64](part, whole N) string {
 
 // ParseHex reads an address in either letter case, with or without 0x.
 func ParseHex(word string) (uint64, error) {
-	if len(word) > 2 && word[0] == '0' && word[1]|0x20 == 'x' {
+	if len(word) > 2 && word[0] == '0' && (word[1] == 'x' || word[1] == 'X') {
 		word = word[2:]
 	}
 	return strconv.ParseUint(word, 16, 64)
