@@ -2,8 +2,6 @@ package index
 
 import (
 	"encoding/binary"
-
-	"github.com/stackloom/stackloom/internal/format/cursor"
 )
 
 // This file encodes and decodes the blocks of spans.
@@ -80,37 +78,52 @@ func (e *blockEncoder) endRange(end uint64) {
 }
 
 // findInBlock returns the span that holds address, in a block whose first span is at start.
-func findInBlock(data []byte, start, address uint64) (s span) {
-	c := cursor.New(data)
-	for start <= address && c.More() {
-		flags := c.U8()
-		s.known = flags&isKnown != 0
+func findInBlock(data []byte, start, address uint64) span {
+	var flags uint8
+	var scope, file, line, column, discriminator uint32
+	for at := 0; start <= address && uint(at) < uint(len(data)); {
+		flags = data[at]
+		at++
 		if flags&hasScope != 0 {
-			s.scope += signed(c.ULEB())
+			scope, at = addChange(scope, data, at)
 		}
 		if flags&hasFile != 0 {
-			s.file += signed(c.ULEB())
+			file, at = addChange(file, data, at)
 		}
 		if flags&hasLine != 0 {
-			s.line += signed(c.ULEB())
+			line, at = addChange(line, data, at)
 		}
 		if flags&hasColumn != 0 {
-			s.column += signed(c.ULEB())
+			column, at = addChange(column, data, at)
 		}
-		s.discriminator = 0
+		discriminator = 0
 		if flags&hasDiscriminator != 0 {
-			s.discriminator = signed(c.ULEB())
+			discriminator, at = addChange(0, data, at)
 		}
 		if flags&isLast != 0 {
 			break
 		}
-		start += c.ULEB()
+		var distance uint64
+		distance, at = uvarint(data, at)
+		start += distance
 	}
-	return s
+	return span{flags&isKnown != 0, scope, file, line, column, discriminator}
 }
 
-// signed decodes a number of binary.AppendVarint, which has its sign in the lowest bit.
-func signed(encoded uint64) uint32 {
-	n := uint32(encoded)
-	return n>>1 ^ -(n & 1)
+// addChange adds a number of binary.AppendVarint, which has its sign in the lowest bit.
+func addChange(field uint32, data []byte, at int) (sum uint32, next int) {
+	n, next := uvarint(data, at)
+	return field + uint32(n>>1^-(n&1)), next
+}
+
+// uvarint stands in for a cursor.Cursor, whose position would be kept in memory rather than in a register.
+func uvarint(data []byte, at int) (n uint64, next int) {
+	for shift := 0; uint(at) < uint(len(data)); shift += 7 {
+		n |= uint64(data[at]&0x7f) << (shift & 63)
+		at++
+		if data[at-1] < 0x80 {
+			break
+		}
+	}
+	return n, at
 }

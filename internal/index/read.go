@@ -39,7 +39,7 @@ func Open(file []byte, key Key) (*Index, error) {
 		return nil, ErrDamaged
 	}
 	x.data, x.sums = file[:size], file[size:]
-	x.checked = make([]atomic.Bool, pages)
+	x.checked = make([]atomic.Bool, pages+1) // an empty string may lie just past the last page
 	x.check(0)
 	if x.damaged.Load() {
 		return nil, ErrDamaged
@@ -57,6 +57,14 @@ func (x *Index) check(page uint64) {
 	}
 }
 
+func (x *Index) checkRange(start, end uint64) {
+	for page := start / pageSize; page*pageSize < end; page++ {
+		if !x.checked[page].Load() {
+			x.check(page)
+		}
+	}
+}
+
 var zeros [max(scopeSize, functionSize)]byte
 
 // read returns size bytes of a table. After damage they are zeros, up to the size of a record.
@@ -66,10 +74,9 @@ func (x *Index) read(table int, at, size uint64) []byte {
 		x.damaged.Store(true)
 		return zeros[:]
 	}
-	for page := at / pageSize; page*pageSize < at+size; page++ {
-		if !x.checked[page].Load() {
-			x.check(page)
-		}
+	// Most reads lie within one page that is checked already.
+	if at%pageSize+size >= pageSize || !x.checked[at/pageSize].Load() {
+		x.checkRange(at, at+size)
 	}
 	return x.data[at : at+size]
 }
