@@ -72,7 +72,9 @@ func TestNonsenseIsTriedAnotherWay(t *testing.T) {
 		"it does so in two callers": {
 			pc: p.At("omits_frame"), words: stack{8: stale, 24: stale, 40: root}, returns: []uint64{stale, stale, root},
 		},
-		"both tables read nonsense": {pc: p.At("stale"), words: stack{16: p.At("helper_body")}, stop: profile.FalseRoot},
+		"both tables read nonsense": {
+			pc: p.At("stale"), words: stack{16: p.At("helper_body")}, stop: profile.FalseRoot,
+		},
 		"a helper under its caller's description": {
 			pc: p.At("helper_body"), words: stack{8: interpreter, 40: root}, returns: []uint64{interpreter, root},
 		},
@@ -84,17 +86,21 @@ func TestNonsenseIsTriedAnotherWay(t *testing.T) {
 	}
 }
 
+// A place in a generated function, the return address into its generated caller, and the frame of one of the two.
+const (
+	body   = jitCode + 0x100
+	caller = jitCode + 0x801
+	frame  = sp + 0x40
+)
+
 func TestGeneratedCodeGetsItsCallerOrIsMarked(t *testing.T) {
 	p := testenv.Load(t, testenv.Fixture("doubtful"))
-	const body, caller, frame = jitCode + 0x100, jitCode + 0x801, sp + 0x40
 	direct := p.At("start_return")
 	root := p.At("start_indirect_return")
 	keeps := p.At("keeps_frame_return")
 	omits := p.At("omits_frame_return")
 	// The word at the stack pointer is the caller if the frame is the caller's, and is left over otherwise.
 	either := stack{8: caller, 0x48: root}
-	atTop := stack{0: caller, 0x48: root} // the same for an aligned stack pointer
-	halfMade := stack{16: frame, 24: caller, 0x48: root}
 	withCaller := []uint64{caller, root}
 	without := []uint64{root}
 	for name, d := range map[string]doubt{
@@ -120,25 +126,40 @@ func TestGeneratedCodeGetsItsCallerOrIsMarked(t *testing.T) {
 		"just entered, and rbp pushed": {
 			pc: body + 4, rax: body, rbp: frame, words: stack{8: frame, 16: caller, 0x48: root}, returns: withCaller,
 		},
-		"no evidence either way": {pc: body, rbp: frame, words: either, returns: without, stop: profile.UncertainCaller},
+		"no evidence either way": {
+			pc: body, rbp: frame, words: either, returns: without, stop: profile.UncertainCaller,
+		},
 		"a word left over in V8": {runtime: unwind.V8, pc: body, rbp: frame, words: either, returns: without},
 		"V8 has just returned through a register": {
 			runtime: unwind.V8, pc: body + 16, rax: body + 16, rbp: frame, words: either, returns: without,
 		},
 		"a prologue in HotSpot": {runtime: unwind.HotSpot, pc: body, rbp: frame, words: either, returns: withCaller},
+	} {
+		t.Run(name, func(t *testing.T) { d.check(t, p) })
+	}
+}
+
+func TestAnAlignedStackPointerInGeneratedCode(t *testing.T) {
+	p := testenv.Load(t, testenv.Fixture("doubtful"))
+	root := p.At("start_indirect_return")
+	atTop := stack{0: caller, 0x48: root}
+	halfMade := stack{16: frame, 24: caller, 0x48: root}
+	without := []uint64{root}
+	for name, d := range map[string]doubt{
 		"an aligned frame in HotSpot": {
 			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, words: atTop, returns: without,
 		},
 		"the same, called by the interpreter": {
-			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, r13: frame + 24, words: atTop, returns: without,
+			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, r13: frame + 24, words: atTop,
+			returns: without,
 		},
 		"entering an interpreted method": {
-			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, r13: sp + 8, words: atTop, returns: without,
-			stop: profile.UncertainCaller,
+			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, r13: sp + 8, words: atTop,
+			returns: without, stop: profile.UncertainCaller,
 		},
 		"leaving an interpreted method": {
-			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, rbx: sp + 24, words: atTop, returns: without,
-			stop: profile.UncertainCaller,
+			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, rbx: sp + 24, words: atTop,
+			returns: without, stop: profile.UncertainCaller,
 		},
 		"HotSpot may have just pushed rbp": {
 			runtime: unwind.HotSpot, aligned: true, pc: body, rbp: frame, words: stack{0: frame, 8: caller, 0x48: root},
@@ -184,7 +205,7 @@ func TestTheSignalHandlerOfGoIsNoRoot(t *testing.T) {
 	for name, want := range map[string]unwind.Linkage{
 		"runtime.goexit": unwind.LinkageRoot, "runtime.sigtramp": unwind.LinkageSwitch,
 	} {
-		if got := module.Linkage(table.LookupFunc(name).Entry - p.Start + p.Offset); got != want {
+		if got := module.Linkage(offsetOf(p, table.LookupFunc(name).Entry)); got != want {
 			t.Errorf("%s: got %v, want %v", name, got, want)
 		}
 	}

@@ -17,63 +17,97 @@ func chain(letters string, sps ...uint32) (nodes []unwind.Node) {
 	return nodes
 }
 
-func TestJoin(t *testing.T) {
-	type seen struct {
-		thread   uint32
-		nodes    []unwind.Node
-		complete bool
+// A seen is a stack that a Joiner is given.
+type seen struct {
+	thread   uint32
+	nodes    []unwind.Node
+	complete bool
+}
+
+func wholeStack(letters string, sps ...uint32) seen {
+	return seen{thread: 1, nodes: chain(letters, sps...), complete: true}
+}
+
+func cutStack(letters string, sps ...uint32) seen {
+	return seen{thread: 1, nodes: chain(letters, sps...)}
+}
+
+// A joinCase is a cut stack among others, and the letters and the stop that joining gives it.
+type joinCase struct {
+	joiner unwind.Joiner
+	others []seen
+	cut    []unwind.Node
+	want   string
+}
+
+// join adds the cut stack after so many of the others.
+func (c *joinCase) join(after int) (string, unwind.JoinStats) {
+	j := c.joiner
+	for _, other := range c.others[:after] {
+		j.Add(other.thread, other.nodes, other.complete)
 	}
-	whole, cut := seen{1, chain("abcm", 100, 200, 300, 400), true}, chain("db", 50, 200)
-	for name, c := range map[string]struct {
-		joiner unwind.Joiner
-		others []seen
-		cut    []unwind.Node
-		want   string
-	}{
-		"a match":                  {unwind.Joiner{Match: 1}, []seen{whole}, cut, "cm joined"},
-		"another stack pointer":    {unwind.Joiner{Match: 1}, []seen{whole}, chain("db", 50, 208), " stack_truncated"},
-		"another thread":           {unwind.Joiner{Match: 1}, []seen{{17, whole.nodes, true}}, cut, " stack_truncated"},
-		"two callers":              {unwind.Joiner{Match: 1}, []seen{whole, {1, chain("abxm", 100, 200, 300, 400), true}, whole}, cut, " stack_truncated"},
-		"two callers further out":  {unwind.Joiner{Match: 1}, []seen{whole, {1, chain("ecx", 100, 300, 400), false}}, cut, " stack_truncated"},
-		"through other cut stacks": {unwind.Joiner{Match: 1}, []seen{{1, chain("abc", 100, 200, 300), false}, {1, chain("ecm", 250, 300, 400), true}}, cut, "cm joined"},
-		"no root seen":             {unwind.Joiner{Match: 1}, []seen{{1, chain("abc", 100, 200, 300), false}}, cut, "c joined_in_part"},
-		"too few nodes match":      {unwind.Joiner{Match: 2}, []seen{whole}, chain("dxb", 50, 60, 200), " stack_truncated"},
-		"enough nodes match":       {unwind.Joiner{Match: 2}, []seen{whole}, chain("dbc", 50, 200, 300), "m joined"},
-		"seen only once":           {unwind.Joiner{Match: 1, Confirm: true}, []seen{whole}, cut, " stack_truncated"},
-		"seen twice":               {unwind.Joiner{Match: 1, Confirm: true}, []seen{whole, whole}, cut, "cm joined"},
-		"sp decreases":             {unwind.Joiner{Match: 1}, []seen{{1, chain("abcm", 100, 200, 150, 400), true}}, cut, " stack_truncated"},
-		"a cycle":                  {unwind.Joiner{Match: 1}, []seen{{1, chain("abc", 1, 200, 200), false}, {1, chain("acb", 1, 200, 200), false}}, cut, " stack_truncated"},
+	handle := j.Add(1, c.cut, false)
+	for _, other := range c.others[after:] {
+		j.Add(other.thread, other.nodes, other.complete)
+	}
+	codes, stop := j.Join(nil, handle, len(c.cut))
+	var letters []rune
+	for _, code := range codes {
+		letters = append(letters, rune(code))
+	}
+	return string(letters) + " " + stop.String(), j.Stats
+}
+
+func TestJoin(t *testing.T) {
+	const refused = " stack_truncated"
+	whole := wholeStack("abcm", 100, 200, 300, 400)
+	rootless := cutStack("abc", 100, 200, 300)
+	cut := chain("db", 50, 200)
+	byOne := unwind.Joiner{Match: 1}
+	byTwo := unwind.Joiner{Match: 2}
+	confirming := unwind.Joiner{Match: 1, Confirm: true}
+	for name, c := range map[string]joinCase{
+		"a match":                  {byOne, []seen{whole}, cut, "cm joined"},
+		"another stack pointer":    {byOne, []seen{whole}, chain("db", 50, 208), refused},
+		"another thread":           {byOne, []seen{{thread: 17, nodes: whole.nodes, complete: true}}, cut, refused},
+		"two callers":              {byOne, []seen{whole, wholeStack("abxm", 100, 200, 300, 400), whole}, cut, refused},
+		"two callers further out":  {byOne, []seen{whole, cutStack("ecx", 100, 300, 400)}, cut, refused},
+		"through other cut stacks": {byOne, []seen{rootless, wholeStack("ecm", 250, 300, 400)}, cut, "cm joined"},
+		"no root seen":             {byOne, []seen{rootless}, cut, "c joined_in_part"},
+		"too few nodes match":      {byTwo, []seen{whole}, chain("dxb", 50, 60, 200), refused},
+		"enough nodes match":       {byTwo, []seen{whole}, chain("dbc", 50, 200, 300), "m joined"},
+		"seen only once":           {confirming, []seen{whole}, cut, refused},
+		"seen twice":               {confirming, []seen{whole, whole}, cut, "cm joined"},
+		"sp decreases":             {byOne, []seen{wholeStack("abcm", 100, 200, 150, 400)}, cut, refused},
+
+		"a cycle": {byOne, []seen{cutStack("abc", 1, 200, 200), cutStack("acb", 1, 200, 200)}, cut, refused},
 	} {
-		for _, cutComesFirst := range []bool{false, true} {
-			j := c.joiner
-			var end unwind.Seen
-			if cutComesFirst {
-				end = j.Add(1, c.cut, false)
-			}
-			for _, other := range c.others {
-				j.Add(other.thread, other.nodes, other.complete)
-			}
-			if !cutComesFirst {
-				end = j.Add(1, c.cut, false)
-			}
-			codes, stop := j.Join(nil, end, len(c.cut))
-			got := ""
-			for _, code := range codes {
-				got += string(rune(code))
-			}
-			if got += " " + stop.String(); got != c.want {
+		for _, after := range []int{0, len(c.others)} {
+			if got, _ := c.join(after); got != c.want {
 				t.Errorf("%s: got %q, want %q", name, got, c.want)
 			}
-			if want := (unwind.JoinStats{Chains: 2, Joined: 1, NodesBefore: 6, NodesAfter: 8, Longest: 4}); name == "a match" && j.Stats != want {
-				t.Errorf("got %+v, want %+v", j.Stats, want)
-			}
+		}
+	}
+}
+
+func TestJoinStats(t *testing.T) {
+	c := joinCase{
+		joiner: unwind.Joiner{Match: 1},
+		others: []seen{wholeStack("abcm", 100, 200, 300, 400)},
+		cut:    chain("db", 50, 200),
+	}
+	want := unwind.JoinStats{Chains: 2, Joined: 1, NodesBefore: 6, NodesAfter: 8, Longest: 4}
+	for after := range 2 {
+		if _, got := c.join(after); got != want {
+			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}
 }
 
 // joinPlainly follows the rule without any of the Joiner's shortcuts, for runs of one node.
 func joinPlainly(stacks [][]unwind.Node, cut []unwind.Node) (codes []uint32, stop profile.Stop) {
-	for at := cut[len(cut)-1]; ; codes = append(codes, at.Code) {
+	at := cut[len(cut)-1]
+	for {
 		var callers []unwind.Node // the zero node stands for the root
 		for _, stack := range stacks {
 			if i := slices.Index(stack, at); i > 0 && i+1 < len(stack) {
@@ -91,35 +125,53 @@ func joinPlainly(stacks [][]unwind.Node, cut []unwind.Node) (codes []uint32, sto
 			return codes, profile.Joined
 		}
 		at = callers[0]
+		codes = append(codes, at.Code)
 	}
 }
 
 const rootSP = 100
 
+// randomStacks samples a thread that calls and returns at random, and cuts its stacks after five frames.
+func randomStacks(random *rand.Rand) (stacks [][]unwind.Node) {
+	live := []unwind.Node{{Code: 1, SP: rootSP}} // outermost first
+	for range 30 {
+		returns := random.IntN(3)
+		live = live[:max(len(live)-returns, 1)]
+		for len(live) < 2 || random.IntN(2) == 0 {
+			code := 1 + random.Uint32N(4)
+			frameSize := 1 + random.Uint32N(2)
+			live = append(live, unwind.Node{Code: code, SP: live[len(live)-1].SP - frameSize})
+		}
+		stack := slices.Clone(live[max(len(live)-5, 0):])
+		slices.Reverse(stack)
+		stacks = append(stacks, stack)
+	}
+	return stacks
+}
+
+func reachesRoot(stack []unwind.Node) bool { return stack[len(stack)-1].SP == rootSP }
+
 func TestJoinFollowsItsRuleOnRandomStacks(t *testing.T) {
-	random, joined := rand.New(rand.NewPCG(1, 2)), 0
+	random := rand.New(rand.NewPCG(1, 2))
+	joined := 0
 	for range 300 {
 		j := unwind.Joiner{Match: 1, Confirm: true}
-		var stacks [][]unwind.Node
+		stacks := randomStacks(random)
 		var handles []unwind.Seen
-		live := []unwind.Node{{Code: 1, SP: rootSP}} // outermost first
-		for range 30 {
-			for live = live[:max(len(live)-random.IntN(3), 1)]; len(live) < 2 || random.IntN(2) == 0; {
-				live = append(live, unwind.Node{Code: 1 + random.Uint32N(4), SP: live[len(live)-1].SP - 1 - random.Uint32N(2)})
-			}
-			stack := slices.Clone(live[max(len(live)-5, 0):])
-			slices.Reverse(stack)
-			stacks, handles = append(stacks, stack), append(handles, j.Add(1, stack, len(live) <= 5))
+		for _, stack := range stacks {
+			handles = append(handles, j.Add(1, stack, reachesRoot(stack)))
 		}
 		for i, stack := range stacks {
-			if stack[len(stack)-1].SP == rootSP {
+			if reachesRoot(stack) {
 				continue
 			}
 			want, wantStop := joinPlainly(stacks, stack)
 			if got, stop := j.Join(nil, handles[i], len(stack)); stop != wantStop || !slices.Equal(got, want) {
 				t.Fatalf("%v among %v: got %v %v, want %v %v", stack, stacks, got, stop, want, wantStop)
 			}
-			joined += min(len(want), 1)
+			if len(want) > 0 {
+				joined++
+			}
 		}
 	}
 	if joined < 100 {

@@ -29,7 +29,7 @@ func TestTheEntryPointOfALibraryIsNoRoot(t *testing.T) {
 		t.Run(name, func(t *testing.T) { d.check(t, p) })
 	}
 	module := unwind.NewModule(unwind.ELF(p.Data))
-	if module.Linkage(entry-p.Start+p.Offset) == unwind.LinkageRoot {
+	if module.Linkage(offsetOf(p, entry)) == unwind.LinkageRoot {
 		t.Error("a recorded chain that ends there counts as complete")
 	}
 }
@@ -63,14 +63,9 @@ func TestNonsenseIsTriedAgainByTheSeparateDebugFile(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := snapshot(p, pc, 0, 0x200, c.words)
-			module := unwind.NewModule(splitFiles{files{image: p.Data}, c.debug})
-			code := unwind.Mapping{Start: p.Start, End: p.Start + p.Size, Offset: p.Offset, Module: module}
-			s.Space = s.Space.With(code)
+			s.Space = s.Space.With(codeOf(p, splitFiles{files{image: p.Data}, c.debug}))
 			frames, result := unwind.New().Unwind(nil, s)
-			var got []uint64
-			for _, frame := range frames {
-				got = append(got, frame.PC)
-			}
+			got := pcsOf(frames)
 			if !slices.Equal(got, c.want) || result.Stop != c.stop {
 				t.Errorf("got %#x, %v; want %#x, %v", got, result.Stop, c.want, c.stop)
 			}

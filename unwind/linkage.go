@@ -18,8 +18,8 @@ const (
 )
 
 // Linkage says what a chain of frame pointers can be trusted for at a file offset.
-func (m *Module) Linkage(offset uint64) (linkage Linkage) {
-	tryReading(func() { linkage = m.linkage(cpu.FileOffset(offset)) })
+func (m *Module) Linkage(offset cpu.FileOffset) (linkage Linkage) {
+	tryReading(func() { linkage = m.linkage(offset) })
 	return linkage
 }
 

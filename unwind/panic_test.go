@@ -17,9 +17,7 @@ func TestAPanicIsNotBlamedOnTheFile(t *testing.T) {
 	defer workers.OnPanic(func(*workers.Panic) {})()
 	p := testenv.Load(t, testenv.Fixture("frames"))
 	s := snapshot(p, p.At("leaf"), 0, 8, nil)
-	s.Space = s.Space.With(unwind.Mapping{
-		Start: p.Start, End: p.Start + p.Size, Offset: p.Offset, Module: unwind.NewModule(panickingFiles{}),
-	})
+	s.Space = s.Space.With(codeOf(p, panickingFiles{}))
 	if _, result := unwind.New().Unwind(nil, s); result.Stop != profile.InternalError {
 		t.Errorf("got %v", result.Stop)
 	}

@@ -83,7 +83,7 @@ func (u *Unwinder) otherPlan(id SiteID) *plan {
 		return other
 	}
 	if site := u.table.site(id); site.Module != nil {
-		tryReading(func() { other = site.Module.otherPlan(cpu.FileOffset(site.Offset), u.thread.arch) })
+		tryReading(func() { other = site.Module.otherPlan(site.Offset, u.thread.arch) })
 	}
 	u.otherPlans[id] = other
 	return other

@@ -32,7 +32,7 @@ func (u *Unwinder) stopAtZero(frame Frame) profile.Stop {
 	stop = profile.FalseRoot
 	site := u.table.site(frame.Site)
 	tryReading(func() {
-		if site.Module != nil && site.Module.startsThread(cpu.FileOffset(site.Offset)) {
+		if site.Module != nil && site.Module.startsThread(site.Offset) {
 			stop = profile.Complete
 		}
 	})

@@ -11,8 +11,8 @@ import (
 
 // A Site is a place in a module's code. It is the same in every process that maps the module.
 type Site struct {
-	Module *Module // nil for an address outside all code
-	Offset uint64  // in the module's file; without a module, the address itself
+	Module *Module        // nil for an address outside all code
+	Offset cpu.FileOffset // in the module's file; without a module, the address itself
 }
 
 // A SiteID is an index into the Sites of the Unwinder that gave it.
@@ -113,7 +113,7 @@ func (t *siteTable) add(module *Module, offset cpu.FileOffset, r rule) *siteEntr
 		e.offset = offset
 		e.id = SiteID(len(s.sites))
 		key = idOf(module)
-		s.sites = append(s.sites, Site{Module: module, Offset: uint64(offset)})
+		s.sites = append(s.sites, Site{Module: module, Offset: offset})
 	}
 	if key&hasRule == 0 && r.kind != ruleUnresolved {
 		e.rule = r
@@ -164,7 +164,7 @@ func (t *siteTable) plan(id SiteID, a *arch) *plan {
 	}
 	if t.plans[id] == nil {
 		site := t.site(id)
-		t.plans[id] = site.Module.describe(cpu.FileOffset(site.Offset), a, &t.row).plan()
+		t.plans[id] = site.Module.describe(site.Offset, a, &t.row).plan()
 	}
 	return t.plans[id]
 }

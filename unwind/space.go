@@ -8,9 +8,9 @@ import (
 // A Mapping is a range of a process's memory.
 type Mapping struct {
 	Start, End uint64
-	Offset     uint64  // of Start in the module's file
-	Module     *Module // nil if the range holds no code, as a stack does
-	Runtime    Runtime // if the module is one; the address space keeps it, and Find does not return it
+	Offset     cpu.FileOffset // of Start in the module's file
+	Module     *Module        // nil if the range holds no code, as a stack does
+	Runtime    Runtime        // if the module is one; the address space keeps it, and Find does not return it
 }
 
 // An AddressSpace is the mappings of a process at one moment. It is an immutable
@@ -30,7 +30,7 @@ type backing struct {
 
 // With returns an address space in which m replaces whatever it overlaps.
 func (s AddressSpace) With(m Mapping) AddressSpace {
-	s.ranges = s.ranges.With(m.Start, m.End, backing{toOffset: m.Offset - m.Start, module: m.Module})
+	s.ranges = s.ranges.With(m.Start, m.End, backing{toOffset: uint64(m.Offset) - m.Start, module: m.Module})
 	if m.Module != nil && m.Start < m.End {
 		s.highest = max(s.highest, m.End-1)
 		s.hasGenerated = s.hasGenerated || m.Module.generated
@@ -45,7 +45,8 @@ func (s AddressSpace) Find(address uint64) (Mapping, bool) {
 	if e == nil {
 		return Mapping{}, false
 	}
-	return Mapping{Start: e.Start, End: e.End, Offset: e.Start + e.Value.toOffset, Module: e.Value.module}, true
+	offset := cpu.FileOffset(e.Start + e.Value.toOffset)
+	return Mapping{Start: e.Start, End: e.End, Offset: offset, Module: e.Value.module}, true
 }
 
 // recentCode remembers the last few executable mappings hit in one address

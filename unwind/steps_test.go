@@ -2,11 +2,13 @@ package unwind_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/hex"
 	"io"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -28,11 +30,9 @@ func readSteps(t testing.TB, name string) (*testenv.Program, []step) {
 	if strings.HasSuffix(name, "-stripped") {
 		clear(p.Data[0x20:0x24]) // where a 32-bit file's section headers are
 	}
-	space := unwind.AddressSpace{}.With(unwind.Mapping{Start: p.Start, End: p.Start + p.Size, Offset: p.Offset, Module: unwind.NewModule(unwind.ELF(p.Data))})
-	arch := cpu.ARM
-	if known, ok := map[string]cpu.Arch{"x86-64": cpu.AMD64, "x86": cpu.X86, "arm64": cpu.ARM64, "arm64-signed": cpu.ARM64}[name]; ok {
-		arch = known
-	}
+	space := unwind.AddressSpace{}.With(codeOf(p, unwind.ELF(p.Data)))
+	others := map[string]cpu.Arch{"x86-64": cpu.AMD64, "x86": cpu.X86, "arm64": cpu.ARM64, "arm64-signed": cpu.ARM64}
+	arch := cmp.Or(others[name], cpu.ARM)
 	unpacked, err := gzip.NewReader(bytes.NewReader(testenv.Read(t, p.Path+".gz")))
 	if err != nil {
 		t.Fatal(err)
@@ -53,52 +53,66 @@ func readSteps(t testing.TB, name string) (*testenv.Program, []step) {
 	return p, steps
 }
 
+var throughSignal = regexp.MustCompile(`^in_handler handler \S* (system_call )?raises main _start$`)
+
+// has reports whether the frames are the true ones.
+func (s *step) has(frames []unwind.Frame, names string) bool {
+	if len(s.returns) == 1 && s.returns[0] == "signal" {
+		return throughSignal.MatchString(names) && frames[3].Origin == unwind.Interrupted
+	}
+	return slices.EqualFunc(frames[1:], s.returns, func(caller unwind.Frame, digits string) bool {
+		returnTo, _ := strconv.ParseUint(digits, 16, 64)
+		return caller.PC < returnTo && returnTo-caller.PC <= 4
+	})
+}
+
 func TestEveryInstructionOnEveryArchitecture(t *testing.T) {
 	paths, _ := filepath.Glob(testenv.Fixture("steps-*.gz"))
 	if len(paths) < 11 {
 		t.Fatalf("only %d fixtures", len(paths))
 	}
-	throughSignal := regexp.MustCompile(`^in_handler handler \S* (system_call )?raises main _start$`)
 	// Without symbols, the instruction set has to be told from the code.
-	for _, path := range append(paths, "thumb-stripped", "thumb-clang-stripped", "arm-stripped", "arm-clang-stripped") {
-		name := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(path), "steps-"), ".gz")
-		p, steps := readSteps(t, name)
-		u, wrong := unwind.New(), 0
-		for _, s := range steps {
-			frames, result := u.Unwind(nil, &s.Snapshot)
-			right := result.Stop == profile.Complete
-			var names []string
-			for _, frame := range frames {
-				names = append(names, p.NameAt(frame.PC))
-			}
-			if len(s.returns) == 1 && s.returns[0] == "signal" {
-				right = right && throughSignal.MatchString(strings.Join(names, " ")) && frames[3].Origin == unwind.Interrupted
-			} else if right = right && len(frames) == len(s.returns)+1; right {
-				for i, digits := range s.returns {
-					address, _ := strconv.ParseUint(digits, 16, 64)
-					right = right && address-frames[i+1].PC-1 < 4
-				}
-			}
-			if !right {
-				if wrong++; wrong <= 3 {
-					t.Errorf("%s: got %v at %#x (%v), want the return addresses %v", name, names, frames[0].PC, result.Stop, s.returns)
-				}
-			}
-			if n := testing.AllocsPerRun(1, func() { frames, _ = u.Unwind(frames[:0], &s.Snapshot) }); n != 0 {
-				t.Fatalf("%s: a warm unwind allocates %v times", name, n)
+	names := []string{"thumb-stripped", "thumb-clang-stripped", "arm-stripped", "arm-clang-stripped"}
+	for _, path := range paths {
+		names = append(names, strings.TrimSuffix(strings.TrimPrefix(filepath.Base(path), "steps-"), ".gz"))
+	}
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) { checkSteps(t, name) })
+	}
+}
+
+func checkSteps(t *testing.T, name string) {
+	p, steps := readSteps(t, name)
+	u := unwind.New()
+	wrong := 0
+	for _, s := range steps {
+		frames, result := u.Unwind(nil, &s.Snapshot)
+		var names []string
+		for _, frame := range frames {
+			names = append(names, p.NameAt(frame.PC))
+		}
+		if result.Stop != profile.Complete || !s.has(frames, strings.Join(names, " ")) {
+			wrong++
+			if wrong <= 3 {
+				const format = "got %v at %#x (%v), want the return addresses %v"
+				t.Errorf(format, names, frames[0].PC, result.Stop, s.returns)
 			}
 		}
-		if wrong > 0 || len(steps) < 200 {
-			t.Errorf("%s: %d of %d are wrong", name, wrong, len(steps))
+		if n := testing.AllocsPerRun(1, func() { frames, _ = u.Unwind(frames[:0], &s.Snapshot) }); n != 0 {
+			t.Fatalf("a warm unwind allocates %v times", n)
 		}
+	}
+	if wrong > 0 || len(steps) < 200 {
+		t.Errorf("%d of %d are wrong", wrong, len(steps))
 	}
 }
 
 func BenchmarkWarmUnwind(b *testing.B) {
-	for _, name := range []string{"x86-64", "x86", "arm64", "arm64-signed", "thumb", "thumb-clang", "arm", "arm-clang"} {
+	for name := range strings.FieldsSeq("x86-64 x86 arm64 arm64-signed thumb thumb-clang arm arm-clang") {
 		b.Run(name, func(b *testing.B) {
 			_, steps := readSteps(b, name)
-			u, total := unwind.New(), 0
+			u := unwind.New()
+			total := 0
 			var frames []unwind.Frame
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {

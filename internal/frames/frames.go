@@ -4,6 +4,7 @@ package frames
 import (
 	"slices"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/modules"
 	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/internal/savednames"
@@ -16,7 +17,7 @@ import (
 // A frame is a site that some stack has.
 type frame struct {
 	module *modules.Module
-	offset uint64
+	offset cpu.FileOffset
 	query  *symbol.Query       // nil unless the files are asked
 	known  []savednames.Answer // from the recording itself or a runtime, if they say anything
 }
@@ -108,13 +109,13 @@ func (t *Table) addressOrder(id *profile.FrameID) uint64 {
 	if f.module == nil {
 		return 0
 	}
-	return uint64(f.module.Number)<<offsetBits | f.offset&(1<<offsetBits-1)
+	return uint64(f.module.Number)<<offsetBits | uint64(f.offset)&(1<<offsetBits-1)
 }
 
 func (t *Table) askModule(m *modules.Module, ids []profile.FrameID) {
 	offsets := make([]uint64, len(ids))
 	for i, id := range ids {
-		offsets[i] = t.frames[id].offset
+		offsets[i] = uint64(t.frames[id].offset)
 	}
 	queries := m.Ask(offsets)
 	for i := range queries {

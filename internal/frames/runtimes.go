@@ -14,7 +14,7 @@ func (t *Table) AskRuntimes() error {
 	return workers.Guard(func() error {
 		for id := range t.frames {
 			if f := &t.frames[id]; f.module != nil && f.module.Code != nil {
-				f.known = f.module.Code.Answers(f.offset)
+				f.known = f.module.Code.Answers(uint64(f.offset))
 			}
 		}
 		return nil

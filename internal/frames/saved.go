@@ -54,7 +54,7 @@ func saveModule(m *modules.Module, sites []savednames.Site) *savednames.Module {
 // fromFiles returns what the files have said of the frame so far.
 func (f *frame) fromFiles() symbol.Result {
 	if f.query == nil {
-		return symbol.Result{Status: profile.NameNotLoaded, Address: f.offset}
+		return symbol.Result{Status: profile.NameNotLoaded, Address: uint64(f.offset)}
 	}
 	return f.query.Result()
 }

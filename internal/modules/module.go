@@ -1,6 +1,7 @@
 package modules
 
 import (
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/jit"
 	"github.com/stackloom/stackloom/internal/runtimes"
 	"github.com/stackloom/stackloom/internal/savednames"
@@ -83,7 +84,7 @@ func (m *Module) hasSavedCode() bool {
 }
 
 // Linkage says how the code at an offset takes part in a chain of frame pointers.
-func (m *Module) Linkage(offset uint64) unwind.Linkage {
+func (m *Module) Linkage(offset cpu.FileOffset) unwind.Linkage {
 	if isWindows := m.first.Image != nil; isWindows || m.Kind != profile.Native {
 		return unwind.LinkageUnknown
 	}

@@ -4,6 +4,7 @@ package process
 import (
 	"math"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/unwind"
 )
@@ -128,12 +129,12 @@ func (t *Table) Fork(pid, tid int32, fork *recording.Fork) {
 // Map adds a mapping to a process, or to the kernel. The module is nil unless the mapping is of code.
 func (t *Table) Map(pid int32, m *recording.Mapping, module *unwind.Module) {
 	end := m.Start + min(m.Size, math.MaxUint64-m.Start)
-	mapping := unwind.Mapping{Start: m.Start, End: end, Offset: m.Offset, Module: module}
+	mapping := unwind.Mapping{Start: m.Start, End: end, Offset: cpu.FileOffset(m.Offset), Module: module}
 	if module != nil {
 		mapping.Runtime = unwind.RuntimeOf(m.Path)
 	}
 	if m.Kernel && m.Image == nil || module != nil && module.Files().Generated() {
-		mapping.Offset = m.Start // there is no file, and names go by address
+		mapping.Offset = cpu.FileOffset(m.Start) // there is no file, and names go by address
 	}
 	if m.Kernel {
 		t.kernel = t.kernel.With(mapping)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
@@ -80,9 +81,9 @@ func (d *decoder) module() *Module {
 	m := &Module{Key: d.key(), Info: d.info(), CodeSum: uint32(d.ULEB())}
 	d.functions = nil
 	m.Sites = make([]Site, d.count(smallestSite))
-	var offset uint64
+	var offset cpu.FileOffset
 	for i := range m.Sites {
-		offset += d.ULEB()
+		offset += cpu.FileOffset(d.ULEB())
 		m.Sites[i] = d.site(offset)
 	}
 	return m
@@ -121,7 +122,7 @@ func (d *decoder) info() profile.ModuleInfo {
 	return info
 }
 
-func (d *decoder) site(offset uint64) Site {
+func (d *decoder) site(offset cpu.FileOffset) Site {
 	site := Site{Offset: offset, Linkage: unwind.Linkage(d.ULEB())}
 	site.Answers = make([]Answer, d.count(smallestAnswer))
 	if len(site.Answers) == 0 {
@@ -133,10 +134,10 @@ func (d *decoder) site(offset uint64) Site {
 	return site
 }
 
-func (d *decoder) answer(offset uint64) Answer {
+func (d *decoder) answer(offset cpu.FileOffset) Answer {
 	answer := Answer{Since: int64(d.ULEB())}
 	answer.Status = profile.NameStatus(d.atMost(int(profile.NameNotLoaded)))
-	answer.Address = offset + d.ULEB()
+	answer.Address = uint64(offset) + d.ULEB()
 	answer.Start = answer.Address - d.ULEB()
 	answer.Shared = d.ULEB()&answerShared != 0
 	if count := d.count(smallestFrame); count > 0 {

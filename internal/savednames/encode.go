@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 )
@@ -64,10 +65,10 @@ func (e *encoder) module(m *Module) {
 	e.number(uint64(m.CodeSum))
 	e.functions = map[*symbol.Function]uint64{}
 	e.count(len(m.Sites))
-	var previous uint64
+	var previous cpu.FileOffset
 	for i := range m.Sites {
 		site := &m.Sites[i]
-		e.number(site.Offset - previous)
+		e.number(uint64(site.Offset - previous))
 		e.number(uint64(site.Linkage))
 		e.count(len(site.Answers))
 		for _, answer := range site.Answers {
@@ -102,10 +103,10 @@ func (e *encoder) info(info profile.ModuleInfo) {
 	e.count(info.Lines)
 }
 
-func (e *encoder) answer(answer Answer, offset uint64) {
+func (e *encoder) answer(answer Answer, offset cpu.FileOffset) {
 	e.number(uint64(answer.Since))
 	e.number(uint64(answer.Status))
-	e.number(answer.Address - offset)
+	e.number(answer.Address - uint64(offset))
 	e.number(answer.Address - answer.Start)
 	e.number(flag(answerShared, answer.Shared))
 	e.count(len(answer.Frames))

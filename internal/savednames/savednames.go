@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"slices"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
@@ -35,7 +36,7 @@ type Module struct {
 
 // A Site is an address that some stack has.
 type Site struct {
-	Offset  uint64
+	Offset  cpu.FileOffset
 	Linkage unwind.Linkage
 	// Answers is never empty. It has several, oldest first, where a runtime reused the address for other code.
 	Answers []Answer
@@ -48,11 +49,11 @@ type Answer struct {
 }
 
 // Find returns the site at an offset, or nil. The module may be nil.
-func (m *Module) Find(offset uint64) *Site {
+func (m *Module) Find(offset cpu.FileOffset) *Site {
 	if m == nil {
 		return nil
 	}
-	at, found := slices.BinarySearchFunc(m.Sites, offset, func(site Site, offset uint64) int {
+	at, found := slices.BinarySearchFunc(m.Sites, offset, func(site Site, offset cpu.FileOffset) int {
 		return cmp.Compare(site.Offset, offset)
 	})
 	if !found {
@@ -75,7 +76,7 @@ func (m *Module) SumCode(image []byte) uint32 {
 	const longestInstruction = 15
 	var sum uint32
 	for i := range m.Sites {
-		code := image[min(m.Sites[i].Offset, uint64(len(image))):]
+		code := image[min(m.Sites[i].Offset, cpu.FileOffset(len(image))):]
 		sum = crc32.Update(sum, crc32.IEEETable, code[:min(len(code), longestInstruction)])
 	}
 	return max(sum, 1)

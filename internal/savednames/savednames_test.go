@@ -43,7 +43,10 @@ func example() []*Module {
 		CodeSum: 1<<32 - 1,
 		Sites: []Site{
 			{Offset: 0x1000, Linkage: unwind.LinkageRoot, Answers: []Answer{{Result: named}}},
-			{Offset: 1<<64 - 1, Answers: []Answer{{Result: symbol.Result{Status: profile.NameNotFound}}, {Since: 7, Result: named}}},
+			{Offset: 1<<64 - 1, Answers: []Answer{
+				{Result: symbol.Result{Status: profile.NameNotFound}},
+				{Since: 7, Result: named},
+			}},
 		},
 	}, {
 		Key:   Key{Place: 1234},

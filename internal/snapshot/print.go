@@ -3,7 +3,6 @@ package snapshot
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/stackloom/stackloom/cpu"
@@ -15,63 +14,90 @@ import (
 	"github.com/stackloom/stackloom/unwind"
 )
 
-// Format returns frames in the form of libunwindstack's output.txt, and what is wrong with the last one's module, if anything.
+// Format returns frames in the form of libunwindstack's output.txt, and
+// what is wrong with the last one's module, if anything.
 func (s *Snapshot) Format(frames []unwind.Frame, sites []unwind.Site) (listing, problem string) {
 	var out strings.Builder
+	width := 2 * s.Regs.Arch.Layout().WordSize
 	for i, frame := range frames {
-		// libunwindstack moves the pc of an interrupted frame back too, although it is exact.
-		back := uint64(0)
-		if frame.Origin == unwind.Interrupted {
-			back = map[cpu.Arch]uint64{cpu.X86: 1, cpu.AMD64: 1, cpu.ARM: 4, cpu.ARM64: 4}[s.Regs.Arch]
-		}
-		var line string
-		line, problem = s.describe(frame.PC, back, sites[frame.Site])
-		fmt.Fprintf(&out, "  #%02d pc %s\n", i, text.Printable(line))
+		l := s.describe(frame, sites[frame.Site])
+		fmt.Fprintf(&out, "  #%02d pc %0*x  %s\n", i, width, l.address, text.Printable(l.place))
+		problem = l.problem
 	}
 	return out.String(), problem
 }
 
-func (s *Snapshot) describe(pc, back uint64, site unwind.Site) (line, problem string) {
-	width := 2 * s.Regs.Arch.Layout().WordSize
+// A line is what is said of one frame.
+type line struct {
+	address uint64
+	place   string // the module and the function
+	problem string
+}
+
+// signalAdjustments is how far libunwindstack moves back the pc of an interrupted frame, although that made no call.
+var signalAdjustments = map[cpu.Arch]uint64{cpu.X86: 1, cpu.AMD64: 1, cpu.ARM: 4, cpu.ARM64: 4}
+
+func (s *Snapshot) describe(frame unwind.Frame, site unwind.Site) line {
 	if site.Module == nil {
-		return fmt.Sprintf("%0*x  <unknown>", width, pc), ""
+		return line{address: frame.PC, place: "<unknown>"}
 	}
-	var in mapping
-	if i := slices.IndexFunc(s.maps, func(m mapping) bool { return pc >= m.start && pc < m.end }); i >= 0 {
-		in = s.maps[i]
-	}
+	in := s.mappingAt(frame.PC)
 	m, _ := site.Module.Files().(*module)
-	name, address := cmp.Or(m.name, in.name, fmt.Sprintf("<anonymous:%x>", in.start)), pc-cmp.Or(in.start, m.start)
+	l := line{
+		address: frame.PC - cmp.Or(in.start, m.start),
+		place:   cmp.Or(m.name, in.name, fmt.Sprintf("<anonymous:%x>", in.start)),
+	}
 	image, at := m.Image()
 	if image == nil {
-		if pathname.IsArchive(name) && in.offset != 0 {
-			name += fmt.Sprintf(" (offset %#x)", in.offset)
+		if pathname.IsArchive(l.place) && in.offset != 0 {
+			l.place += fmt.Sprintf(" (offset %#x)", in.offset)
 		} else {
-			address += in.offset
+			l.address += in.offset
 		}
-		return fmt.Sprintf("%0*x  %s", width, address, name), name + ": " + m.symbols().Wait().Reason
+		l.problem = l.place + ": " + m.symbols().Wait().Reason
+		return l
 	}
 	if file, err := elf.Parse(image); err == nil && at != 0 {
-		name += fmt.Sprintf("!%s (offset %#x)", file.SharedObjectName(), at)
+		l.place += fmt.Sprintf("!%s (offset %#x)", file.SharedObjectName(), at)
 	}
-	offset := pc - back
-	if !m.generated {
-		offset += in.offset - in.start
+
+	var back uint64
+	if frame.Origin == unwind.Interrupted {
+		back = signalAdjustments[s.Regs.Arch]
 	}
-	result := m.symbols().Query(offset).Wait()
-	if address -= back; !m.generated {
-		address = result.Address
+	var result symbol.Result
+	if m.generated {
+		result = m.symbols().Query(frame.PC - back).Wait()
+		l.address -= back
+	} else {
+		result = m.symbols().Query(frame.PC - back - in.start + in.offset).Wait()
+		l.address = result.Address
 	}
-	line = fmt.Sprintf("%0*x  %s", width, address, name)
-	if result.Status != profile.NameFound {
-		return line, ""
+	if result.Status == profile.NameFound {
+		l.place += " (" + s.functionOf(&result) + ")"
 	}
-	function, distance := symbol.Demangle(result.Frames[len(result.Frames)-1].Function.Name), result.Address-result.Start
+	return l
+}
+
+// mappingAt returns the line of maps.txt that holds an address, or else an empty one.
+func (s *Snapshot) mappingAt(address uint64) mapping {
+	for _, m := range s.maps {
+		if m.start <= address && address < m.end {
+			return m
+		}
+	}
+	return mapping{}
+}
+
+// functionOf returns the name of the outermost function, and how far into it the address is.
+func (s *Snapshot) functionOf(result *symbol.Result) string {
+	function := symbol.Demangle(result.Frames[len(result.Frames)-1].Function.Name)
+	distance := result.Address - result.Start
 	if s.Regs.Arch == cpu.ARM {
-		distance &^= 1
+		distance &^= 1 // the Thumb bit
 	}
-	if distance != 0 {
-		function += fmt.Sprintf("+%d", distance)
+	if distance == 0 {
+		return function
 	}
-	return line + " (" + function + ")", ""
+	return fmt.Sprintf("%s+%d", function, distance)
 }

@@ -33,7 +33,8 @@ func eachLine(path string, pattern *regexp.Regexp, form string, visit func(field
 		return err
 	}
 	for i, line := range strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n") {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		fields := pattern.FindStringSubmatch(line)
@@ -53,10 +54,13 @@ func hex(digits string) uint64 {
 }
 
 func readRegs(folder string) (regs cpu.Regs, err error) {
-	path, values := filepath.Join(folder, "regs.txt"), map[string]uint64{}
-	if err := eachLine(path, regexp.MustCompile(`^(\w+)\s*:\s*`+hexNumber+`$`), "name: hex", func(fields []string) {
+	path := filepath.Join(folder, "regs.txt")
+	pattern := regexp.MustCompile(`^(\w+)\s*:\s*` + hexNumber + `$`)
+	values := map[string]uint64{}
+	err = eachLine(path, pattern, "name: hex", func(fields []string) {
 		values[strings.ToLower(fields[0])] = hex(fields[1])
-	}); err != nil {
+	})
+	if err != nil {
 		return regs, err
 	}
 	regs.Arch = archOf(values)
@@ -64,7 +68,8 @@ func readRegs(folder string) (regs cpu.Regs, err error) {
 		regs.Set(name, value) // others, such as the status register, play no part
 	}
 	_, hasPC := regs.Get(regs.Arch.Layout().PC)
-	if _, hasSP := regs.Get(regs.Arch.Layout().SP); !hasPC || !hasSP {
+	_, hasSP := regs.Get(regs.Arch.Layout().SP)
+	if !hasPC || !hasSP {
 		return regs, fmt.Errorf("%s: lacks the program counter or the stack pointer", path)
 	}
 	return regs, nil
@@ -94,9 +99,17 @@ type mapping struct {
 }
 
 func readMaps(folder string) (maps []mapping, err error) {
-	pattern := regexp.MustCompile(`^` + hexNumber + `-` + hexNumber + `\s+(\S{4})\s+` + hexNumber + `\s+\S+\s+\d+\s*(.*)$`)
-	err = eachLine(filepath.Join(folder, "maps.txt"), pattern, "start-end perms offset device inode name", func(fields []string) {
-		maps = append(maps, mapping{hex(fields[0]), hex(fields[1]), hex(fields[3]), strings.ContainsAny(fields[2], "xX"), fields[4]})
+	const form = "start-end perms offset device inode name"
+	const addresses = hexNumber + `-` + hexNumber
+	pattern := regexp.MustCompile(`^` + addresses + `\s+(\S{4})\s+` + hexNumber + `\s+\S+\s+\d+\s*(.*)$`)
+	err = eachLine(filepath.Join(folder, "maps.txt"), pattern, form, func(fields []string) {
+		maps = append(maps, mapping{
+			start:  hex(fields[0]),
+			end:    hex(fields[1]),
+			code:   strings.ContainsAny(fields[2], "xX"),
+			offset: hex(fields[3]),
+			name:   fields[4],
+		})
 	})
 	return maps, err
 }
@@ -105,13 +118,15 @@ func readMaps(folder string) (maps []mapping, err error) {
 func readMemory(folder string) (regions []unwind.Region, err error) {
 	entries, err := os.ReadDir(folder)
 	for _, entry := range entries {
-		if path := filepath.Join(folder, entry.Name()); filepath.Ext(path) == ".data" {
-			data, readErr := readFile(path)
-			if len(data) < 8 {
-				return nil, errors.Join(readErr, fmt.Errorf("%s: does not start with an address", path))
-			}
-			regions = append(regions, unwind.Region{Start: binary.LittleEndian.Uint64(data), Data: data[8:]})
+		path := filepath.Join(folder, entry.Name())
+		if filepath.Ext(path) != ".data" {
+			continue
 		}
+		data, readErr := readFile(path)
+		if len(data) < 8 {
+			return nil, errors.Join(readErr, fmt.Errorf("%s: does not start with an address", path))
+		}
+		regions = append(regions, unwind.Region{Start: binary.LittleEndian.Uint64(data), Data: data[8:]})
 	}
 	return regions, err
 }

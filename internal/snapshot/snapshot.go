@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/stackloom/stackloom/cpu"
 	elffile "github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
@@ -35,32 +36,29 @@ func (m *module) Generated() bool         { return m.generated }
 
 // Open reads a folder with regs.txt, maps.txt, pieces of memory and binaries.
 // Further folders with binaries and debug files may be given.
-func Open(ctx context.Context, folder string, symbols []string) (_ *Snapshot, err error) {
-	s := &Snapshot{}
-	if s.Regs, err = readRegs(folder); err != nil {
+func Open(ctx context.Context, folder string, symbols []string) (*Snapshot, error) {
+	regs, err := readRegs(folder)
+	if err != nil {
 		return nil, err
 	}
-	if s.maps, err = readMaps(folder); err != nil {
+	maps, err := readMaps(folder)
+	if err != nil {
 		return nil, err
 	}
-	if s.Memory, err = readMemory(folder); err != nil {
+	memory, err := readMemory(folder)
+	if err != nil {
 		return nil, err
 	}
-	s.resolver = symbol.NewResolver(ctx, symbol.Options{Paths: symbols, Sysroot: folder})
-	for i, m := range s.maps {
-		mapping := unwind.Mapping{Start: m.start, End: m.end, Offset: m.offset}
-		if m.code {
-			spec := symbol.Spec{Path: m.name, Base: m.start, Size: m.end - m.start, Offset: m.offset}
-			spec.Memory, spec.MemoryAt = s.imageInMemory(i)
-			if !filepath.IsAbs(m.name) && !filepath.IsLocal(m.name) { // cases may share their binaries through paths that lead out of the folder
-				spec.Memory = func() []byte { data, _ := readFile(filepath.Join(folder, m.name)); return data }
-			}
-			mapping.Module = s.newModule(spec, &module{})
-		}
-		s.Space = s.Space.With(mapping)
+	s := &Snapshot{
+		Snapshot: unwind.Snapshot{Regs: regs, Memory: memory},
+		resolver: symbol.NewResolver(ctx, symbol.Options{Paths: symbols, Sysroot: folder}),
+		maps:     maps,
 	}
-	sp := s.Regs.Values[s.Regs.Arch.Layout().SP]
-	for _, region := range s.Memory {
+	for i := range maps {
+		s.addMapping(i, folder)
+	}
+	sp := regs.Values[regs.Arch.Layout().SP]
+	for _, region := range memory {
 		if at := sp - region.Start; at < uint64(len(region.Data)) {
 			s.Stack = region.Data[at:]
 		}
@@ -74,12 +72,32 @@ func Open(ctx context.Context, folder string, symbols []string) (_ *Snapshot, er
 	return s, nil
 }
 
+// addMapping puts the ith line of maps.txt into the address space.
+func (s *Snapshot) addMapping(i int, folder string) {
+	m := s.maps[i]
+	mapping := unwind.Mapping{Start: m.start, End: m.end, Offset: cpu.FileOffset(m.offset)}
+	if m.code {
+		spec := symbol.Spec{Path: m.name, Base: m.start, Size: m.end - m.start, Offset: m.offset}
+		spec.Memory, spec.MemoryAt = s.imageInMemory(i)
+		// Snapshots may share their binaries through paths that lead out of the folder.
+		if !filepath.IsAbs(m.name) && !filepath.IsLocal(m.name) {
+			spec.Memory = func() []byte {
+				data, _ := readFile(filepath.Join(folder, m.name))
+				return data
+			}
+		}
+		mapping.Module = s.newModule(spec, &module{})
+	}
+	s.Space = s.Space.With(mapping)
+}
+
 // imageInMemory returns the saved memory that holds the ith mapping's binary, for
 // when its file is missing, and its offset. The header may lie in the mapping before.
 func (s *Snapshot) imageInMemory(i int) (func() []byte, uint64) {
 	for _, m := range s.maps[max(i-1, 0) : i+1] {
 		for _, region := range s.Memory {
-			if region.Start == m.start && m.name == s.maps[i].name && bytes.HasPrefix(region.Data, []byte(elf.ELFMAG)) {
+			isHeader := bytes.HasPrefix(region.Data, []byte(elf.ELFMAG))
+			if isHeader && region.Start == m.start && m.name == s.maps[i].name {
 				return func() []byte { return region.Data }, m.offset
 			}
 		}
@@ -101,10 +119,14 @@ func (s *Snapshot) addSymbolFile(data []byte, name string) {
 	spec := symbol.Spec{Path: name, Absolute: true, Memory: func() []byte { return data }}
 	code := s.newModule(spec, &module{generated: true, name: name, start: file.LowestCodeAddress()})
 	// One file may describe functions that lie far apart, with those of other files between them.
-	for table, i := file.Symtab(), 0; i < table.Len(); i++ {
-		if f := table.At(i); elf.ST_TYPE(f.Info) == elf.STT_FUNC {
-			s.Space = s.Space.With(unwind.Mapping{Start: f.Address, End: f.Address + f.Size, Offset: f.Address, Module: code})
+	table := file.Symtab()
+	for i := range table.Len() {
+		f := table.At(i)
+		if elf.ST_TYPE(f.Info) != elf.STT_FUNC {
+			continue
 		}
+		offset := cpu.FileOffset(f.Address) // generated code goes by its addresses
+		s.Space = s.Space.With(unwind.Mapping{Start: f.Address, End: f.Address + f.Size, Offset: offset, Module: code})
 	}
 }
 

@@ -15,82 +15,110 @@ import (
 	"github.com/stackloom/stackloom/unwind"
 )
 
-// The cases that lack a binary are checked from a later frame, or up to the one in it.
-var partial = map[string][2]int{
-	"load_bias_ro_rx_x86_64": {0, 7}, "shared_lib_in_apk_arm64": {2, 6}, "signal_fde_x86_64": {4, 6}, "signal_load_bias_arm": {4, 5},
+// A part is the frames of a case that can be checked although it lacks a binary.
+type part struct {
+	first, last int
+	reachesEnd  bool
+}
+
+var partial = map[string]part{
+	"load_bias_ro_rx_x86_64":  {first: 0, last: 7},
+	"shared_lib_in_apk_arm64": {first: 2, last: 6, reachesEnd: true},
+	"signal_fde_x86_64":       {first: 4, last: 6},
+	"signal_load_bias_arm":    {first: 4, last: 5},
+}
+
+var placePattern = regexp.MustCompile(`(?m)pc (\w+  \S+(?: \(offset \w+\))?)(?: \(.*?(\+\d+)?\))?$`)
+
+// places returns all of each line but the function's name: aliases are chosen otherwise, and we name PLT stubs.
+func places(listing string) (found []string) {
+	for _, match := range placePattern.FindAllStringSubmatch(listing, -1) {
+		place, distance := match[1], match[2]
+		if strings.Contains(match[0], "@plt") {
+			distance = ""
+		}
+		if !strings.Contains(place, "<unknown>") { // bytecode, and junk
+			found = append(found, place+distance)
+		}
+	}
+	return found
 }
 
 func TestCorpus(t *testing.T) {
 	cases, _ := os.ReadDir(testenv.Corpus(t, "unwind-snapshots"))
-	// Aliases are chosen otherwise, and we name PLT stubs: all but the name is compared.
-	place := regexp.MustCompile(`(?m)pc (\w+  \S+(?: \(offset \w+\))?)(?: \(.*?(\+\d+)?\))?$`)
-	places := func(listing string) (found []string) {
-		for _, match := range place.FindAllStringSubmatch(listing, -1) {
-			if strings.Contains(match[0], "@plt") {
-				match[2] = ""
-			}
-			if !strings.Contains(match[1], "<unknown>") { // bytecode, and junk
-				found = append(found, match[1]+match[2])
-			}
+	for _, c := range cases {
+		if c.IsDir() {
+			t.Run(c.Name(), func(t *testing.T) { checkCase(t, c.Name()) })
 		}
-		return found
 	}
-	for _, c := range slices.DeleteFunc(cases, func(c os.DirEntry) bool { return !c.IsDir() }) {
-		t.Run(c.Name(), func(t *testing.T) {
-			folder := testenv.Corpus(t, "unwind-snapshots", c.Name())
-			s, err := Open(t.Context(), folder, nil)
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer s.Close()
-			u, want := unwind.New(), places(string(testenv.Read(t, filepath.Join(folder, "output.txt"))))
-			bounds, isPartial := partial[c.Name()]
-			if isPartial {
-				checkPart(t, s, folder, bounds[0], bounds[1])
-				if want = want[bounds[0]:]; c.Name() != "shared_lib_in_apk_arm64" {
-					return
-				}
-			}
-			frames, _ := u.Unwind(nil, &s.Snapshot)
-			listing, _ := s.Format(frames, u.Sites())
-			if diff := cmp.Diff(want, places(listing)); diff != "" {
-				t.Errorf("(-want +got):\n%s", diff)
-			}
-		})
+}
+
+func checkCase(t *testing.T, name string) {
+	folder := testenv.Corpus(t, "unwind-snapshots", name)
+	s, err := Open(t.Context(), folder, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	want := places(string(testenv.Read(t, filepath.Join(folder, "output.txt"))))
+	if p, isPartial := partial[name]; isPartial {
+		checkPart(t, s, folder, p)
+		if !p.reachesEnd {
+			return
+		}
+		want = want[p.first:]
+	}
+	u := unwind.New()
+	frames, _ := u.Unwind(nil, &s.Snapshot)
+	listing, _ := s.Format(frames, u.Sites())
+	if diff := cmp.Diff(want, places(listing)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
 // checkPart restarts s at one frame of frames.tsv, and compares pc and sp up to another.
-func checkPart(t *testing.T, s *Snapshot, folder string, from, to int) {
-	var want [][2]uint64
+func checkPart(t *testing.T, s *Snapshot, folder string, p part) {
+	var want []unwind.Frame
 	for line := range strings.Lines(string(testenv.Read(t, filepath.Join(folder, "frames.tsv")))) {
 		var index int
-		var pc, sp uint64
-		if _, err := fmt.Sscanf(line, "%d %x %x", &index, &pc, &sp); err == nil && index >= from && index <= to {
-			want = append(want, [2]uint64{pc, sp})
+		var frame unwind.Frame
+		_, err := fmt.Sscanf(line, "%d %x %x", &index, &frame.PC, &frame.SP)
+		if err == nil && index >= p.first && index <= p.last {
+			want = append(want, frame)
 		}
 	}
-	if len(want) > 2 && want[1][0] == 0 { // after a call through null, libunwindstack forgets to pop the return address
-		want[2][1] += 8
+	if len(want) > 2 && want[1].PC == 0 { // after a call through null, libunwindstack forgets to pop the return address
+		want[2].SP += 8
 	}
-	if layout := s.Regs.Arch.Layout(); from > 0 {
-		s.Regs.Values[layout.PC], s.Regs.Values[layout.SP], s.Stack = want[0][0], want[0][1], nil
+	if p.first > 0 {
+		layout := s.Regs.Arch.Layout()
+		s.Regs.Put(layout.PC, want[0].PC)
+		s.Regs.Put(layout.SP, want[0].SP)
+		s.Stack = nil
 	}
 	frames, _ := unwind.New().Unwind(nil, &s.Snapshot)
-	if len(frames) < len(want) || !slices.EqualFunc(frames[:len(want)], want, func(got unwind.Frame, want [2]uint64) bool {
-		return got.SP == want[1] && (got.PC == want[0] || got.Origin == unwind.Interrupted && got.PC-want[0] <= 4)
-	}) {
-		t.Errorf("got %+v, want %x", frames, want)
+	if len(frames) < len(want) || !slices.EqualFunc(frames[:len(want)], want, isSameFrame) {
+		t.Errorf("got %+v, want %+v", frames, want)
 	}
 }
 
+// isSameFrame allows for libunwindstack moving back the pc of an interrupted frame.
+func isSameFrame(got, want unwind.Frame) bool {
+	isMovedBack := got.Origin == unwind.Interrupted && got.PC-want.PC <= 4
+	return got.SP == want.SP && (got.PC == want.PC || isMovedBack)
+}
+
 func FuzzOpen(f *testing.F) {
-	f.Add("\ufeffRIP: 0x10\r\n\r\nrsp:20\r\n", "0-1000 r-xp 0 00:00 0   a b.so\r\n", []byte("\x20\x00\x00\x00\x00\x00\x00\x00stack"))
+	f.Add(
+		"\ufeffRIP: 0x10\r\n\r\nrsp:20\r\n",
+		"0-1000 r-xp 0 00:00 0   a b.so\r\n",
+		[]byte("\x20\x00\x00\x00\x00\x00\x00\x00stack"),
+	)
 	f.Fuzz(func(t *testing.T, regs, maps string, memory []byte) {
 		folder := t.TempDir()
-		for name, data := range map[string][]byte{"regs.txt": []byte(regs), "maps.txt": []byte(strings.ReplaceAll(maps, "..", "")), "stack.data": memory} {
-			testenv.Write(t, filepath.Join(folder, name), data)
-		}
+		testenv.Write(t, filepath.Join(folder, "regs.txt"), []byte(regs))
+		testenv.Write(t, filepath.Join(folder, "maps.txt"), []byte(strings.ReplaceAll(maps, "..", "")))
+		testenv.Write(t, filepath.Join(folder, "stack.data"), memory)
 		s, err := Open(t.Context(), folder, nil)
 		if err != nil {
 			return

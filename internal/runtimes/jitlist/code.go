@@ -3,6 +3,7 @@ package jitlist
 import (
 	"slices"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/jit"
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/mem"
@@ -64,7 +65,7 @@ func (c *code) Answers(address uint64) []savednames.Answer {
 	if !c.loaded {
 		c.load()
 	}
-	site := c.saved.Find(address)
+	site := c.saved.Find(cpu.FileOffset(address))
 	if site != nil && (site.Answers[0].Status == profile.NameFound || c.list == nil) {
 		return site.Answers
 	}

@@ -127,10 +127,11 @@ func (c *code) agreesWithSaved(list *jit.List) bool {
 	for _, site := range c.saved.Sites {
 		saved := site.Answers[0]
 		startsAlike := func(holder int) bool { return list.Functions[holder].Start == saved.Start }
-		if saved.Status != profile.NameFound || c.list != nil && len(c.list.At(nil, site.Offset)) > 0 {
+		address := uint64(site.Offset) // generated code has no file
+		if saved.Status != profile.NameFound || c.list != nil && len(c.list.At(nil, address)) > 0 {
 			continue
 		}
-		if !slices.ContainsFunc(list.At(nil, site.Offset), startsAlike) {
+		if !slices.ContainsFunc(list.At(nil, address), startsAlike) {
 			return false
 		}
 	}
