@@ -37,11 +37,13 @@ type Packed struct {
 }
 
 // DebugSection returns the section with a name such as .debug_info, under its old GNU name too.
-// Before linking, each type unit has a section of the same name: in a group or, in gcc's .dwo files, before the main one.
+// Before linking, each type unit has a section of the same name:
+// in a group or, in gcc's .dwo files, before the main one.
 func (f *File) DebugSection(name string) *Section {
 	old := ".z" + name[1:]
 	for i := len(f.Sections) - 1; i >= 0; i-- {
-		if s := &f.Sections[i]; (s.Name == name || s.Name == old) && s.Type != elf.SHT_NOBITS && s.Flags&elf.SHF_GROUP == 0 {
+		s := &f.Sections[i]
+		if (s.Name == name || s.Name == old) && s.Type != elf.SHT_NOBITS && s.Flags&elf.SHF_GROUP == 0 {
 			return s
 		}
 	}

@@ -42,9 +42,15 @@ func TestSymbolsInSectionsBeyond16Bits(t *testing.T) {
 }
 
 func TestRelocationsThatCannotBeAppliedAreAnError(t *testing.T) {
-	for flags, supported := range map[string]bool{"-triple=x86_64-linux": true, "-triple=riscv64-linux": false, "-triple=x86_64-linux --crel": false} {
-		file := assemble(t, ".section .debug_str\n.byte 0\nname: .byte 0\n.section .debug_info\n.long name\n", strings.Fields(flags)...)
-		if got, err := file.Contents(file.Section(".debug_info")); (err == nil) != supported || supported && got[0] != 1 {
+	const source = ".section .debug_str\n.byte 0\nname: .byte 0\n.section .debug_info\n.long name\n"
+	for flags, supported := range map[string]bool{
+		"-triple=x86_64-linux":        true,
+		"-triple=riscv64-linux":       false,
+		"-triple=x86_64-linux --crel": false,
+	} {
+		file := assemble(t, source, strings.Fields(flags)...)
+		got, err := file.Contents(file.Section(".debug_info"))
+		if (err == nil) != supported || supported && got[0] != 1 {
 			t.Errorf("%s: got %x, %v", flags, got, err)
 		}
 	}

@@ -46,7 +46,13 @@ func TestAddressOfAnOffset(t *testing.T) {
 
 func TestSameBuildID(t *testing.T) {
 	id := []byte("0123456789abcdef")
-	for recorded, want := range map[string]bool{"0123456789abcdef": true, "0123456789abcdef\x00\x00\x00\x00": true, "0123456789abcdef0000": false, "01234567": false, "": false} {
+	for recorded, want := range map[string]bool{
+		"0123456789abcdef":                 true,
+		"0123456789abcdef\x00\x00\x00\x00": true,
+		"0123456789abcdef0000":             false,
+		"01234567":                         false,
+		"":                                 false,
+	} {
 		if SameBuildID(id, []byte(recorded)) != want {
 			t.Errorf("%q: want %v", recorded, want)
 		}

@@ -23,7 +23,7 @@ type File struct {
 	Entry    uint64
 	Segments []Segment
 	Sections []Section
-	stubs    []*Section // those of the PLT
+	stubs    []*Section // those of the procedure linkage table; see Stub
 	// The section numbers of .symtab that do not fit in its entries.
 	wideIndexes []byte
 }
@@ -68,40 +68,62 @@ func Parse(data []byte) (*File, error) {
 		return nil, fmt.Errorf("unknown ELF class %d", data[elf.EI_CLASS])
 	}
 	c := cursor.At(data, elf.EI_NIDENT)
-	f.Type, f.Machine = elf.Type(c.U16()), elf.Machine(c.U16())
+	f.Type = elf.Type(c.U16())
+	f.Machine = elf.Machine(c.U16())
 	c.Skip(4) // version
 	f.Entry = c.Uint(f.WordSize)
-	segmentsAt, sectionsAt := c.Uint(f.WordSize), c.Uint(f.WordSize)
+	var segments, sections headerTable
+	segments.offset = c.Uint(f.WordSize)
+	sections.offset = c.Uint(f.WordSize)
 	c.Skip(6) // flags, header size
-	segmentSize, segmentCount := c.U16(), c.U16()
-	sectionSize, sectionCount, namesIndex := c.U16(), c.U16(), c.U16()
+	segments.entrySize = uint64(c.U16())
+	segments.count = uint64(c.U16())
+	sections.entrySize = uint64(c.U16())
+	sections.count = uint64(c.U16())
+	namesIndex := uint32(c.U16())
 	if err := c.Err("ELF header"); err != nil {
 		return nil, err
 	}
-	c = cursor.At(data, segmentsAt)
-	for range segmentCount {
-		header := c.Sub(uint64(segmentSize))
-		f.Segments = append(f.Segments, f.readSegment(&header))
-		if err := header.Err("program headers"); err != nil {
-			return nil, err
-		}
+	if err := f.readSegments(segments); err != nil {
+		return nil, err
 	}
-	if sectionsAt != 0 {
-		f.Sections = f.readSections(cursor.At(data, sectionsAt), uint64(sectionSize), uint64(sectionCount), uint32(namesIndex))
+	if sections.offset != 0 {
+		f.Sections = f.readSections(sections, namesIndex)
 	}
-	if f.Type == elf.ET_REL {
+	if f.IsRelocatable() {
 		f.layOut()
 	}
+	f.noteSpecialSections()
+	return f, nil
+}
+
+// A headerTable is where the headers of the segments, or of the sections, are.
+type headerTable struct{ offset, entrySize, count uint64 }
+
+func (f *File) noteSpecialSections() {
 	for i := range f.Sections {
-		if s := &f.Sections[i]; s.IsCode() && slices.Contains(pltSections, s.Name) {
+		s := &f.Sections[i]
+		switch {
+		case s.IsCode() && slices.Contains(pltSections, s.Name):
 			f.stubs = append(f.stubs, s)
-		} else if s.Type == elf.SHT_SYMTAB_SHNDX {
+		case s.Type == elf.SHT_SYMTAB_SHNDX:
 			if table := f.sectionAt(s.Link); table != nil && table.Type == elf.SHT_SYMTAB {
 				f.wideIndexes = f.Raw(s)
 			}
 		}
 	}
-	return f, nil
+}
+
+func (f *File) readSegments(table headerTable) error {
+	c := cursor.At(f.Data, table.offset)
+	for range table.count {
+		header := c.Sub(table.entrySize)
+		f.Segments = append(f.Segments, f.readSegment(&header))
+		if err := header.Err("program headers"); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *File) readSegment(c *cursor.Cursor) (s Segment) {
@@ -109,52 +131,69 @@ func (f *File) readSegment(c *cursor.Cursor) (s Segment) {
 	if f.WordSize == 8 {
 		s.Flags = elf.ProgFlag(c.U32())
 	}
-	s.Offset, s.Address = c.Uint(f.WordSize), c.Uint(f.WordSize)
+	s.Offset = c.Uint(f.WordSize)
+	s.Address = c.Uint(f.WordSize)
 	c.Skip(uint64(f.WordSize)) // physical address
-	s.FileSize, s.MemSize = c.Uint(f.WordSize), c.Uint(f.WordSize)
+	s.FileSize = c.Uint(f.WordSize)
+	s.MemSize = c.Uint(f.WordSize)
 	if f.WordSize == 4 {
 		s.Flags = elf.ProgFlag(c.U32())
 	}
 	return s
 }
 
-func (f *File) readSections(table cursor.Cursor, entrySize, count uint64, namesIndex uint32) []Section {
+// readSections returns nil if the table is damaged.
+func (f *File) readSections(table headerTable, namesIndex uint32) []Section {
 	var sections []Section
 	var nameOffsets []uint32
 	var scanned uint64 // bytes of the kinds of which every section is read
-	for uint64(len(sections)) < max(count, 1) {
-		c := table.Sub(entrySize)
-		nameOffsets = append(nameOffsets, c.U32())
-		s := Section{
-			Type: elf.SectionType(c.U32()), Flags: elf.SectionFlag(c.Uint(f.WordSize)),
-			Address: c.Uint(f.WordSize), Offset: c.Uint(f.WordSize), Size: c.Uint(f.WordSize),
-			Link: c.U32(), Info: c.U32(), Align: c.Uint(f.WordSize), EntrySize: c.Uint(f.WordSize),
+	c := cursor.At(f.Data, table.offset)
+	for uint64(len(sections)) < max(table.count, 1) {
+		header := c.Sub(table.entrySize)
+		nameOffsets = append(nameOffsets, header.U32())
+		s := f.readUnnamedSection(&header)
+		if s.Type == elf.SHT_NOTE || s.isRelocations() {
+			scanned += uint64(len(f.Raw(&s)))
 		}
-		if c.Failed() {
+		if header.Failed() || scanned > uint64(len(f.Data)) { // more than the file has means that they overlap
 			return nil
 		}
 		// Values too large for the file header are kept in section 0.
-		if sections == nil && count == 0 {
-			count = s.Size
+		if sections == nil && table.count == 0 {
+			table.count = s.Size
 		}
 		if sections == nil && namesIndex == uint32(elf.SHN_XINDEX) {
 			namesIndex = s.Link
 		}
-		if s.Type == elf.SHT_NOTE || s.isRelocations() {
-			if scanned += uint64(len(f.Raw(&s))); scanned > uint64(len(f.Data)) { // so they overlap
-				return nil
-			}
-		}
 		sections = append(sections, s)
 	}
 	if uint64(namesIndex) < uint64(len(sections)) {
-		const longestUsefulName = 256
 		names := f.Raw(&sections[namesIndex])
 		for i, at := range nameOffsets {
-			sections[i].Name = string(cursor.StringAt(names[:min(uint64(len(names)), uint64(at)+longestUsefulName)], uint64(at)))
+			sections[i].Name = sectionName(names, uint64(at))
 		}
 	}
 	return sections
+}
+
+func (f *File) readUnnamedSection(c *cursor.Cursor) Section {
+	return Section{
+		Type:      elf.SectionType(c.U32()),
+		Flags:     elf.SectionFlag(c.Uint(f.WordSize)),
+		Address:   c.Uint(f.WordSize),
+		Offset:    c.Uint(f.WordSize),
+		Size:      c.Uint(f.WordSize),
+		Link:      c.U32(),
+		Info:      c.U32(),
+		Align:     c.Uint(f.WordSize),
+		EntrySize: c.Uint(f.WordSize),
+	}
+}
+
+func sectionName(names []byte, at uint64) string {
+	const longestUsefulName = 256
+	end := min(at+longestUsefulName, uint64(len(names)))
+	return string(cursor.StringAt(names[:end], at))
 }
 
 // Section returns the first section of that name that has contents, or nil.
@@ -205,10 +244,12 @@ func (f *File) HasCode() bool {
 
 // LowestCodeAddress returns the address below which debug information describes discarded code.
 func (f *File) LowestCodeAddress() uint64 {
-	lowest, found := uint64(0), false
+	var lowest uint64
+	found := false
 	for i := range f.Sections {
 		if s := &f.Sections[i]; s.IsCode() && (!found || s.Address < lowest) {
-			lowest, found = s.Address, true
+			lowest = s.Address
+			found = true
 		}
 	}
 	return lowest

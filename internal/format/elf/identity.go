@@ -32,8 +32,11 @@ func (f *File) BuildID() []byte {
 func BuildIDInNotes(notes []byte) []byte {
 	const typeBuildID = 3
 	for c := cursor.New(notes); c.More(); {
-		nameSize, size, kind := uint64(c.U32()), uint64(c.U32()), c.U32()
-		name, id := c.Bytes(roundUp(nameSize, 4)), c.Bytes(size)
+		nameSize := uint64(c.U32())
+		size := uint64(c.U32())
+		kind := c.U32()
+		name := c.Bytes(roundUp(nameSize, 4))
+		id := c.Bytes(size)
 		if kind == typeBuildID && string(name) == "GNU\x00" && len(id) > 0 {
 			return bytes.Clone(id)
 		}
@@ -57,7 +60,8 @@ func (f *File) DebugLink() (name string, crc uint32) {
 	c := cursor.New(f.Raw(f.Section(".gnu_debuglink")))
 	name = string(c.CString())
 	c.Skip(-uint64(c.Pos()) % 4)
-	if crc = c.U32(); c.Failed() {
+	crc = c.U32()
+	if c.Failed() {
 		return "", 0
 	}
 	return name, crc
@@ -93,7 +97,8 @@ func (f *File) dynamicValue(wanted elf.DynTag) (uint64, bool) {
 	return 0, false
 }
 
-// Supplement returns the path and identity of the file that dwz moved shared debug information to; "" without one.
+// Supplement returns the path and identity of the file to which the tool dwz has
+// moved the debug information that several files share; "" without one.
 func (f *File) Supplement() (path string, id []byte) {
 	if c := cursor.New(f.Raw(f.Section(".gnu_debugaltlink"))); c.More() {
 		return string(c.CString()), bytes.Clone(c.Rest())
@@ -112,8 +117,12 @@ func (f *File) SupplementID() []byte {
 	return f.BuildID()
 }
 
+// debugSup reads .debug_sup, in which DWARF 5 ties a file and its supplement together.
 func (f *File) debugSup() (isSupplement bool, path string, id []byte) {
 	contents, _ := f.Contents(f.Section(".debug_sup"))
 	c := cursor.At(contents, 2) // past the version
-	return c.U8() != 0, string(c.CString()), bytes.Clone(c.Bytes(c.ULEB()))
+	isSupplement = c.U8() != 0
+	path = string(c.CString())
+	id = bytes.Clone(c.Bytes(c.ULEB()))
+	return isSupplement, path, id
 }

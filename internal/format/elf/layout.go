@@ -20,16 +20,15 @@ func (f *File) Address(offset uint64) (uint64, bool) {
 // Fits reports whether a loader could have made an executable mapping of size
 // bytes at offset from this file. A rebuilt program usually fails this.
 func (f *File) Fits(offset, size uint64) bool {
-	var first, last *Segment
-	for i := range f.Segments {
-		if s := &f.Segments[i]; s.Type == elf.PT_LOAD {
-			if last = s; first == nil {
-				first = s
-			}
-		}
-	}
+	first := f.Segment(elf.PT_LOAD)
 	if first == nil {
 		return false
+	}
+	last := first
+	for i := range f.Segments {
+		if s := &f.Segments[i]; s.Type == elf.PT_LOAD {
+			last = s
+		}
 	}
 	for _, page := range pageSizes {
 		// Loaders reserve room for the whole image with a mapping like its first segment.
@@ -70,7 +69,9 @@ func (f *File) CodeBias(offset, size uint64) (uint64, bool) {
 		for i := range f.Segments {
 			s := &f.Segments[i]
 			start := s.Address &^ (page - 1)
-			if s.IsCode() && (roundUp(s.Address+s.MemSize, page)-start == size || offset == 0 && s.Offset == 0 && s == first) {
+			hasItsSize := roundUp(s.Address+s.MemSize, page)-start == size
+			bothStartFile := offset == 0 && s.Offset == 0 && s == first
+			if s.IsCode() && (hasItsSize || bothStartFile) {
 				return start - offset, true
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/stackloom/stackloom/internal/format/cursor"
 )
 
-// A Stub is an entry of a procedure linkage table: a jump to a function in another file.
+// A Stub is an entry of a procedure linkage table (PLT): a jump to a function in another file.
 type Stub struct {
 	Section    *Section
 	Start, End uint64
@@ -26,31 +26,30 @@ func (f *File) StubAt(address uint64) (Stub, bool) {
 		if s.Contains(address) {
 			from, to := f.stubBounds(s, address-s.Address)
 			code, ok := cursor.Slice(f.Raw(s), from, to-from)
-			return Stub{s, s.Address + from, s.Address + to, code}, ok
+			return Stub{Section: s, Start: s.Address + from, End: s.Address + to, Code: code}, ok
 		}
 	}
 	return Stub{}, false
 }
 
 // Prefixes that x86 stubs may start with.
-var endBranch64, endBranch32 = []byte{0xf3, 0x0f, 0x1e, 0xfa}, []byte{0xf3, 0x0f, 0x1e, 0xfb}
+var (
+	endBranch64 = []byte{0xf3, 0x0f, 0x1e, 0xfa}
+	endBranch32 = []byte{0xf3, 0x0f, 0x1e, 0xfb}
+)
 
 // stubBounds returns the entry around an offset. Linkers do not state entry sizes
 // reliably, and on Arm the sizes vary, so there an entry ends with its jump.
 func (f *File) stubBounds(s *Section, offset uint64) (from, to uint64) {
 	code := f.Raw(s)
 	if f.Machine == elf.EM_ARM || f.Machine == elf.EM_AARCH64 {
-		isJump := func(at uint64) bool {
-			c := cursor.At(code, at)
-			word := c.U32()
-			return word == 0xd61f0220 || word&0xffdff000 == 0xe59cf000 || word == 0xe5bef008 // br x17; ldr pc, [ip]; ldr pc, [lr]
-		}
 		const longest = 48
-		from, to = offset&^3, offset&^3+4
-		for from > 0 && offset-from < longest && !isJump(from-4) {
+		from = offset &^ 3
+		to = from + 4
+		for from > 0 && offset-from < longest && !isArmStubJump(code, from-4) {
 			from -= 4
 		}
-		for to < s.Size && to-from < longest && !isJump(to-4) {
+		for to < s.Size && to-from < longest && !isArmStubJump(code, to-4) {
 			to += 4
 		}
 		return from, to
@@ -63,13 +62,22 @@ func (f *File) stubBounds(s *Section, offset uint64) (from, to uint64) {
 	return from, min(from+size, s.Size)
 }
 
+func isArmStubJump(code []byte, at uint64) bool {
+	c := cursor.At(code, at)
+	word := c.U32()
+	return word == 0xd61f0220 || // br x17
+		word&0xffdff000 == 0xe59cf000 || // ldr pc, [ip]
+		word == 0xe5bef008 // ldr pc, [lr]
+}
+
 // An Import is the target of a stub: a name, or the address of an indirect function's resolver.
 type Import struct {
 	Name     []byte
 	Resolver uint64
 }
 
-// Imports knows what each slot of the global offset table is bound to. Goroutines may share it.
+// Imports knows what each slot is bound to. A slot is the word of the global offset table (GOT) through
+// which a stub jumps, and which the loader fills in. Goroutines may share it.
 type Imports struct {
 	file *File
 	// The PLT's own relocations serve nearly all stubs. The others can be a hundred times as many.
@@ -90,7 +98,8 @@ type binding struct {
 
 // Imports reads the dynamic relocations.
 func (f *File) Imports() *Imports {
-	return &Imports{f, f.bindings(true), sync.OnceValue(func() bindings { return f.bindings(false) })}
+	others := sync.OnceValue(func() bindings { return f.bindings(false) })
+	return &Imports{file: f, own: f.bindings(true), others: others}
 }
 
 func (f *File) bindings(ofPLT bool) bindings {
@@ -103,7 +112,8 @@ func (f *File) bindings(ofPLT bool) bindings {
 		}
 		for r := range f.relocations(s) {
 			if ofPLT || got.Contains(r.offset) || gotPLT.Contains(r.offset) {
-				b.bySlot[r.offset], b.slots = binding{f.sectionAt(s.Link), r.symbol, r.addend}, append(b.slots, r.offset)
+				b.bySlot[r.offset] = binding{symbols: f.sectionAt(s.Link), symbol: r.symbol, addend: r.addend}
+				b.slots = append(b.slots, r.offset)
 			}
 		}
 	}
@@ -151,14 +161,19 @@ func (x *Imports) x86Slot(stub Stub) uint64 {
 			return x.own.slots[index]
 		}
 	}
-	code = bytes.TrimPrefix(code, []byte{0xf2})
+	return x.x86JumpSlot(code, stub.End)
+}
+
+// x86JumpSlot returns the slot of the jump that code starts with. The code reaches up to the address end.
+func (x *Imports) x86JumpSlot(code []byte, end uint64) uint64 {
+	code = bytes.TrimPrefix(code, []byte{0xf2}) // bnd
 	if len(code) < 6 || code[0] != 0xff {
 		return 0
 	}
 	operand := uint64(int32(binary.LittleEndian.Uint32(code[2:])))
 	switch {
 	case code[1] == 0x25 && x.file.WordSize == 8: // jmp *offset(%rip)
-		return stub.End - uint64(len(code)) + 6 + operand
+		return end - uint64(len(code)) + 6 + operand
 	case code[1] == 0x25: // jmp *address
 		return uint64(uint32(operand))
 	case code[1] == 0xa3: // jmp *offset(%ebx)
@@ -173,7 +188,8 @@ func (x *Imports) x86Slot(stub Stub) uint64 {
 
 func arm64Slot(stub Stub) (slot uint64) {
 	for c := cursor.New(stub.Code); c.More(); {
-		at, word := stub.Start+uint64(c.Pos()), uint64(c.U32())
+		at := stub.Start + uint64(c.Pos())
+		word := uint64(c.U32())
 		switch {
 		case word&0x9f00001f == 0x90000010: // adrp x16, page
 			pages := int64(word>>5&0x7ffff<<2|word>>29&3) << 43 >> 43
@@ -188,7 +204,8 @@ func arm64Slot(stub Stub) (slot uint64) {
 func armSlot(stub Stub) uint64 {
 	var slot uint32
 	for c := cursor.New(stub.Code); c.More(); {
-		at, word := uint32(stub.Start)+uint32(c.Pos()), c.U32()
+		at := uint32(stub.Start) + uint32(c.Pos())
+		word := c.U32()
 		immediate := bits.RotateLeft32(word&0xff, -2*int(word>>8&0xf))
 		switch word & 0xfffff000 {
 		case 0xe28fc000: // add ip, pc, #immediate

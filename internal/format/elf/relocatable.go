@@ -1,6 +1,7 @@
 package elf
 
 import (
+	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
@@ -13,20 +14,36 @@ import (
 // Code comes first and in order, as the kernel loads it, without the part that it frees after start-up.
 func (f *File) layOut() {
 	next := uint64(0)
-	for pass := range 3 {
+	for _, group := range []loadGroup{lastingCode, startUpCode, loadedData} {
 		for i := range f.Sections {
-			s, group := &f.Sections[i], 2
-			if s.IsCode() {
-				if group = 0; strings.HasPrefix(s.Name, ".init") {
-					group = 1
-				}
-			}
-			if s.Flags&elf.SHF_ALLOC != 0 && group == pass {
+			if s := &f.Sections[i]; s.loadGroup() == group {
 				s.Address = roundUp(next, max(s.Align, 1))
 				next = s.Address + s.Size
 			}
 		}
 	}
+}
+
+// A loadGroup is sections that are laid out together.
+type loadGroup uint8
+
+const (
+	notLoaded loadGroup = iota
+	lastingCode
+	startUpCode
+	loadedData
+)
+
+func (s *Section) loadGroup() loadGroup {
+	switch {
+	case s.Flags&elf.SHF_ALLOC == 0:
+		return notLoaded
+	case !s.IsCode():
+		return loadedData
+	case strings.HasPrefix(s.Name, ".init"):
+		return startUpCode
+	}
+	return lastingCode
 }
 
 // absoluteWidths has the size of the relocations that debug sections use.
@@ -40,7 +57,8 @@ var absoluteWidths = map[elf.Machine]map[uint32]int{
 // relocate returns the contents of a section of an object file as a linker would leave them.
 func (f *File) relocate(target *Section, contents []byte) ([]byte, error) {
 	const compactRelocations = 0x40000014 // SHT_CREL
-	widths, copied := absoluteWidths[f.Machine], false
+	widths := absoluteWidths[f.Machine]
+	copied := false
 	for i := range f.Sections {
 		s := &f.Sections[i]
 		if !s.isRelocations() && s.Type != compactRelocations || f.sectionAt(s.Info) != target {
@@ -50,23 +68,31 @@ func (f *File) relocate(target *Section, contents []byte) ([]byte, error) {
 			return nil, fmt.Errorf("%s: these relocations are not supported", s.Name)
 		}
 		if !copied {
-			contents, copied = append([]byte(nil), contents...), true
+			contents = bytes.Clone(contents)
+			copied = true
 		}
-		symbols := f.table(f.sectionAt(s.Link))
-		for r := range f.relocations(s) {
-			field, ok := cursor.Slice(contents, r.offset, uint64(widths[r.kind]))
-			if !ok || uint64(r.symbol) >= uint64(symbols.Len()) {
-				continue
-			}
-			if c := cursor.New(field); s.Type == elf.SHT_REL {
-				r.addend = c.Uint(len(field))
-			}
-			var target Symbol
-			symbols.readUnnamed(int(r.symbol), &target)
-			copy(field, binary.LittleEndian.AppendUint64(make([]byte, 0, 8), target.Address+r.addend))
-		}
+		f.applyRelocations(s, widths, contents)
 	}
 	return contents, nil
+}
+
+func (f *File) applyRelocations(s *Section, widths map[uint32]int, contents []byte) {
+	symbols := f.table(f.sectionAt(s.Link))
+	for r := range f.relocations(s) {
+		field, ok := cursor.Slice(contents, r.offset, uint64(widths[r.kind]))
+		if !ok || uint64(r.symbol) >= uint64(symbols.Len()) {
+			continue
+		}
+		if s.Type == elf.SHT_REL { // the field itself holds the addend
+			c := cursor.New(field)
+			r.addend = c.Uint(len(field))
+		}
+		var target Symbol
+		symbols.readUnnamed(int(r.symbol), &target)
+		var value [8]byte
+		binary.LittleEndian.PutUint64(value[:], target.Address+r.addend)
+		copy(field, value[:])
+	}
 }
 
 // IsRelocatable reports whether the file is an object file or a kernel module.

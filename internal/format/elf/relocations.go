@@ -9,6 +9,7 @@ import (
 	"github.com/stackloom/stackloom/internal/format/cursor"
 )
 
+// A relocation asks for a symbol's address, plus the addend, to be written at an offset.
 type relocation struct {
 	offset, addend uint64
 	symbol, kind   uint32
@@ -19,20 +20,28 @@ func (s *Section) isRelocations() bool { return s.Type == elf.SHT_RELA || s.Type
 func (f *File) relocations(s *Section) iter.Seq[relocation] {
 	return func(yield func(relocation) bool) {
 		for c := cursor.New(f.Raw(s)); c.More(); {
-			r := relocation{offset: c.Uint(f.WordSize)}
-			if info := c.Uint(f.WordSize); f.WordSize == 8 {
-				r.symbol, r.kind = elf.R_SYM64(info), elf.R_TYPE64(info)
-			} else {
-				r.symbol, r.kind = elf.R_SYM32(uint32(info)), elf.R_TYPE32(uint32(info))
-			}
-			if s.Type == elf.SHT_RELA {
-				r.addend = c.Uint(f.WordSize)
-			}
+			r := f.readRelocation(&c, s.Type)
 			if c.Failed() || !yield(r) {
 				return
 			}
 		}
 	}
+}
+
+func (f *File) readRelocation(c *cursor.Cursor, format elf.SectionType) relocation {
+	r := relocation{offset: c.Uint(f.WordSize)}
+	info := c.Uint(f.WordSize)
+	if f.WordSize == 8 {
+		r.symbol = elf.R_SYM64(info)
+		r.kind = elf.R_TYPE64(info)
+	} else {
+		r.symbol = elf.R_SYM32(uint32(info))
+		r.kind = elf.R_TYPE32(uint32(info))
+	}
+	if format == elf.SHT_RELA {
+		r.addend = c.Uint(f.WordSize)
+	}
+	return r
 }
 
 // WithPointers returns a copy of a data section with its pointers into the file

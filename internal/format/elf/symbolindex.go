@@ -3,6 +3,7 @@ package elf
 import (
 	"debug/elf"
 	"iter"
+	"math"
 	"sort"
 	"sync"
 
@@ -26,21 +27,15 @@ type indexed struct {
 
 // Index sorts the table's code symbols. Among aliases the largest wins, then the
 // last listed, as in llvm-symbolizer, so that names agree across tools.
-func (t SymbolTable) Index() *SymbolIndex { return t.index(true) }
+func (t SymbolTable) Index() *SymbolIndex { return t.index(codeSymbols) }
 
 // DataIndex is Index for variables.
-func (t SymbolTable) DataIndex() *SymbolIndex { return t.index(false) }
+func (t SymbolTable) DataIndex() *SymbolIndex { return t.index(dataSymbols) }
 
-func (t SymbolTable) index(code bool) *SymbolIndex {
-	all := make([]indexed, 0, t.Len())
-	var s Symbol
-	for i := range t.Len() {
-		if t.readUnnamed(i, &s); t.names(&s, code) {
-			all = append(all, indexed{s.Address, uint32(min(s.Size, 1<<32-1)), uint32(i)})
-		}
-	}
-	radix.Sort(all, func(s *indexed) uint64 { return s.address })
-	sorted, aliases, labels := all[:0], []indexed(nil), []indexed(nil)
+func (t SymbolTable) index(kind symbolKind) *SymbolIndex {
+	all := t.sortedSymbols(kind)
+	sorted := all[:0]
+	var aliases, labels []indexed
 	for _, s := range all {
 		last := len(sorted) - 1
 		switch {
@@ -55,15 +50,33 @@ func (t SymbolTable) index(code bool) *SymbolIndex {
 			sorted = append(sorted, s)
 		}
 	}
-	return &SymbolIndex{t, sorted, aliases, labels, sync.OnceValue(func() (files []int) {
-		var s Symbol
-		for i := range t.Len() {
-			if t.readStored(i, &s); elf.ST_TYPE(s.Info) == elf.STT_FILE {
-				files = append(files, i)
-			}
+	files := sync.OnceValue(t.fileEntries)
+	return &SymbolIndex{table: t, sorted: sorted, aliases: aliases, labels: labels, files: files}
+}
+
+func (t SymbolTable) sortedSymbols(kind symbolKind) []indexed {
+	all := make([]indexed, 0, t.Len())
+	var s Symbol
+	for i := range t.Len() {
+		t.readUnnamed(i, &s)
+		if t.isOfKind(&s, kind) {
+			all = append(all, indexed{address: s.Address, size: uint32(min(s.Size, math.MaxUint32)), entry: uint32(i)})
 		}
-		return files
-	})}
+	}
+	radix.Sort(all, func(s *indexed) uint64 { return s.address })
+	return all
+}
+
+// fileEntries returns the entries that name a source file. The local symbols of each follow it.
+func (t SymbolTable) fileEntries() (files []int) {
+	var s Symbol
+	for i := range t.Len() {
+		t.readStored(i, &s)
+		if elf.ST_TYPE(s.Info) == elf.STT_FILE {
+			files = append(files, i)
+		}
+	}
+	return files
 }
 
 // Table returns the table that is indexed.
@@ -90,7 +103,8 @@ func (x *SymbolIndex) Find(address uint64) (Symbol, bool) {
 
 // Label returns the last label up to address inside a symbol that Find returned, or else that symbol.
 func (x *SymbolIndex) Label(s Symbol, address uint64) Symbol {
-	if after := sort.Search(len(x.labels), func(i int) bool { return x.labels[i].address > address }); after > 0 && x.labels[after-1].address > s.Address {
+	after := sort.Search(len(x.labels), func(i int) bool { return x.labels[i].address > address })
+	if after > 0 && x.labels[after-1].address > s.Address {
 		return x.table.At(int(x.labels[after-1].entry))
 	}
 	return s

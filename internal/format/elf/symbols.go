@@ -58,7 +58,12 @@ func (f *File) table(s *Section) SymbolTable {
 	if s == nil {
 		return SymbolTable{file: f}
 	}
-	return SymbolTable{f, f.Raw(s), f.Raw(f.sectionAt(s.Link)), s.Type == elf.SHT_SYMTAB}
+	return SymbolTable{
+		file:    f,
+		entries: f.Raw(s),
+		strings: f.Raw(f.sectionAt(s.Link)),
+		isFull:  s.Type == elf.SHT_SYMTAB,
+	}
 }
 
 // Len returns the number of entries.
@@ -99,30 +104,53 @@ func (t *SymbolTable) readStored(i int, s *Symbol) {
 	le := binary.LittleEndian
 	if t.file.WordSize == 8 {
 		e := (*[elf.Sym64Size]byte)(t.entries[i*elf.Sym64Size:])
-		s.nameAt, s.Info, s.Other, s.Section, s.Address, s.Size = le.Uint32(e[:]), e[4], e[5], uint32(le.Uint16(e[6:])), le.Uint64(e[8:]), le.Uint64(e[16:])
+		s.nameAt = le.Uint32(e[:])
+		s.Info = e[4]
+		s.Other = e[5]
+		s.Section = uint32(le.Uint16(e[6:]))
+		s.Address = le.Uint64(e[8:])
+		s.Size = le.Uint64(e[16:])
 		return
 	}
 	e := (*[elf.Sym32Size]byte)(t.entries[i*elf.Sym32Size:])
-	s.nameAt, s.Address, s.Size, s.Info, s.Other, s.Section = le.Uint32(e[:]), uint64(le.Uint32(e[4:])), uint64(le.Uint32(e[8:])), e[12], e[13], uint32(le.Uint16(e[14:]))
-	if s.Thumb = t.file.Machine == elf.EM_ARM && elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Address&1 != 0; s.Thumb {
+	s.nameAt = le.Uint32(e[:])
+	s.Address = uint64(le.Uint32(e[4:]))
+	s.Size = uint64(le.Uint32(e[8:]))
+	s.Info = e[12]
+	s.Other = e[13]
+	s.Section = uint32(le.Uint16(e[14:]))
+	s.Thumb = t.file.Machine == elf.EM_ARM && elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Address&1 != 0
+	if s.Thumb {
 		s.Address--
 	}
 }
 
-// names reports whether s names instructions or, if code is false, data.
-func (t *SymbolTable) names(s *Symbol, code bool) bool {
+// A symbolKind is what a symbol names.
+type symbolKind uint8
+
+const (
+	codeSymbols symbolKind = iota
+	dataSymbols
+)
+
+// isOfKind reports whether s is the name of something of that kind in the loaded file.
+func (t *SymbolTable) isOfKind(s *Symbol, kind symbolKind) bool {
+	code := kind == codeSymbols
 	section := t.file.sectionAt(s.Section)
-	if section == nil || section.IsCode() != code || section.Flags&elf.SHF_ALLOC == 0 || !section.Contains(s.Address) || uint64(s.nameAt) >= uint64(len(t.strings)) {
+	if !section.Contains(s.Address) || section.IsCode() != code || section.Flags&elf.SHF_ALLOC == 0 {
+		return false
+	}
+	if s.nameAt == 0 || uint64(s.nameAt) >= uint64(len(t.strings)) {
 		return false
 	}
 	switch elf.ST_TYPE(s.Info) {
 	case elf.STT_FUNC, elf.STT_GNU_IFUNC:
-		return s.nameAt != 0
+		return true
 	case elf.STT_NOTYPE, elf.STT_OBJECT:
 		// Assembly often leaves the type out. $a, $t, $x and $d only mark what kind of bytes follow.
 		// .L is the assembler's own, which some object files keep.
 		name := t.strings[s.nameAt:]
-		return s.nameAt != 0 && name[0] != '$' && (!code || !bytes.HasPrefix(name, []byte(".L")))
+		return name[0] != '$' && (!code || !bytes.HasPrefix(name, []byte(".L")))
 	}
 	return false
 }
@@ -131,7 +159,7 @@ func (t *SymbolTable) names(s *Symbol, code bool) bool {
 func (t SymbolTable) Code() iter.Seq[Symbol] {
 	return func(yield func(Symbol) bool) {
 		for i := range t.Len() {
-			if s := t.At(i); elf.ST_TYPE(s.Info) != elf.STT_OBJECT && t.names(&s, true) && !yield(s) {
+			if s := t.At(i); elf.ST_TYPE(s.Info) != elf.STT_OBJECT && t.isOfKind(&s, codeSymbols) && !yield(s) {
 				return
 			}
 		}

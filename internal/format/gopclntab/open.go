@@ -1,5 +1,8 @@
 // Package gopclntab reads the table by which a Go program, stripped or not, names
 // and unwinds its own frames. It knows the layouts of Go 1.18 and later.
+//
+// A function has pcdata, tables of values that change from one instruction to another,
+// and funcdata, which holds for all of it. The names are those of the runtime.
 package gopclntab
 
 import (

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
 )
@@ -25,8 +26,9 @@ type File struct {
 	Size, Timestamp uint32
 	Sections        []Section
 
-	directories, symbols, strings []byte
-	functions                     []byte // the exception table
+	directories      []byte // the address and size of each table that the loader knows
+	symbols, strings []byte
+	functions        []byte // the exception table
 }
 
 // A Section is a section header.
@@ -46,49 +48,76 @@ const maxSections = 1024
 
 // Parse reads the headers.
 func Parse(data []byte) (*File, error) {
-	c := cursor.At(data, 0x3c)
-	if c = cursor.At(data, uint64(c.U32())); !bytes.HasPrefix(data, []byte("MZ")) || string(c.Bytes(4)) != "PE\x00\x00" {
+	const headerPointerAt = 0x3c
+	pointer := cursor.At(data, headerPointerAt)
+	c := cursor.At(data, uint64(pointer.U32()))
+	if !bytes.HasPrefix(data, []byte("MZ")) || string(c.Bytes(4)) != "PE\x00\x00" {
 		return nil, ErrNotPE
 	}
-	f := &File{Data: data, Machine: c.U16(), WordSize: 4}
+	f := &File{Data: data, Machine: c.U16()}
 	sectionCount := c.U16()
-	f.Timestamp = c.U32()
-	if at, count := c.U32(), c.U32(); at != 0 {
-		table := cursor.At(data, uint64(at))
-		f.symbols, f.strings = table.Array(uint64(count), symbolSize), table.Rest()
-	}
-	optionalSize := c.U16()
-	c.Skip(2)
-	optional := c.Sub(uint64(optionalSize))
-	if optional.U16() == 0x20b {
-		f.WordSize = 8
-	}
-	optional.Skip(30 - uint64(f.WordSize))
-	f.Base = optional.Uint(f.WordSize)
-	optional.Skip(24)
-	f.Size = optional.U32()
-	optional.Skip(16 + 4*uint64(f.WordSize))
-	directoryCount := uint64(optional.U32())
 	if sectionCount > maxSections {
 		return nil, fmt.Errorf("a Windows binary with %d sections", sectionCount)
 	}
-	f.directories, f.Sections = optional.Bytes(min(8*directoryCount, uint64(optional.Len()))), Sections(c.Array(uint64(sectionCount), sectionSize))
-	for i, s := range f.Sections {
-		if at, err := strconv.ParseUint(s.Name[min(len(s.Name), 1):], 10, 32); err == nil && s.Name[0] == '/' {
-			f.Sections[i].Name = cursor.PathAt(f.strings, at)
-		}
+	f.Timestamp = c.U32()
+	symbolsAt := c.U32()
+	symbolCount := c.U32()
+	if symbolsAt != 0 {
+		table := cursor.At(data, uint64(symbolsAt))
+		f.symbols = table.Array(uint64(symbolCount), symbolSize)
+		f.strings = table.Rest()
+	}
+	optionalSize := c.U16()
+	c.Skip(2) // flags
+	optional := c.Sub(uint64(optionalSize))
+	f.readOptionalHeader(&optional)
+	f.Sections = Sections(c.Array(uint64(sectionCount), sectionSize))
+	for i := range f.Sections {
+		f.Sections[i].Name = f.fullName(f.Sections[i].Name)
 	}
 	f.functions = f.directory(pe.IMAGE_DIRECTORY_ENTRY_EXCEPTION)
 	return f, cmp.Or(c.Err("PE headers"), optional.Err("PE headers"))
 }
 
+// readOptionalHeader reads the header of that name, which every executable and library has.
+func (f *File) readOptionalHeader(c *cursor.Cursor) {
+	const magic64 = 0x20b
+	f.WordSize = 4
+	if c.U16() == magic64 {
+		f.WordSize = 8
+	}
+	c.Skip(30 - uint64(f.WordSize))
+	f.Base = c.Uint(f.WordSize)
+	c.Skip(24)
+	f.Size = c.U32()
+	c.Skip(16 + 4*uint64(f.WordSize))
+	directoryCount := uint64(c.U32())
+	f.directories = c.Bytes(min(8*directoryCount, uint64(c.Len())))
+}
+
+// fullName resolves a section's name of the form "/123", which stands for a longer one among the strings.
+func (f *File) fullName(name string) string {
+	digits, isReference := strings.CutPrefix(name, "/")
+	if at, err := strconv.ParseUint(digits, 10, 32); isReference && err == nil {
+		return cursor.PathAt(f.strings, at)
+	}
+	return name
+}
+
 // Sections decodes a table of section headers, which PDBs hold too.
 func Sections(table []byte) (sections []Section) {
 	for c := cursor.New(table); c.Len() >= sectionSize; {
-		s := Section{Name: string(cursor.UntilNUL(c.Bytes(8))), Size: c.U32(), Address: c.U32(), FileSize: c.U32(), Offset: c.U32()}
-		c.Skip(12)
+		s := Section{
+			Name:     string(cursor.UntilNUL(c.Bytes(8))),
+			Size:     c.U32(),
+			Address:  c.U32(),
+			FileSize: c.U32(),
+			Offset:   c.U32(),
+		}
+		c.Skip(12) // relocations and line numbers
+		s.Code = c.U32()&pe.IMAGE_SCN_MEM_EXECUTE != 0
 		s.Size = cmp.Or(s.Size, s.FileSize)
-		s.FileSize, s.Code = min(s.FileSize, s.Size), c.U32()&pe.IMAGE_SCN_MEM_EXECUTE != 0
+		s.FileSize = min(s.FileSize, s.Size)
 		sections = append(sections, s)
 	}
 	return sections
@@ -124,19 +153,24 @@ func (f *File) Address(offset uint64) (uint32, bool) {
 
 func (f *File) directory(index uint64) []byte {
 	c := cursor.At(f.directories, 8*index)
-	data, _ := cursor.Slice(f.BytesAt(c.U32()), 0, uint64(c.U32()))
+	address := c.U32()
+	size := c.U32()
+	data, _ := cursor.Slice(f.BytesAt(address), 0, uint64(size))
 	return data
 }
 
-// CodeView returns the identity and the path of the image's PDB, or nil.
+// CodeView returns the identity and the path of the image's PDB, the file with its debug information, or nil.
 func (f *File) CodeView() (id []byte, path string) {
 	entries := f.directory(pe.IMAGE_DIRECTORY_ENTRY_DEBUG)
 	for c := cursor.New(entries); c.More(); {
 		const kindCodeView = 2
 		c.Skip(12)
-		kind, _, _, offset := c.U32(), c.U32(), c.U32(), c.U32()
-		if record := cursor.At(f.Data, uint64(offset)); kind == kindCodeView && string(record.Bytes(4)) == "RSDS" {
-			return bytes.Clone(record.Bytes(20)), string(record.CString())
+		kind := c.U32()
+		c.Skip(8) // size and address
+		record := cursor.At(f.Data, uint64(c.U32()))
+		if kind == kindCodeView && string(record.Bytes(4)) == "RSDS" {
+			id = bytes.Clone(record.Bytes(20))
+			return id, string(record.CString())
 		}
 	}
 	return nil, ""

@@ -13,29 +13,47 @@ import (
 // A Function is an entry of the exception table: a function, or a part of one.
 type Function struct{ Start, End, info uint32 }
 
-func readFunction(c *cursor.Cursor) Function { return Function{c.U32(), c.U32(), c.U32()} }
+func readFunction(c *cursor.Cursor) Function {
+	return Function{Start: c.U32(), End: c.U32(), info: c.U32()}
+}
 
 // Function returns the entry that covers address. Leaf functions, and all of x86, have none.
 func (f *File) Function(address uint32) (Function, bool) {
-	size := 12
-	if f.Machine == pe.IMAGE_FILE_MACHINE_ARM64 {
-		size = 8
-	} else if f.Machine != pe.IMAGE_FILE_MACHINE_AMD64 {
-		return Function{}, false
-	}
-	after := sort.Search(len(f.functions)/size, func(i int) bool { return binary.LittleEndian.Uint32(f.functions[i*size:]) > address })
-	if after == 0 {
-		return Function{}, false
-	}
-	c := cursor.At(f.functions, uint64((after-1)*size))
-	function := readFunction(&c)
-	if packed := function.End; size == 8 && packed&3 != 0 {
-		function.End = function.Start + packed&0x1ffc
-	} else if size == 8 {
-		header := cursor.New(f.BytesAt(packed))
-		function.End = function.Start + 4*(header.U32()&0x3ffff)
+	var function Function
+	switch f.Machine {
+	case pe.IMAGE_FILE_MACHINE_AMD64:
+		c, ok := f.lastEntryUpTo(address, 12)
+		if !ok {
+			return Function{}, false
+		}
+		function = readFunction(&c)
+	case pe.IMAGE_FILE_MACHINE_ARM64:
+		c, ok := f.lastEntryUpTo(address, 8)
+		if !ok {
+			return Function{}, false
+		}
+		function.Start = c.U32()
+		function.End = function.Start + f.arm64Length(c.U32())
 	}
 	return function, address < function.End
+}
+
+// lastEntryUpTo returns a cursor at the last entry that starts at or before address.
+func (f *File) lastEntryUpTo(address uint32, entrySize int) (cursor.Cursor, bool) {
+	after := sort.Search(len(f.functions)/entrySize, func(i int) bool {
+		return binary.LittleEndian.Uint32(f.functions[i*entrySize:]) > address
+	})
+	return cursor.At(f.functions, uint64(max(after-1, 0)*entrySize)), after > 0
+}
+
+// arm64Length returns a function's length from the second word of its entry.
+// That word holds either the unwind information, packed, or its address.
+func (f *File) arm64Length(word uint32) uint32 {
+	if isPacked := word&3 != 0; isPacked {
+		return word & 0x1ffc
+	}
+	header := cursor.New(f.BytesAt(word))
+	return 4 * (header.U32() & 0x3ffff)
 }
 
 const (
@@ -43,7 +61,8 @@ const (
 	maxChain    = 32 // a damaged file may loop
 )
 
-// An unwindInfo is x64's description of one prologue.
+// An unwindInfo is x64's description of one prologue, the instructions that set up a frame.
+// It is chained if it is for a part of a function that adds to the frame of another part.
 type unwindInfo struct {
 	version                     uint8
 	prologueSize, frameRegister uint8
@@ -55,18 +74,24 @@ type unwindInfo struct {
 
 func (f *File) unwindInfo(function Function) (info unwindInfo, err error) {
 	c := cursor.New(f.BytesAt(function.info &^ 1))
-	if info.chained = function.info&1 != 0; !info.chained { // an odd address is that of another entry
-		first, prologueSize, count, frame := c.U8(), c.U8(), uint64(c.U8()), c.U8()
-		version, flags := first&7, first>>3
-		if version != 1 && version != 2 {
-			return info, fmt.Errorf("unwind information of version %d: %w", version, cfi.ErrUnsupported)
-		}
-		info = unwindInfo{version: version, prologueSize: prologueSize, frameRegister: frame & 15, frameOffset: 16 * int32(frame>>4), codes: c.Bytes(2 * count), chained: flags&flagChained != 0}
-		if info.chained {
-			c.Skip(2 * (count & 1))
-		}
+	if function.info&1 != 0 { // an odd address is that of another entry
+		info = unwindInfo{chained: true, parent: readFunction(&c)}
+		return info, c.Err("unwind information")
 	}
+	versionAndFlags := c.U8()
+	info.version = versionAndFlags & 7
+	if info.version != 1 && info.version != 2 {
+		return unwindInfo{}, fmt.Errorf("unwind information of version %d: %w", info.version, cfi.ErrUnsupported)
+	}
+	info.chained = versionAndFlags>>3&flagChained != 0
+	info.prologueSize = c.U8()
+	count := uint64(c.U8())
+	registerAndOffset := c.U8()
+	info.frameRegister = registerAndOffset & 15
+	info.frameOffset = 16 * int32(registerAndOffset>>4)
+	info.codes = c.Bytes(2 * count)
 	if info.chained {
+		c.Skip(2 * (count & 1)) // padding
 		info.parent = readFunction(&c)
 	}
 	return info, c.Err("unwind information")

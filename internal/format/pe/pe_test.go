@@ -50,7 +50,9 @@ func FuzzParse(f *testing.F) {
 		file.Names()
 		for address := uint32(0x1000); address < 0x1200; address++ {
 			var row cfi.Row
-			if file.Entry(address); file.Row(address, &row) == nil && (row.Start > uint64(address) || row.End <= uint64(address)) {
+			file.Entry(address)
+			err := file.Row(address, &row)
+			if err == nil && (row.Start > uint64(address) || row.End <= uint64(address)) {
 				t.Errorf("%#x is outside its function", address)
 			}
 		}

@@ -27,27 +27,53 @@ func (f *File) Names() interval.Index[[]byte] {
 // HasSymbolTable reports whether Names goes beyond the exports.
 func (f *File) HasSymbolTable() bool { return len(f.symbols) > 0 }
 
+// A storedSymbol is an entry of the symbol table.
+type storedSymbol struct {
+	name    []byte // padded with zeros, or else four zeros and an offset into the strings
+	value   uint32 // the offset in its section
+	section int    // counted from 1
+	kind    uint16
+	class   uint8
+}
+
+func readSymbol(c *cursor.Cursor) storedSymbol {
+	s := storedSymbol{name: c.Bytes(8), value: c.U32(), section: int(c.U16()), kind: c.U16(), class: c.U8()}
+	auxiliaryEntries := c.U8()
+	c.Skip(symbolSize * uint64(auxiliaryEntries))
+	return s
+}
+
+func (f *File) nameOf(s *storedSymbol) []byte {
+	if binary.LittleEndian.Uint32(s.name) == 0 {
+		return cursor.StringAt(f.strings, uint64(binary.LittleEndian.Uint32(s.name[4:])))
+	}
+	return cursor.UntilNUL(s.name)
+}
+
 func (f *File) listed() (entries []interval.Entry[[]byte]) {
+	const kindFunction, classExternal = 0x20, 2
 	for c := cursor.New(f.symbols); c.More(); {
-		name, value, section, kind, class := c.Bytes(8), c.U32(), int(c.U16()), c.U16(), c.U8()
-		c.Skip(symbolSize * uint64(c.U8()))
-		if c.Failed() || section < 1 || section > len(f.Sections) || !f.Sections[section-1].Code {
+		s := readSymbol(&c)
+		if c.Failed() || s.section < 1 || s.section > len(f.Sections) || !f.Sections[s.section-1].Code {
 			continue
 		}
-		if binary.LittleEndian.Uint32(name) == 0 {
-			name = cursor.StringAt(f.strings, uint64(binary.LittleEndian.Uint32(name[4:])))
-		}
-		const function, external = 0x20, 2
-		s := &f.Sections[section-1]
-		if name = cursor.UntilNUL(name); kind != function && class != external && !f.labelsRoutine(name, s.Address+value) {
+		section := &f.Sections[s.section-1]
+		name := f.nameOf(&s)
+		start := section.Address + s.value
+		if s.kind != kindFunction && s.class != classExternal && !f.labelsRoutine(name, start) {
 			continue
 		}
 		if f.Machine == pe.IMAGE_FILE_MACHINE_I386 { // which DWARF, exports and demanglers all go without
 			name = bytes.TrimPrefix(name, []byte("_"))
 		}
-		entries = append(entries, interval.Entry[[]byte]{Start: uint64(s.Address + value), End: uint64(s.Address + s.Size), Value: name})
+		end := section.Address + section.Size
+		entries = append(entries, interval.Entry[[]byte]{Start: uint64(start), End: uint64(end), Value: name})
 	}
-	// Each reaches to the next.
+	return endAtNext(entries)
+}
+
+// endAtNext sorts entries, and lets none reach beyond the start of the next.
+func endAtNext(entries []interval.Entry[[]byte]) []interval.Entry[[]byte] {
 	sorted := interval.NewIndex(entries)
 	entries = sorted.Entries()
 	for i := len(entries) - 2; i >= 0; i-- {
@@ -60,7 +86,8 @@ func (f *File) listed() (entries []interval.Entry[[]byte]) {
 	return entries
 }
 
-// labelsRoutine reports whether a local symbol without a type starts a routine in assembly, and is no section or place inside one.
+// labelsRoutine reports whether a local symbol without a type starts a routine in assembly,
+// and is no section or place inside one.
 func (f *File) labelsRoutine(name []byte, address uint32) bool {
 	around, ok := f.Function(address)
 	return len(name) > 0 && name[0] != '.' && name[0] != '$' && (!ok || around.Start == address)
@@ -69,13 +96,19 @@ func (f *File) labelsRoutine(name []byte, address uint32) bool {
 func (f *File) exported() (entries []interval.Entry[[]byte]) {
 	directory := f.directory(pe.IMAGE_DIRECTORY_ENTRY_EXPORT)
 	c := cursor.At(directory, 24)
-	count, addresses, names, ordinals := c.U32(), f.BytesAt(c.U32()), cursor.New(f.BytesAt(c.U32())), cursor.New(f.BytesAt(c.U32()))
-	const maxExports = 1 << 16 // as many as there are ordinals
-	for count = min(count, maxExports); count > 0 && names.More(); count-- {
+	const maxExports = 1 << 16 // as many as there are ordinals, the indexes into addresses
+	count := min(c.U32(), maxExports)
+	addresses := f.BytesAt(c.U32())
+	names := cursor.New(f.BytesAt(c.U32()))
+	ordinals := cursor.New(f.BytesAt(c.U32()))
+	for ; count > 0 && names.More(); count-- {
 		slot := cursor.At(addresses, 4*uint64(ordinals.U16()))
-		address, name := slot.U32(), f.BytesAt(names.U32())
+		address := slot.U32()
+		name := f.BytesAt(names.U32())
 		if s := SectionAt(f.Sections, address); s != nil && s.Code {
-			entries = append(entries, interval.Entry[[]byte]{Start: uint64(address), End: uint64(address) + 1, Value: cursor.UntilNUL(name)})
+			start := uint64(address)
+			entry := interval.Entry[[]byte]{Start: start, End: start + 1, Value: cursor.UntilNUL(name)}
+			entries = append(entries, entry)
 		}
 	}
 	return entries
