@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/kernel"
 	"github.com/stackloom/stackloom/internal/savednames"
@@ -201,7 +202,7 @@ type savedTable struct{ names *savednames.Module }
 
 // Lookup implements symbol.Table.
 func (t savedTable) Lookup(address uint64) (symbol.Entry, bool) {
-	site := t.names.Find(address)
+	site := t.names.Find(cpu.FileOffset(address))
 	if site == nil {
 		return symbol.Entry{}, false
 	}
