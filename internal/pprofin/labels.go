@@ -26,8 +26,8 @@ func (c *converter) readLabels(e *entry, encoded []byte) bool {
 		if r.number != sampleLabel {
 			continue
 		}
-		label, sound := c.from.label(r.bytes)
-		if !sound {
+		label, valid := c.from.label(r.bytes)
+		if !valid {
 			return false
 		}
 		if !e.takeText(label) && !e.takeNumber(label) {

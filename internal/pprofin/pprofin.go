@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	pprof "github.com/google/pprof/profile"
 
@@ -66,7 +67,7 @@ func newConverter(from *file) (*converter, error) {
 		return nil, err
 	}
 	c := &converter{
-		Profile:   &profile.Profile{Inputs: []profile.Input{{Recorder: profile.RecorderPprof}}},
+		Profile:   &profile.Profile{Inputs: []profile.Input{inputOf(from)}},
 		from:      from,
 		facts:     facts,
 		modules:   map[*pprof.Mapping]profile.ModuleID{nil: profile.NoModule},
@@ -80,6 +81,14 @@ func newConverter(from *file) (*converter, error) {
 		c.factsFitTables = fits(facts, from)
 	}
 	return c, nil
+}
+
+func inputOf(from *file) profile.Input {
+	input := profile.Input{Recorder: profile.RecorderPprof}
+	if from.TimeNanos != 0 {
+		input.Start = time.Unix(0, from.TimeNanos)
+	}
+	return input
 }
 
 // fits reports whether the file has the mappings and locations that the facts were written for.

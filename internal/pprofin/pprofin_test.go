@@ -10,19 +10,29 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	pprof "github.com/google/pprof/profile"
+	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/stackloom/stackloom/export"
+	"github.com/stackloom/stackloom/internal/profiletest"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
 )
 
+// foreign returns a file as another profiler writes it, with one entry for three samples in main.work.
 func foreign() []byte {
-	f := &pprof.Function{ID: 1, Name: "main.work", Filename: "main.go"}
-	l := &pprof.Location{ID: 1, Line: []pprof.Line{{Function: f, Line: 3}}}
-	var out bytes.Buffer
-	_ = (&pprof.Profile{
+	function := &pprof.Function{ID: 1, Name: "main.work", Filename: "main.go"}
+	location := &pprof.Location{ID: 1, Line: []pprof.Line{{Function: function, Line: 3}}}
+	return encode(&pprof.Profile{
 		SampleType: []*pprof.ValueType{{Type: "samples", Unit: "count"}, {Type: "cpu", Unit: "nanoseconds"}},
-		Sample:     []*pprof.Sample{{Location: []*pprof.Location{l}, Value: []int64{3, 10}}}, Location: []*pprof.Location{l}, Function: []*pprof.Function{f},
-	}).WriteUncompressed(&out)
+		Sample:     []*pprof.Sample{{Location: []*pprof.Location{location}, Value: []int64{3, 10}}},
+		Location:   []*pprof.Location{location},
+		Function:   []*pprof.Function{function},
+	})
+}
+
+func encode(p *pprof.Profile) []byte {
+	var out bytes.Buffer
+	_ = p.WriteUncompressed(&out) // a buffer cannot fail
 	return out.Bytes()
 }
 
@@ -59,27 +69,30 @@ func TestSamplesAreThoseThatPprofReads(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	from := &pprof.Profile{SampleType: []*pprof.ValueType{{Type: "cpu", Unit: "nanoseconds"}}}
 	for i, id := range random.Perm(300)[:200] {
-		from.Function = append(from.Function, &pprof.Function{ID: uint64(i + 1), Name: fmt.Sprint("f", i)})
-		from.Location = append(from.Location, &pprof.Location{ID: uint64(id + 1), Line: []pprof.Line{{Function: from.Function[i]}}})
+		function := &pprof.Function{ID: uint64(i + 1), Name: fmt.Sprint("f", i)}
+		location := &pprof.Location{ID: uint64(id + 1), Line: []pprof.Line{{Function: function}}}
+		from.Function = append(from.Function, function)
+		from.Location = append(from.Location, location)
 	}
 	var want []string
 	for time := range int64(500) {
-		s, names := &pprof.Sample{Value: []int64{1 + random.Int64N(1<<40)}}, []string{}
+		s := &pprof.Sample{Value: []int64{1 + random.Int64N(1<<40)}}
+		var names []string
 		for range random.IntN(6) { // short lists are not packed
 			l := from.Location[random.IntN(len(from.Location))]
-			s.Location, names = append(s.Location, l), append(names, l.Line[0].Function.Name)
+			s.Location = append(s.Location, l)
+			names = append(names, l.Line[0].Function.Name)
 		}
 		thread := profile.Thread{PID: -1, TID: random.Int32N(5), Name: fmt.Sprint("t", random.IntN(3))}
 		thread.Recorder = profile.RecorderPprof
 		s.Label = map[string][]string{"thread": {thread.Name}, "other": {"a", "b"}}
 		s.NumLabel = map[string][]int64{"time": {time - 3}, "pid": {-1}, "tid": {int64(thread.TID)}}
-		from.Sample, want = append(from.Sample, s), append(want, fmt.Sprint(time-3, s.Value[0], thread, names))
+		from.Sample = append(from.Sample, s)
+		want = append(want, fmt.Sprint(time-3, s.Value[0], thread, names))
 	}
 	random.Shuffle(len(from.Sample), reflect.Swapper(from.Sample))
-	var data bytes.Buffer
-	_ = from.Write(&data)
 	var got []string
-	p := mustOpen(t, data.Bytes())
+	p := mustRead(t, encode(from))
 	for _, s := range p.Samples {
 		got = append(got, fmt.Sprint(s.Time, s.Weight, p.Threads[s.Thread], p.Names(s.Stack)))
 	}
@@ -96,8 +109,32 @@ func TestDamagedSamplesAreRefused(t *testing.T) {
 		"a label's key":       "\x10\x01\x10\x01\x1a\x02\x08\x7f",
 		"a cut field":         "\x10\x01\x10\x01\x1a\x09",
 	} {
-		if _, err := Read(bytes.NewReader(append(append(foreign(), 0x12, byte(len(sample))), sample...))); !errors.Is(err, errDamaged) {
+		data := protowire.AppendTag(foreign(), profileSample, protowire.BytesType)
+		data = protowire.AppendString(data, sample)
+		if _, err := Read(bytes.NewReader(data)); !errors.Is(err, errDamaged) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
+}
+
+func BenchmarkRead(b *testing.B) {
+	var packed bytes.Buffer
+	if err := export.PprofWithTimes(&packed, profiletest.Random(1, profiletest.Large), profile.Measure{}); err != nil {
+		b.Fatal(err)
+	}
+	b.Run("own", func(b *testing.B) {
+		for b.Loop() {
+			if _, err := Read(bytes.NewReader(packed.Bytes())); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+	// The library is spared the work of turning its result into a profile.
+	b.Run("pprof", func(b *testing.B) {
+		for b.Loop() {
+			if _, err := pprof.ParseData(packed.Bytes()); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
 }

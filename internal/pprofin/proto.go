@@ -18,14 +18,26 @@ const (
 
 // Fields in profile.proto.
 const (
-	profileSample, profileFunction, profileString = 2, 5, 6
-	sampleLocations, sampleValues, sampleLabel    = 1, 2, 3
-	labelKey, labelText, labelNumber, labelUnit   = 1, 2, 3, 4
+	profileSample   = 2
+	profileFunction = 5
+	profileString   = 6
+
+	sampleLocations = 1
+	sampleValues    = 2
+	sampleLabel     = 3
+
+	labelKey    = 1
+	labelText   = 2
+	labelNumber = 3
+	labelUnit   = 4
 )
 
 var errDamaged = errors.New("a pprof file that is cut off or damaged, or not a recording in any known format")
 
-// A file is a profile whose samples are still encoded: pprof's own parser makes three maps for each.
+// A file is a profile whose tables pprof's own parser has read, and whose samples are still encoded.
+//
+// That parser makes three maps for each sample. In BenchmarkRead it allocates three times as much as all of Read,
+// and takes about 1.5 times as long.
 type file struct {
 	*pprof.Profile
 	data        []byte
@@ -35,27 +47,13 @@ type file struct {
 }
 
 func parse(data []byte) (*file, error) {
-	f, entries := &file{data: data, identities: map[uint64]identity{}}, 0
-	var tables []byte
-	for r := (fields{rest: data}); len(r.rest) > 0; entries++ {
-		start := r.rest
-		switch {
-		case !r.next():
-			return nil, errDamaged
-		case entries == maxEntries:
-			return nil, fmt.Errorf("a pprof file of more than %d million entries", maxEntries/1_000_000)
-		case r.number == profileSample:
-			f.sampleCount++
-			continue
-		case r.number == profileFunction:
-			f.noteIdentity(r.bytes)
-		case r.number == profileString:
-			f.strings = append(f.strings, string(r.bytes))
-		}
-		tables = append(tables, start[:len(start)-len(r.rest)]...)
+	f := &file{data: data, identities: map[uint64]identity{}}
+	tables, err := f.scan()
+	if err != nil {
+		return nil, err
 	}
-	var err error
-	switch f.Profile, err = pprof.ParseUncompressed(tables); {
+	f.Profile, err = pprof.ParseUncompressed(tables)
+	switch {
 	case err != nil || f.CheckValid() != nil || len(f.SampleType) == 0:
 		return nil, errDamaged
 	case len(f.SampleType) > maxSampleTypes:
@@ -64,6 +62,31 @@ func parse(data []byte) (*file, error) {
 		return pruned(data)
 	}
 	return f, nil
+}
+
+// scan notes what pprof's parser does not tell, and returns the file without its samples.
+func (f *file) scan() (tables []byte, err error) {
+	r := fields{rest: f.data}
+	for entries := 0; len(r.rest) > 0; entries++ {
+		start := r.rest
+		if !r.next() {
+			return nil, errDamaged
+		}
+		if entries == maxEntries {
+			return nil, fmt.Errorf("a pprof file of more than %d million entries", maxEntries/1_000_000)
+		}
+		switch r.number {
+		case profileSample:
+			f.sampleCount++
+			continue
+		case profileFunction:
+			f.noteIdentity(r.bytes)
+		case profileString:
+			f.strings = append(f.strings, string(r.bytes))
+		}
+		tables = append(tables, start[:len(start)-len(r.rest)]...)
+	}
+	return tables, nil
 }
 
 // pruned leaves out the frames that the file itself asks to have dropped.
@@ -104,36 +127,45 @@ func (r *fields) next() bool {
 	if tagSize < 0 {
 		return false
 	}
-	value, size := r.rest[tagSize:], -1
-	if kind == protowire.BytesType {
+	value := r.rest[tagSize:]
+	var size int
+	switch kind {
+	case protowire.StartGroupType: // profile.proto has none
+		return false
+	case protowire.BytesType:
 		r.bytes, size = protowire.ConsumeBytes(value)
-	} else if kind != protowire.StartGroupType {
+	default:
 		size = protowire.ConsumeFieldValue(number, kind, value)
 		r.bytes = value[:max(size, 0)]
 	}
 	if size < 0 {
 		return false
 	}
-	r.number, r.rest = number, value[size:]
+	r.number = number
+	r.rest = value[size:]
 	return true
 }
 
-// appendNumbers appends a repeated field, packed or not, and reports whether the message is sound.
+// appendNumbers appends a repeated field, packed or not, and reports whether the message is valid.
 func appendNumbers(dst []uint64, message []byte, field protowire.Number) ([]uint64, bool) {
 	r := fields{rest: message}
 	for r.next() {
-		for list := r.bytes; r.number == field && len(list) > 0; {
+		if r.number != field {
+			continue
+		}
+		for list := r.bytes; len(list) > 0; {
 			value, size := protowire.ConsumeVarint(list)
 			if size < 0 {
 				return dst, false
 			}
-			dst, list = append(dst, value), list[size:]
+			dst = append(dst, value)
+			list = list[size:]
 		}
 	}
 	return dst, len(r.rest) == 0
 }
 
-// label decodes a label, and reports whether it is sound.
+// label decodes a label, and reports whether it is valid.
 func (f *file) label(message []byte) (profile.Label, bool) {
 	var values [labelUnit + 1]uint64
 	r := fields{rest: message}

@@ -22,23 +22,37 @@ const gzipMagic = "\x1f\x8b"
 // Detect reports whether a file that starts so is gzipped, or may be a bare profile.proto.
 func Detect(start []byte) bool { return bytes.HasPrefix(start, []byte(gzipMagic)) || isProto(start) }
 
-// isProto has no magic number to go by. It asks for fields of Profile, each of its own wire type, and a byte that is not text.
+// isProto has no magic number to go by. It asks for fields of Profile, each of its own wire type,
+// and a byte that is not text.
 func isProto(start []byte) bool {
-	const firstNumeric, periodType, comment, last = 7, 11, 13, 15
-	fields := 0
-	for rest := start; len(rest) > 0; fields++ {
+	wholeFields := 0
+	for rest := start; len(rest) > 0; {
 		number, kind := protowire.DecodeTag(uint64(rest[0]))
-		isBytes := number < firstNumeric || number == periodType || number == comment && kind == protowire.BytesType
-		if number < 1 || number > last || isBytes && kind != protowire.BytesType || !isBytes && kind != protowire.VarintType {
+		if !isProfileField(number, kind) {
 			return false
 		}
 		size := protowire.ConsumeFieldValue(number, kind, rest[1:])
 		if size < 0 { // it goes on past start
 			break
 		}
+		wholeFields++
 		rest = rest[1+size:]
 	}
-	return fields > 0 && bytes.ContainsFunc(start, func(r rune) bool { return r < '\t' })
+	return wholeFields > 0 && bytes.ContainsFunc(start, func(r rune) bool { return r < '\t' })
+}
+
+// isProfileField reports whether the message Profile has a field of that number and wire type.
+func isProfileField(number protowire.Number, kind protowire.Type) bool {
+	const firstNumeric, periodType, comments, last = 7, 11, 13, 15
+	switch {
+	case number < 1 || number > last:
+		return false
+	case number < firstNumeric || number == periodType:
+		return kind == protowire.BytesType
+	case number == comments: // packed or not
+		return kind == protowire.BytesType || kind == protowire.VarintType
+	}
+	return kind == protowire.VarintType
 }
 
 type countingReader struct {
@@ -64,10 +78,17 @@ func unpack(source io.Reader, limit int64) ([]byte, error) {
 			return nil, errOtherGzip
 		}
 		plain = bufio.NewReader(unpacked)
-		if start, err := plain.Peek(plain.Size()); !isProto(start) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		start, err := plain.Peek(plain.Size())
+		isCutOff := errors.Is(err, io.ErrUnexpectedEOF) // which is reported below
+		if !isProto(start) && !isCutOff {
 			return nil, errOtherGzip
 		}
 	}
+	return readBounded(plain, packed, limit)
+}
+
+// readBounded reads all of plain, which is unpacked from packed, unless it is or expands too much.
+func readBounded(plain io.Reader, packed *countingReader, limit int64) ([]byte, error) {
 	var data bytes.Buffer
 	for {
 		_, err := io.CopyN(&data, plain, 1<<20)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	pprof "github.com/google/pprof/profile"
 
@@ -27,14 +28,12 @@ func gzipped(plain []byte) []byte {
 
 // changed returns the usual profile after a change.
 func changed(change func(*pprof.Profile)) []byte {
-	var out bytes.Buffer
 	p, _ := pprof.ParseUncompressed(foreign())
 	change(p)
-	_ = p.WriteUncompressed(&out)
-	return out.Bytes()
+	return encode(p)
 }
 
-func mustOpen(t *testing.T, data []byte) *profile.Profile {
+func mustRead(t *testing.T, data []byte) *profile.Profile {
 	t.Helper()
 	p, err := Read(bytes.NewReader(data))
 	if err != nil || !Detect(data[:min(len(data), 128)]) {
@@ -52,7 +51,7 @@ func TestGosOwnProfilesAreReadPackedOrNot(t *testing.T) {
 		reference, _ := pprof.ParseData(plain)
 		index, _ := reference.SampleIndexByName("")
 		for _, data := range [][]byte{packed.Bytes(), plain} {
-			if got, want := mustOpen(t, data).Events[0].Name, reference.SampleType[index].Type; got != want {
+			if got, want := mustRead(t, data).Events[0].Name, reference.SampleType[index].Type; got != want {
 				t.Errorf("%s: the default is %s, want %s", name, got, want)
 			}
 		}
@@ -60,25 +59,46 @@ func TestGosOwnProfilesAreReadPackedOrNot(t *testing.T) {
 }
 
 func TestOtherFilesAreNotTakenForPprof(t *testing.T) {
-	for _, start := range []string{
-		"", "\n\n\n\n\n\n\n\n\n\n\n\n\n\n", "Hi", "\x00\x00\x00\x00", "2ELIFREP\x00\x00", "PK\x03\x04\x14\x00", "\x28\xb5\x2f\xfd\x00", "\x7fELF\x02\x01", "\x0a\x0d\x0d\x0a\x00\x00",
+	for kind, start := range map[string]string{
+		"an empty file":        "",
+		"empty lines":          strings.Repeat("\n", 14),
+		"text":                 "Hi",
+		"zeros":                "\x00\x00\x00\x00",
+		"big-endian perf.data": "2ELIFREP\x00\x00",
+		"zip":                  "PK\x03\x04\x14\x00",
+		"zstd":                 "\x28\xb5\x2f\xfd\x00",
+		"ELF":                  "\x7fELF\x02\x01",
+		"pcapng":               "\x0a\x0d\x0d\x0a\x00\x00",
 	} {
 		if Detect([]byte(start)) {
-			t.Errorf("%q is", start)
+			t.Errorf("%s is taken for pprof", kind)
 		}
 	}
 }
 
-func TestWhatAFileSaysOfItsFrames(t *testing.T) {
-	p := mustOpen(t, changed(func(p *pprof.Profile) {
-		f := &pprof.Function{ID: 2, Name: "malloc"}
-		l := &pprof.Location{ID: 2, Line: []pprof.Line{{Function: f}}}
-		p.Function, p.Location, p.Sample[0].Location = append(p.Function, f), append(p.Location, l), []*pprof.Location{l, p.Location[0]}
-		p.DropFrames, p.Location[0].IsFolded, p.Mapping = "mall.*", true, []*pprof.Mapping{{ID: 1, BuildID: "abcd/go-build-id"}}
-		p.SampleType, p.Sample[0].Value = append(p.SampleType, &pprof.ValueType{Type: "cpu", Unit: "cycles"}), []int64{1, 2, 3}
-	}))
-	if got := fmt.Sprintf("%s %v %x %s", p.Names(p.Samples[0].Stack), p.Functions[0].Shared, p.Modules[0].ID, p.Events[1].Name); got != "[main.work] true  cpu-nanoseconds" {
-		t.Error(got)
+// withCallee returns the usual file, in which main.work calls malloc, after a change.
+func withCallee(change func(*pprof.Profile)) []byte {
+	return changed(func(p *pprof.Profile) {
+		function := &pprof.Function{ID: 2, Name: "malloc"}
+		location := &pprof.Location{ID: 2, Line: []pprof.Line{{Function: function}}}
+		p.Function = append(p.Function, function)
+		p.Location = append(p.Location, location)
+		p.Sample[0].Location = []*pprof.Location{location, p.Location[0]}
+		change(p)
+	})
+}
+
+func TestFramesAreDroppedIfTheFileAsks(t *testing.T) {
+	p := mustRead(t, withCallee(func(p *pprof.Profile) { p.DropFrames = "mall.*" }))
+	if got := p.Names(p.Samples[0].Stack); !slices.Equal(got, []string{"main.work"}) {
+		t.Errorf("the stack is %q", got)
+	}
+}
+
+func TestAFoldedLocationStaysFolded(t *testing.T) {
+	p := mustRead(t, withCallee(func(p *pprof.Profile) { p.Location[0].IsFolded = true }))
+	if !p.Functions[0].Shared || p.Functions[1].Shared {
+		t.Errorf("the functions are %+v", p.Functions)
 	}
 	var out bytes.Buffer
 	if err := export.Pprof(&out, p, profile.Measure{}); err != nil {
@@ -89,7 +109,41 @@ func TestWhatAFileSaysOfItsFrames(t *testing.T) {
 	}
 }
 
+func TestABuildIDThatIsTextIsNoID(t *testing.T) {
+	mappings := []*pprof.Mapping{{ID: 1, BuildID: "abcd/go-build-id"}}
+	p := mustRead(t, changed(func(p *pprof.Profile) { p.Mapping = mappings }))
+	if id := p.Modules[0].ID; len(id) != 0 {
+		t.Errorf("the id is %x", id)
+	}
+}
+
+func TestColumnsOfOneNameStayApart(t *testing.T) {
+	p := mustRead(t, changed(func(p *pprof.Profile) {
+		p.SampleType = append(p.SampleType, &pprof.ValueType{Type: "cpu", Unit: "cycles"})
+		p.Sample[0].Value = []int64{1, 2, 3}
+	}))
+	if got := p.Events[1]; got.Name != "cpu-nanoseconds" || got.Weight != 2 {
+		t.Errorf("the second event is %+v", got)
+	}
+}
+
+func TestTheStartAndThePeriodAreKept(t *testing.T) {
+	start := time.Date(2024, 5, 6, 7, 8, 9, 10, time.UTC)
+	p := mustRead(t, changed(func(p *pprof.Profile) {
+		p.TimeNanos = start.UnixNano()
+		p.PeriodType = &pprof.ValueType{Type: "cpu", Unit: "milliseconds"}
+		p.Period = 10
+	}))
+	if got := p.Inputs[0].Start; !got.Equal(start) {
+		t.Errorf("the start is %v, want %v", got, start)
+	}
+	if got := p.Events[0].Sampling; got != (profile.Sampling{Period: 10e6}) {
+		t.Errorf("the sampling is %+v, want a period of 10 ms", got)
+	}
+}
+
 func TestInputPastALimitIsRefusedWithLittleMemory(t *testing.T) {
+	const mostMiB = 300
 	emptySamples := bytes.Repeat([]byte("\x12\x00"), maxEntries+1)
 	for cause, data := range map[string][]byte{
 		"no pprof profile":            bytes.Repeat(gzipped(make([]byte, 1<<20)), 4000),
@@ -99,13 +153,17 @@ func TestInputPastALimitIsRefusedWithLittleMemory(t *testing.T) {
 			p.Sample[0].Value[0] = maxTotalCount/2 + 1
 			p.Sample = append(p.Sample, p.Sample[0])
 		}),
-		"1024 sample types": changed(func(p *pprof.Profile) { p.Sample, p.SampleType = nil, slices.Repeat(p.SampleType, 513) }),
-		"cut off":           gzipped(foreign())[:60],
-		"damaged":           foreign()[:60],
+		"1024 sample types": changed(func(p *pprof.Profile) {
+			p.Sample = nil
+			p.SampleType = slices.Repeat(p.SampleType, 513)
+		}),
+		"cut off": gzipped(foreign())[:60],
+		"damaged": foreign()[:60],
 	} {
 		var err error
-		if used := perftest.Allocated(func() { _, err = Read(bytes.NewReader(data)) }); !strings.Contains(fmt.Sprint(err), cause) || used > 300 {
-			t.Errorf("%s: got %v, with %d MiB", cause, err, used)
+		usedMiB := perftest.Allocated(func() { _, err = Read(bytes.NewReader(data)) })
+		if !strings.Contains(fmt.Sprint(err), cause) || usedMiB > mostMiB {
+			t.Errorf("%s: got %v, with %d MiB", cause, err, usedMiB)
 		}
 	}
 	if _, err := unpack(bytes.NewReader(emptySamples), 2<<20); !strings.Contains(fmt.Sprint(err), "more than 2 MiB") {

@@ -55,14 +55,15 @@ func (c *converter) addEvents() (columns []column, err error) {
 		for slices.ContainsFunc(c.Events, func(e profile.Event) bool { return e.Name == event.Name }) {
 			event.Name += "-" + event.Unit // two columns are never added up
 		}
-		if columns[i].event, err = c.AddEvent(event); err != nil {
+		columns[i].event, err = c.AddEvent(event)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return columns, nil
 }
 
-// describedEvent returns an event with all that the file's facts say of it.
+// describedEvent returns an event with all that the file says of it.
 func (c *converter) describedEvent(name, unit string) profile.Event {
 	if c.facts != nil {
 		for _, event := range c.facts.Profile.Events {
@@ -71,7 +72,13 @@ func (c *converter) describedEvent(name, unit string) profile.Event {
 			}
 		}
 	}
-	return profile.Event{Name: name, Unit: unit}
+	event := profile.Event{Name: name, Unit: unit}
+	if t := c.from.PeriodType; t != nil && t.Type == name && c.from.Period > 0 {
+		if scale := scaleOf(t.Unit); scale.unit == unit {
+			event.Sampling.Period = scale.apply(uint64(c.from.Period))
+		}
+	}
+	return event
 }
 
 func (c *converter) addSamples() error {
@@ -82,17 +89,17 @@ func (c *converter) addSamples() error {
 	c.Samples = make([]profile.Sample, 0, c.from.sampleCount)
 	var values []uint64
 	for encoded := range c.from.samples {
-		var sound bool
-		values, sound = appendNumbers(values[:0], encoded, sampleValues)
-		if !sound || len(values) != len(c.from.SampleType) {
+		var valid bool
+		values, valid = appendNumbers(values[:0], encoded, sampleValues)
+		if !valid || len(values) != len(c.from.SampleType) {
 			return errDamaged
 		}
 		if slices.Max(values) > math.MaxInt64 {
 			return errNegative
 		}
 		var e entry
-		depth, sound := c.readStack(&e.Sample, encoded)
-		if !sound || !c.readLabels(&e, encoded) {
+		depth, valid := c.readStack(&e.Sample, encoded)
+		if !valid || !c.readLabels(&e, encoded) {
 			return errDamaged
 		}
 		e.Inferred = uint16(min(int(e.Inferred), depth))
@@ -148,8 +155,8 @@ func (c *converter) addCounted(s profile.Sample, count, weight uint64) error {
 	return nil
 }
 
-func (c *converter) readStack(s *profile.Sample, encoded []byte) (depth int, sound bool) {
-	c.ids, sound = appendNumbers(c.ids[:0], encoded, sampleLocations)
+func (c *converter) readStack(s *profile.Sample, encoded []byte) (depth int, valid bool) {
+	c.ids, valid = appendNumbers(c.ids[:0], encoded, sampleLocations)
 	for _, id := range slices.Backward(c.ids) {
 		at, found := c.from.findLocation(id)
 		switch {
@@ -162,7 +169,7 @@ func (c *converter) readStack(s *profile.Sample, encoded []byte) (depth int, sou
 			depth++
 		}
 	}
-	return depth, sound
+	return depth, valid
 }
 
 // findLocation returns the index of a location, once they are sorted by id.
