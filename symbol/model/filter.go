@@ -49,14 +49,19 @@ func newFilter(scope Scope, exclude bool, patterns []string) (Filter, error) {
 		}
 	}
 	pattern, err := regexp.Compile("(?:" + strings.Join(patterns, ")|(?:") + ")")
-	return Filter{scope, exclude, pattern}, err
+	return Filter{scope: scope, exclude: exclude, pattern: pattern}, err
 }
 
 // Filters passes what every one of them passes; none pass everything. Goroutines may share them.
 type Filters []Filter
 
 func (fs Filters) admit(scope Scope, matches func(*regexp.Regexp) bool) bool {
-	return !slices.ContainsFunc(fs, func(f Filter) bool { return f.scope&scope != 0 && matches(f.pattern) == f.exclude })
+	for _, f := range fs {
+		if f.scope&scope != 0 && matches(f.pattern) == f.exclude {
+			return false
+		}
+	}
+	return true
 }
 
 // AdmitBinary applies the filters on binaries.
@@ -81,7 +86,8 @@ func (fs Filters) admitSource(file string, line uint32) bool {
 
 // Inlines returns the symbol's inlines that pass on their own function, file and line.
 func (fs Filters) Inlines(s *Symbol) []Inline {
-	return slices.DeleteFunc(slices.Clone(s.Inlines), func(i Inline) bool { return !fs.Admit(i.Function, i.File, i.Line) })
+	isRejected := func(i Inline) bool { return !fs.Admit(i.Function, i.File, i.Line) }
+	return slices.DeleteFunc(slices.Clone(s.Inlines), isRejected)
 }
 
 // Lines returns the symbol's rows that pass the filters on source, if its function passes.
@@ -108,6 +114,16 @@ func (fs Filters) LineSymbols(s *Symbol) (symbols []Symbol) {
 	return symbols
 }
 
+// derive returns a symbol for a part of s, with the same entry in the symbol table.
 func (s *Symbol) derive(address Range, function, file string, line uint32) Symbol {
-	return Symbol{Name: s.Name, Binding: s.Binding, Visibility: s.Visibility, LoadAddress: s.LoadAddress, Address: address, Function: function, File: file, Line: line}
+	return Symbol{
+		Name:        s.Name,
+		Binding:     s.Binding,
+		Visibility:  s.Visibility,
+		LoadAddress: s.LoadAddress,
+		Address:     address,
+		Function:    function,
+		File:        file,
+		Line:        line,
+	}
 }

@@ -46,7 +46,11 @@ type Inline struct {
 }
 
 func (i Inline) compare(other Inline) int {
-	return cmp.Or(strings.Compare(i.Function, other.Function), strings.Compare(i.File, other.File), cmp.Compare(i.Line, other.Line))
+	return cmp.Or(
+		strings.Compare(i.Function, other.Function),
+		strings.Compare(i.File, other.File),
+		cmp.Compare(i.Line, other.Line),
+	)
 }
 
 // A Line is a row of the line table, with the addresses that it covers.
@@ -69,7 +73,12 @@ func (l Line) compare(other Line) int {
 	if l.Address != other.Address {
 		return l.Address.Compare(other.Address)
 	}
-	return cmp.Or(strings.Compare(l.File, other.File), cmp.Compare(l.Line, other.Line), cmp.Compare(l.Column, other.Column), cmp.Compare(l.Discriminator, other.Discriminator))
+	return cmp.Or(
+		strings.Compare(l.File, other.File),
+		cmp.Compare(l.Line, other.Line),
+		cmp.Compare(l.Column, other.Column),
+		cmp.Compare(l.Discriminator, other.Discriminator),
+	)
 }
 
 // A Symbol is a function of a binary.
@@ -99,7 +108,12 @@ func (s *Symbol) Equal(other *Symbol) bool { return s.Address == other.Address &
 
 // Compare orders symbols by range, binding, visibility and name.
 func (s *Symbol) Compare(other *Symbol) int {
-	return cmp.Or(s.Address.Compare(other.Address), cmp.Compare(s.Binding, other.Binding), cmp.Compare(s.Visibility, other.Visibility), strings.Compare(s.Name, other.Name))
+	return cmp.Or(
+		s.Address.Compare(other.Address),
+		cmp.Compare(s.Binding, other.Binding),
+		cmp.Compare(s.Visibility, other.Visibility),
+		strings.Compare(s.Name, other.Name),
+	)
 }
 
 // Loaded returns the symbol's range in a running process.
@@ -123,7 +137,8 @@ var ErrNotMergeable = errors.New("the symbols are not contiguous, or differ in f
 
 // Merge extends s by other. On failure it changes nothing.
 func (s *Symbol) Merge(other *Symbol) error {
-	if !s.Address.Contiguous(other.Address) || s.Function != other.Function || s.File != other.File || s.Line != other.Line || s.LoadAddress != other.LoadAddress {
+	sameSource := s.Function == other.Function && s.File == other.File && s.Line == other.Line
+	if !sameSource || s.LoadAddress != other.LoadAddress || !s.Address.Contiguous(other.Address) {
 		return ErrNotMergeable
 	}
 	s.Address = Range{min(s.Address.Low, other.Address.Low), max(s.Address.High, other.Address.High)}

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path"
 	"slices"
 
-	"github.com/stackloom/stackloom/internal/radix"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/symbol"
 )
@@ -34,15 +32,20 @@ type Options struct {
 func Read(ctx context.Context, options Options, paths ...string) (binaries []*Binary, err error) {
 	var seen []os.FileInfo
 	for _, name := range paths {
+		if !options.Filters.AdmitBinary(name) {
+			continue
+		}
 		info, err := os.Stat(name)
-		if !options.Filters.AdmitBinary(name) || err == nil && slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
+		isSameFile := func(other os.FileInfo) bool { return os.SameFile(info, other) }
+		if err == nil && slices.ContainsFunc(seen, isSameFile) {
 			continue
 		}
 		b, err := read(ctx, options, name)
 		if err != nil {
 			return nil, err
 		}
-		seen, binaries = append(seen, info), append(binaries, b)
+		seen = append(seen, info)
+		binaries = append(binaries, b)
 	}
 	return binaries, nil
 }
@@ -58,22 +61,13 @@ func read(ctx context.Context, options Options, name string) (*Binary, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, sections := &Binary{Path: name}, object.Sections()
-	for _, f := range functions {
-		s := Symbol{Name: f.Name, Binding: f.Binding, Visibility: f.Visibility, Shared: f.Shared, LoadAddress: options.LoadAddress, File: name}
-		if s.Address = (Range{f.Address, f.Address + f.Size}); f.Section < len(sections) {
-			s.Address = clip(s.Address, Range{sections[f.Section].Address, sections[f.Section].Address + sections[f.Section].Size})
-		}
-		if s.Address.Valid() && (f.Size > 0 || options.ZeroSize) {
-			b.Symbols = append(b.Symbols, s)
-		}
-	}
-	slices.SortFunc(b.Symbols, func(a, b Symbol) int { return a.Compare(&b) })
-	b.Symbols = slices.CompactFunc(b.Symbols, func(a, b Symbol) bool { return a.Equal(&b) })
-	b.Sections = slices.DeleteFunc(sections, func(s symbol.Section) bool { return !s.Loaded || s.Size == 0 })
-	slices.SortStableFunc(b.Sections, func(a, b symbol.Section) int { return cmp.Compare(a.Address, b.Address) })
+	sections := object.Sections()
+	b := &Binary{Path: name}
+	b.Symbols = listSymbols(name, functions, sections, options)
+	b.Sections = keepLoaded(sections)
 
-	err = workers.Ranges(len(b.Symbols), 128, func(from, to int) error {
+	const symbolsPerTask = 128
+	err = workers.Ranges(len(b.Symbols), symbolsPerTask, func(from, to int) error {
 		d := describer{object: object, names: map[string]string{}, paths: map[string]string{}}
 		for i := from; i < to; i++ {
 			d.describe(&b.Symbols[i])
@@ -84,106 +78,45 @@ func read(ctx context.Context, options Options, name string) (*Binary, error) {
 	return b, err
 }
 
+// listSymbols returns what the symbol table says of a binary's functions.
+func listSymbols(path string, functions []symbol.Symbol, sections []symbol.Section, options Options) []Symbol {
+	var symbols []Symbol
+	for _, f := range functions {
+		code := Range{f.Address, f.Address + f.Size}
+		if f.Section < len(sections) {
+			section := sections[f.Section]
+			code = clip(code, Range{section.Address, section.Address + section.Size})
+		}
+		if !code.Valid() || f.Size == 0 && !options.ZeroSize {
+			continue
+		}
+		symbols = append(symbols, Symbol{
+			Name:        f.Name,
+			Binding:     f.Binding,
+			Visibility:  f.Visibility,
+			Address:     code,
+			LoadAddress: options.LoadAddress,
+			File:        path,
+			Shared:      f.Shared,
+		})
+	}
+	slices.SortFunc(symbols, func(a, b Symbol) int { return a.Compare(&b) })
+	return slices.CompactFunc(symbols, func(a, b Symbol) bool { return a.Equal(&b) })
+}
+
+// keepLoaded filters and sorts the sections in place.
+func keepLoaded(sections []symbol.Section) []symbol.Section {
+	sections = slices.DeleteFunc(sections, func(s symbol.Section) bool { return !s.Loaded || s.Size == 0 })
+	slices.SortStableFunc(sections, func(a, b symbol.Section) int { return cmp.Compare(a.Address, b.Address) })
+	return sections
+}
+
 // clip cuts a symbol off at the end of its section, if it starts inside.
 func clip(r, section Range) Range {
 	if section.Contains(r.Low) {
 		r.High = min(r.High, section.High)
 	}
 	return r
-}
-
-// A describer fills in symbols from the debug information.
-type describer struct {
-	object       *symbol.Object
-	names, paths map[string]string
-	rows         []symbol.Row
-	chain        []symbol.Location
-	inlines      []Inline
-	changes      []uint64 // where the inline chain may change
-}
-
-func (d *describer) name(borrowed []byte) string {
-	name, ok := d.names[string(borrowed)]
-	if !ok {
-		name = string(borrowed)
-		d.names[name] = name
-	}
-	return name
-}
-
-// clean works on the text alone: the paths belong to the machine that compiled the code.
-func (d *describer) clean(file string) string {
-	cleaned, ok := d.paths[file]
-	if !ok && file != "" {
-		cleaned = path.Clean(file)
-		d.paths[file] = cleaned
-	}
-	return cleaned
-}
-
-func (d *describer) describe(s *Symbol) {
-	d.rows, d.inlines = d.object.Rows(d.rows[:0], s.Address.Low, max(s.Address.High, s.Address.Low+1)), d.inlines[:0]
-	for i := range d.rows {
-		d.rows[i].File = d.clean(d.rows[i].File)
-	}
-	s.setRows(d.rows)
-	d.chain, _ = d.object.Lookup(d.chain[:0], s.Address.Low)
-	if s.Function = s.Name; len(d.chain) > 0 {
-		own := d.chain[len(d.chain)-1]
-		if s.Function, s.Line = cmp.Or(d.name(own.Name), s.Name), own.Line; own.Line != 0 {
-			s.File = d.clean(own.File)
-		}
-	}
-	// gcc and Go also start inlined code in the middle of a row.
-	d.changes = d.object.InlineBounds(d.changes[:0], s.Address.Low)
-	for i := range s.Lines {
-		d.changes = append(d.changes, s.Lines[i].Address.Low)
-	}
-	slices.Sort(d.changes)
-	for _, address := range slices.Compact(d.changes) {
-		if !s.Address.Contains(address) {
-			continue
-		}
-		d.chain, _ = d.object.Lookup(d.chain[:0], address)
-		for _, l := range d.chain[:max(len(d.chain)-1, 0)] {
-			if len(l.Name) > 0 && l.File != "" && l.Line != 0 {
-				inline := Inline{d.name(l.Name), d.clean(l.File), l.Line}
-				if !slices.Contains(d.inlines[max(len(d.inlines)-8, 0):], inline) { // neighbours share most of their chains
-					d.inlines = append(d.inlines, inline)
-				}
-			}
-		}
-	}
-	slices.SortFunc(d.inlines, Inline.compare)
-	s.Inlines = append(s.Inlines, slices.Compact(d.inlines)...)
-}
-
-// setRows gives the symbol its lines and breakpoints from the rows inside it, which are in the table's order.
-func (s *Symbol) setRows(rows []symbol.Row) {
-	lines, end, second := make([]Line, 0, len(rows)), s.Address.High, uint64(0)
-	for i, row := range slices.Backward(rows) {
-		superseded := i+1 < len(rows) && rows[i+1].Address == row.Address && !rows[i+1].EndSequence
-		if i+1 < len(rows) && rows[i+1].Address > row.Address {
-			end = rows[i+1].Address
-		}
-		if row.EndSequence {
-			continue
-		}
-		lines = append(lines, Line{row.File, row.Line, row.Column, Range{row.Address, end}, row.Discriminator, row.ISA,
-			row.Statement, row.BasicBlock, row.PrologueEnd, row.EpilogueBegin, superseded})
-		if row.PrologueEnd {
-			s.Breakpoints = append(s.Breakpoints, row.Address)
-		}
-	}
-	if second = s.Address.Low; len(lines) > 1 {
-		second = lines[len(lines)-2].Address.Low
-	}
-	if s.Breakpoints = sortedSet(s.Breakpoints, cmp.Compare); len(s.Breakpoints) == 0 {
-		s.Breakpoints = []uint64{second}
-	}
-	// Going backwards has put the row in force before its duplicates, so that it is the one kept.
-	radix.Sort(lines, func(l *Line) uint64 { return l.Address.Low })
-	s.Lines = sortedSet(lines, Line.compare)
 }
 
 // Lines returns the rows of all symbols.
