@@ -15,23 +15,39 @@ import (
 )
 
 func main() {
-	files := token.NewFileSet()
 	found := false
 	for _, path := range os.Args[1:] {
-		file, err := parser.ParseFile(files, path, nil, parser.SkipObjectResolution)
+		source, err := os.ReadFile(path)
 		if err != nil {
 			log.Fatal(err)
 		}
-		for node := range ast.Preorder(file) {
-			if fault := faultOf(node); fault != "" {
-				fmt.Printf("%s: %s\n", files.Position(node.Pos()), fault)
-				found = true
-			}
+		faults, err := faultsIn(path, source)
+		if err != nil {
+			log.Fatal(err)
+		}
+		for _, fault := range faults {
+			fmt.Println(fault)
+			found = true
 		}
 	}
 	if found {
 		os.Exit(1)
 	}
+}
+
+// faultsIn returns a message with its position for each statement that is not plain.
+func faultsIn(path string, source []byte) (faults []string, err error) {
+	files := token.NewFileSet()
+	file, err := parser.ParseFile(files, path, source, parser.SkipObjectResolution)
+	if err != nil {
+		return nil, err
+	}
+	for node := range ast.Preorder(file) {
+		if fault := faultOf(node); fault != "" {
+			faults = append(faults, fmt.Sprintf("%s: %s", files.Position(node.Pos()), fault))
+		}
+	}
+	return faults, nil
 }
 
 func faultOf(node ast.Node) string {
