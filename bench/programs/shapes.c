@@ -21,7 +21,8 @@ static void mappings(long count) {
   char *area = mmap(0, 2 * count * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   munmap(area, 2 * count * PAGE);
   for (long i = 0; i < count; i++) {
-    char *code = mmap(area + 2 * i * PAGE, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, self, (char *)spin - __executable_start);
+    long offset = (char *)spin - __executable_start;
+    char *code = mmap(area + 2 * i * PAGE, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, self, offset);
     ((void (*)(long))code)(TURNS);
     munmap(code, PAGE); // the kernel allows only 65,530 at once, and does not record this
   }
@@ -30,12 +31,14 @@ static void mappings(long count) {
 static void jit(long count) {
   // push %rbp; mov %rsp,%rbp; 1: dec %rdi; jnz 1b; pop %rbp; ret
   static const unsigned char loop[] = {0x55, 0x48, 0x89, 0xe5, 0x48, 0xff, 0xcf, 0x75, 0xfb, 0x5d, 0xc3};
-  char path[64], *code = mmap(0, count * FUNCTION, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  char *code = mmap(0, count * FUNCTION, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  char path[64];
   sprintf(path, "/tmp/perf-%d.map", getpid());
   FILE *list = fopen(path, "w");
   for (long i = 0; i < count; i++) {
     memcpy(code + i * FUNCTION, loop, sizeof loop);
-    fprintf(list, "%lx %x JS:*function_%ld /app/module_%ld.js:%ld\n", (unsigned long)(code + i * FUNCTION), FUNCTION, i, i / 100, i % 100);
+    unsigned long start = (unsigned long)(code + i * FUNCTION);
+    fprintf(list, "%lx %x JS:*function_%ld /app/module_%ld.js:%ld\n", start, FUNCTION, i, i / 100, i % 100);
   }
   fclose(list);
   for (long i = 0; i < count; i++) ((void (*)(long))(code + i * FUNCTION))(TURNS / 5);
