@@ -84,9 +84,10 @@ func known(t *testing.T) []byte {
 
 func TestFolded(t *testing.T) {
 	const odd = `a:b "é"\x0a<i>;[incomplete];beat_reed;[lib x:\x1b.so] `
+	const once, thrice = "main;main;beat_reed ", "main;main;beat_reed;beat_reed;beat_reed "
 	for flags, want := range map[string]string{
-		"":                        odd + "300\nmain;main;beat_reed 1000020\nmain;main;beat_reed;beat_reed;beat_reed 1\n",
-		"--weight samples":        odd + "1\nmain;main;beat_reed 2\nmain;main;beat_reed;beat_reed;beat_reed 1\n",
+		"":                        odd + "300\n" + once + "1000020\n" + thrice + "1\n",
+		"--weight samples":        odd + "1\n" + once + "2\n" + thrice + "1\n",
 		"--event misses":          "main;main 7\n",
 		"--tid 2":                 odd + "300\n",
 		"--comm x,main --time 2,": "main;main;beat_reed 1000020\n",
