@@ -23,11 +23,7 @@ func released(name string) string { return testenv.Path("testdata", "released", 
 
 func analyzeReleased(t *testing.T, source stackloom.Source) *profile.Profile {
 	t.Helper()
-	p, err := stackloom.Analyze(t.Context(), source, stackloom.Options{Symbols: []string{released("doze")}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p
+	return analyzeSource(t, source, stackloom.Options{Symbols: []string{released("doze")}})
 }
 
 // expectDoze checks a profile of testdata/src/doze.c against the samples that perf read in its recording.

@@ -18,9 +18,8 @@ import (
 	"github.com/stackloom/stackloom/quality"
 )
 
-// troubled returns a recording with losses, a missing binary, unmapped frames and samples that weigh nothing.
-func troubled(t *testing.T, random *rand.Rand) []byte {
-	const lostRecord, throttleRecord = 2, 5
+// recordingWithProblems has losses, a missing binary, unmapped frames and samples that weigh nothing.
+func recordingWithProblems(t *testing.T, random *rand.Rand) []byte {
 	s := newSchedule(t, random)
 	s.mapOther(0, 9)
 	for range 50 {
@@ -29,8 +28,8 @@ func troubled(t *testing.T, random *rand.Rand) []byte {
 		chain := []uint64{s.dye, s.dye + 1, 0x7000_0000}[:1+random.IntN(3)]
 		s.Add(perftest.Sample{Time: int64(time), Period: random.IntN(3), PID: pid, TID: pid, Chain: chain})
 	}
-	s.Side(lostRecord, 0, scheduleStart+5, 1, 1+random.IntN(100))
-	s.Side(throttleRecord, 0, scheduleStart+6, scheduleStart+6, 1, 1)
+	s.Side(recordLost, 0, scheduleStart+5, 1, 1+random.IntN(100))
+	s.Side(recordThrottle, 0, scheduleStart+6, scheduleStart+6, 1, 1)
 	return s.File()
 }
 
@@ -70,9 +69,9 @@ func expectSameProfile(t *testing.T, want, got *profile.Profile) {
 func TestATimedPprofFileReopensAsItsProfile(t *testing.T) {
 	for seed := range uint64(5) {
 		random := rand.New(rand.NewPCG(seed, 4))
-		p := analyzeFiles(t, stackloom.Options{}, troubled(t, random), troubled(t, random))
+		p := analyzeFiles(t, stackloom.Options{}, recordingWithProblems(t, random), recordingWithProblems(t, random))
 		if p.Lost == 0 || p.Throttled != 2 || len(quality.Of(p, 0).Findings) < 3 {
-			t.Fatalf("the recordings are not troubled: %v", quality.Of(p, 0))
+			t.Fatalf("the recordings lack their problems: %v", quality.Of(p, 0))
 		}
 		expectSameProfile(t, withAnyWallClock(p), analyzeFiles(t, stackloom.Options{}, timedPprof(t, p)))
 	}
@@ -124,7 +123,8 @@ func rewritten(t *testing.T, file []byte, change func(*pprof.Profile) *pprof.Pro
 }
 
 func TestFactsAreNotAppliedToTablesThatPprofHasRenumbered(t *testing.T) {
-	p := withAnyWallClock(analyzeFiles(t, stackloom.Options{}, troubled(t, rand.New(rand.NewPCG(1, 5)))))
+	recording := recordingWithProblems(t, rand.New(rand.NewPCG(1, 5)))
+	p := withAnyWallClock(analyzeFiles(t, stackloom.Options{}, recording))
 	reversed := rewritten(t, timedPprof(t, p), func(p *pprof.Profile) *pprof.Profile {
 		slices.Reverse(p.Mapping)
 		return p
@@ -145,7 +145,7 @@ func TestFactsAreNotAppliedToTablesThatPprofHasRenumbered(t *testing.T) {
 }
 
 func TestDamagedFactsAreRefused(t *testing.T) {
-	file := timedPprof(t, analyzeFiles(t, stackloom.Options{}, troubled(t, rand.New(rand.NewPCG(1, 6)))))
+	file := timedPprof(t, analyzeFiles(t, stackloom.Options{}, recordingWithProblems(t, rand.New(rand.NewPCG(1, 6)))))
 	for sound, damaged := range map[string]string{
 		`"MappedModules":[`: `"MappedModules":[99,`,
 		`"Starts":[`:        `"Starts":[1,`,

@@ -70,7 +70,6 @@ func (s *schedule) switchRecord(tid int32, time int64, misc uint16) {
 func (s *schedule) duration() int64 { return 10 + s.random.Int64N(30_000_000>>s.random.IntN(16)) }
 
 func (s *schedule) addThread(tid int32) {
-	const out, exitRecord = 1 << 13, 4
 	now := int64(scheduleStart) // unless it is forked, it was asleep when the recording began
 	if s.random.IntN(2) == 0 {
 		now += s.duration()
@@ -92,12 +91,12 @@ func (s *schedule) addThread(tid int32) {
 		}
 		pass(running, end)
 		if s.random.IntN(40) == 0 {
-			s.Side(exitRecord, 0, int(now), int32(1), int32(1), tid, int32(1), now)
-			s.switchRecord(tid, now, out) // for good
+			s.Side(recordExit, 0, int(now), int32(1), int32(1), tid, int32(1), now)
+			s.switchRecord(tid, now, miscSwitchOut) // for good
 			return
 		}
 		s.sample(tid, now, 1)
-		s.switchRecord(tid, now, out)
+		s.switchRecord(tid, now, miscSwitchOut)
 		if now > scheduleEnd-61_000_000 {
 			pass(napping, scheduleEnd)
 			return
@@ -252,7 +251,7 @@ func sparseSchedule(t *testing.T) *schedule {
 	s.Events = []string{"page-faults"}
 	s.mapWeave(0, 1)
 	s.sample(1, 1e9, 0)
-	s.switchRecord(1, 2e9, 1<<13)
+	s.switchRecord(1, 2e9, miscSwitchOut)
 	return s
 }
 
