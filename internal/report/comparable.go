@@ -26,7 +26,7 @@ func Comparable(before, after *profile.Profile, options Options) error {
 	case options.Count && areClocks && !haveOneRate(a, b):
 		return errors.New("the profiles were sampled at different rates, so their counts say nothing: " +
 			"leave out --weight samples")
-	case options.Count:
+	case options.Count: // counts of any two events can be compared
 	case nameA == nameB && a.Unit != b.Unit:
 		return fmt.Errorf("one profile has %s in %s and the other in %s: %s", a.Name, a.Unit, b.Unit, remedy)
 	case nameA != nameB && !areClocks:

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -45,41 +46,60 @@ func Compare(before, after *profile.Profile, options Options) (*Diff, error) {
 	if err := Comparable(before, after, options); err != nil {
 		return nil, err
 	}
-	d, byName := &Diff{Event: after.Events[0].Name, unit: after.Events[0].Unit}, map[string]*Change{}
+	d := &Diff{Event: after.Events[0].Name, Functions: []*Change{}, unit: after.Events[0].Unit}
 	if options.Count {
 		d.unit = "samples"
 	}
-	matchedBefore, matchedAfter := profile.Match(before, after)
-	for i, p := range []*profile.Profile{matchedBefore, matchedAfter} {
-		side := func(pair *Pair) *uint64 { return [...]*uint64{&pair.Before, &pair.After}[i] }
-		var costs []*profile.Cost
-		costs, *side(&d.Total) = options.costs(p, p.CallTree(profile.ByName), 0)
-		for _, cost := range costs {
-			if byName[cost.Name] == nil {
-				byName[cost.Name] = &Change{Name: cost.Name}
-				d.Functions = append(d.Functions, byName[cost.Name])
-			}
-			*side(&byName[cost.Name].Self), *side(&byName[cost.Name].Total) = cost.Self, cost.Total
-		}
-	}
-	rate := func(p *Pair) {
-		p.Change = 100 * (float64(p.After) - float64(p.Before)) / float64(max(d.Total.Before, 1))
-	}
-	rate(&d.Total)
+	d.Total = Pair{Before: options.total(before.Events[0]), After: options.total(after.Events[0])}
+	d.setChange(&d.Total)
 	d.Withheld = WhyNotByFunction(before, after, options)
 	if d.Withheld != "" {
-		d.Functions = []*Change{}
-	} else {
-		d.Inlining = profile.UnevenInlining(before, after)
+		return d, nil
 	}
+	d.Inlining = profile.UnevenInlining(before, after)
+	d.Functions = pairFunctions(before, after, options)
 	for _, f := range d.Functions {
-		rate(&f.Self)
-		rate(&f.Total)
+		d.setChange(&f.Self)
+		d.setChange(&f.Total)
 	}
-	slices.SortFunc(d.Functions, func(a, b *Change) int {
-		return cmp.Or(cmp.Compare(math.Abs(b.Self.Change), math.Abs(a.Self.Change)), cmp.Compare(math.Abs(b.Total.Change), math.Abs(a.Total.Change)), strings.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(d.Functions, greaterChangeFirst)
 	return d, nil
+}
+
+// pairFunctions returns each function's weights, in no order.
+func pairFunctions(before, after *profile.Profile, options Options) []*Change {
+	before, after = profile.Match(before, after)
+	byName := map[string]*Change{}
+	changeOf := func(name string) *Change {
+		if byName[name] == nil {
+			byName[name] = &Change{Name: name}
+		}
+		return byName[name]
+	}
+	for _, cost := range options.costs(before, before.CallTree(profile.ByName), 0) {
+		change := changeOf(cost.Name)
+		change.Self.Before = cost.Self
+		change.Total.Before = cost.Total
+	}
+	for _, cost := range options.costs(after, after.CallTree(profile.ByName), 0) {
+		change := changeOf(cost.Name)
+		change.Self.After = cost.Self
+		change.Total.After = cost.Total
+	}
+	return slices.Collect(maps.Values(byName))
+}
+
+// percent returns a weight as a percentage of the total before.
+func (d *Diff) percent(weight float64) float64 { return 100 * weight / float64(max(d.Total.Before, 1)) }
+
+func (d *Diff) setChange(p *Pair) { p.Change = d.percent(float64(p.After) - float64(p.Before)) }
+
+func greaterChangeFirst(a, b *Change) int {
+	return cmp.Or(
+		cmp.Compare(math.Abs(b.Self.Change), math.Abs(a.Self.Change)),
+		cmp.Compare(math.Abs(b.Total.Change), math.Abs(a.Total.Change)),
+		strings.Compare(a.Name, b.Name),
+	)
 }
 
 // Worst returns what grew most: the whole, or one function's self cost.
@@ -108,10 +128,13 @@ func (d *Diff) Text(w io.Writer, top int) error {
 	if d.Inlining != "" {
 		fmt.Fprintf(out, "%s.\n", text.Printable(d.Inlining))
 	}
-	fmt.Fprint(out, "All figures are shares of the total before.\n\n  before    after   change  with callees  function\n")
-	share := func(weight uint64) float64 { return 100 * float64(weight) / float64(max(d.Total.Before, 1)) }
-	for _, f := range d.Functions[:min(cmp.Or(top, len(d.Functions)), len(d.Functions))] {
-		fmt.Fprintf(out, "%7.2f%% %7.2f%% %+7.2f%% %+12.2f%%  %s\n", share(f.Self.Before), share(f.Self.After), f.Self.Change, f.Total.Change, text.Printable(f.Name))
+	fmt.Fprint(out, "All figures are shares of the total before.\n\n")
+	fmt.Fprint(out, "  before    after   change  with callees  function\n")
+	for _, f := range firstRows(d.Functions, top) {
+		before := d.percent(float64(f.Self.Before))
+		after := d.percent(float64(f.Self.After))
+		fmt.Fprintf(out, "%7.2f%% %7.2f%% %+7.2f%% %+12.2f%%  %s\n",
+			before, after, f.Self.Change, f.Total.Change, text.Printable(f.Name))
 	}
 	return out.Flush()
 }

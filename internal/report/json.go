@@ -49,7 +49,7 @@ type module struct {
 	Files      []string `json:"files,omitempty"`
 }
 
-type label struct {
+type place struct {
 	Name   string `json:"name"`
 	Module string `json:"module"`
 	File   string `json:"file,omitempty"`
@@ -57,7 +57,7 @@ type label struct {
 }
 
 type function struct {
-	label
+	place
 	Shared  bool   `json:"shared,omitempty"`
 	Self    uint64 `json:"self"`
 	Total   uint64 `json:"total"`
@@ -66,7 +66,7 @@ type function struct {
 }
 
 type call struct {
-	label
+	place
 	Weight uint64 `json:"weight"`
 }
 
@@ -74,25 +74,52 @@ type call struct {
 func JSON(w io.Writer, p *profile.Profile, options Options) error {
 	q := options.quality(p, 0)
 	d := document{
-		Lost: p.Lost, Throttled: p.Throttled, Stacks: map[string]int{profile.Complete.String(): 0},
-		Events: []event{}, Findings: findings(p, q), Modules: modules(p, q), Functions: []function{},
+		Lost:      p.Lost,
+		Throttled: p.Throttled,
+		Stacks:    map[string]int{profile.Complete.String(): 0},
+		Events:    []event{},
+		Findings:  findings(p, q),
+		Modules:   modules(p, q),
+		Functions: []function{},
 	}
 	d.countStacks(p)
-	tree, shared := options.tree(p), sharedFunctions(p)
+	tree := options.tree(p)
+	shared := sharedFunctions(p)
 	for id, e := range p.Events {
-		d.Events = append(d.Events, event{Name: e.Name, Unit: e.Unit, Samples: e.Samples, Weight: e.Weight})
-		list := &d.Events[id].Functions
+		entry := event{Name: e.Name, Unit: e.Unit, Samples: e.Samples, Weight: e.Weight}
+		rows := functions(options.costs(p, tree, id), shared)
 		if id == 0 {
-			list = &d.Functions
+			d.Functions = rows
 		} else {
-			d.Events[id].Findings = findings(p, options.quality(p, id))
+			entry.Functions = rows
+			entry.Findings = findings(p, options.quality(p, id))
 		}
-		costs, _ := options.costs(p, tree, id)
-		for _, cost := range costs {
-			*list = append(*list, function{label(cost.Place), shared[profile.ByFunction(cost.Place)], cost.Self, cost.Total, calls(cost.Callers), calls(cost.Callees)})
-		}
+		d.Events = append(d.Events, entry)
 	}
 	return writeJSON(w, d)
+}
+
+func functions(costs []*profile.Cost, shared map[profile.Place]bool) []function {
+	list := make([]function, len(costs))
+	for i, cost := range costs {
+		list[i] = function{
+			place:   place(cost.Place),
+			Shared:  shared[profile.ByFunction(cost.Place)],
+			Self:    cost.Self,
+			Total:   cost.Total,
+			Callers: calls(cost.Callers),
+			Callees: calls(cost.Callees),
+		}
+	}
+	return list
+}
+
+func calls(list []profile.Call) []call {
+	out := make([]call, len(list))
+	for i, c := range list {
+		out[i] = call{place(c.Other.Place), c.Weight}
+	}
+	return out
 }
 
 func findings(p *profile.Profile, q quality.Report) []finding {
@@ -142,12 +169,4 @@ func writeJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
-}
-
-func calls(list []profile.Call) []call {
-	out := make([]call, len(list))
-	for i, c := range list {
-		out[i] = call{label(c.Other.Place), c.Weight}
-	}
-	return out
 }

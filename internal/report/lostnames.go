@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
@@ -41,20 +42,31 @@ func namings(p *profile.Profile) []naming {
 	return byModule
 }
 
+// counterparts returns, by name, the module that another profile's module of that name is held against.
+// Of several, it is the best named. For generated code it is the worst named: each process has its own,
+// and one without a list is no loss if this side has such too.
+func counterparts(p *profile.Profile, named []naming) map[string]int {
+	byName := map[string]int{}
+	for id, m := range p.Modules {
+		chosen, seen := byName[m.Name]
+		replaces := named[id] > named[chosen]
+		if m.Kind == profile.Generated {
+			replaces = named[id] <= named[chosen]
+		}
+		if !seen || replaces {
+			byName[m.Name] = id
+		}
+	}
+	return byName
+}
+
 // modulesNamedLess reports, by module, whether p has fewer of its names than the other profile has.
 func modulesNamedLess(p, other *profile.Profile) []bool {
 	ours, theirs := namings(p), namings(other)
-	best := map[string]int{} // the other's module of each name that counts
-	for id, m := range other.Modules {
-		known, seen := best[m.Name]
-		// Each process has generated code of its own, and one without a list is no loss if the other side has such too.
-		if !seen || (theirs[id] > theirs[known]) != (m.Kind == profile.Generated) {
-			best[m.Name] = id
-		}
-	}
+	byName := counterparts(other, theirs)
 	less := make([]bool, len(p.Modules))
 	for id, m := range p.Modules {
-		if counterpart, ok := best[m.Name]; ok {
+		if counterpart, ok := byName[m.Name]; ok {
 			less[id] = ours[id] < theirs[counterpart] && !sameFiles(m, other.Modules[counterpart])
 		} else { // the other may have the same code under another file name
 			less[id] = ours[id] == namesNone && len(m.Files) == 0
@@ -67,45 +79,45 @@ func sameFiles(a, b profile.Module) bool {
 	return len(a.ID) > 0 && bytes.Equal(a.ID, b.ID) && a.Status == b.Status && a.Reason == b.Reason
 }
 
+// blameStacks returns, by stack, the module in which it lacks a name that the other profile has, or NoModule.
+func blameStacks(p, other *profile.Profile) []profile.ModuleID {
+	namedLess := modulesNamedLess(p, other)
+	named := namings(p)
+	// A caller counts only if its whole module is unnamed: a stripped C library has an unnamed frame in every stack.
+	asCallers := slices.Repeat([]profile.ModuleID{profile.NoModule}, p.Stacks.Len())
+	blamed := slices.Clone(asCallers)
+	for stack := 1; stack < len(blamed); stack++ {
+		callers, innermost := p.Stacks.Pop(profile.StackID(stack))
+		asCallers[stack] = asCallers[callers]
+		blamed[stack] = asCallers[callers]
+		frame := &p.Frames[innermost]
+		if frame.Module == profile.NoModule || !namedLess[frame.Module] || len(frame.Lines) > 0 {
+			continue
+		}
+		blamed[stack] = frame.Module
+		if named[frame.Module] == namesNone {
+			asCallers[stack] = frame.Module
+		}
+	}
+	return blamed
+}
+
 // lostNames says which names p lacks that the other profile has, or returns "" if they are too few to matter.
 func lostNames(p, other *profile.Profile, measure profile.Measure) string {
-	less, named := modulesNamedLess(p, other), namings(p)
-	lostIn := func(id profile.FrameID) profile.ModuleID {
-		if frame := &p.Frames[id]; frame.Module != profile.NoModule && less[frame.Module] && len(frame.Lines) == 0 {
-			return frame.Module
-		}
-		return profile.NoModule
-	}
-	// A caller counts only if its whole module is unnamed: a stripped C library has an unnamed frame in every stack.
-	lostCaller := make([]profile.ModuleID, p.Stacks.Len())
-	lostCaller[0] = profile.NoModule
-	for stack := 1; stack < len(lostCaller); stack++ {
-		callers, frame := p.Stacks.Pop(profile.StackID(stack))
-		lostCaller[stack] = lostCaller[callers]
-		if module := lostIn(frame); module != profile.NoModule && named[module] == namesNone {
-			lostCaller[stack] = module
-		}
-	}
-
+	blamed := blameStacks(p, other)
 	var total, lost uint64
 	byModule := make([]uint64, len(p.Modules))
 	heaviest := 0
 	for i := range p.Samples {
 		s := &p.Samples[i]
-		total += measure.Of(s)
-		if s.Stack == 0 {
-			continue
-		}
-		_, innermost := p.Stacks.Pop(s.Stack)
-		module := lostIn(innermost)
-		if module == profile.NoModule {
-			module = lostCaller[s.Stack]
-		}
+		weight := measure.Of(s)
+		total += weight
+		module := blamed[s.Stack]
 		if module == profile.NoModule {
 			continue
 		}
-		lost += measure.Of(s)
-		byModule[module] += measure.Of(s)
+		lost += weight
+		byModule[module] += weight
 		if byModule[module] > byModule[heaviest] {
 			heaviest = int(module)
 		}
@@ -124,7 +136,7 @@ func lostNames(p, other *profile.Profile, measure profile.Measure) string {
 
 // WhyNotByFunction says why two profiles can be compared only by their totals, or returns "".
 func WhyNotByFunction(before, after *profile.Profile, options Options) string {
-	measure := profile.Measure{Count: options.Count}
+	measure := options.measure(0)
 	if lost := lostNames(before, after, measure); lost != "" {
 		return "functions cannot be matched with the profile before, as " + lost
 	}

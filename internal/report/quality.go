@@ -14,7 +14,7 @@ import (
 const maxFindings = 25
 
 func (o Options) quality(p *profile.Profile, event int) quality.Report {
-	return quality.By(p, profile.Measure{Event: profile.EventID(event), Count: o.Count})
+	return quality.By(p, o.measure(event))
 }
 
 // Completeness says what share of the stacks reach their root, and how many more only by inference.
@@ -37,16 +37,17 @@ func Completeness(q quality.Report) string {
 func Summary(q quality.Report) string { return summary(q, "") }
 
 // summary has room for words that say which event is meant.
-func summary(q quality.Report, which string) string {
+func summary(q quality.Report, eventNote string) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "Quality: %s%s.\n", Completeness(q), which)
+	fmt.Fprintf(&out, "Quality: %s%s.\n", Completeness(q), eventNote)
 	weighty := slices.DeleteFunc(slices.Clone(q.Findings), func(f quality.Finding) bool { return f.Trifle })
-	shown := weighty[:min(len(weighty), maxFindings)]
+	shown := firstRows(weighty, maxFindings)
 	for _, finding := range shown {
 		fmt.Fprintf(&out, "  - %s\n", text.Printable(finding.String()))
 	}
 	const seeJSON = "stackloom report --json lists them"
-	switch rest := len(q.Findings) - len(shown); {
+	rest := len(q.Findings) - len(shown)
+	switch {
 	case len(shown) < len(weighty):
 		fmt.Fprintf(&out, "  - and %d more: %s\n", rest, seeJSON)
 	case rest == 1:
@@ -64,24 +65,24 @@ func (o Options) summaries(p *profile.Profile) string {
 	}
 	var out strings.Builder
 	told := map[string]bool{}
-	isNoNews := func(f quality.Finding) bool { return f.Trifle || told[gist(f)] }
+	addsNothing := func(f quality.Finding) bool { return f.Trifle || told[withoutShare(f)] }
 	for id, event := range p.Events {
 		q := o.quality(p, id)
 		if id > 0 {
-			q.Findings = slices.DeleteFunc(q.Findings, isNoNews)
+			q.Findings = slices.DeleteFunc(q.Findings, addsNothing)
 		}
 		if id == 0 || len(q.Findings) > 0 {
 			out.WriteString(summary(q, " ("+text.Printable(event.Name)+")"))
 		}
 		for _, f := range q.Findings {
-			told[gist(f)] = !f.Trifle
+			told[withoutShare(f)] = !f.Trifle
 		}
 	}
 	return out.String()
 }
 
-// gist is what a finding says, without the share that it starts with.
-func gist(f quality.Finding) string {
+// withoutShare returns what a finding says after the share that it starts with.
+func withoutShare(f quality.Finding) string {
 	if f.Samples == 0 && f.Weight == 0 {
 		return f.String()
 	}
