@@ -73,8 +73,10 @@ func (e *pprofEncoder) addFunctions() {
 		starts = append(starts, uint32(len(ids)))
 	}
 	incomplete := e.addFunction(pprofFunction{name: e.intern(profile.IncompleteName)})
-	e.lineFunctions = append(ids, incomplete)
-	e.firstLines = append(starts, uint32(len(e.lineFunctions)))
+	ids = append(ids, incomplete)
+	starts = append(starts, uint32(len(ids)))
+	e.lineFunctions = ids
+	e.firstLines = starts
 }
 
 // addFunction returns the new function's id.

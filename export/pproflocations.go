@@ -3,6 +3,7 @@ package export
 import (
 	"encoding/hex"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/stackloom/stackloom/profile"
@@ -27,7 +28,7 @@ func (e *pprofEncoder) addMappings() {
 			others = append(others, profile.ModuleID(id))
 		}
 	}
-	e.mappedModules = append(programs, others...)
+	e.mappedModules = slices.Concat(programs, others)
 	e.mappings = make([]pprofMapping, len(e.Modules))
 	ranges := usedRanges(e.Profile)
 	for index, id := range e.mappedModules {

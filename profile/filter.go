@@ -20,10 +20,19 @@ func (f *Filter) AdmitsAll() bool {
 
 // AdmitsEvent reports whether the filter selects the event of that name.
 func (f *Filter) AdmitsEvent(name string) bool {
-	plain := func(name string) string { return strings.Replace(strings.ToLower(name), "cpu-cycles", "cycles", 1) }
-	rest, found := strings.CutPrefix(plain(name), plain(f.Event))
-	modifiers, separated := strings.CutPrefix(rest, ":")
-	return f.Event == "" || found && (rest == "" || separated && strings.Trim(modifiers, "ukhigpsdweb") == "")
+	const perfModifiers = "ukhigpsdweb"
+	name = usualEventName(name)
+	wanted := usualEventName(f.Event)
+	if wanted == "" || name == wanted {
+		return true
+	}
+	modifiers, found := strings.CutPrefix(name, wanted+":")
+	return found && strings.Trim(modifiers, perfModifiers) == ""
+}
+
+// usualEventName gives the spellings of one event one name.
+func usualEventName(name string) string {
+	return strings.Replace(strings.ToLower(name), "cpu-cycles", "cycles", 1)
 }
 
 // Admits reports whether the filter selects an event, by its name or by the one that AddEvent may give it.

@@ -46,8 +46,13 @@ var operations = map[string]operation{
 	},
 }
 
-// spellOut prints all of a profile, with its private tables.
-func spellOut(p *profile.Profile) string { return fmt.Sprintf("%#v", *p) }
+// spellOut prints all of a profile, with its private tables. It includes the room after the tables
+// that operations add to, as two results that appended there would overwrite each other.
+func spellOut(p *profile.Profile) string {
+	return fmt.Sprintf("%#v", []any{*p, roomAfter(p.Events), roomAfter(p.Functions), roomAfter(p.Frames)})
+}
+
+func roomAfter[T any](table []T) []T { return table[len(table):cap(table)] }
 
 // Results share tables with their inputs, so the operations also run on each other's results.
 func TestOperationsLeaveTheirInputAsItWas(t *testing.T) {
@@ -175,6 +180,16 @@ func TestSelectKeepsWhatTheFilterAdmits(t *testing.T) {
 		part := p.Select(profile.Filter{Event: "faults", TIDs: []int32{1, 3}, From: from, To: to})
 		expectEqual(t, "samples", describeSamples(p, want), describeSamples(part, part.Samples))
 		expectTotalsOfSamples(t, part)
+	}
+}
+
+func TestAnEventIsSelectedWithOrWithoutItsModifiers(t *testing.T) {
+	filter := profile.Filter{Event: "cycles"}
+	for name, want := range map[string]bool{
+		"cycles": true, "cycles:uP": true, "CPU-cycles:k": true,
+		"cycles-t": false, "cycles:other": false, "ref-cycles": false,
+	} {
+		expectEqual(t, name, want, filter.AdmitsEvent(name))
 	}
 }
 
