@@ -12,77 +12,118 @@ import (
 // so a frame's colour always compares the whole recordings.
 
 // counterpart returns the other profile's event that is compared with an event of this one.
-func (v *shown) counterpart(event profile.EventID) (profile.EventID, bool) {
-	if v.other == nil || event == 0 { // the command has checked that the first events go together
-		return 0, v.other != nil
+func (v *shownProfile) counterpart(event profile.EventID) (profile.EventID, bool) {
+	if v.other == nil {
+		return 0, false
+	}
+	if event == 0 { // the command has checked that the first events go together
+		return 0, true
 	}
 	at := slices.IndexFunc(v.other.Events, func(e profile.Event) bool { return e.Name == v.Events[event].Name })
 	return profile.EventID(at), at >= 0
 }
 
-// compare returns the weight of each box's path in all of this profile and in all of the other.
-func (v *shown) compare(boxes []flame.Box, q *query) (own, other []uint64) {
-	event, ok := v.counterpart(q.event)
-	if !ok {
-		return nil, nil
-	}
-	paths, ofBox := pathSet{}, make([]int, len(boxes))
-	for i, b := range boxes {
-		s := step{name: v.tree.Places[b.Place].Name}
-		if b.Parent >= 0 {
-			s.from = ofBox[b.Parent]
-		}
-		if paths[s] == 0 {
-			paths[s] = len(paths) + 1
-		}
-		ofBox[i] = paths[s]
-	}
-	ownByPath, otherByPath := paths.weigh(v.whole[q.event](), q.bottomUp), paths.weigh(v.other.whole[event](), q.bottomUp)
-	for _, path := range ofBox {
-		own, other = append(own, ownByPath[path]), append(other, otherByPath[path])
-	}
-	return own, other
-}
-
-// A pathSet numbers paths from 1. They are of names alone, as files and addresses differ between builds.
-type pathSet map[step]int
-
-type step struct {
-	from int
-	name string
-}
-
-func (paths pathSet) weigh(g *profile.Weights, bottomUp bool) []uint64 {
-	weights, ofNode := make([]uint64, len(paths)+1), make([]int, g.Tree.Len())
-	for id := profile.NodeID(1); int(id) < g.Tree.Len(); id++ {
-		if !bottomUp {
-			if parent, label := g.Tree.Node(id); parent == 0 || ofNode[parent] != 0 {
-				ofNode[id] = paths[step{ofNode[parent], g.Tree.Places[label].Name}]
-				weights[ofNode[id]] += g.Totals[id]
-			}
-			continue
-		}
-		for at, path := id, 0; at != 0 && g.Self[id] > 0; {
-			parent, label := g.Tree.Node(at)
-			if path = paths[step{path, g.Tree.Places[label].Name}]; path == 0 {
-				break
-			}
-			at, weights[path] = parent, weights[path]+g.Self[id]
-		}
-	}
-	return weights
-}
-
-// comparison tells the page of the other profile, with the weight of its functions that this one lacks.
-func (v *shown) comparison(own profile.EventID) object {
-	event, ok := v.counterpart(own)
+// compare returns the weight of each box's path in all of this profile and in all of the other,
+// or nil if there is nothing to compare with.
+func (v *shownProfile) compare(boxes []flame.Box, q *query) [][2]int64 {
+	otherEvent, ok := v.counterpart(q.event)
 	if !ok {
 		return nil
 	}
-	here, there, names := v.whole[own](), v.other.whole[event](), map[string]bool{profile.IncompleteName: true}
-	for _, cost := range here.Costs(noCalls) {
-		names[cost.Name] = true
+	paths := pathSet{}
+	pathOfBox := make([]pathID, len(boxes))
+	for i, b := range boxes {
+		last := step{from: noPath, name: v.tree.Places[b.Place].Name}
+		if b.Parent >= 0 {
+			last.from = pathOfBox[b.Parent]
+		}
+		pathOfBox[i] = paths.add(last)
 	}
-	absent := weightThrough(there, func(l profile.Place) bool { return !names[l.Name] })
-	return object{"event": event, "own": here.Totals[0], "other": there.Totals[0], "absent": absent}
+	weigh := paths.weighTopDown
+	if q.direction == flame.BottomUp {
+		weigh = paths.weighBottomUp
+	}
+	own := weigh(v.byEvent[q.event].weights())
+	other := weigh(v.other.byEvent[otherEvent].weights())
+	compared := make([][2]int64, len(boxes))
+	for i, path := range pathOfBox {
+		compared[i] = [2]int64{int64(own[path]), int64(other[path])}
+	}
+	return compared
+}
+
+// A pathSet numbers paths through a graph. They are of names alone, as files and addresses differ between builds.
+type pathSet map[step]pathID
+
+type pathID int
+
+// noPath is where every path starts, and what a pathSet gives for one that it lacks.
+const noPath pathID = 0
+
+// A step makes a path one name longer.
+type step struct {
+	from pathID
+	name string
+}
+
+func (paths pathSet) add(last step) pathID {
+	if paths[last] == noPath {
+		paths[last] = pathID(len(paths) + 1)
+	}
+	return paths[last]
+}
+
+// weighTopDown returns, by path, the weight of the stacks that start with it.
+func (paths pathSet) weighTopDown(weights *profile.Weights) []uint64 {
+	tree := weights.Tree
+	byPath := make([]uint64, len(paths)+1)
+	pathOfNode := make([]pathID, tree.Len())
+	for node := profile.NodeID(1); int(node) < tree.Len(); node++ {
+		parent, place := tree.Node(node)
+		if parent != 0 && pathOfNode[parent] == noPath {
+			continue
+		}
+		path := paths[step{pathOfNode[parent], tree.Places[place].Name}]
+		pathOfNode[node] = path
+		byPath[path] += weights.Totals[node]
+	}
+	return byPath
+}
+
+// weighBottomUp returns, by path, the weight of the stacks that start with it when read from their innermost frame.
+func (paths pathSet) weighBottomUp(weights *profile.Weights) []uint64 {
+	tree := weights.Tree
+	byPath := make([]uint64, len(paths)+1)
+	for innermost, weight := range weights.Self {
+		if weight == 0 {
+			continue
+		}
+		path := noPath
+		for node := profile.NodeID(innermost); node != 0; {
+			parent, place := tree.Node(node)
+			path = paths[step{path, tree.Places[place].Name}]
+			if path == noPath {
+				break
+			}
+			byPath[path] += weight
+			node = parent
+		}
+	}
+	return byPath
+}
+
+// comparison tells the page of the other profile, with the weight of its functions that this one lacks.
+func (v *shownProfile) comparison(event profile.EventID) object {
+	otherEvent, ok := v.counterpart(event)
+	if !ok {
+		return nil
+	}
+	own := v.byEvent[event].weights()
+	other := v.other.byEvent[otherEvent].weights()
+	ownNames := map[string]bool{profile.IncompleteName: true}
+	for _, cost := range own.Costs(noCalls) {
+		ownNames[cost.Name] = true
+	}
+	absent := weightThrough(other, func(place profile.Place) bool { return !ownNames[place.Name] })
+	return object{"event": otherEvent, "own": own.Totals[0], "other": other.Totals[0], "absent": absent}
 }

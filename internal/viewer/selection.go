@@ -15,44 +15,54 @@ type selection struct {
 
 func noCalls(int) bool { return false }
 
-// A lineTree is the call tree by source line. Weights by function follow from its, so one pass over the samples gives both.
+// A lineTree is the call tree by source line.
+// Weights by function follow from its weights, so one pass over the samples gives both.
 type lineTree struct {
 	*profile.CallTree
-	coarse []profile.NodeID // by node that samples end in: theirs in the tree by function
+	functionNodes []profile.NodeID // by node that samples end in: theirs in the tree by function
 }
 
-func (v *shown) newLineTree() lineTree {
+func (v *shownProfile) newLineTree() lineTree {
 	tree := v.CallTree(profile.ByLine)
-	coarse := make([]profile.NodeID, tree.Len())
+	functionNodes := make([]profile.NodeID, tree.Len())
 	for i := range v.Samples {
-		coarse[tree.NodeOf(i)] = v.tree.NodeOf(i)
+		functionNodes[tree.NodeOf(i)] = v.tree.NodeOf(i)
 	}
-	return lineTree{tree, coarse}
+	return lineTree{tree, functionNodes}
 }
 
 // selection keeps the last, as zooming and searching ask about it again.
-func (v *shown) selection(q *query) *selection {
+func (v *shownProfile) selection(q *query) *selection {
+	key := fmt.Sprint(q.event, q.period, q.tracks)
 	v.mu.Lock()
-	if key := fmt.Sprint(q.event, q.from, q.to, q.tracks); key != v.lastKey {
-		v.lastKey, v.selected = key, sync.OnceValue(func() *selection { return v.newSelection(q) })
+	if key != v.lastKey {
+		v.lastKey = key
+		v.lastSelection = sync.OnceValue(func() *selection { return v.newSelection(q) })
 	}
-	selected := v.selected
+	selected := v.lastSelection
 	v.mu.Unlock()
 	return selected()
 }
 
-func (v *shown) newSelection(q *query) *selection {
-	s, byLine := &selection{}, sync.OnceValue(func() []uint64 { return v.weighLines(q) })
-	if len(q.tracks) == 0 && q.from <= v.start && q.to > v.end {
-		s.Weights = v.whole[q.event]()
+func (v *shownProfile) newSelection(q *query) *selection {
+	lineWeights := sync.OnceValue(func() []uint64 { return v.weighLines(q) })
+	s := &selection{}
+	isAll := len(q.tracks) == 0 && q.period.from <= v.start && q.period.to > v.end
+	if isAll {
+		s.Weights = v.byEvent[q.event].weights()
 	} else {
-		self, coarse := make([]uint64, v.tree.Len()), v.lineTree().coarse
-		for node, weight := range byLine() {
-			self[coarse[node]] += weight
-		}
-		s.Weights = v.tree.Weigh(self)
+		s.Weights = v.sumByFunction(lineWeights())
 	}
 	s.costs = sync.OnceValue(func() []*profile.Cost { return s.Costs(noCalls) })
-	s.lineCosts = sync.OnceValue(func() []*profile.Cost { return v.lineTree().Weigh(byLine()).Costs(noCalls) })
+	s.lineCosts = sync.OnceValue(func() []*profile.Cost { return v.lineTree().Weigh(lineWeights()).Costs(noCalls) })
 	return s
+}
+
+func (v *shownProfile) sumByFunction(lineWeights []uint64) *profile.Weights {
+	functionNodes := v.lineTree().functionNodes
+	self := make([]uint64, v.tree.Len())
+	for node, weight := range lineWeights {
+		self[functionNodes[node]] += weight
+	}
+	return v.tree.Weigh(self)
 }

@@ -39,7 +39,7 @@ type Server struct {
 	http     http.Server
 	title    string
 	progress atomic.Pointer[string]
-	shown    atomic.Pointer[shown]
+	shown    atomic.Pointer[shownProfile]
 }
 
 // Listen starts serving, with nothing to show yet. Port 0 is any.
@@ -56,17 +56,21 @@ func Listen(ctx context.Context, port uint16, title string) (*Server, error) {
 	mux.Handle("GET /", http.FileServerFS(files))
 	mux.HandleFunc("GET /api/progress", s.tellProgress)
 	mux.HandleFunc("GET /api/{question}", s.answer)
-	s.http.ReadHeaderTimeout, s.http.Handler = time.Minute, guard(token, mux)
+	s.http.ReadHeaderTimeout = time.Minute
+	s.http.Handler = guard(token, mux)
 	go func() { _ = s.http.Serve(listener) }() // it ends when closed
 	return s, nil
 }
 
-// guard keeps out other users, by the token, and other sites, by the host name. Any port will do, as ssh may forward it.
+// guard keeps out other users, by the token, and other sites, by the host name.
+// Any port will do, as ssh may forward it.
 func guard(token string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host, _, _ := net.SplitHostPort(r.Host)
 		given, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
-		if !slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, host) || subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 0 {
+		isLoopback := slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, host)
+		hasToken := subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1
+		if !isLoopback || !hasToken {
 			http.Error(w, "Use the address that stackloom printed.", http.StatusForbidden)
 			return
 		}
@@ -80,7 +84,7 @@ func guard(token string, next http.Handler) http.Handler {
 // Progress sets what the page says while it waits.
 func (s *Server) Progress(text string) { s.progress.Store(&text) }
 
-// Show hands over the profile, which the server may extend.
+// Show hands over a profile, in place of any earlier one.
 func (s *Server) Show(p *profile.Profile, options Options) {
 	if options.Baseline != nil {
 		note := profile.UnevenInlining(options.Baseline, p)
@@ -89,21 +93,27 @@ func (s *Server) Show(p *profile.Profile, options Options) {
 			p.Warnings = slices.Concat(p.Warnings, []string{note})
 		}
 	}
-	v := newShown(p, s.title, options)
+	v := newShownProfile(p, s.title, options)
 	if options.Baseline != nil {
-		v.other = newShown(options.Baseline, options.BaselineTitle, options)
+		v.other = newShownProfile(options.Baseline, options.BaselineTitle, options)
 		v.other.other = v
 	}
 	s.shown.Store(v)
-	go v.wholeLines[v.defaultEvent]() // the first picture does without it, and the first selection should not wait for it
+	// The first picture does without these, and the first selection should not wait for them.
+	go v.byEvent[v.defaultEvent].lineWeights()
 }
 
 // Close stops the server.
 func (s *Server) Close() { _ = s.http.Close() }
 
-var questions = map[string]func(*shown, *query) any{
-	"overview": (*shown).overview, "activity": (*shown).activity, "chart": (*shown).chart,
-	"flame": (*shown).flame, "functions": (*shown).functions, "function": (*shown).function,
+// questions has what the page can ask for at api/NAME.
+var questions = map[string]func(*shownProfile, *query) any{
+	"overview":  (*shownProfile).overview,
+	"activity":  (*shownProfile).activity,
+	"chart":     (*shownProfile).chart,
+	"flame":     (*shownProfile).flame,
+	"functions": (*shownProfile).functions,
+	"function":  (*shownProfile).function,
 }
 
 func (s *Server) tellProgress(w http.ResponseWriter, _ *http.Request) {
@@ -117,7 +127,8 @@ func (s *Server) tellProgress(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
-	v, ask := s.shown.Load(), questions[r.PathValue("question")]
+	v := s.shown.Load()
+	ask := questions[r.PathValue("question")]
 	if v == nil || ask == nil {
 		http.NotFound(w, r)
 		return
@@ -139,4 +150,5 @@ func reply(w http.ResponseWriter, answer any) {
 	_ = json.NewEncoder(w).Encode(answer) // the page may have moved on
 }
 
+// An object is one of JSON.
 type object = map[string]any

@@ -1,159 +1,108 @@
 package viewer
 
 import (
-	"math"
-	"net/url"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
-	"github.com/stackloom/stackloom/internal/report"
-	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
 )
 
-// shown is a profile with the tables that answer the page quickly.
-type shown struct {
+// A shownProfile is a profile with the tables that answer the page quickly.
+// Those that are functions are worked out when they are first needed.
+type shownProfile struct {
 	*profile.Profile
 	Options
 	title        string
-	start, end   int64
+	start, end   int64 // the first and the last time of any sample
 	blocks       []period
 	defaultEvent profile.EventID
 	hasSleeps    bool
-	quality      []func() quality.Report // by event
+	byEvent      []eventTables
 
-	tree         *profile.CallTree
+	tree         *profile.CallTree // by function
 	lineTree     func() lineTree
 	timelineTree func() timelineTree
-	inferred     []bool // by node: in most of its samples
-	kinds        map[string]profile.Kind
-	tracks       []func() []track          // by event
-	whole        []func() *profile.Weights // by event
-	wholeLines   []func() []uint64         // by event
-	other        *shown                    // with which this is compared, or nil
+	inferred     []bool                  // by node: in most of its samples
+	kinds        map[string]profile.Kind // by the name of a module
+	other        *shownProfile           // with which this is compared, or nil
 
-	mu       sync.Mutex
-	lastKey  string
-	selected func() *selection
+	mu            sync.Mutex
+	lastKey       string
+	lastSelection func() *selection
 }
 
-func newShown(p *profile.Profile, title string, options Options) *shown {
-	v := &shown{Profile: p, Options: options, title: title, start: math.MaxInt64, end: math.MinInt64, kinds: map[string]profile.Kind{}}
-	if withWall, wall, err := p.WithWallClock(); err == nil {
-		p = withWall
-		v.Profile = p
-		if v.hasSleeps = true; options.Baseline == nil {
-			v.defaultEvent = wall
-		}
-	}
-	if len(p.Samples) == 0 {
-		p.Events, v.start, v.end = append(p.Events, profile.Event{Name: "samples"}), 0, 0
-	}
-	for event := range p.Events {
-		v.tracks = append(v.tracks, sync.OnceValue(func() []track { return v.listTracks(profile.EventID(event)) }))
-		v.whole = append(v.whole, sync.OnceValue(func() *profile.Weights {
-			return p.Weigh(v.tree, profile.Measure{Event: profile.EventID(event), Count: v.Count})
-		}))
-		v.quality = append(v.quality, sync.OnceValue(func() quality.Report {
-			return quality.By(p, profile.Measure{Event: profile.EventID(event), Count: v.Count})
-		}))
-		v.wholeLines = append(v.wholeLines, sync.OnceValue(func() []uint64 { return v.weigh(profile.EventID(event), nil, period{v.start, v.end + 1}) }))
+// eventTables are about all the samples of one event.
+type eventTables struct {
+	quality     func() quality.Report
+	tracks      func() []track
+	weights     func() *profile.Weights // in the tree by function
+	lineWeights func() []uint64         // by node of the line tree
+}
+
+func newShownProfile(p *profile.Profile, title string, options Options) *shownProfile {
+	v := &shownProfile{Profile: p, Options: options, title: title, kinds: map[string]profile.Kind{}}
+	v.addEvents()
+	for event := range v.Events {
+		v.byEvent = append(v.byEvent, v.newEventTables(profile.EventID(event)))
 	}
 	v.lineTree = sync.OnceValue(v.newLineTree)
 	v.timelineTree = sync.OnceValue(v.newTimelineTree)
-	var others sync.WaitGroup
-	others.Go(func() {
-		v.tracks[v.defaultEvent]()
-		v.quality[v.defaultEvent]()
-		v.blocks = listBlocks(p.Samples)
-		for _, b := range v.blocks {
-			v.start, v.end = min(v.start, b.from), max(v.end, b.to-1)
-		}
+
+	// The first picture needs all that follows. The tree is built while the rest is worked out.
+	var rest sync.WaitGroup
+	rest.Go(func() {
+		v.byEvent[v.defaultEvent].tracks()
+		v.byEvent[v.defaultEvent].quality()
+		v.indexTimes()
 	})
-	v.tree = p.CallTree(profile.ByFunction)
+	v.tree = v.CallTree(profile.ByFunction)
 	v.inferred = v.tree.MostlyInferred()
-	for _, m := range p.Modules {
+	for _, m := range v.Modules {
 		v.kinds[m.Name] = m.Kind
 	}
-	others.Wait()
+	rest.Wait()
 	return v
 }
 
-// A query is what the page asks about. Its times are on the recording's clock.
-type query struct {
-	event        profile.EventID
-	from, to     int64
-	tracks, path []int
-	width, item  int
-	processes    []int // each as one of its tracks
-	top, bottom  int   // the rows of a picture or table that are wanted
-	search       string
-	bottomUp     bool
-	byTotal      bool
+// addEvents adds the wall clock if sleeps are known, and gives an empty profile an event for the page to ask about.
+func (v *shownProfile) addEvents() {
+	if withWallClock, wallClock, err := v.WithWallClock(); err == nil {
+		v.Profile = withWallClock
+		v.hasSleeps = true
+		if v.Baseline == nil {
+			v.defaultEvent = wallClock
+		}
+	}
+	if len(v.Samples) == 0 {
+		withEvent := *v.Profile
+		withEvent.Events = slices.Concat(v.Events, []profile.Event{{Name: "samples"}})
+		v.Profile = &withEvent
+	}
 }
 
-func (v *shown) parse(values url.Values) *query {
-	number := func(key string, otherwise, least, most float64) float64 {
-		if n, err := strconv.ParseFloat(values.Get(key), 64); err == nil && !math.IsNaN(n) {
-			return min(max(n, least), most)
-		}
-		return otherwise
-	}
-	list := func(key string) (numbers []int) {
-		for digits := range strings.SplitSeq(values.Get(key), ".") {
-			if n, err := strconv.Atoi(digits); err == nil && n >= 0 {
-				numbers = append(numbers, n)
-			}
-		}
-		return numbers
-	}
-	const far, widest = 1e18, 8192
-	q := &query{
-		event: profile.EventID(number("event", float64(v.defaultEvent), 0, float64(len(v.Events)-1))),
-		from:  v.start + int64(number("from", 0, -far, far)), to: v.start + int64(number("to", far, -far, far)),
-		top: int(number("top", 0, 0, math.MaxInt32)), bottom: int(number("bottom", math.MaxInt32, 0, math.MaxInt32)),
-		tracks: list("threads"), processes: list("processes"), path: list("path"), width: int(number("width", 1000, 1, widest)), item: int(number("item", 0, 0, math.MaxInt32)),
-		search: strings.ToLower(values.Get("search")), bottomUp: values.Get("tab") == "bottomup", byTotal: values.Get("sort") == "total",
-	}
-	unknown := func(n int) bool { return n >= len(v.tracks[q.event]()) }
-	q.to, q.tracks, q.processes = max(q.to, q.from+1), slices.DeleteFunc(q.tracks, unknown), slices.DeleteFunc(q.processes, unknown)
-	return q
+func (v *shownProfile) measure(event profile.EventID) profile.Measure {
+	return profile.Measure{Event: event, Count: v.Count}
 }
 
-func (v *shown) overview(q *query) any {
-	quality := v.quality[q.event]()
-	events, threads, findings, modules, losses := []object{}, []object{}, []object{}, []object{}, []int64{}
-	for _, e := range v.Events {
-		events = append(events, object{"name": text.Printable(e.Name), "timed": e.Unit == "nanoseconds" && !v.Count})
+func (v *shownProfile) newEventTables(event profile.EventID) eventTables {
+	return eventTables{
+		quality:     sync.OnceValue(func() quality.Report { return quality.By(v.Profile, v.measure(event)) }),
+		tracks:      sync.OnceValue(func() []track { return v.listTracks(event) }),
+		weights:     sync.OnceValue(func() *profile.Weights { return v.Weigh(v.tree, v.measure(event)) }),
+		lineWeights: sync.OnceValue(func() []uint64 { return v.weighPeriods(event, nil, period{v.start, v.end + 1}) }),
 	}
-	for _, t := range v.tracks[q.event]() {
-		threads = append(threads, object{"pid": t.PID, "tid": t.TID, "name": text.Printable(t.Name), "samples": t.count(0, len(t.Samples))})
+}
+
+func (v *shownProfile) indexTimes() {
+	v.blocks = listBlocks(v.Samples)
+	if len(v.blocks) == 0 {
+		return
 	}
-	for _, f := range quality.Findings {
-		findings = append(findings, object{
-			"cause": text.Printable(f.Cause), "remedy": text.Printable(f.Remedy), "trifle": f.Trifle,
-		})
+	all := v.blocks[0]
+	for _, block := range v.blocks {
+		all = all.including(block)
 	}
-	remedies := report.ModuleRemedies(v.Profile, quality)
-	for id, m := range v.Modules {
-		status := m.Status.String()
-		if m.Unverified {
-			status += ", unverified"
-		}
-		modules = append(modules, object{
-			"path": text.Printable(m.Path), "status": status,
-			"reason": text.Printable(m.Reason), "remedy": text.Printable(remedies[id]),
-		})
-	}
-	for i := 0; i < len(v.LossTimes); i += len(v.LossTimes)/2000 + 1 {
-		losses = append(losses, v.LossTimes[i]-v.start)
-	}
-	return object{
-		"title": text.Printable(v.title), "event": q.event, "events": events, "threads": threads, "duration": v.end - v.start, "interval": v.Interval(q.event),
-		"completeness": report.Completeness(quality), "findings": findings, "modules": modules, "losses": losses,
-		"hasSides": v.other != nil, "comparison": v.comparison(q.event),
-	}
+	v.start = all.from
+	v.end = all.to - 1
 }

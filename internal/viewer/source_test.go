@@ -21,7 +21,7 @@ func detailsOfFile(sysroot, path string) string {
 		Frames:    []profile.Frame{{Module: profile.NoModule, Lines: []profile.Line{{File: path, Line: 1}}}},
 	}
 	p.Samples = []profile.Sample{{Weight: 1, Stack: p.Stacks.Push(0, 0)}}
-	return fmt.Sprint(answerTo(newShown(p, "", Options{Sysroot: sysroot}), "function", "item=0"))
+	return fmt.Sprint(answerTo(newShownProfile(p, "", Options{Sysroot: sysroot}), "function", "item=0"))
 }
 
 const marker = "the-contents"

@@ -13,7 +13,7 @@ func TestASampleCountsForAllThatItStandsFor(t *testing.T) {
 		Threads: make([]profile.Thread, 1),
 		Samples: []profile.Sample{{Weight: 1, Repeats: 999}, {Time: 1, Weight: 1}, {Time: 15, Weight: 1, Repeats: 9}},
 	}
-	v := newShown(p, "", Options{})
+	v := newShownProfile(p, "", Options{})
 	if got := fmt.Sprint(answerTo(v, "activity", "to=20&width=2&threads=0")); got != "[[1001 10]]" {
 		t.Errorf("the activity is %s", got)
 	}

@@ -8,81 +8,103 @@ import (
 	"github.com/stackloom/stackloom/profile"
 )
 
-// A period is the time from one moment up to another, which it excludes.
-type period struct{ from, to int64 }
-
-func (p period) meets(other period) bool { return p.from < other.to && other.from < p.to }
-
 const blockSize = 1 << 14
 
 // listBlocks returns the period of each blockSize samples, so that those outside a selection need not be read.
 func listBlocks(samples []profile.Sample) (blocks []period) {
 	for some := range slices.Chunk(samples, blockSize) {
-		b := period{math.MaxInt64, math.MinInt64}
+		block := period{math.MaxInt64, math.MinInt64}
 		for i := range some {
-			b = period{min(b.from, some[i].Time), max(b.to, some[i].End()+1)}
+			block = block.including(period{some[i].Time, some[i].End() + 1})
 		}
-		blocks = append(blocks, b)
+		blocks = append(blocks, block)
 	}
 	return blocks
 }
 
 // weighLines returns a selection's weights by node of the line tree. Reading samples is what
 // takes the time, so a long period is weighed as the whole less what is outside it.
-func (v *shown) weighLines(q *query) []uint64 {
-	selected, met := period{q.from, q.to}, 0
-	for _, b := range v.blocks {
-		if b.meets(selected) {
-			met++
+func (v *shownProfile) weighLines(q *query) []uint64 {
+	blocksMet := 0
+	for _, block := range v.blocks {
+		if block.meets(q.period) {
+			blocksMet++
 		}
 	}
-	if len(q.tracks) > 0 || met <= len(v.blocks)/2 {
-		return v.weigh(q.event, q.tracks, selected)
+	if len(q.tracks) > 0 || blocksMet <= len(v.blocks)/2 {
+		return v.weighPeriods(q.event, q.tracks, q.period)
 	}
-	weights := v.weigh(q.event, nil, period{v.start, q.from}, period{q.to, v.end + 1})
-	for node, whole := range v.wholeLines[q.event]() {
+	before := period{v.start, q.period.from}
+	after := period{q.period.to, v.end + 1}
+	weights := v.weighPeriods(q.event, nil, before, after)
+	for node, whole := range v.byEvent[q.event].lineWeights() {
 		weights[node] = whole - weights[node]
 	}
 	return weights
 }
 
-// weigh takes no tracks to mean all.
-func (v *shown) weigh(event profile.EventID, tracks []int, periods ...period) []uint64 {
-	tree, wanted := v.lineTree(), slices.Repeat([]bool{len(tracks) == 0}, len(v.Threads))
-	for _, n := range tracks {
-		for _, thread := range v.tracks[event]()[n].Threads {
-			wanted[thread] = true
-		}
-	}
-	measure := profile.Measure{Event: event, Count: v.Count}
-	add := func(self []uint64, first int, p period) {
-		samples := v.Samples[first:min(first+blockSize, len(v.Samples))]
-		for i := range samples {
-			switch s := &samples[i]; {
-			case s.Time >= p.to || s.Event != event || !wanted[s.Thread]:
-			case s.Flags&(profile.Asleep|profile.Between) != 0 && !measure.Count:
-				self[tree.NodeOf(first+i)] += uint64(max(min(s.End(), p.to)-max(s.Time, p.from), 0))
-			case s.Time >= p.from:
-				self[tree.NodeOf(first+i)] += measure.Of(s)
-			}
-		}
-	}
-	parts := make([][]uint64, min(workers.Count(), 4))
+// Each goroutine that weighs needs a table as long as the line tree, which then has to be added to the others.
+const mostWeighers = 4
+
+// weighPeriods returns weights by node of the line tree. It takes no tracks to mean all.
+func (v *shownProfile) weighPeriods(event profile.EventID, tracks []int, periods ...period) []uint64 {
+	filter := sampleFilter{measure: v.measure(event), threads: v.threadsOf(event, tracks)}
+	nodes := v.lineTree().Len()
+	parts := make([][]uint64, min(workers.Count(), mostWeighers))
 	_ = workers.Each(len(parts), func(part int) error {
-		parts[part] = make([]uint64, tree.Len())
-		for n := part; n < len(v.blocks); n += len(parts) {
+		parts[part] = make([]uint64, nodes)
+		for block := part; block < len(v.blocks); block += len(parts) {
 			for _, p := range periods {
-				if v.blocks[n].meets(p) {
-					add(parts[part], n*blockSize, p)
+				if v.blocks[block].meets(p) {
+					v.addBlock(parts[part], block, filter, p)
 				}
 			}
 		}
 		return nil
 	})
+	sums := parts[0]
 	for _, part := range parts[1:] {
 		for node, weight := range part {
-			parts[0][node] += weight
+			sums[node] += weight
 		}
 	}
-	return parts[0]
+	return sums
+}
+
+// A sampleFilter says which samples count, and how.
+type sampleFilter struct {
+	measure profile.Measure
+	threads []bool // by ThreadID
+}
+
+// threadsOf reports, by ThreadID, whether a thread is in one of the tracks. It takes no tracks to mean all.
+func (v *shownProfile) threadsOf(event profile.EventID, tracks []int) []bool {
+	wanted := slices.Repeat([]bool{len(tracks) == 0}, len(v.Threads))
+	for _, n := range tracks {
+		for _, thread := range v.byEvent[event].tracks()[n].Threads {
+			wanted[thread] = true
+		}
+	}
+	return wanted
+}
+
+// addBlock adds the weight that a block's samples have in a period.
+func (v *shownProfile) addBlock(weights []uint64, block int, filter sampleFilter, p period) {
+	tree := v.lineTree()
+	first := block * blockSize
+	samples := v.Samples[first:min(first+blockSize, len(v.Samples))]
+	for i := range samples {
+		s := &samples[i]
+		if s.Time >= p.to || s.Event != filter.measure.Event || !filter.threads[s.Thread] {
+			continue
+		}
+		// A sample that stands for a stretch of time counts with the part of it that is in the period.
+		isStretch := s.Flags&(profile.Asleep|profile.Between) != 0
+		switch {
+		case isStretch && !filter.measure.Count:
+			weights[tree.NodeOf(first+i)] += uint64(p.overlap(period{s.Time, s.End()}))
+		case s.Time >= p.from:
+			weights[tree.NodeOf(first+i)] += filter.measure.Of(s)
+		}
+	}
 }

@@ -23,7 +23,7 @@ func TestChartsKeepUnknownAddressesApart(t *testing.T) {
 		stack := p.Stacks.Push(0, profile.FrameID(i))
 		p.Samples = append(p.Samples, profile.Sample{Time: int64(i+1) * 1e6, Weight: 1e6, Stack: stack})
 	}
-	v := newShown(p, "", Options{})
+	v := newShownProfile(p, "", Options{})
 	chart, _ := answerTo(v, "chart", "from=0&to=4000000").(*picture)
 	var drawn, functions []string
 	for _, box := range chart.Boxes {

@@ -1,0 +1,87 @@
+package viewer
+
+import (
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stackloom/stackloom/internal/flame"
+	"github.com/stackloom/stackloom/profile"
+)
+
+// A query is what the page asks about.
+type query struct {
+	event       profile.EventID
+	period      period // on the recording's clock
+	tracks      []int
+	processes   []int // each as one of its tracks
+	path        []int // the places that lead to the box that is zoomed to
+	width       int   // in columns
+	item        int   // the function or the track that is meant
+	top, bottom int   // the rows of a picture or table that are wanted
+	search      string
+	direction   flame.Direction
+	byTotal     bool
+}
+
+// parse never fails: it brings what is out of range into it, and takes the default for what it cannot read.
+func (v *shownProfile) parse(values url.Values) *query {
+	const farthest, usualWidth, widest = 1e18, 1000, 8192
+	given := parameters{values}
+	q := &query{
+		event:   profile.EventID(given.number("event", int64(v.defaultEvent), 0, int64(len(v.Events)-1))),
+		path:    given.list("path"),
+		width:   int(given.number("width", usualWidth, 1, widest)),
+		item:    given.index("item", 0),
+		top:     given.index("top", 0),
+		bottom:  given.index("bottom", math.MaxInt32),
+		search:  strings.ToLower(given.Get("search")),
+		byTotal: given.Get("sort") == "total",
+	}
+	if given.Get("tab") == "bottomup" {
+		q.direction = flame.BottomUp
+	}
+	from := v.start + given.number("from", 0, -farthest, farthest)
+	to := v.start + given.number("to", farthest, -farthest, farthest)
+	q.period = period{from, max(to, from+1)}
+
+	isNoTrack := func(n int) bool { return n >= len(v.byEvent[q.event].tracks()) }
+	q.tracks = slices.DeleteFunc(given.list("threads"), isNoTrack)
+	q.processes = slices.DeleteFunc(given.list("processes"), isNoTrack)
+	return q
+}
+
+// matches reports whether the search finds a place, by a part of its name or all of its module's.
+func (q *query) matches(place profile.Place) bool {
+	if q.search == "" {
+		return false
+	}
+	return strings.Contains(strings.ToLower(place.Name), q.search) || strings.EqualFold(place.Module, q.search)
+}
+
+type parameters struct{ url.Values }
+
+// number also reads fractions and exponents, as JavaScript writes them.
+func (p parameters) number(key string, otherwise, least, most int64) int64 {
+	n, err := strconv.ParseFloat(p.Get(key), 64)
+	if err != nil || math.IsNaN(n) {
+		return otherwise
+	}
+	return int64(min(max(n, float64(least)), float64(most)))
+}
+
+func (p parameters) index(key string, otherwise int64) int {
+	return int(p.number(key, otherwise, 0, math.MaxInt32))
+}
+
+// list reads indexes with dots between them.
+func (p parameters) list(key string) (indexes []int) {
+	for digits := range strings.SplitSeq(p.Get(key), ".") {
+		if n, err := strconv.Atoi(digits); err == nil && n >= 0 {
+			indexes = append(indexes, n)
+		}
+	}
+	return indexes
+}
