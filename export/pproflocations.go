@@ -52,8 +52,8 @@ func usedRanges(p *profile.Profile) []offsetRange {
 	for i := range p.Frames {
 		if frame := &p.Frames[i]; frame.Module != profile.NoModule {
 			used := &ranges[frame.Module]
-			used.start = min(used.start, frame.Offset)
-			used.end = max(used.end, frame.Offset+1)
+			used.start = min(used.start, uint64(frame.Offset))
+			used.end = max(used.end, uint64(frame.Offset)+1)
 		}
 	}
 	return ranges
@@ -104,7 +104,7 @@ func (e *pprofEncoder) appendLocation(m message, index int) message {
 	m, start := m.open(fieldLocation)
 	m = m.number(fieldID, uint64(index+1))
 	m = m.number(fieldMappingID, mapping.id)
-	m = m.number(fieldAddress, frame.Offset+mapping.bias)
+	m = m.number(fieldAddress, uint64(frame.Offset)+mapping.bias)
 	functions := e.functionsAt(index)
 	if len(frame.Lines) == 0 {
 		return m.numbers(fieldLine, uint64(functions[0])).close(start)

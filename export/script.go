@@ -128,7 +128,7 @@ func (e *scriptEncoder) appendFrame(out []byte, frame *profile.Frame) []byte {
 
 func appendAddress(out []byte, frame *profile.Frame) []byte {
 	out = append(out, '\t')
-	out = appendPadded(out, frame.Offset, column{base: 16, width: 16, padding: ' '})
+	out = appendPadded(out, uint64(frame.Offset), column{base: 16, width: 16, padding: ' '})
 	return append(out, ' ')
 }
 

@@ -3,6 +3,8 @@ package profile
 import (
 	"fmt"
 	"strings"
+
+	"github.com/stackloom/stackloom/cpu"
 )
 
 // A Function is a function of a module, or one of the copies that a compiler made of it.
@@ -51,7 +53,7 @@ func (s NameStatus) String() string {
 type Frame struct {
 	Module ModuleID
 	Status NameStatus
-	Offset uint64 // in the module's file; for the kernel, generated code or no module, the address
+	Offset cpu.FileOffset // in the module's file; for the kernel, generated code or no module, the address
 	// Address and Start, the beginning of the function, are in the binary's own addresses.
 	// A frame without a name has a Start if an unwind entry delimits its function; otherwise Start is 0.
 	Address, Start uint64

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/timeline"
 )
@@ -27,7 +28,7 @@ func lettered() *profile.Profile {
 	}
 	for i := range p.Frames { // other characters are addresses without a name
 		p.Frames[i].Module = profile.NoModule
-		p.Frames[i].Offset = 1<<63 + uint64(i)
+		p.Frames[i].Offset = 1<<63 + cpu.FileOffset(i)
 		p.Frames[i].Status = profile.NameNotLoaded
 	}
 	return p

@@ -34,7 +34,7 @@ func (t *Table) Names(depth Depth) (Names, error) {
 		frames[i] = profile.Frame{
 			Module:  moduleIDs[f.module],
 			Status:  result.Status,
-			Offset:  uint64(f.offset),
+			Offset:  f.offset,
 			Address: result.Address,
 			Start:   result.Start,
 		}

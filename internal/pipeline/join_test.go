@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/input"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
@@ -104,7 +105,7 @@ func reportJoins(b *testing.B, p, truth *profile.Profile) {
 	b.ReportMetric(100*wrong/max(joined, 1), "%wrong")
 }
 
-func offsets(p *profile.Profile, s profile.Sample) (offsets []uint64) {
+func offsets(p *profile.Profile, s profile.Sample) (offsets []cpu.FileOffset) {
 	for frame := range p.Stacks.Frames(s.Stack) {
 		offsets = append(offsets, p.Frames[frame].Offset)
 	}

@@ -11,6 +11,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/jit"
 	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/timedpprof"
@@ -172,7 +173,7 @@ func (c *converter) frameOf(l *pprof.Location) profile.Frame {
 	frame := profile.Frame{
 		Module:  c.modules[l.Mapping],
 		Status:  profile.NameNotFound,
-		Offset:  offsetOf(l),
+		Offset:  cpu.FileOffset(offsetOf(l)),
 		Address: l.Address,
 	}
 	for _, line := range l.Line {

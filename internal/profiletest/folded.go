@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -84,7 +85,7 @@ func (b *foldedBuilder) frame(text string) profile.FrameID {
 	if !hasModule {
 		module, code = "app", text
 	}
-	frame := profile.Frame{Module: b.module(module), Status: profile.NameNotFound, Offset: uint64(id)}
+	frame := profile.Frame{Module: b.module(module), Status: profile.NameNotFound, Offset: cpu.FileOffset(id)}
 	if code != "?" {
 		frame.Status = profile.NameFound
 		frame.Lines = []profile.Line{b.line(frame.Module, code)}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -77,7 +78,7 @@ func (g *generator) addFrames() {
 		frame := profile.Frame{
 			Module: g.profile.Functions[own.Function].Module,
 			Status: profile.NameFound,
-			Offset: 16 * id,
+			Offset: cpu.FileOffset(16 * id),
 			Lines:  []profile.Line{own},
 		}
 		switch {

@@ -36,7 +36,7 @@ func Comment(p *profile.Profile, mapped []profile.ModuleID, functions map[uint64
 	}
 	for i := range p.Frames {
 		frame := &p.Frames[i]
-		facts.Offsets = append(facts.Offsets, frame.Offset)
+		facts.Offsets = append(facts.Offsets, uint64(frame.Offset))
 		facts.Addresses = append(facts.Addresses, frame.Address)
 		facts.Starts = append(facts.Starts, frame.Start)
 		facts.Statuses = append(facts.Statuses, frame.Status)
