@@ -5,6 +5,3 @@ import "github.com/stackloom/stackloom/internal/mangled"
 // Demangle returns a C++ or Rust name as its source would write it, without
 // Rust's hash. Other names come back as they are.
 func Demangle(name string) string { return mangled.Demangle(name) }
-
-func isRust(name string) bool    { return mangled.IsRust(name) }
-func isMangled(name []byte) bool { return mangled.IsItanium(name) }

@@ -1,78 +1,53 @@
 package symbol
 
 import (
-	"strings"
-	"sync/atomic"
-
+	"github.com/stackloom/stackloom/internal/resolve"
 	"github.com/stackloom/stackloom/profile"
 )
 
-// A Result is what is known of an address. Unknown fields are empty.
-type Result struct {
-	Status profile.NameStatus
-	// Address and Start, the beginning of the function, are in the binary's own
-	// addresses. Without the binary, Address is the offset that was asked for.
-	// Code without a name has a Start too if an unwind entry delimits its function; otherwise Start is 0.
-	Address, Start uint64
-	// Frames is the inline chain, innermost first. The last is the function that holds the code.
-	Frames []Frame
-	// Shared is set if several functions have this code, as after identical code folding. The name is always the same one of them.
-	Shared bool
-}
+// A Module is a registered binary. Goroutines may share it.
+type Module resolve.Module
 
-// A Frame is a position in a function.
-type Frame struct {
-	Function                    *Function // the same for equal values in one module
-	File                        string
-	Line, Column, Discriminator uint32
-}
+// Info returns at once with the module's present state.
+func (m *Module) Info() profile.ModuleInfo { return (*resolve.Module)(m).Info() }
 
-// A Function is a function, or one of the copies that a compiler made of it.
-type Function struct {
-	// Name is as the linker knows it; see Demangle. Where the linker knows none, as for many
-	// inlined functions, it is the plain name in the source.
-	Name   string
-	Origin profile.Origin
-}
+// Wait blocks until the module is no longer pending.
+func (m *Module) Wait() profile.ModuleInfo { return (*resolve.Module)(m).Wait() }
 
-// Demangled returns the name for people. Where the linker knows none, it has the scope
-// and the parameters that the debug information gives: "Reader::run(int)", not "run".
-func (f *Function) Demangled() string {
-	isBare := !strings.HasPrefix(f.Name, "_Z") && !strings.Contains(f.Name, ".")
-	if isBare && strings.Contains(f.Origin.Name, "(") {
-		return f.Origin.Name
-	}
-	return Demangle(f.Name)
-}
+// Query asks for a file offset and returns at once. Equal queries share one handle.
+func (m *Module) Query(offset uint64) *Query { return (*Query)((*resolve.Module)(m).Query(offset)) }
 
 // A Query is the handle of one address. Goroutines may share it.
-type Query struct {
-	module *Module
-	offset uint64
-	done   atomic.Bool
-	result Result
-}
+type Query resolve.Query
 
 // Module returns the module that holds the address, or nil.
-func (q *Query) Module() *Module { return q.module }
+func (q *Query) Module() *Module { return (*Module)((*resolve.Query)(q).Module()) }
 
-// Result returns at once, with the status Pending if there is no answer yet.
-func (q *Query) Result() Result {
-	if !q.done.Load() {
-		return Result{}
-	}
-	return q.result
-}
+// Result returns at once, with the status profile.NamePending if there is no answer yet.
+func (q *Query) Result() Result { return (*resolve.Query)(q).Result() }
 
 // Wait blocks until there is an answer. It waits for the query's own module only.
-func (q *Query) Wait() Result {
-	if !q.done.Load() {
-		m := q.module
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		for !q.done.Load() {
-			m.changed.Wait()
-		}
-	}
-	return q.result
-}
+func (q *Query) Wait() Result { return (*resolve.Query)(q).Wait() }
+
+// A Result is what is known of an address. Unknown fields are empty.
+//
+//   - Status is a profile.NameStatus.
+//   - Frames is the inline chain, innermost first. The last Frame is the function that holds the code.
+//   - Address and Start, the beginning of the function, are in the binary's own addresses. Without the
+//     binary, Address is the offset that was asked for. Code without a name has a Start too if an
+//     unwind entry delimits its function.
+//   - Shared is set if several functions have this code, as after identical code folding.
+//     The name is always the same one of them.
+type Result = resolve.Result
+
+// A Frame is a position in a function: File, Line, Column and Discriminator.
+// Its Function is the same pointer for equal values in one module.
+type Frame = resolve.Frame
+
+// A Function is a function, or one of the copies that a compiler made of it.
+//
+//   - Name is as the linker knows it; see Demangle. Where the linker knows none, as for many
+//     inlined functions, it is the plain name in the source.
+//   - Origin, a profile.Origin, tells it from other functions of that name.
+//   - The method Demangled returns the name for people, with the scope and parameters that are known.
+type Function = resolve.Function

@@ -45,7 +45,7 @@ func TestAnswersThatGoWrong(t *testing.T) {
 		var requests atomic.Int32
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { c.answer(w, requests.Add(1)) }))
 		client, folder := ForServers([]string{server.URL}), t.TempDir()
-		err := client.FetchTo(t.Context(), client.Join(true), "/a", filepath.Join(folder, "a"), exists)
+		err := client.FetchTo(t.Context(), client.JoinUrgently(), "/a", filepath.Join(folder, "a"), exists)
 		server.Close()
 		if left, _ := os.ReadDir(folder); !strings.Contains(fmt.Sprint(err), c.want) || requests.Load() != c.requests || (len(left) == 0) != (err != nil) {
 			t.Errorf("%s: got %v after %d requests, leaving %v", name, err, requests.Load(), left)

@@ -27,8 +27,14 @@ type Ticket struct {
 func (q *Queue) Hold(held bool) { q.change(func() { q.held = held }) }
 
 // Join returns a new ticket. It has to be given to Fetch, or be Done.
-func (q *Queue) Join(urgent bool) *Ticket {
-	t := &Ticket{queue: q, urgent: urgent, turn: make(chan struct{})}
+func (q *Queue) Join() *Ticket { return q.add(&Ticket{}) }
+
+// JoinUrgently is Join for a file that something is waiting for.
+func (q *Queue) JoinUrgently() *Ticket { return q.add(&Ticket{urgent: true}) }
+
+func (q *Queue) add(t *Ticket) *Ticket {
+	t.queue = q
+	t.turn = make(chan struct{})
 	q.change(func() { q.waiting = append(q.waiting, t) })
 	return t
 }
@@ -43,7 +49,8 @@ func (t *Ticket) Hurry() { t.queue.change(func() { t.urgent = true }) }
 func (t *Ticket) Done() {
 	q := t.queue
 	q.change(func() {
-		if q.waiting = slices.DeleteFunc(q.waiting, func(other *Ticket) bool { return other == t }); q.running == t {
+		q.waiting = slices.DeleteFunc(q.waiting, func(other *Ticket) bool { return other == t })
+		if q.running == t {
 			q.running = nil
 		}
 	})
@@ -58,19 +65,29 @@ func (t *Ticket) wait(ctx context.Context) error {
 	}
 }
 
+// change applies a change, and then gives the next ticket its turn if none is running.
 func (q *Queue) change(apply func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if apply(); q.running != nil {
+	apply()
+	if q.running != nil {
 		return
 	}
-	for _, t := range q.waiting {
-		best := q.running
-		if (t.urgent || !q.held) && (best == nil || !best.urgent && (t.urgent || t.weight > best.weight)) {
-			q.running = t
-		}
-	}
+	q.running = q.next()
 	if q.running != nil {
 		close(q.running.turn)
 	}
+}
+
+// next returns the first urgent ticket, or else the heaviest unless the queue is held, or nil.
+func (q *Queue) next() (heaviest *Ticket) {
+	for _, t := range q.waiting {
+		if t.urgent {
+			return t
+		}
+		if !q.held && (heaviest == nil || t.weight > heaviest.weight) {
+			heaviest = t
+		}
+	}
+	return heaviest
 }

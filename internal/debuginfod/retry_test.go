@@ -42,7 +42,7 @@ func fetchTen(t *testing.T, handler http.Handler) (arrived int) {
 	defer server.Close()
 	client := ForServers([]string{server.URL})
 	for range 10 {
-		err := client.FetchTo(t.Context(), client.Join(true), "/a", filepath.Join(t.TempDir(), "a"), exists)
+		err := client.FetchTo(t.Context(), client.JoinUrgently(), "/a", filepath.Join(t.TempDir(), "a"), exists)
 		if err == nil {
 			arrived++
 		} else if errors.Is(err, ErrNotFound) {

@@ -141,3 +141,14 @@ type Section struct {
 	Address, Size uint64
 	Loaded, Code  bool
 }
+
+// SameID compares the ID of a file with a recorded one, which a recorder may have cut or padded.
+func SameID(actual, recorded []byte) bool { return elf.SameBuildID(actual, recorded) }
+
+// A Provider has the files of a module parsed already. Those who take them from it share their indexes.
+type Provider interface {
+	// Object returns the binary that was mapped, or nil, and where it starts if it is stored inside an archive.
+	Object() (file File, at uint64)
+	// DebugObject returns its separate debug file, or nil.
+	DebugObject() File
+}

@@ -1,9 +1,8 @@
-package symbol
+package locate
 
 import (
 	"archive/zip"
 	"bytes"
-	"debug/elf"
 	"errors"
 	"fmt"
 	"io"
@@ -18,8 +17,10 @@ import (
 	"github.com/ulikunitz/xz"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
-	elffile "github.com/stackloom/stackloom/internal/format/elf"
+	"github.com/stackloom/stackloom/internal/format/elf"
 )
+
+// This file reads the object files that lie inside other files.
 
 // byteRange matches how simpleperf names the symbol files of generated code.
 var byteRange = regexp.MustCompile(`^(.*_cache):(\d+)-(\d+)$`)
@@ -35,23 +36,30 @@ func (s *store) read(path string) ([]byte, error) {
 		return data, err
 	}
 	if archive, entry, ok := strings.Cut(filepath.ToSlash(path), "!/"); ok {
-		if data, err = s.mapped(archive); err != nil {
-			return nil, err
-		}
-		return storedEntry(data, entry)
+		return s.readEntry(archive, entry)
 	}
 	if parts := byteRange.FindStringSubmatch(path); parts != nil {
-		if data, err = s.mapped(parts[1]); err != nil {
-			return nil, err
-		}
 		from, _ := strconv.ParseUint(parts[2], 10, 64)
 		to, _ := strconv.ParseUint(parts[3], 10, 64)
-		data, _ = cursor.Slice(data, from, to-from)
+		return s.readRange(parts[1], from, to)
 	}
-	return data, err
+	return nil, err
 }
 
-func storedEntry(archive []byte, name string) ([]byte, error) {
+func (s *store) readRange(path string, from, to uint64) ([]byte, error) {
+	data, err := s.mapped(path)
+	if err != nil {
+		return nil, err
+	}
+	part, _ := cursor.Slice(data, from, to-from)
+	return part, nil
+}
+
+func (s *store) readEntry(path, name string) ([]byte, error) {
+	archive, err := s.mapped(path)
+	if err != nil {
+		return nil, err
+	}
 	directory, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
 	if err != nil {
 		return nil, err
@@ -70,36 +78,57 @@ func storedEntry(archive []byte, name string) ([]byte, error) {
 	return nil, errors.New("its archive has no such entry")
 }
 
+// A member is a library that is known only by where it starts in an archive.
+type member struct {
+	archive string
+	at      uint64
+}
+
 // openInArchive returns the library that a mapping of a bare archive lies in, and where it starts.
 // Only entries that start on a page can be mapped, so the archive's directory is not needed.
-func (s *store) openInArchive(path string, offset, size uint64) (*binary, uint64, error) {
+func (s *store) openInArchive(path string, mapping Part) (*File, uint64, error) {
 	const page = 4 << 10
 	data, err := s.mapped(path)
 	if err != nil {
 		return nil, 0, err
 	}
-	for at := offset &^ (page - 1); at < uint64(len(data)); at -= page {
-		if bytes.HasPrefix(data[at:], []byte(elf.ELFMAG)) {
-			b, err := s.once(fmt.Sprintf("%s@%#x", path, at), func() (*binary, error) { return s.parse(path, data[at:]) })
-			if err == nil && b.Covers(offset-at, size) {
-				return b, at, nil
-			}
+	// The loop ends when the offset wraps around below zero.
+	for at := mapping.Offset &^ (page - 1); at < uint64(len(data)); at -= page {
+		file, err := parse(path, data[at:])
+		if err == nil && file.Covers(mapping.Offset-at, mapping.Size) {
+			return s.members.Value(member{path, at}, func() *File { return file }), at, nil
 		}
 	}
-	return nil, 0, fmt.Errorf("it holds no library at offset %#x", offset)
+	return nil, 0, fmt.Errorf("it holds no library at offset %#x", mapping.Offset)
 }
 
-// unpack expands .gnu_debugdata, or a compressed kernel module.
+// miniDebugInfo returns the small debug file that a stripped binary may carry, or nil.
+func (s *store) miniDebugInfo(image *File) (*File, error) {
+	return s.minis.Get(image, func() (*File, error) {
+		packed := image.Links().MiniDebugInfo
+		if packed == nil {
+			return nil, nil
+		}
+		data, err := unpack(".xz", packed)
+		if err != nil {
+			return nil, err
+		}
+		return parse(image.Path, data)
+	})
+}
+
+// unpack expands MiniDebugInfo, or a compressed kernel module.
 func unpack(extension string, data []byte) (_ []byte, err error) {
 	var reader io.Reader
-	limit := elffile.MaxUnpacked(len(data))
+	packed := bytes.NewReader(data)
+	limit := elf.MaxUnpacked(len(data))
 	switch extension {
 	case ".xz":
-		reader, err = xz.NewReader(bytes.NewReader(data))
+		reader, err = xz.NewReader(packed)
 	case ".gz":
-		reader, err = gzip.NewReader(bytes.NewReader(data))
+		reader, err = gzip.NewReader(packed)
 	case ".zst":
-		reader, err = zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(limit))
+		reader, err = zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(limit))
 	default:
 		return data, nil
 	}
@@ -111,19 +140,4 @@ func unpack(extension string, data []byte) (_ []byte, err error) {
 		return nil, fmt.Errorf("%d compressed bytes expand to more than the limit of %d MB", len(data), limit>>20)
 	}
 	return plain, err
-}
-
-// miniDebugInfo returns the small debug file that a stripped binary may carry, or nil.
-func (b *binary) miniDebugInfo() (*binary, error) {
-	packed := b.Raw(b.Section(".gnu_debugdata"))
-	if packed == nil {
-		return nil, nil
-	}
-	return b.store.once(fmt.Sprintf("%p", b), func() (*binary, error) {
-		data, err := unpack(".xz", packed)
-		if err != nil {
-			return nil, err
-		}
-		return b.store.parse(b.path, data)
-	})
 }
