@@ -13,9 +13,9 @@ import (
 )
 
 // disagreements resolves the addresses of llvm-symbolizer --addresses output, and returns those answered otherwise.
-func disagreements(t *testing.T, p *testenv.Program, answers string, options symbol.Options) (wrong []string, total int) {
+func disagreements(t *testing.T, p *testenv.Program, answers string) (wrong []string, total int) {
 	t.Helper()
-	resolver := symbol.NewResolver(t.Context(), options)
+	resolver := symbol.NewResolver(t.Context(), symbol.Options{})
 	defer resolver.Close()
 	resolver.Register(symbol.Spec{Path: p.Path, Base: p.Start, Size: p.Size, Offset: p.Offset})
 	for want := range strings.SplitSeq(strings.TrimSpace(answers), "\n\n") {
@@ -23,12 +23,14 @@ func disagreements(t *testing.T, p *testenv.Program, answers string, options sym
 		address, _ := strconv.ParseUint(got, 0, 64)
 		result := resolver.Query(address).Wait()
 		for _, f := range result.Frames {
-			got += fmt.Sprintf("\n%s\n%s:%d:%d", cmp.Or(f.Function.Name, "??"), cmp.Or(f.File, "??"), f.Line, f.Column)
+			name := cmp.Or(f.Function.Name, "??")
+			got += fmt.Sprintf("\n%s\n%s:%d:%d", name, cmp.Or(f.File, "??"), f.Line, f.Column)
 		}
 		if len(result.Frames) == 0 {
 			got += "\n??\n??:0:0"
 		}
-		if total++; got != want {
+		total++
+		if got != want {
 			wrong = append(wrong, fmt.Sprintf("got %s\nwant %s\n", got, want))
 		}
 	}
@@ -42,7 +44,8 @@ func TestFixturesEqualLLVM(t *testing.T) {
 	}
 	for _, path := range paths {
 		program := testenv.Load(t, strings.TrimSuffix(path, ".answers"))
-		if wrong, total := disagreements(t, program, string(testenv.Read(t, path)), symbol.Options{}); len(wrong) > 0 || total < 50 {
+		wrong, total := disagreements(t, program, string(testenv.Read(t, path)))
+		if len(wrong) > 0 || total < 50 {
 			t.Errorf("%s: %d of %d differ: %s", filepath.Base(path), len(wrong), total, wrong[:min(len(wrong), 2)])
 		}
 	}

@@ -2,22 +2,15 @@ package symbol_test
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/httptest"
-	"os"
-	"path/filepath"
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"testing"
 
-	"github.com/stackloom/stackloom/internal/format/pdb"
-	"github.com/stackloom/stackloom/internal/format/pe"
 	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/testenv"
-	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 )
 
@@ -35,23 +28,52 @@ func hexNumber(digits string) uint64 {
 	return n
 }
 
+var lastWord = regexp.MustCompile(`(\w+)(\(\))?$`)
+
+// hasPositions reports whether a chain has the files and lines of an answer of llvm-symbolizer.
+// Its lines are the address, and then a name and a position for each frame.
+func hasPositions(chain []symbol.Location, answer []string) bool {
+	if len(chain) != len(answer)/2 {
+		return false
+	}
+	for i, frame := range chain {
+		if pathname.Base(answer[2*i+2]) != fmt.Sprintf("%s:%d:0", pathname.Base(frame.File), frame.Line) {
+			return false
+		}
+	}
+	return true
+}
+
+// hasNames compares only the last word of each name, as the two kinds of debug information spell scopes differently.
+func hasNames(chain []symbol.Location, answer []string) bool {
+	for i, frame := range chain {
+		word := lastWord.FindStringSubmatch(string(frame.Name))
+		if word == nil || !strings.Contains(symbol.Demangle(answer[2*i+1]), word[1]) {
+			return false
+		}
+	}
+	return true
+}
+
 // The fixtures were compiled with both kinds of debug information, and their answers are LLVM's for the DWARF.
 func TestPDBsSayWhatTheDWARFOfTheSameCodeSays(t *testing.T) {
-	for name, answers := range map[string]string{"win-x64": "win-x64", "win-x86": "win-x86", "win-arm64": "win-arm64", "win-dwarf": "win-x64"} {
-		object, compared := openObject(t, testenv.Fixture(name+".exe")), 0
-		for answer := range strings.SplitSeq(strings.TrimSpace(string(testenv.Read(t, testenv.Fixture(answers+".exe.answers")))), "\n\n") {
+	for name, answersOf := range map[string]string{
+		"win-x64":   "win-x64",
+		"win-x86":   "win-x86",
+		"win-arm64": "win-arm64",
+		"win-dwarf": "win-x64",
+	} {
+		object := openObject(t, testenv.Fixture(name+".exe"))
+		answers := strings.TrimSpace(string(fixture(t, answersOf+".exe.answers")))
+		compared := 0
+		for answer := range strings.SplitSeq(answers, "\n\n") {
 			if strings.Contains(answer, ":0:0") { // CodeView has no line 0, and goes on with the line before
 				continue
 			}
+			compared++
 			lines := strings.Split(answer, "\n")
 			chain, _ := object.Lookup(nil, hexNumber(lines[0]))
-			agrees := len(chain) == len(lines)/2
-			for i := 0; agrees && i < len(chain); i++ {
-				word := regexp.MustCompile(`(\w+)(\(\))?$`).FindStringSubmatch(string(chain[i].Name))
-				agrees = pathname.Base(lines[2*i+2]) == fmt.Sprintf("%s:%d:0", pathname.Base(chain[i].File), chain[i].Line) &&
-					(name == "win-dwarf" || word != nil && strings.Contains(symbol.Demangle(lines[2*i+1]), word[1]))
-			}
-			if compared++; !agrees {
+			if !hasPositions(chain, lines) || name != "win-dwarf" && !hasNames(chain, lines) {
 				t.Errorf("%s: got %s\nwant %s", name, describe(chain), answer)
 			}
 		}
@@ -68,43 +90,83 @@ func describe(chain []symbol.Location) (text string) {
 	return text
 }
 
-func TestCorpusAgreesWithBreakpad(t *testing.T) {
-	for _, name := range []string{"msvc-x86/crash", "msvc-x64/dump_syms_regtest64"} {
-		object, files, function, compared := openObject(t, testenv.Corpus(t, "pdb", name+".pdb")), map[string]string{}, "", 0
-		for line := range strings.Lines(string(testenv.Read(t, testenv.Corpus(t, "pdb", name+".sym")))) {
-			switch f := strings.Fields(line); {
-			case f[0] == "FILE":
-				files[f[1]] = strings.Join(f[2:], " ")
-			case f[0] == "FUNC":
-				function = line
-			case len(f) == 4 && files[f[3]] != "" && f[1] != "0" && len(f[2]) < 8: // longer lines are marks for debuggers
-				chain, _ := object.Lookup(nil, hexNumber(f[0]))
-				own := chain[len(chain)-1]
-				stem := strings.Trim(regexp.MustCompile(`\w+`).FindString(string(own.Name)), "_")
-				if compared++; !own.Shared && (own.File != files[f[3]] || fmt.Sprint(own.Line) != f[2] || !strings.Contains(function, stem)) {
-					t.Errorf("%s: got %s for %s%s", name, describe(chain), function, line)
-				}
+func corpusLines(t *testing.T, name string) iter.Seq[string] {
+	return strings.Lines(string(testenv.Read(t, testenv.Corpus(t, "pdb", name))))
+}
+
+// A breakpadLine is a line record of a Breakpad symbol file, with the FUNC record that it belongs to.
+type breakpadLine struct {
+	address              uint64
+	function, file, line string
+}
+
+func readBreakpad(t *testing.T, name string) (lines []breakpadLine) {
+	files := map[string]string{}
+	var function string
+	for record := range corpusLines(t, name) {
+		fields := strings.Fields(record)
+		switch {
+		case fields[0] == "FILE":
+			files[fields[1]] = strings.Join(fields[2:], " ")
+		case fields[0] == "FUNC":
+			function = record
+		case len(fields) == 4: // address, size, line, file
+			line := breakpadLine{hexNumber(fields[0]), function, files[fields[3]], fields[2]}
+			isMark := len(line.line) >= 8 // for debuggers
+			if line.file != "" && fields[1] != "0" && !isMark {
+				lines = append(lines, line)
 			}
 		}
-		if compared < 500 {
-			t.Errorf("%s: only %d lines", name, compared)
+	}
+	return lines
+}
+
+func TestCorpusAgreesWithBreakpad(t *testing.T) {
+	firstWord := regexp.MustCompile(`\w+`)
+	for _, name := range []string{"msvc-x86/crash", "msvc-x64/dump_syms_regtest64"} {
+		object := openObject(t, testenv.Corpus(t, "pdb", name+".pdb"))
+		lines := readBreakpad(t, name+".sym")
+		for _, want := range lines {
+			chain, _ := object.Lookup(nil, want.address)
+			got := chain[len(chain)-1]
+			stem := strings.Trim(firstWord.FindString(string(got.Name)), "_")
+			hasPosition := got.File == want.file && fmt.Sprint(got.Line) == want.line
+			agrees := hasPosition && strings.Contains(want.function, stem)
+			if !got.Shared && !agrees {
+				t.Errorf("%s: got %s for %+v", name, describe(chain), want)
+			}
+		}
+		if len(lines) < 500 {
+			t.Errorf("%s: only %d lines", name, len(lines))
 		}
 	}
 }
 
 func TestCorpusInlinesAgreeWithSymbolic(t *testing.T) {
-	object, function, compared := openObject(t, testenv.Corpus(t, "pdb", "msvc-x86/crash.pdb")), "", 0
-	row := regexp.MustCompile(`^( *)  (0x\w+): ([^:]+):(\d+) `)
-	for line := range strings.Lines(string(testenv.Read(t, testenv.Corpus(t, "pdb", "msvc-x86/functions.txt")))) {
+	object := openObject(t, testenv.Corpus(t, "pdb", "msvc-x86/crash.pdb"))
+	row := regexp.MustCompile(`^( *)  (0x\w+): ([^:]+:\d+) `) // indentation, address, position
+	var function string
+	compared := 0
+	for line := range corpusLines(t, "msvc-x86/functions.txt") {
 		if strings.Contains(line, "> 0x") {
 			function = line
-		} else if m := row.FindStringSubmatch(line); m != nil {
-			chain, _ := object.Lookup(nil, hexNumber(m[2]))
-			slices.Reverse(chain)
-			depth := len(m[1]) / 2
-			if compared++; depth >= len(chain) || !strings.Contains(function, string(chain[depth].Name)) || pathname.Base(chain[depth].File) != m[3] || fmt.Sprint(chain[depth].Line) != m[4] {
-				t.Errorf("got %s for %s%s", describe(chain), function, line)
-			}
+			continue
+		}
+		match := row.FindStringSubmatch(line)
+		if match == nil {
+			continue
+		}
+		compared++
+		chain, _ := object.Lookup(nil, hexNumber(match[2]))
+		depth := len(match[1]) / 2
+		if depth >= len(chain) {
+			t.Errorf("got only %s for %s%s", describe(chain), function, line)
+			continue
+		}
+		got := chain[len(chain)-1-depth]
+		position := fmt.Sprintf("%s:%d", pathname.Base(got.File), got.Line)
+		if position != match[3] || !strings.Contains(function, string(got.Name)) {
+			t.Errorf("got %s for %s%s", describe(chain), function, line)
 		}
 	}
 	if compared < 200 {
@@ -117,7 +179,8 @@ func TestCorpusProceduresEqualPdbutils(t *testing.T) {
 	for _, name := range []string{"msvc-x86/crash", "msvc-x64/dump_syms_regtest64", "clang-cl-x64/softokn3"} {
 		path := testenv.Corpus(t, "pdb", name+".pdb")
 		functions, _ := openObject(t, path).Functions()
-		listed := procedure.FindAllStringSubmatch(testenv.Output(t, "", "llvm-pdbutil-22", "dump", "--symbols", path), -1)
+		dump := testenv.Output(t, "", "llvm-pdbutil-22", "dump", "--symbols", path)
+		listed := procedure.FindAllStringSubmatch(dump, -1)
 		for _, m := range listed {
 			offset, _ := strconv.ParseUint(m[2], 10, 64)
 			if !slices.ContainsFunc(functions, func(f symbol.Symbol) bool {
@@ -128,61 +191,6 @@ func TestCorpusProceduresEqualPdbutils(t *testing.T) {
 		}
 		if len(listed) < 100 {
 			t.Errorf("%s: only %d procedures", name, len(listed))
-		}
-	}
-}
-
-func TestPDBsAreFoundAndVerified(t *testing.T) {
-	image, right, wrong := testenv.Read(t, testenv.Fixture("win-x64.exe")), testenv.Read(t, testenv.Fixture("win-x64.pdb")), testenv.Read(t, testenv.Fixture("win-x86.pdb"))
-	parsed, _ := pe.Parse(image)
-	id, _ := parsed.CodeView()
-	stored := "win-x64.pdb/" + pdb.Key(id) + "/win-x64.pdb"
-	var requests atomic.Int32
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		requests.Add(1)
-		if body := map[string][]byte{"/good/" + stored: right, "/bad/" + stored: wrong}[r.URL.Path]; body != nil {
-			_, _ = w.Write(body)
-		} else {
-			http.NotFound(w, r)
-		}
-	}))
-	defer server.Close()
-	type files = map[string][]byte
-	for name, c := range map[string]struct {
-		files      files
-		id         []byte
-		symbolPath string
-		want       string
-		requests   int32
-	}{
-		"beside the image":         {files: files{"a/win-x64.exe": image, "a/win-x64.pdb": right}, want: "loaded unverified"},
-		"alone, in another case":   {files: files{"a/b/WIN-X64.PDB": right}, id: id, want: "loaded"},
-		"without any identity":     {files: files{"win-x64.pdb": right}, want: "loaded unverified"},
-		"in a store, after others": {files: files{"a/win-x64.pdb": wrong, "b/" + stored: right}, id: id, want: "loaded"},
-		"of another build":         {files: files{"win-x64.exe": image, "win-x64.pdb": wrong}, id: id, want: "mismatch"},
-		"cut off":                  {files: files{"win-x64.pdb": right[:9000]}, id: id, want: "failed"},
-		"a short identity":         {files: files{"win-x64.pdb": right}, id: id[:16], want: "failed"},
-		"on the second server":     {id: id, symbolPath: "srv*$*URL/none;SRV*URL/good/", want: "loaded", requests: 2},
-		"wrong on the server":      {id: id, symbolPath: "srv*$*URL/bad", want: "failed", requests: 2},
-	} {
-		folder, downloads := t.TempDir(), t.TempDir()
-		for path, data := range c.files {
-			testenv.Write(t, filepath.Join(folder, path), data)
-		}
-		t.Setenv("_NT_SYMBOL_PATH", strings.NewReplacer("$", downloads, "URL", server.URL).Replace(c.symbolPath))
-		requests.Store(0)
-		for range 2 {
-			resolver := symbol.NewResolver(t.Context(), symbol.Options{Paths: []string{folder}, Download: true})
-			info := resolver.Register(symbol.Spec{Path: `D:\game\win-x64.exe`, ID: c.id, Base: 0x7000000, Size: uint64(parsed.Size)}).Wait()
-			got, result := info.Status.String()+map[bool]string{true: " unverified"}[info.Unverified], resolver.Query(0x7001000).Wait()
-			if got != c.want || (result.Status == profile.NameFound) != (info.Status == profile.ModuleLoaded) {
-				t.Errorf("%s: got %s (%s), %v", name, got, info.Reason, result.Status)
-			}
-			resolver.Close()
-		}
-		_, err := os.Stat(filepath.Join(downloads, stored))
-		if requests.Load() != c.requests || (err == nil) != (c.requests > 0 && c.want == "loaded") {
-			t.Errorf("%s: %d requests, and the download: %v", name, requests.Load(), err)
 		}
 	}
 }

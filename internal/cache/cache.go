@@ -38,7 +38,9 @@ const (
 // ours keeps Clear away from other files, should the folder be shared.
 func ours(name string) bool {
 	suffix := strings.TrimLeft(name, "0123456789abcdef")
-	return len(name)-len(suffix) == 2*keySize && slices.Contains([]string{entrySuffix, seenSuffix, declinedSuffix}, suffix) || atomicfile.IsTemporary(name)
+	hasKey := len(name)-len(suffix) == 2*keySize
+	hasSuffix := slices.Contains([]string{entrySuffix, seenSuffix, declinedSuffix}, suffix)
+	return hasKey && hasSuffix || atomicfile.IsTemporary(name)
 }
 
 // A Cache is a folder. The zero value holds nothing and stores nothing.

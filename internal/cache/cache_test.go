@@ -16,7 +16,10 @@ func TestTheLeastRecentlyUsedGoFirst(t *testing.T) {
 	t.Setenv("STACKLOOM_CACHE_MB", "1")
 	c := Cache{Dir: t.TempDir()}
 	store := func(key byte, size int, age time.Duration) {
-		c.Store([32]byte{key}, func(w io.Writer) error { _, err := w.Write(make([]byte, size)); return err })
+		c.Store([32]byte{key}, func(w io.Writer) error {
+			_, err := w.Write(make([]byte, size))
+			return err
+		})
 		_ = os.Chtimes(c.path([32]byte{key}, entrySuffix), time.Time{}, time.Now().Add(-age))
 	}
 	has := func(key byte) bool {
@@ -31,14 +34,19 @@ func TestTheLeastRecentlyUsedGoFirst(t *testing.T) {
 	has(1)
 	store(3, 400<<10, 0)
 	store(4, 2<<20, 0)
-	if got := [...]bool{has(1), has(2), has(3), has(4), c.Wants([32]byte{4})}; got != [...]bool{true, false, true, false, false} {
+	got := [...]bool{has(1), has(2), has(3), has(4), c.Wants([32]byte{4})}
+	if got != [...]bool{true, false, true, false, false} {
 		t.Errorf("got %v", got)
 	}
 }
 
 func TestWhatAKilledRunLeftGoesInTime(t *testing.T) {
 	c := Cache{Dir: t.TempDir()}
-	for name, age := range map[string]time.Duration{".stackloom-old.tmp": 2 * abandonedAfter, ".stackloom-new.tmp": 0, "mine.tmp": 2 * abandonedAfter} {
+	for name, age := range map[string]time.Duration{
+		".stackloom-old.tmp": 2 * abandonedAfter,
+		".stackloom-new.tmp": 0,
+		"mine.tmp":           2 * abandonedAfter,
+	} {
 		path := testenv.Write(t, filepath.Join(c.Dir, name), nil)
 		_ = os.Chtimes(path, time.Time{}, time.Now().Add(-age))
 	}

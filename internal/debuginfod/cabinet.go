@@ -18,9 +18,11 @@ var errDamagedCabinet = errors.New("the compressed file is cut off or damaged")
 // compressed files of symbol stores are. Otherwise it returns source's own bytes.
 func Unpacked(source io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReaderSize(source, 128<<10) // more than the largest header
-	if magic, err := buffered.Peek(4); err != nil && !errors.Is(err, io.EOF) {
+	magic, err := buffered.Peek(4)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
-	} else if string(magic) != "MSCF" {
+	}
+	if string(magic) != "MSCF" {
 		return buffered, nil
 	}
 	start, _ := buffered.Peek(buffered.Size())
@@ -42,25 +44,39 @@ func (c *cabinet) readHeader(start []byte) error {
 	const isContinued, hasReserves, methodMask, mszip = 3, 4, 15, 1
 	header := cursor.At(start, 16)
 	filesAt := header.U32()
-	header.Skip(10)
+	header.Skip(10) // the version, and the counts of folders and files
 	flags := header.U16()
-	if header.Skip(4); flags&hasReserves != 0 {
-		inHeader, _, inBlocks := header.U16(), header.U8(), header.U8()
-		header.Skip(uint64(inHeader))
-		c.reserved = int(inBlocks)
+	header.Skip(4) // its place in a set of cabinets
+	if flags&hasReserves != 0 {
+		reservedInHeader := header.U16()
+		header.Skip(1) // the bytes reserved in each folder
+		c.reserved = int(header.U8())
+		header.Skip(uint64(reservedInHeader))
 	}
-	blocksAt, _, method := header.U32(), header.U16(), header.U16()&methodMask
-	file := cursor.At(start, uint64(filesAt))
-	size, offset, folder := file.U32(), file.U32(), file.U16()
-	if header.Failed() || file.Failed() || flags&isContinued != 0 || offset != 0 || folder != 0 || size > math.MaxInt32 || blocksAt > uint32(len(start)) {
+	blocksAt := header.U32()
+	header.Skip(2) // the count of blocks
+	method := header.U16() & methodMask
+	size, ok := firstFileSize(start, filesAt)
+	if !ok || header.Failed() || flags&isContinued != 0 || blocksAt > uint32(len(start)) {
 		return errDamagedCabinet
 	}
 	if method > mszip {
-		return errors.New("the file is compressed with LZX or Quantum, which is not supported: unpack it with expand or cabextract")
+		return errors.New("the file is compressed with LZX or Quantum, which is not supported: " +
+			"unpack it with expand or cabextract")
 	}
-	c.left, c.isZipped = int(size), method == mszip
+	c.left = size
+	c.isZipped = method == mszip
 	_, err := c.source.Discard(int(blocksAt))
 	return err
+}
+
+// firstFileSize fails unless the file's contents come first in the cabinet.
+func firstFileSize(start []byte, entryAt uint32) (int, bool) {
+	entry := cursor.At(start, uint64(entryAt))
+	size := entry.U32()
+	offset := entry.U32()
+	folder := entry.U16()
+	return int(size), !entry.Failed() && offset == 0 && folder == 0 && size <= math.MaxInt32
 }
 
 func (c *cabinet) Read(p []byte) (int, error) {
@@ -73,7 +89,8 @@ func (c *cabinet) Read(p []byte) (int, error) {
 		}
 	}
 	n := copy(p[:min(len(p), c.left)], c.unread)
-	c.unread, c.left = c.unread[n:], c.left-n
+	c.unread = c.unread[n:]
+	c.left -= n
 	return n, nil
 }
 
@@ -81,7 +98,9 @@ func (c *cabinet) readBlock() error {
 	const windowSize = 32 << 10
 	start, _ := c.source.Peek(8)
 	header := cursor.New(start)
-	sum, storedSize, size := header.U32(), int(header.U16()), int(header.U16())
+	sum := header.U32()
+	storedSize := int(header.U16())
+	size := int(header.U16())
 	whole, _ := c.source.Peek(8 + c.reserved + storedSize)
 	if len(whole) < 8+c.reserved+storedSize || size == 0 || size > windowSize {
 		return errDamagedCabinet

@@ -123,8 +123,11 @@ func (c *Client) path(id []byte, kind Kind) string {
 	return filepath.Join(c.cache, hex.EncodeToString(id), string(kind))
 }
 
+// A Verifier reports whether the file at a path is the one that is wanted.
+type Verifier func(path string) bool
+
 // Fetch returns the path of a file that verify accepts, downloading it when the ticket's turn comes.
-func (c *Client) Fetch(ctx context.Context, ticket *Ticket, id []byte, kind Kind, verify func(path string) bool) (string, error) {
+func (c *Client) Fetch(ctx context.Context, ticket *Ticket, id []byte, kind Kind, verify Verifier) (string, error) {
 	path := c.path(id, kind)
 	if info, err := os.Stat(path); err == nil && info.Size() == 0 && time.Since(info.ModTime()) < c.missLifetime() {
 		ticket.Done()
@@ -139,7 +142,7 @@ func (c *Client) Fetch(ctx context.Context, ticket *Ticket, id []byte, kind Kind
 }
 
 // FetchTo makes sure that the file at path is one that verify accepts, asking each server for a resource if need be.
-func (c *Client) FetchTo(ctx context.Context, ticket *Ticket, resource, path string, verify func(path string) bool) error {
+func (c *Client) FetchTo(ctx context.Context, ticket *Ticket, resource, path string, verify Verifier) error {
 	defer ticket.Done()
 	if verify(path) {
 		return nil

@@ -38,7 +38,7 @@ type silenceError struct{ error }
 type wanted struct {
 	ticket         *Ticket
 	resource, path string
-	verify         func(path string) bool
+	verify         Verifier
 }
 
 // downloadPatiently tries again, as elfutils does, if the connection fails or the server is in trouble.
@@ -141,25 +141,29 @@ func startsAsBinary(file *os.File) bool {
 	return string(start[:]) == "\x7fELF" || string(start[:]) == "Micr"
 }
 
-func (c *Client) save(body io.Reader, file *os.File, verify func(string) bool, progressed func()) error {
+func (c *Client) save(body io.Reader, file *os.File, verify Verifier, progressed func()) error {
 	body, err := Unpacked(body)
 	if err != nil {
 		return err
 	}
-	for size := int64(0); ; progressed() {
+	var size int64
+	for {
 		if size == bytesPerTimeout && !startsAsBinary(file) {
 			return errors.New("it sent neither an ELF file nor a PDB")
 		}
 		n, err := io.CopyN(file, body, bytesPerTimeout)
 		c.Received.Add(n)
-		if size += n; size > c.maxSize {
+		size += n
+		if size > c.maxSize {
 			return c.tooLarge()
 		}
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
+		progressed()
 	}
 	if !verify(file.Name()) {
 		return errors.New("it sent a file of another build")

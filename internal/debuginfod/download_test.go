@@ -27,6 +27,14 @@ func TestAnswersThatGoWrong(t *testing.T) {
 			_, _ = io.Copy(w, io.MultiReader(strings.NewReader(start), rand.Reader))
 		}
 	}
+	status := func(code int) func(http.ResponseWriter, int32) {
+		return func(w http.ResponseWriter, _ int32) { w.WriteHeader(code) }
+	}
+	announceLarge := func(w http.ResponseWriter, _ int32) { w.Header().Set("Content-Length", "1000001") }
+	cutOffOnce := func(w http.ResponseWriter, try int32) {
+		w.Header().Set("Content-Length", "10")
+		_, _ = w.Write(make([]byte, 5*try))
+	}
 	for name, c := range map[string]struct {
 		answer   func(w http.ResponseWriter, try int32)
 		want     string
@@ -34,29 +42,34 @@ func TestAnswersThatGoWrong(t *testing.T) {
 	}{
 		"endless":            {endless("\x7fELF"), "larger than 1000000 bytes", 1},
 		"endless and no ELF": {endless("<html>"), "neither an ELF file nor a PDB", 1},
-		"announced as large": {func(w http.ResponseWriter, _ int32) { w.Header().Set("Content-Length", "1000001") }, "larger than", 1},
-		"forbidden":          {func(w http.ResponseWriter, _ int32) { w.WriteHeader(http.StatusForbidden) }, "403", 1},
-		"always busy":        {func(w http.ResponseWriter, _ int32) { w.WriteHeader(http.StatusServiceUnavailable) }, "503", 3},
-		"cut off once": {func(w http.ResponseWriter, try int32) {
-			w.Header().Set("Content-Length", "10")
-			_, _ = w.Write(make([]byte, 5*try))
-		}, "<nil>", 2},
+		"announced as large": {announceLarge, "larger than", 1},
+		"forbidden":          {status(http.StatusForbidden), "403", 1},
+		"always busy":        {status(http.StatusServiceUnavailable), "503", 3},
+		"cut off once":       {cutOffOnce, "<nil>", 2},
 	} {
 		var requests atomic.Int32
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { c.answer(w, requests.Add(1)) }))
-		client, folder := ForServers([]string{server.URL}), t.TempDir()
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			c.answer(w, requests.Add(1))
+		}))
+		client := ForServers([]string{server.URL})
+		folder := t.TempDir()
 		err := client.FetchTo(t.Context(), client.JoinUrgently(), "/a", filepath.Join(folder, "a"), exists)
 		server.Close()
-		if left, _ := os.ReadDir(folder); !strings.Contains(fmt.Sprint(err), c.want) || requests.Load() != c.requests || (len(left) == 0) != (err != nil) {
-			t.Errorf("%s: got %v after %d requests, leaving %v", name, err, requests.Load(), left)
+		if !strings.Contains(fmt.Sprint(err), c.want) || requests.Load() != c.requests {
+			t.Errorf("%s: got %v after %d requests", name, err, requests.Load())
+		}
+		left, _ := os.ReadDir(folder)
+		if hasFile := len(left) > 0; hasFile != (err == nil) {
+			t.Errorf("%s: got %v, leaving %v", name, err, left)
 		}
 	}
 }
 
 // byGcab is what gcab -cz makes of gcabContents: two blocks with checksums.
-var byGcab, _ = base64.StdEncoding.DecodeString("TVNDRgAAAADWAAAAAAAAACwAAAAAAAAAAwEBAAEAAAAAAAAAQgAAAAIAAQCijAAAAAAAAAAAIl5UZCAAdC5wZGIAFTqw+10AAIBDS+3GsQ0AIAgAsFsNoxIG" +
-	"+D8cYju158R9VdkiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiL/ZgHbDA9oJwCiDENL7cax" +
-	"DQAgCACwWzjNOCJh0P/DGS7t1Lpv7TzdJSIiIiIi8jcRAw==")
+var byGcab, _ = base64.StdEncoding.DecodeString(
+	"TVNDRgAAAADWAAAAAAAAACwAAAAAAAAAAwEBAAEAAAAAAAAAQgAAAAIAAQCijAAAAAAAAAAAIl5UZCAAdC5wZGIAFTqw+10A" +
+		"AIBDS+3GsQ0AIAgAsFsNoxIG+D8cYju158R9VdkiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIiIi" +
+		"IiIiIiIiIiIiIiIiIiIiIiIiIiL/ZgHbDA9oJwCiDENL7caxDQAgCACwWzjNOCJh0P/DGS7t1Lpv7TzdJSIiIiIi8jcRAw==")
 
 var gcabContents = strings.Repeat("stackloom", 4000) + "!!"
 

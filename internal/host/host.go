@@ -21,17 +21,7 @@ func PerfCache() string {
 	return cmp.Or(os.Getenv("PERF_BUILDID_DIR"), filepath.Join(home, ".debug"))
 }
 
-// BuildIDOf returns the build id of the file at path, and whether it is an ELF file at all.
-func BuildIDOf(path string) (id []byte, isELF bool) {
-	region, err := mem.MapPath(path)
-	if err != nil {
-		return nil, false
-	}
-	defer region.Close()
-	return BuildIDIn(region.Data)
-}
-
-// BuildIDIn is BuildIDOf for a file that is mapped already, and may have shrunk since.
+// BuildIDIn returns the build id of a mapped file, which may have shrunk, and whether it is an ELF file at all.
 func BuildIDIn(data []byte) (id []byte, isELF bool) {
 	err := workers.Guard(func() error {
 		file, err := elf.Parse(data)
@@ -87,7 +77,12 @@ func (r Recording) Elsewhere() bool {
 
 // ThisBoot reports whether the recording can have been made since this machine started.
 func (r Recording) ThisBoot(at int64) bool {
-	return !r.Elsewhere() && time.Duration(at) <= time.Since(machine().boot)+r.drift() && (r.written.IsZero() || r.written.After(machine().boot))
+	if r.Elsewhere() {
+		return false
+	}
+	boot := machine().boot
+	hasCome := time.Duration(at) <= time.Since(boot)+r.drift()
+	return hasCome && (r.written.IsZero() || r.written.After(boot))
 }
 
 // drift bounds how far perf's clock and the system's may have moved apart.
@@ -99,7 +94,8 @@ func (r Recording) notAfter(at int64, margin time.Duration) time.Time {
 	if bound.IsZero() {
 		bound = time.Now()
 	}
-	if estimate := machine().boot.Add(time.Duration(at) + margin); at > 0 && r.ThisBoot(at) && estimate.Before(bound) {
+	estimate := machine().boot.Add(time.Duration(at) + margin)
+	if at > 0 && r.ThisBoot(at) && estimate.Before(bound) {
 		return estimate
 	}
 	return bound
@@ -107,11 +103,17 @@ func (r Recording) notAfter(at int64, margin time.Duration) time.Time {
 
 // Predates reports whether a moment is surely before a time on the recording's clock.
 func (r Recording) Predates(moment time.Time, at int64) bool {
-	return r.host != "" && r.ThisBoot(at) && moment.Before(machine().boot.Add(time.Duration(at)-time.Second-r.drift()))
+	earliest := machine().boot.Add(time.Duration(at) - time.Second - r.drift())
+	return r.host != "" && r.ThisBoot(at) && moment.Before(earliest)
 }
 
 // HasBuildID reports whether the file at path is of that build.
 func HasBuildID(path string, id []byte) bool {
-	actual, _ := BuildIDOf(path)
+	region, err := mem.MapPath(path)
+	if err != nil {
+		return false
+	}
+	defer region.Close()
+	actual, _ := BuildIDIn(region.Data)
 	return elf.SameBuildID(actual, id)
 }

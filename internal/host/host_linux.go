@@ -19,7 +19,12 @@ func readIdentity() identity {
 		return identity{}
 	}
 	uptime := time.Duration(now.Nano()) - ClockOffset()
-	return identity{unix.ByteSliceToString(names.Nodename[:]), unix.ByteSliceToString(names.Release[:]), time.Now().Add(-uptime), uptime}
+	return identity{
+		name:    unix.ByteSliceToString(names.Nodename[:]),
+		release: unix.ByteSliceToString(names.Release[:]),
+		boot:    time.Now().Add(-uptime),
+		uptime:  uptime,
+	}
 }
 
 // ClockOffset returns how far this process's monotonic clock is ahead of the one that recordings use.
@@ -45,30 +50,54 @@ func readFileFacts(path string, recordedInode uint64) (fileFacts, bool) {
 		return fileFacts{}, false
 	}
 	facts := fileFacts{
-		device: uint64(unix.Major(stat.Dev))<<32 | uint64(unix.Minor(stat.Dev)), inode: stat.Ino,
-		modified: time.Unix(stat.Mtim.Unix()), changed: time.Unix(stat.Ctim.Unix()),
+		device:   deviceNumber(unix.Major(stat.Dev), unix.Minor(stat.Dev)),
+		inode:    stat.Ino,
+		modified: time.Unix(stat.Mtim.Unix()),
+		changed:  time.Unix(stat.Ctim.Unix()),
 	}
-	var birth unix.Statx_t
-	if facts.made = facts.modified; unix.Statx(int(file.Fd()), "", unix.AT_EMPTY_PATH, unix.STATX_BTIME, &birth) != nil || birth.Mask&unix.STATX_BTIME == 0 {
+	born, isKnown := birthTime(file)
+	switch {
+	case !isKnown:
 		facts.made = facts.changed
-	} else if born := time.Unix(birth.Btime.Sec, int64(birth.Btime.Nsec)); born.After(facts.made) {
+	case born.After(facts.modified):
 		facts.made = born
+	default:
+		facts.made = facts.modified
 	}
 	if generation, err := unix.IoctlGetUint32(int(file.Fd()), getVersion); err == nil {
 		facts.generation = uint64(generation)
 	}
 	// On an overlay, stat may give other numbers than mappings do. Mapping the file shows what perf was told.
 	if facts.inode != recordedInode {
-		if region, err := mem.Map(file, 0, 1); err == nil {
-			defer region.Close()
-			if m, ok := findMapping("self", func(m procMapping) bool { return m.start == region.Address() }); ok {
-				facts.device, facts.inode = m.device, m.inode
-			}
+		if m, ok := mappingOf(file); ok {
+			facts.device = m.device
+			facts.inode = m.inode
 		}
 	}
 	return facts, true
 }
 
+// deviceNumber packs a device as recordings do.
+func deviceNumber(major, minor uint32) uint64 { return uint64(major)<<32 | uint64(minor) }
+
+// birthTime returns when a file was created, which not all file systems keep.
+func birthTime(file *os.File) (time.Time, bool) {
+	var stat unix.Statx_t
+	err := unix.Statx(int(file.Fd()), "", unix.AT_EMPTY_PATH, unix.STATX_BTIME, &stat)
+	return time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec)), err == nil && stat.Mask&unix.STATX_BTIME != 0
+}
+
+// mappingOf maps a file for a moment, and returns how the kernel lists that.
+func mappingOf(file *os.File) (procMapping, bool) {
+	region, err := mem.Map(file, 0, 1)
+	if err != nil {
+		return procMapping{}, false
+	}
+	defer region.Close()
+	return findMapping("self", func(m procMapping) bool { return m.start == region.Address() })
+}
+
+// A procMapping is a line of /proc/PID/maps.
 type procMapping struct {
 	start, end, device, inode uint64
 	name                      string
@@ -79,9 +108,11 @@ func findMapping(pid string, wanted func(procMapping) bool) (procMapping, bool) 
 	for line := range strings.Lines(string(maps)) {
 		var m procMapping
 		var permissions, offset string
-		var major, minor uint64
-		_, _ = fmt.Sscanf(line, "%x-%x %s %s %x:%x %d %s", &m.start, &m.end, &permissions, &offset, &major, &minor, &m.inode, &m.name)
-		if m.device = major<<32 | minor; wanted(m) {
+		var major, minor uint32
+		_, _ = fmt.Sscanf(line, "%x-%x %s %s %x:%x %d %s",
+			&m.start, &m.end, &permissions, &offset, &major, &minor, &m.inode, &m.name)
+		m.device = deviceNumber(major, minor)
+		if wanted(m) {
 			return m, true
 		}
 	}

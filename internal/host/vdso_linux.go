@@ -4,6 +4,7 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"strconv"
@@ -44,43 +45,67 @@ func readVDSO(pid string) []byte {
 // process, which is stopped before its first instruction. Every system call of a
 // 32-bit program passes through it, and the kernel offers it in no other way.
 func narrowVDSO() []byte {
-	const base, headerSize, segmentSize, eabi5 = 0x10000, 52, 32, 5 << 24
-	header := elf.Header32{
-		Ident: [elf.EI_NIDENT]byte{0x7f, 'E', 'L', 'F', 1, 1, 1}, Type: uint16(elf.ET_EXEC), Machine: uint16(elf.EM_386), Version: 1,
-		Entry: base, Phoff: headerSize, Ehsize: headerSize, Phentsize: segmentSize, Phnum: 1,
-	}
-	if runtime.GOARCH == "arm64" {
-		header.Machine, header.Flags = uint16(elf.EM_ARM), eabi5
-	}
-	segment := elf.Prog32{Type: uint32(elf.PT_LOAD), Vaddr: base, Filesz: headerSize, Memsz: headerSize, Flags: uint32(elf.PF_R), Align: base}
 	fd, err := unix.MemfdCreate("empty", unix.MFD_CLOEXEC)
 	if err != nil {
 		return nil
 	}
 	program := os.NewFile(uintptr(fd), "empty")
 	defer program.Close()
-	if binary.Write(program, binary.LittleEndian, header) != nil || binary.Write(program, binary.LittleEndian, segment) != nil {
+	if writeEmptyProgram(program) != nil {
 		return nil
 	}
 
 	runtime.LockOSThread() // a traced process belongs to the thread that started it
 	defer runtime.UnlockOSThread()
-	pid, err := syscall.ForkExec(fmt.Sprintf("/proc/self/fd/%d", fd), []string{"empty"}, &syscall.ProcAttr{Sys: &syscall.SysProcAttr{Ptrace: true}})
-	if err != nil {
-		return nil
-	}
-	wait := func() (status unix.WaitStatus) {
-		for _, err := unix.Wait4(pid, &status, 0, nil); err == unix.EINTR; {
-			_, err = unix.Wait4(pid, &status, 0, nil)
-		}
-		return status
-	}
-	if !wait().Stopped() {
+	traced := &syscall.ProcAttr{Sys: &syscall.SysProcAttr{Ptrace: true}}
+	pid, err := syscall.ForkExec(fmt.Sprintf("/proc/self/fd/%d", fd), []string{"empty"}, traced)
+	if err != nil || !awaitChild(pid).Stopped() {
 		return nil
 	}
 	defer func() {
 		_ = unix.Kill(pid, unix.SIGKILL)
-		wait()
+		awaitChild(pid)
 	}()
 	return readVDSO(strconv.Itoa(pid))
+}
+
+// writeEmptyProgram writes the least that the kernel loads as a 32-bit program.
+func writeEmptyProgram(w io.Writer) error {
+	const base, headerSize, segmentSize, eabi5 = 0x10000, 52, 32, 5 << 24
+	header := elf.Header32{
+		Ident:     [elf.EI_NIDENT]byte{0x7f, 'E', 'L', 'F', 1, 1, 1},
+		Type:      uint16(elf.ET_EXEC),
+		Machine:   uint16(elf.EM_386),
+		Version:   1,
+		Entry:     base,
+		Phoff:     headerSize,
+		Ehsize:    headerSize,
+		Phentsize: segmentSize,
+		Phnum:     1,
+	}
+	if runtime.GOARCH == "arm64" {
+		header.Machine = uint16(elf.EM_ARM)
+		header.Flags = eabi5
+	}
+	segment := elf.Prog32{
+		Type:   uint32(elf.PT_LOAD),
+		Vaddr:  base,
+		Filesz: headerSize,
+		Memsz:  headerSize,
+		Flags:  uint32(elf.PF_R),
+		Align:  base,
+	}
+	if err := binary.Write(w, binary.LittleEndian, header); err != nil {
+		return err
+	}
+	return binary.Write(w, binary.LittleEndian, segment)
+}
+
+// awaitChild waits until a child stops or ends.
+func awaitChild(pid int) (status unix.WaitStatus) {
+	for {
+		if _, err := unix.Wait4(pid, &status, 0, nil); err != unix.EINTR {
+			return status
+		}
+	}
 }

@@ -40,7 +40,8 @@ func (r Recording) Judge(path string, m *recording.Mapping, at int64) Verdict {
 	v := Verdict{WasThere: file.made.Before(r.notAfter(max(at, r.lastSample), 0))}
 	switch {
 	case !sameInode && v.WasThere:
-		v.Differs = "the process mapped another file than the one at this path (another mount namespace, or replaced while recording)"
+		v.Differs = "the process mapped another file than the one at this path " +
+			"(another mount namespace, or replaced while recording)"
 	case !sameInode, m.Generation != 0 && file.generation != 0 && file.generation != m.Generation:
 		v.Differs = "the file was replaced after it was mapped"
 	case file.modified.After(r.notAfter(at, r.drift())) && file.changed.After(r.notAfter(at, r.drift())):

@@ -11,10 +11,11 @@ import (
 
 	"github.com/stackloom/stackloom/internal/format/elf"
 	"github.com/stackloom/stackloom/internal/host"
+	"github.com/stackloom/stackloom/internal/locate"
+	"github.com/stackloom/stackloom/internal/naming"
 	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/kallsyms"
 	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/symbol"
 )
 
 // Path is what perf calls the kernel proper. In a mapping, the name of a reference symbol follows it.
@@ -36,12 +37,12 @@ type Kernel struct {
 }
 
 // Table returns the names for a mapping of the kernel or of one of its modules, which has the given build id.
-func (k Kernel) Table(m *recording.Mapping, id []byte) (symbol.Table, error) {
+func (k Kernel) Table(m *recording.Mapping, id []byte) (naming.Table, error) {
 	if m.Function != "" {
-		return single{Name: m.Function, Start: m.Start}, nil
+		return oneFunction{Name: m.Function, Start: m.Start}, nil
 	}
 	if k.Embedded != nil && k.Lists.chosen == "" && k.Embedded().Len() > 0 {
-		return table{symbols: k.Embedded(), ofItsTime: true}, nil
+		return table{symbols: k.Embedded(), madeWithRecording: true}, nil
 	}
 	if k.Core == nil {
 		k.Core = &recording.Mapping{}
@@ -66,7 +67,8 @@ func (k Kernel) candidates() (paths []string, excluded error) {
 		return []string{k.Lists.chosen}, nil
 	}
 	// perf's own copy comes first: the kernel needs tens of milliseconds to print its list.
-	if copied := filepath.Join(host.PerfCache(), Path, hex.EncodeToString(k.ID), "kallsyms"); len(k.ID) > 0 {
+	if len(k.ID) > 0 {
+		copied := filepath.Join(host.PerfCache(), Path, hex.EncodeToString(k.ID), "kallsyms")
 		if _, err := os.Stat(copied); err == nil {
 			paths = append(paths, copied)
 		}
@@ -74,12 +76,12 @@ func (k Kernel) candidates() (paths []string, excluded error) {
 	running := host.BuildIDInNotes("/sys/kernel/notes")
 	if k.Recording.OtherKernel() || len(k.ID) > 0 && running != nil && !elf.SameBuildID(running, k.ID) {
 		reason := strings.TrimSpace("the recording is of another kernel " + k.Recording.Release())
-		return paths, &symbol.Problem{Reason: reason, Remedy: remedyList, Mismatch: true}
+		return paths, mismatch(reason)
 	}
 	return append(paths, runningList), nil
 }
 
-func (k Kernel) tableFrom(path string, m *recording.Mapping, id []byte) (symbol.Table, error) {
+func (k Kernel) tableFrom(path string, m *recording.Mapping, id []byte) (naming.Table, error) {
 	symbols, err := k.Lists.load(path)
 	if err != nil {
 		return nil, err
@@ -89,16 +91,19 @@ func (k Kernel) tableFrom(path string, m *recording.Mapping, id []byte) (symbol.
 		return nil, err
 	}
 	if m == k.Core {
-		return table{symbols: symbols, shift: shift, ofItsTime: path == k.Lists.chosen}, nil
+		return table{symbols: symbols, shift: shift, madeWithRecording: path == k.Lists.chosen}, nil
 	}
 	name := moduleName(m.Path)
 	start, listed := symbols.ModuleStart(name)
 	if !listed {
-		return nil, &symbol.Problem{Reason: path + " does not list the module", Remedy: "load the module, or " + remedyList}
+		return nil, &locate.Problem{
+			Reason: path + " does not list the module",
+			Remedy: "load the module, or " + remedyList,
+		}
 	}
 	loaded := host.ModuleID(name)
 	if path != k.Lists.chosen && len(id) > 0 && loaded != nil && !elf.SameBuildID(loaded, id) {
-		return nil, &symbol.Problem{Reason: "another build of the module is loaded now", Remedy: remedyList, Mismatch: true}
+		return nil, mismatch("another build of the module is loaded now")
 	}
 	const pageMask = 4<<10 - 1 // a module's code starts on a page of its own
 	return table{symbols: symbols, shift: start&^pageMask - m.Start&^pageMask, module: name}, nil
@@ -106,33 +111,52 @@ func (k Kernel) tableFrom(path string, m *recording.Mapping, id []byte) (symbol.
 
 // shift returns what to add to a recorded address of the kernel proper to get one of the list.
 func (k Kernel) shift(path string, symbols *kallsyms.Map) (uint64, error) {
-	reference, recorded := strings.TrimPrefix(k.Core.Path, Path), k.Core.Offset
+	reference := strings.TrimPrefix(k.Core.Path, Path)
+	recorded := k.Core.Offset
 	listed, known := symbols.Landmark(reference)
 	if !known || recorded == 0 {
 		if path == k.Lists.chosen || path == runningList && k.Recording.SameKernel() && k.Recording.ThisBoot(0) {
 			return 0, nil
 		}
-		return 0, &symbol.Problem{Reason: "the recording does not say where the kernel was loaded", Remedy: remedyList}
+		return 0, &locate.Problem{Reason: "the recording does not say where the kernel was loaded", Remedy: remedyList}
 	}
 	shift := listed - recorded
-	fits, measurable := k.endsAlike(symbols, shift)
-	knownByID, knownByRelease := len(k.ID) > 0 && path != k.Lists.chosen, k.Recording.SameKernel() || path == k.Lists.chosen
-	if !fits && !knownByID && (measurable || !knownByRelease) {
-		return 0, &symbol.Problem{Reason: path + " is of another kernel than the recording", Remedy: remedyList, Mismatch: true}
+	if !k.isOfThisKernel(path, symbols, shift) {
+		return 0, mismatch(path + " is of another kernel than the recording")
 	}
 	return shift, nil
+}
+
+// isOfThisKernel goes by the build id if that chose the list, else by the kernel's size, and else by its release.
+func (k Kernel) isOfThisKernel(path string, symbols *kallsyms.Map, shift uint64) bool {
+	isChosen := path == k.Lists.chosen
+	if len(k.ID) > 0 && !isChosen {
+		return true
+	}
+	if fits, measurable := k.endsAlike(symbols, shift); measurable {
+		return fits
+	}
+	return isChosen || k.Recording.SameKernel()
 }
 
 // endsAlike compares the size of the kernel in the recording with that in a list.
 // Recent versions of perf map it up to _edata or _etext; old ones up to the modules.
 func (k Kernel) endsAlike(symbols *kallsyms.Map, shift uint64) (fits, measurable bool) {
 	const plausibleSize = 256 << 20
+	if k.Core.Size >= plausibleSize {
+		return false, false
+	}
 	for _, name := range []string{"_etext", "_edata"} {
-		if end, ok := symbols.Landmark(name); ok && k.Core.Size < plausibleSize {
-			fits, measurable = fits || end == k.Core.Start+k.Core.Size+shift, true
+		if end, ok := symbols.Landmark(name); ok {
+			measurable = true
+			fits = fits || end == k.Core.Start+k.Core.Size+shift
 		}
 	}
 	return fits, measurable
+}
+
+func mismatch(reason string) error {
+	return &locate.Problem{Reason: reason, Remedy: remedyList, Mismatch: true}
 }
 
 // moduleName turns /lib/modules/…/snd-pcm.ko.xz or [snd_pcm] into snd_pcm.
@@ -141,20 +165,21 @@ func moduleName(path string) string {
 	return strings.ReplaceAll(name, "-", "_")
 }
 
-// single names a mapping that is one function.
-type single symbol.Entry
+// oneFunction names a mapping that is one function.
+type oneFunction naming.Entry
 
-func (s single) Lookup(uint64) (symbol.Entry, bool) { return symbol.Entry(s), true }
+func (f oneFunction) Lookup(uint64) (naming.Entry, bool) { return naming.Entry(f), true }
 
+// A table names addresses from a list, in which they lie higher by shift.
 type table struct {
 	symbols *kallsyms.Map
 	shift   uint64
 	module  string
-	// ofItsTime is set if the list was made along with the recording, so that even code that comes and goes is in its place.
-	ofItsTime bool
+	// madeWithRecording is set for a list in which even code that comes and goes is in its place.
+	madeWithRecording bool
 }
 
-func (t table) Lookup(address uint64) (symbol.Entry, bool) {
+func (t table) Lookup(address uint64) (naming.Entry, bool) {
 	found, ok := t.symbols.Lookup(address + t.shift)
 	// Padding is never run. This is a function interrupted at its first byte, and taken for a caller.
 	if strings.HasPrefix(found.Name, "__pfx_") || strings.HasPrefix(found.Name, "__cfi_") {
@@ -162,9 +187,16 @@ func (t table) Lookup(address uint64) (symbol.Entry, bool) {
 			found = next
 		}
 	}
-	// A symbol of a module is only in its place if the list is of the same boot.
-	sameOwner := found.Module == t.module || t.module == "" && t.shift == 0 && (t.ofItsTime || !isTransient(found.Module))
-	return symbol.Entry{Name: found.Name, Start: address - found.Offset}, ok && sameOwner
+	return naming.Entry{Name: found.Name, Start: address - found.Offset}, ok && t.mayName(found.Module)
+}
+
+// mayName reports whether the symbols of a module count. Those of another are only in place in a list of the same boot.
+func (t table) mayName(module string) bool {
+	if module == t.module {
+		return true
+	}
+	isSameBoot := t.module == "" && t.shift == 0
+	return isSameBoot && (t.madeWithRecording || !isTransient(module))
 }
 
 // isTransient reports whether a list's name for a module stands for code that the kernel generates and frees.

@@ -6,20 +6,20 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"sync"
 
 	"github.com/stackloom/stackloom/internal/cache"
 	"github.com/stackloom/stackloom/internal/host"
+	"github.com/stackloom/stackloom/internal/locate"
 	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/internal/memo"
 	"github.com/stackloom/stackloom/kallsyms"
-	"github.com/stackloom/stackloom/symbol"
 )
 
 // Lists reads each symbol list once. Goroutines may share it.
 type Lists struct {
 	chosen string // by the user
 	cache  cache.Cache
-	loaded sync.Map
+	loaded memo.Map[string, *kallsyms.Map]
 }
 
 // NewLists returns lists that come from the chosen file or, if that is "", from this machine.
@@ -28,21 +28,20 @@ func NewLists(chosen, cacheFolder string) *Lists {
 }
 
 func (l *Lists) load(path string) (*kallsyms.Map, error) {
-	stored, _ := l.loaded.LoadOrStore(path, sync.OnceValues(func() (*kallsyms.Map, error) { return l.read(path) }))
-	load, _ := stored.(func() (*kallsyms.Map, error))
-	return load()
+	return l.loaded.Get(path, func() (*kallsyms.Map, error) { return l.read(path) })
 }
 
 func (l *Lists) read(path string) (*kallsyms.Map, error) {
 	file, info, err := mem.Open(path)
 	if err != nil {
-		return nil, &symbol.Problem{Reason: err.Error(), Remedy: remedyList}
+		return nil, &locate.Problem{Reason: err.Error(), Remedy: remedyList}
 	}
 	defer file.Close()
 	key, cacheable := l.identify(path, info)
 	if region := l.cache.Open(key); region != nil {
 		defer region.Close()
-		if symbols := new(kallsyms.Map); symbols.UnmarshalBinary(region.Data) == nil {
+		symbols := new(kallsyms.Map)
+		if symbols.UnmarshalBinary(region.Data) == nil {
 			return symbols, nil
 		}
 	}
@@ -78,14 +77,15 @@ func parse(file *os.File, size int64) (*kallsyms.Map, error) {
 		text.Data, err = io.ReadAll(file)
 	}
 	if err != nil {
-		return nil, &symbol.Problem{Reason: err.Error(), Remedy: remedyList}
+		return nil, &locate.Problem{Reason: err.Error(), Remedy: remedyList}
 	}
 	defer text.Close()
-	switch symbols := kallsyms.Parse(text.Data); {
+	symbols := kallsyms.Parse(text.Data)
+	switch {
 	case symbols.Hidden():
-		return nil, &symbol.Problem{Reason: "all addresses in " + file.Name() + " are zero", Remedy: remedyHidden}
+		return nil, &locate.Problem{Reason: "all addresses in " + file.Name() + " are zero", Remedy: remedyHidden}
 	case symbols.Len() == 0:
-		return nil, &symbol.Problem{Reason: file.Name() + " lists no kernel symbols", Remedy: remedyList}
+		return nil, &locate.Problem{Reason: file.Name() + " lists no kernel symbols", Remedy: remedyList}
 	default:
 		return symbols, nil
 	}

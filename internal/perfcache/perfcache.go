@@ -1,4 +1,5 @@
-// Package perfcache puts copies of binaries into perf's cache, where stackloom, perf and other tools find them by build id.
+// Package perfcache puts copies of binaries into perf's cache,
+// where stackloom, perf and other tools find them by build id.
 package perfcache
 
 import (
