@@ -418,7 +418,7 @@ func TestUnnamedWindowsFunctionsAreDelimitedByTheExceptionTable(t *testing.T) {
 	resolver := symbol.NewResolver(t.Context(), symbol.Options{})
 	defer resolver.Close()
 	const base = 0x140000000
-	resolver.Register(symbol.Spec{Path: path, Base: base, Size: 1 << 20, Windows: true})
+	resolver.Register(symbol.Spec{Path: path, Base: base, Size: 1 << 20})
 	for _, entry := range entries {
 		if result := resolver.Query(base + uint64(entry.End) - 1).Wait(); result.Start != uint64(entry.Start) {
 			t.Errorf("the function at %#x: %+v", entry.Start, result)
@@ -437,7 +437,7 @@ void *%s(volatile int *p) { step(p); return step; }
 	resolver := symbol.NewResolver(t.Context(), symbol.Options{})
 	defer resolver.Close()
 	const base, code = 0x140000000, 0x1000
-	resolver.Register(symbol.Spec{Path: filepath.Join(folder, "prog.exe"), Base: base, Size: 1 << 20, Windows: true})
+	resolver.Register(symbol.Spec{Path: filepath.Join(folder, "prog.exe"), Base: base, Size: 1 << 20})
 	depths := map[*symbol.Function]int{} // a bit for each length of the inline chain
 	for offset := range uint64(0x100) {
 		frames := resolver.Query(base + code + offset).Wait().Frames

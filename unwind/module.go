@@ -54,6 +54,10 @@ func (e ELF) Generated() bool { return false }
 // NewModule returns a module whose bytes come from files.
 func NewModule(files Files) *Module {
 	m := &Module{id: moduleCount.Add(1), files: files, generated: files.Generated()}
+	if provider, ok := files.(object.Provider); ok {
+		m.shareFilesOf(provider)
+		return m
+	}
 	m.image = sync.OnceValues(func() (*image, error) { return openImage(files.Image()) })
 	m.debugFiles = sync.OnceValue(func() (images []*image) {
 		for _, data := range files.DebugFiles() {
@@ -64,6 +68,23 @@ func NewModule(files Files) *Module {
 		return images
 	})
 	return m
+}
+
+// shareFilesOf takes the files that naming has parsed, so that neither indexes a file again.
+func (m *Module) shareFilesOf(provider object.Provider) {
+	m.image = sync.OnceValues(func() (*image, error) {
+		file, at := provider.Object()
+		if file == nil {
+			return nil, errNoImage
+		}
+		return newImage(file, at), nil
+	})
+	m.debugFiles = sync.OnceValue(func() []*image {
+		if file := provider.DebugObject(); file != nil {
+			return []*image{newImage(file, 0)}
+		}
+		return nil
+	})
 }
 
 // Files returns what the module was made from.
@@ -88,7 +109,11 @@ func openImage(data []byte, at uint64) (*image, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &image{File: file, at: at, arch: file.Header().Arch, tables: file.UnwindTables()}, nil
+	return newImage(file, at), nil
+}
+
+func newImage(file object.File, at uint64) *image {
+	return &image{File: file, at: at, arch: file.Header().Arch, tables: file.UnwindTables()}
 }
 
 // windows returns the image if it is a Windows binary, and else nil.

@@ -7,10 +7,10 @@ import (
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/modules"
 	"github.com/stackloom/stackloom/internal/radix"
+	"github.com/stackloom/stackloom/internal/resolve"
 	"github.com/stackloom/stackloom/internal/savednames"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
-	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -18,7 +18,7 @@ import (
 type frame struct {
 	module *modules.Module
 	offset cpu.FileOffset
-	query  *symbol.Query       // nil unless the files are asked
+	query  *resolve.Query      // nil unless the files are asked
 	known  []savednames.Answer // from the recording itself or a runtime, if they say anything
 }
 

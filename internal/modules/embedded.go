@@ -2,8 +2,8 @@ package modules
 
 import (
 	"github.com/stackloom/stackloom/internal/interval"
+	"github.com/stackloom/stackloom/internal/naming"
 	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/symbol"
 )
 
 // An embeddedTable names offsets by the symbols that simpleperf put into the recording.
@@ -13,7 +13,7 @@ type embeddedTable struct {
 }
 
 // embeddedSymbols returns nil if the recording lists none for the mapping.
-func embeddedSymbols(from recording.Embedded, path string, m *recording.Mapping) symbol.Table {
+func embeddedSymbols(from recording.Embedded, path string, m *recording.Mapping) naming.Table {
 	list := from.Symbols(path)
 	if list == nil || len(list.Symbols) == 0 {
 		return nil
@@ -35,9 +35,9 @@ func embeddedSymbols(from recording.Embedded, path string, m *recording.Mapping)
 	return t
 }
 
-func (t *embeddedTable) Lookup(offset uint64) (symbol.Entry, bool) {
+func (t *embeddedTable) Lookup(offset uint64) (naming.Entry, bool) {
 	if found := t.symbols.Last(offset + t.toAddress); found != nil {
-		return symbol.Entry{Name: found.Value, Start: found.Start - t.toAddress}, true
+		return naming.Entry{Name: found.Value, Start: found.Start - t.toAddress}, true
 	}
-	return symbol.Entry{}, false
+	return naming.Entry{}, false
 }

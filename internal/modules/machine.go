@@ -7,13 +7,13 @@ import (
 	"github.com/stackloom/stackloom/internal/kernel"
 	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/process"
+	"github.com/stackloom/stackloom/internal/resolve"
 	"github.com/stackloom/stackloom/internal/runtimes"
 	"github.com/stackloom/stackloom/internal/runtimes/known"
 	"github.com/stackloom/stackloom/internal/savednames"
 	"github.com/stackloom/stackloom/kallsyms"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -43,7 +43,7 @@ func (t *Table) NewMachine(info recording.Info) *Machine {
 		Sysroot:    t.options.Symbols.Sysroot,
 		Saved:      machine.saved,
 		ImageAt:    machine.imageAt,
-		PlaceImage: t.resolver.PlaceImage,
+		PlaceImage: t.resolver.Finder().PlaceImage,
 	}
 	for _, runtime := range known.Runtimes {
 		if runtime.Follow != nil {
@@ -156,7 +156,7 @@ func (machine *Machine) fileModule(claim runtimes.Claim, time int64) *Module {
 	m.FilesMayAdd = table.options.hasPlaces() || !saysAll(m.Saved)
 	m.fitsSaved = sync.OnceValue(m.hasSavedCode)
 	spec := machine.specOf(m, time)
-	m.files = sync.OnceValue(func() *symbol.Module { return table.resolver.Register(spec()) })
+	m.files = sync.OnceValue(func() *resolve.Module { return table.resolver.Register(spec()) })
 	table.byFile[key] = m
 	return m
 }

@@ -3,12 +3,13 @@ package modules
 import (
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/jit"
+	"github.com/stackloom/stackloom/internal/object"
+	"github.com/stackloom/stackloom/internal/resolve"
 	"github.com/stackloom/stackloom/internal/runtimes"
 	"github.com/stackloom/stackloom/internal/savednames"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -28,9 +29,11 @@ type Module struct {
 	first     *recording.Mapping
 	group     string
 	unwinding *unwind.Module
-	files     func() *symbol.Module // registers them, once; nil if there is Code
-	fitsSaved func() bool           // hasSavedCode, worked out once
+	files     func() *resolve.Module // registers them, once; nil if there is Code
+	fitsSaved func() bool            // hasSavedCode, worked out once
 }
+
+var _ object.Provider = (*Module)(nil)
 
 // Of returns the module that a site lies in, or nil.
 func Of(site unwind.Site) *Module {
@@ -51,6 +54,17 @@ func (m *Module) Image() ([]byte, uint64) {
 // DebugFiles implements unwind.Files.
 func (m *Module) DebugFiles() [][]byte { return m.files().DebugFiles() }
 
+// Object implements object.Provider, so that unwinding and naming share what is parsed from a file.
+func (m *Module) Object() (object.File, uint64) {
+	if m.Code != nil || !m.fitsSaved() {
+		return nil, 0
+	}
+	return m.files().Object()
+}
+
+// DebugObject implements object.Provider.
+func (m *Module) DebugObject() object.File { return m.files().DebugObject() }
+
 // Generated implements unwind.Files.
 func (m *Module) Generated() bool { return m.Kind == profile.Generated }
 
@@ -58,7 +72,7 @@ func (m *Module) Generated() bool { return m.Kind == profile.Generated }
 func (m *Module) Load() { m.files() }
 
 // Ask asks the files for the names of offsets. It returns nil if they are of other code than the saved names.
-func (m *Module) Ask(offsets []uint64) []symbol.Query {
+func (m *Module) Ask(offsets []uint64) []resolve.Query {
 	if !m.fitsSaved() {
 		return nil
 	}

@@ -4,6 +4,7 @@ package modules
 
 import (
 	"github.com/stackloom/stackloom/internal/kernel"
+	"github.com/stackloom/stackloom/internal/resolve"
 	"github.com/stackloom/stackloom/internal/runtimes"
 	"github.com/stackloom/stackloom/internal/savednames"
 	"github.com/stackloom/stackloom/recording"
@@ -29,7 +30,7 @@ func (o *Options) hasPlaces() bool {
 // A Table holds the modules of one or more recordings. One goroutine at a time adds to it. Its owner closes it.
 type Table struct {
 	options  Options
-	resolver *symbol.Resolver
+	resolver *resolve.Resolver
 	lists    *kernel.Lists
 	byFile   map[fileKey]*Module
 	byCode   map[runtimes.Code]*Module
@@ -44,7 +45,7 @@ type fileKey struct {
 }
 
 // NewTable returns an empty table whose files the resolver finds and reads.
-func NewTable(resolver *symbol.Resolver, options Options) *Table {
+func NewTable(resolver *resolve.Resolver, options Options) *Table {
 	return &Table{
 		options:  options,
 		resolver: resolver,

@@ -7,10 +7,12 @@ import (
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/kernel"
+	"github.com/stackloom/stackloom/internal/locate"
+	"github.com/stackloom/stackloom/internal/naming"
+	"github.com/stackloom/stackloom/internal/resolve"
 	"github.com/stackloom/stackloom/internal/savednames"
 	"github.com/stackloom/stackloom/kallsyms"
 	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/symbol"
 )
 
 // A sighting is a mapping with what was known when it was made. It is turned into
@@ -23,126 +25,124 @@ type sighting struct {
 }
 
 // specOf returns what tells the resolver how to find and verify the files of a module.
-func (machine *Machine) specOf(m *Module, time int64) func() symbol.Spec {
+func (machine *Machine) specOf(m *Module, time int64) func() resolve.Spec {
 	seen := &sighting{mapping: m.first, time: time, info: machine.Info, origin: host.Of(&machine.Info)}
 	options := &machine.table.options
-	switch {
-	case m.first.Image != nil:
-		return seen.imageSpec
-	case m.first.Kernel:
+	if m.first.Kernel && m.first.Image == nil {
 		recorded := machine.recordedKernel()
-		return func() symbol.Spec { return seen.kernelSpec(recorded, m.Saved) }
+		return func() resolve.Spec { return seen.kernelSpec(recorded, m.Saved) }
 	}
-	return func() symbol.Spec {
-		spec := seen.fileSpec(options)
-		spec.FilesOnly = options.UnwindOnly
+	return func() resolve.Spec {
+		spec := seen.binarySpec(options)
+		if options.UnwindOnly {
+			return resolve.UnwindOnly{Binary: spec.Binary}
+		}
 		return spec
 	}
 }
 
-func (s *sighting) fileSpec(options *Options) symbol.Spec {
+func (s *sighting) binarySpec(options *Options) resolve.Binary {
 	m := s.mapping
-	spec := symbol.Spec{
-		Path:   strings.TrimSuffix(m.Path, " (deleted)"),
-		ID:     m.BuildID,
-		Base:   m.Start,
-		Size:   m.Size,
-		Offset: m.Offset,
+	if m.Image != nil {
+		return resolve.Binary{Binary: s.wholeBinary()}
+	}
+	binary := locate.Binary{
+		Path:      strings.TrimSuffix(m.Path, " (deleted)"),
+		ID:        m.BuildID,
+		Placement: s.part(locate.AnyFit),
 	}
 	var kept []byte
 	if options.KeptImage != nil {
 		kept = options.KeptImage(m)
 	}
+	var embedded naming.Table
 	switch {
 	case kept != nil:
-		spec.Memory = func() []byte { return kept }
-		spec.Confirmed = true
-		return spec
+		binary.Copy = locate.CopyOf(kept)
+		binary.AtPath.Same = true
 	case m.BuildID == nil && s.info.Simpleperf:
-		return s.androidSpec(spec)
+		s.describeForAndroid(&binary)
+		embedded = embeddedSymbols(s.info.Embedded, m.Path, m)
 	case m.IsVDSO():
-		return s.vdsoSpec(spec)
-	case m.BuildID != nil: // the kernel read it from the very file
-		return spec
+		s.describeVDSO(&binary)
+	case m.BuildID == nil: // otherwise the kernel has read it from the very file
+		s.describeByFileSystem(&binary)
 	}
-	return s.judgedSpec(spec)
+	return resolve.Binary{Binary: binary, Embedded: embedded}
 }
 
-// judgedSpec is for a file whose build id, if any, perf read from the path when it finished.
-func (s *sighting) judgedSpec(spec symbol.Spec) symbol.Spec {
+func (s *sighting) part(fit locate.Fit) locate.Part {
+	return locate.Part{Offset: s.mapping.Offset, Size: s.mapping.Size, Fit: fit}
+}
+
+// describeByFileSystem is for a file whose build id, if any, perf read from the path when it finished.
+func (s *sighting) describeByFileSystem(binary *locate.Binary) {
 	m := s.mapping
-	spec.ID = s.info.BuildID(m.Path)
-	spec.Layout = symbol.ExactLayout
+	binary.ID = s.info.BuildID(m.Path)
+	binary.Placement = s.part(locate.ExactFit)
 	isInjected := strings.Contains(m.Path, "/jitted-") // perf inject maps those files from their code on
-	verdict := s.origin.Judge(spec.Path, m, s.time)
+	verdict := s.origin.Judge(binary.Path, m, s.time)
 	if m.Listed || isInjected || verdict.Same {
-		spec.Layout = symbol.PartOfLayout
+		binary.Placement = s.part(locate.LooseFit)
 	}
-	spec.Confirmed = verdict.Same
+	binary.AtPath.Same = verdict.Same
 	if verdict.Differs == "" {
-		return spec
+		return
 	}
-	if spec.ID == nil || verdict.WasThere && host.HasBuildID(spec.Path, spec.ID) { // the id is the other file's
-		spec.ID = nil
-		spec.Stale = verdict.Differs
+	if binary.ID == nil || verdict.WasThere && host.HasBuildID(binary.Path, binary.ID) { // the id is the other file's
+		binary.ID = nil
+		binary.AtPath.Differs = verdict.Differs
 	}
-	return spec
 }
 
-// androidSpec can trust the recorded build id, which simpleperf reads as it records.
-func (s *sighting) androidSpec(spec symbol.Spec) symbol.Spec {
+// describeForAndroid can trust the recorded build id, which simpleperf reads as it records.
+func (s *sighting) describeForAndroid(binary *locate.Binary) {
 	m := s.mapping
-	spec.ID = s.info.BuildID(m.Path)
-	spec.Absolute = m.Generated
-	spec.Fallback = embeddedSymbols(s.info.Embedded, m.Path, m)
+	binary.ID = s.info.BuildID(m.Path)
 	if file := s.info.Embedded.File(m.Path); file != nil {
-		spec.Memory = func() []byte { return file }
-		spec.Confirmed = true
+		binary.Copy = locate.CopyOf(file)
+		binary.AtPath.Same = true
 	}
-	if spec.ID == nil && !m.Generated {
-		spec.Layout = symbol.PartOfLayout
+	switch {
+	case m.Generated:
+		binary.Placement = locate.Generated{}
+	case binary.ID == nil:
+		binary.Placement = s.part(locate.LooseFit)
 	}
-	return spec
 }
 
-func (s *sighting) vdsoSpec(spec symbol.Spec) symbol.Spec {
+func (s *sighting) describeVDSO(binary *locate.Binary) {
 	wordSize := s.mapping.WordSize()
 	switch {
-	case spec.ID != nil:
+	case binary.ID != nil:
 	case wordSize == 4 && s.info.Arch.Layout().WordSize == 8:
-		spec.ID = s.info.BuildID("[vdso32]")
+		binary.ID = s.info.BuildID("[vdso32]")
 	default:
-		spec.ID = s.info.BuildID(s.mapping.Path)
+		binary.ID = s.info.BuildID(s.mapping.Path)
 	}
-	spec.Memory = func() []byte {
-		if s.origin.OtherKernel() && len(spec.ID) == 0 {
+	canVerify := len(binary.ID) > 0
+	binary.Copy = &locate.Copy{Read: func() []byte {
+		if s.origin.OtherKernel() && !canVerify {
 			return nil
 		}
 		return host.VDSO(wordSize)
-	}
-	spec.Confirmed = s.origin.SameKernel()
-	return spec
+	}}
+	binary.AtPath.Same = s.origin.SameKernel()
 }
 
-// imageSpec is for a binary that was listed as a whole, rather than by its mappings.
-func (s *sighting) imageSpec() symbol.Spec {
+// wholeBinary is for a binary that was listed as a whole, rather than by its mappings.
+func (s *sighting) wholeBinary() locate.Binary {
 	m := s.mapping
-	spec := symbol.Spec{
+	binary := locate.Binary{
 		Path:      m.Path,
 		ID:        m.BuildID,
-		Base:      m.Start,
-		Size:      m.Size,
-		FromBase:  true,
-		Windows:   m.Image.Windows,
-		PDB:       m.Image.PDB,
-		Timestamp: m.Image.Timestamp,
+		Placement: locate.Whole{Size: m.Size, Windows: m.Image.Windows, PDB: m.Image.PDB, Timestamp: m.Image.Timestamp},
 	}
 	if m.Inode != 0 {
 		verdict := s.origin.Judge(m.Path, m, s.time)
-		spec.Confirmed = verdict.Same
-		spec.Stale = verdict.Differs
+		binary.AtPath = locate.Verdict{Same: verdict.Same, Differs: verdict.Differs}
 	}
-	return spec
+	return binary
 }
 
 // recordedKernel returns what is known of the kernel so far.
@@ -159,9 +159,9 @@ func (machine *Machine) recordedKernel() kernel.Kernel {
 }
 
 // kernelSpec is for the kernel proper, one of its modules, or code that it generated.
-func (s *sighting) kernelSpec(k kernel.Kernel, saved *savednames.Module) symbol.Spec {
+func (s *sighting) kernelSpec(k kernel.Kernel, saved *savednames.Module) resolve.Kernel {
 	m := s.mapping
-	spec := symbol.Spec{Path: m.Path, ID: m.BuildID, Kernel: kernelFileOf(k, m)}
+	spec := resolve.Kernel{Path: m.Path, ID: m.BuildID, File: kernelFileOf(k, m)}
 	if m == k.Core {
 		spec.Path = kernel.Path
 	}
@@ -172,11 +172,11 @@ func (s *sighting) kernelSpec(k kernel.Kernel, saved *savednames.Module) symbol.
 	if k.Core != nil && k.Core.BuildID != nil {
 		k.ID = k.Core.BuildID
 	}
-	spec.Fallback = embeddedSymbols(s.info.Embedded, spec.Path, m)
-	if spec.Fallback == nil { // a module that the recording has no list for is in the kernel's
-		spec.Fallback = embeddedSymbols(s.info.Embedded, kernel.Path, m)
+	spec.Embedded = embeddedSymbols(s.info.Embedded, spec.Path, m)
+	if spec.Embedded == nil { // a module that the recording has no list for is in the kernel's
+		spec.Embedded = embeddedSymbols(s.info.Embedded, kernel.Path, m)
 	}
-	spec.Open = func() (symbol.Table, error) {
+	spec.List = func() (naming.Table, error) {
 		if saved.NamesAll() {
 			return savedTable{saved}, nil
 		}
@@ -186,13 +186,13 @@ func (s *sighting) kernelSpec(k kernel.Kernel, saved *savednames.Module) symbol.
 }
 
 // kernelFileOf says how to place the file with the debug information of a mapping. It returns nil if none can be.
-func kernelFileOf(k kernel.Kernel, m *recording.Mapping) *symbol.KernelFile {
+func kernelFileOf(k kernel.Kernel, m *recording.Mapping) *locate.KernelFile {
 	anchor := strings.TrimPrefix(m.Path, kernel.Path)
 	switch {
 	case m != k.Core && m.Function == "":
-		return &symbol.KernelFile{Release: k.Recording.Release(), At: m.Start}
+		return &locate.KernelFile{Release: k.Recording.Release(), At: m.Start}
 	case m == k.Core && anchor != "" && m.Offset != 0:
-		return &symbol.KernelFile{Release: k.Recording.Release(), Anchor: anchor, At: m.Offset}
+		return &locate.KernelFile{Release: k.Recording.Release(), Anchor: anchor, At: m.Offset}
 	}
 	return nil
 }
@@ -200,13 +200,13 @@ func kernelFileOf(k kernel.Kernel, m *recording.Mapping) *symbol.KernelFile {
 // A savedTable stands in for the kernel's list of symbols, which is slow to read and changes with each boot.
 type savedTable struct{ names *savednames.Module }
 
-// Lookup implements symbol.Table.
-func (t savedTable) Lookup(address uint64) (symbol.Entry, bool) {
+// Lookup implements naming.Table.
+func (t savedTable) Lookup(address uint64) (naming.Entry, bool) {
 	site := t.names.Find(cpu.FileOffset(address))
 	if site == nil {
-		return symbol.Entry{}, false
+		return naming.Entry{}, false
 	}
 	saved := site.Answers[0]
 	outermost := saved.Frames[len(saved.Frames)-1]
-	return symbol.Entry{Name: outermost.Function.Name, Start: address - (saved.Address - saved.Start)}, true
+	return naming.Entry{Name: outermost.Function.Name, Start: address - (saved.Address - saved.Start)}, true
 }

@@ -101,7 +101,7 @@ func (e *ending) askRuntimes() error {
 
 // startDownloads lets the downloads begin, in the order of how many samples end in each module.
 func (e *ending) startDownloads() error {
-	if !e.resolver.Downloads() {
+	if !e.resolver.Finder().Downloads() {
 		return nil
 	}
 	draft, err := e.joined()
@@ -109,7 +109,7 @@ func (e *ending) startDownloads() error {
 		return err
 	}
 	e.frames.WeighModules(draft)
-	e.resolver.HoldDownloads(false)
+	e.resolver.Finder().HoldDownloads(false)
 	return nil
 }
 

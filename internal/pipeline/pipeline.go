@@ -12,6 +12,7 @@ import (
 	"github.com/stackloom/stackloom/internal/frames"
 	"github.com/stackloom/stackloom/internal/input"
 	"github.com/stackloom/stackloom/internal/modules"
+	"github.com/stackloom/stackloom/internal/resolve"
 	"github.com/stackloom/stackloom/internal/savednames"
 	"github.com/stackloom/stackloom/internal/sequence"
 	"github.com/stackloom/stackloom/internal/stacks"
@@ -47,7 +48,7 @@ type Config struct {
 // An analysis is the steps, with what they have made of the inputs so far.
 type analysis struct {
 	Config
-	resolver  *symbol.Resolver
+	resolver  *resolve.Resolver
 	modules   *modules.Table
 	ledger    *sequence.Ledger
 	unwinders []*collect.Unwinder
@@ -64,8 +65,8 @@ type analysis struct {
 }
 
 func newAnalysis(ctx context.Context, config Config) *analysis {
-	resolver := symbol.NewResolver(ctx, config.Modules.Symbols)
-	resolver.HoldDownloads(true)
+	resolver := resolve.New(ctx, resolve.Options(config.Modules.Symbols))
+	resolver.Finder().HoldDownloads(true)
 	draft := &profile.Profile{}
 	a := &analysis{
 		Config:   config,

@@ -12,10 +12,11 @@ import (
 	"syscall"
 
 	"github.com/stackloom/stackloom/internal/host"
+	"github.com/stackloom/stackloom/internal/locate"
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/perfcache"
+	"github.com/stackloom/stackloom/internal/resolve"
 	"github.com/stackloom/stackloom/recording"
-	"github.com/stackloom/stackloom/symbol"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -28,7 +29,7 @@ type program struct {
 	id        []byte
 	module    *unwind.Module
 	region    *mem.Region
-	resolver  *symbol.Resolver
+	resolver  *resolve.Resolver
 	generated bool
 	used      bool
 }
@@ -44,7 +45,8 @@ func (p *program) DebugFiles() [][]byte {
 			return nil
 		}
 	}
-	return p.resolver.Register(symbol.Spec{Path: p.key.path, ID: p.id, FilesOnly: true}).DebugFiles()
+	binary := locate.Binary{Path: p.key.path, ID: p.id, Placement: locate.Part{}}
+	return p.resolver.Register(resolve.UnwindOnly{Binary: binary}).DebugFiles()
 }
 
 func (p *program) Generated() bool { return p.generated }
@@ -62,11 +64,11 @@ type programKey struct {
 type programs struct {
 	current  map[programKey]*program
 	all      []*program
-	resolver *symbol.Resolver
+	resolver *resolve.Resolver
 }
 
 func newPrograms() *programs {
-	return &programs{current: map[programKey]*program{}, resolver: symbol.NewResolver(context.Background(), symbol.Options{})}
+	return &programs{current: map[programKey]*program{}, resolver: resolve.New(context.Background(), resolve.Options{})}
 }
 
 func (ps *programs) of(pid int32, m *recording.Mapping) *program {

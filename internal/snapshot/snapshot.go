@@ -11,20 +11,22 @@ import (
 
 	"github.com/stackloom/stackloom/cpu"
 	elffile "github.com/stackloom/stackloom/internal/format/elf"
-	"github.com/stackloom/stackloom/symbol"
+	"github.com/stackloom/stackloom/internal/locate"
+	"github.com/stackloom/stackloom/internal/object"
+	"github.com/stackloom/stackloom/internal/resolve"
 	"github.com/stackloom/stackloom/unwind"
 )
 
 // A Snapshot is a saved thread, ready to be unwound. Its owner closes it.
 type Snapshot struct {
 	unwind.Snapshot
-	resolver *symbol.Resolver
+	resolver *resolve.Resolver
 	maps     []mapping
 }
 
 // A module is the files behind one mapping.
 type module struct {
-	symbols   func() *symbol.Module
+	symbols   func() *resolve.Module
 	generated bool
 	name      string // of a symbol file that no mapping mentions
 	start     uint64
@@ -33,6 +35,9 @@ type module struct {
 func (m *module) Image() ([]byte, uint64) { return m.symbols().Image() }
 func (m *module) DebugFiles() [][]byte    { return m.symbols().DebugFiles() }
 func (m *module) Generated() bool         { return m.generated }
+
+func (m *module) Object() (object.File, uint64) { return m.symbols().Object() }
+func (m *module) DebugObject() object.File      { return m.symbols().DebugObject() }
 
 // Open reads a folder with regs.txt, maps.txt, pieces of memory and binaries.
 // Further folders with binaries and debug files may be given.
@@ -51,7 +56,7 @@ func Open(ctx context.Context, folder string, symbols []string) (*Snapshot, erro
 	}
 	s := &Snapshot{
 		Snapshot: unwind.Snapshot{Regs: regs, Memory: memory},
-		resolver: symbol.NewResolver(ctx, symbol.Options{Paths: symbols, Sysroot: folder}),
+		resolver: resolve.New(ctx, resolve.Options{Paths: symbols, Sysroot: folder}),
 		maps:     maps,
 	}
 	for i := range maps {
@@ -77,36 +82,39 @@ func (s *Snapshot) addMapping(i int, folder string) {
 	m := s.maps[i]
 	mapping := unwind.Mapping{Start: m.start, End: m.end, Offset: cpu.FileOffset(m.offset)}
 	if m.code {
-		spec := symbol.Spec{Path: m.name, Base: m.start, Size: m.end - m.start, Offset: m.offset}
-		spec.Memory, spec.MemoryAt = s.imageInMemory(i)
+		binary := locate.Binary{
+			Path:      m.name,
+			Placement: locate.Part{Offset: m.offset, Size: m.end - m.start},
+			Copy:      s.imageInMemory(i),
+		}
 		// Snapshots may share their binaries through paths that lead out of the folder.
 		if !filepath.IsAbs(m.name) && !filepath.IsLocal(m.name) {
-			spec.Memory = func() []byte {
+			binary.Copy = &locate.Copy{Read: func() []byte {
 				data, _ := readFile(filepath.Join(folder, m.name))
 				return data
-			}
+			}}
 		}
-		mapping.Module = s.newModule(spec, &module{})
+		mapping.Module = s.newModule(binary, &module{})
 	}
 	s.Space = s.Space.With(mapping)
 }
 
 // imageInMemory returns the saved memory that holds the ith mapping's binary, for
-// when its file is missing, and its offset. The header may lie in the mapping before.
-func (s *Snapshot) imageInMemory(i int) (func() []byte, uint64) {
+// when its file is missing, or nil. The header may lie in the mapping before.
+func (s *Snapshot) imageInMemory(i int) *locate.Copy {
 	for _, m := range s.maps[max(i-1, 0) : i+1] {
 		for _, region := range s.Memory {
 			isHeader := bytes.HasPrefix(region.Data, []byte(elf.ELFMAG))
 			if isHeader && region.Start == m.start && m.name == s.maps[i].name {
-				return func() []byte { return region.Data }, m.offset
+				return &locate.Copy{Read: func() []byte { return region.Data }, At: m.offset}
 			}
 		}
 	}
-	return nil, 0
+	return nil
 }
 
-func (s *Snapshot) newModule(spec symbol.Spec, m *module) *unwind.Module {
-	m.symbols = sync.OnceValue(func() *symbol.Module { return s.resolver.Register(spec) })
+func (s *Snapshot) newModule(binary locate.Binary, m *module) *unwind.Module {
+	m.symbols = sync.OnceValue(func() *resolve.Module { return s.resolver.Register(resolve.Binary{Binary: binary}) })
 	return unwind.NewModule(m)
 }
 
@@ -116,8 +124,8 @@ func (s *Snapshot) addSymbolFile(data []byte, name string) {
 	if err != nil || file.Segment(elf.PT_LOAD) != nil {
 		return
 	}
-	spec := symbol.Spec{Path: name, Absolute: true, Memory: func() []byte { return data }}
-	code := s.newModule(spec, &module{generated: true, name: name, start: file.LowestCodeAddress()})
+	binary := locate.Binary{Path: name, Placement: locate.Generated{}, Copy: locate.CopyOf(data)}
+	code := s.newModule(binary, &module{generated: true, name: name, start: file.LowestCodeAddress()})
 	// One file may describe functions that lie far apart, with those of other files between them.
 	table := file.Symtab()
 	for i := range table.Len() {
