@@ -3,7 +3,6 @@
 package recorder
 
 import (
-	"math/bits"
 	"runtime"
 	"slices"
 	"time"
@@ -19,16 +18,16 @@ import (
 // A converter turns the kernel's records into those of the file.
 type converter struct {
 	Result
-	out       *file
-	raw       bool
-	registers int // in each sample
-	decoder   *perfdata.Decoder
-	table     *process.Table
-	programs  *programs
-	mapped    *program // by the latest record that mapped code
-	unwinder  *unwind.Unwinder
-	mender    *mender
-	flushed   time.Time
+	out *perfdata.Writer
+	raw bool
+
+	decoder  *perfdata.Decoder
+	table    *process.Table
+	programs *programs
+	mapped   *program // by the latest record that mapped code
+	unwinder *unwind.Unwinder
+	mender   *mender
+	flushed  time.Time
 
 	records  []recording.Record
 	stack    recording.Stack
@@ -37,20 +36,19 @@ type converter struct {
 	chain    []uint64
 }
 
-func newConverter(out *file, events []*event, raw bool) *converter {
-	c := &converter{out: out, raw: raw, decoder: perfdata.NewDecoder(hostArch), programs: newPrograms(), unwinder: unwind.New(), mender: newMender()}
-	c.registers = bits.OnesCount64(events[0].attr.Sample_regs_user)
-	for _, e := range events {
-		c.decoder.AddEvent(pack(e.attr), e.ids)
+func newConverter(out *perfdata.Writer, events []perfdata.Event, raw bool) (*converter, error) {
+	decoder, err := perfdata.NewDecoder(hostArch, events)
+	if err != nil {
+		return nil, err
 	}
+	c := &converter{out: out, raw: raw, decoder: decoder, programs: newPrograms(), unwinder: unwind.New(), mender: newMender()}
 	c.table = process.NewTable()
-	return c
+	return c, nil
 }
 
-func (c *converter) take(raw []byte) {
-	at := len(c.out.pending)
+func (c *converter) take(raw perfdata.Raw) {
 	if c.records = c.decoder.Decode(c.records[:0], raw); len(c.records) == 0 {
-		c.out.add(raw)
+		c.out.Add(raw)
 		return
 	}
 	switch r := &c.records[0]; change := r.Change.(type) {
@@ -59,31 +57,25 @@ func (c *converter) take(raw []byte) {
 		c.sample(r, raw)
 	case *recording.Lost:
 		c.Lost += change.Count
-		c.out.add(raw)
+		c.out.Add(raw)
 	case *recording.Mapping:
 		c.addMapping(r.PID, change)
 		if !change.Code && !c.raw { // only unwinding needs to know of data
 			return
 		}
-		if c.out.add(raw); !change.Code {
-			return
-		}
-		// The build id takes the place of the inode, as with perf record --buildid-mmap.
-		const miscAt, inodeAt, miscBuildID = 4, 40, 1 << 14
-		if id := c.mapped.id; len(id) > 0 {
-			var field [24]byte
-			field[0] = byte(copy(field[4:], id))
-			copy(c.out.pending[at+inodeAt:], field[:])
-			c.out.pending[at+miscAt+1] |= miscBuildID >> 8
+		if change.Code {
+			c.out.AddMapping(raw, c.mapped.id)
+		} else {
+			c.out.Add(raw)
 		}
 	case *recording.Comm:
 		c.table.Rename(r.PID, r.TID, change)
-		c.out.add(raw)
+		c.out.Add(raw)
 	case *recording.Fork:
 		c.table.Fork(r.PID, r.TID, change)
-		c.out.add(raw)
+		c.out.Add(raw)
 	default:
-		c.out.add(raw)
+		c.out.Add(raw)
 	}
 }
 
@@ -99,7 +91,7 @@ func (c *converter) addMapping(pid int32, m *recording.Mapping) {
 	c.table.Map(pid, m, module)
 }
 
-func (c *converter) sample(r *recording.Record, raw []byte) {
+func (c *converter) sample(r *recording.Record, raw perfdata.Raw) {
 	s, stop := &c.stack, profile.NoRegisters
 	view, whole := c.table.View(c.table.Thread(r.PID, r.TID)), r.Decoder.DecodeStack(r.Payload, s)
 	switch c.chain, c.frames = c.chain[:0], c.frames[:0]; {
@@ -119,46 +111,37 @@ func (c *converter) sample(r *recording.Record, raw []byte) {
 	case len(s.User) == 0: // a process that has let go of its memory
 		stop = profile.Complete
 	}
-	note := perfdata.Note{Stop: uint8(stop), ShortCopy: s.HasRegs && s.ShortCopy}
+	note := perfdata.Note{Stop: stop, ShortCopy: s.HasRegs && s.ShortCopy}
 	if rest := continuation(c.chain, s.User); stop == profile.StackTruncated && len(rest) > 0 {
 		c.chain = append(c.chain, rest...)
 		note = perfdata.Note{Continued: true}
 		if s.Limited {
-			note.Stop = uint8(profile.MaxFrames)
+			note.Stop = profile.MaxFrames
 		}
 	}
-	if c.raw {
-		c.addRawSample(raw, stop, note)
-		return
-	}
-	if !note.Continued {
-		c.mender.see(r.TID, c.frames, stop, len(c.out.pending))
-	}
-	c.out.pending = appendSample(c.out.pending, raw, s.Kernel, c.chain, note.Address())
-}
-
-func (c *converter) addRawSample(raw []byte, stop profile.Stop, note perfdata.Note) {
-	chain := c.chain
-	address := note.Address()
+	stack := perfdata.Stack{Kernel: s.Kernel, User: c.chain, Note: &note}
 	lacksTables := stop == profile.NoUnwindInfo || stop == profile.BadELF || stop == profile.Unsupported
-	if lacksTables && len(c.stack.User) > len(chain) {
-		chain = c.stack.User
-		address = 0 // without a note, the analysis judges the chain as any of frame pointers
+	if c.raw && lacksTables && len(s.User) > len(c.chain) {
+		stack = perfdata.Stack{Kernel: s.Kernel, User: s.User}
 	}
-	c.out.pending = appendRawSample(c.out.pending, raw, c.registers, c.stack.Kernel, chain, address)
+	id := c.out.AddSample(raw, stack)
+	if !c.raw && !note.Continued {
+		c.mender.see(r.TID, c.frames, stop, id)
+	}
 }
 
 // flushIfDue writes what has gathered. Cut stacks wait longer, for later ones that complete them.
-func (c *converter) flushIfDue(final bool) {
+func (c *converter) flushIfDue(final bool) error {
 	wait, room := 100*time.Millisecond, 1<<20
 	if len(c.mender.waiting) > 0 {
 		wait, room = time.Second, 16<<20
 	}
-	if final || len(c.out.pending) > room || time.Since(c.flushed) > wait {
-		c.out.pending = c.mender.mend(c.out.pending)
-		c.out.flush()
-		c.flushed = time.Now()
+	if !final && c.out.Pending() <= room && time.Since(c.flushed) <= wait {
+		return nil
 	}
+	c.mender.mend(c.out)
+	c.flushed = time.Now()
+	return c.out.Flush()
 }
 
 var (

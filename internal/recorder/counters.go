@@ -150,7 +150,7 @@ func (cs *counters) attachSlot(s slot, thread int, start startMode) error {
 func (cs *counters) listIDs() (highest uint64) {
 	for _, id := range slices.Sorted(maps.Keys(cs.byID)) {
 		e := cs.byID[id].event
-		e.ids = appendWords(e.ids, id)
+		e.ids = append(e.ids, id)
 		highest = id
 	}
 	return highest

@@ -16,23 +16,6 @@ import (
 	"github.com/stackloom/stackloom/recording/perfdata"
 )
 
-// Every event has these fields, so that all records are laid out alike.
-const storedFields = unix.PERF_SAMPLE_IDENTIFIER | unix.PERF_SAMPLE_IP | unix.PERF_SAMPLE_TID | unix.PERF_SAMPLE_TIME |
-	unix.PERF_SAMPLE_ADDR | unix.PERF_SAMPLE_CPU | unix.PERF_SAMPLE_PERIOD | unix.PERF_SAMPLE_CALLCHAIN
-
-// Where those fields lie: from the start of a sample, and from the end of any other record.
-const (
-	sampleIDAt    = 8
-	sampleTIDAt   = 28
-	sampleTimeAt  = 32
-	sampleAddrAt  = 40
-	sampleChainAt = 64
-
-	tidBeforeEnd  = 28
-	timeBeforeEnd = 24
-	idBeforeEnd   = 8
-)
-
 // Sets of an event's bits.
 const (
 	commonBits = unix.PerfBitInherit | unix.PerfBitSampleIDAll | unix.PerfBitUseClockID | unix.PerfBitWatermark |
@@ -46,7 +29,7 @@ const (
 type event struct {
 	name string
 	attr unix.PerfEventAttr
-	ids  []byte
+	ids  []uint64 // of the counters that the file's header lists
 
 	sampled bool // at least once
 }
@@ -55,6 +38,15 @@ func (e *event) reportsMappings() bool { return e.attr.Bits&unix.PerfBitMmap != 
 
 func (e *event) samplesKernel() bool {
 	return e.attr.Bits&unix.PerfBitExcludeKernel == 0 && !e.reportsMappings()
+}
+
+// describeEvents returns the events as the file and the decoder take them.
+func describeEvents(events []*event) (described []perfdata.Event) {
+	for _, e := range events {
+		attr, _ := binary.Append(nil, binary.LittleEndian, e.attr) // fails only for a type without a fixed size
+		described = append(described, perfdata.Event{Name: e.name, Attr: attr, IDs: e.ids})
+	}
+	return described
 }
 
 func newEvent(name string, bits, period uint64) (*event, error) {
@@ -81,7 +73,7 @@ func newEvent(name string, bits, period uint64) (*event, error) {
 		Sample:            period,
 		Clockid:           unix.CLOCK_MONOTONIC,
 		Bits:              bits | commonBits,
-		Sample_type:       storedFields | unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER,
+		Sample_type:       perfdata.SampleFields | unix.PERF_SAMPLE_REGS_USER | unix.PERF_SAMPLE_STACK_USER,
 		Sample_stack_user: largestCopy,
 		Sample_regs_user:  registers,
 	}}, nil

@@ -12,74 +12,81 @@ import (
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/kernel"
 	"github.com/stackloom/stackloom/kallsyms"
+	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/recording/perfdata"
 )
 
-// This file makes the records for what was there before recording began. Their id is 0.
-
-func listed(kind uint32, misc uint16, pid, tid int32, time uint64, body ...any) []byte {
-	return record(kind, misc, pid, tid, pack(body...), pid, tid, [3]uint64{time})
-}
+// This file makes the records for what was there before recording began.
 
 // listProcess makes the records of a process's threads and code.
-func listProcess(pid int, time uint64, take func([]byte)) {
+func listProcess(pid int, time uint64, take func(perfdata.Raw)) {
 	var maps []byte
 	for _, tid := range threadsOf(pid) {
 		folder := fmt.Sprintf("/proc/%d/task/%d/", pid, tid)
 		if line, err := os.ReadFile(folder + "comm"); err == nil {
-			name := strings.TrimSuffix(string(line), "\n")
-			take(listed(unix.PERF_RECORD_COMM, 0, int32(pid), int32(tid), time, name))
+			thread := perfdata.Origin{PID: int32(pid), TID: int32(tid), Time: time}
+			take(perfdata.ThreadRecord(thread, strings.TrimSuffix(string(line), "\n")))
 		}
 		if len(maps) == 0 { // a thread that has ended shows none, and that may be the main one
 			maps, _ = os.ReadFile(folder + "maps")
 		}
 	}
+	mainThread := perfdata.Origin{PID: int32(pid), TID: int32(pid), Time: time}
 	for line := range strings.Lines(string(maps)) {
-		if body := codeMapping(line); body != nil {
-			take(listed(unix.PERF_RECORD_MMAP2, unix.PERF_RECORD_MISC_USER, int32(pid), int32(pid), time, body))
+		if m := codeMapping(line); m != nil {
+			take(perfdata.MappingRecord(mainThread, m))
 		}
 	}
 }
 
-// codeMapping returns the body of the record for a line of a maps file, or nil if that is not of code.
-func codeMapping(line string) []byte {
-	var start, end, offset, inode, generation uint64
-	var major, minor uint32
+// codeMapping reads a line of a maps file. It returns nil if that is not of code.
+func codeMapping(line string) *recording.Mapping {
+	m := &recording.Mapping{Path: "//anon", Code: true}
+	var end, major, minor uint64
 	var access string
-	_, err := fmt.Sscanf(line, "%x-%x %s %x %x:%x %d", &start, &end, &access, &offset, &major, &minor, &inode)
+	_, err := fmt.Sscanf(line, "%x-%x %s %x %x:%x %d", &m.Start, &end, &access, &m.Offset, &major, &minor, &m.Inode)
 	if err != nil || !strings.Contains(access, "x") {
 		return nil
 	}
-	path := "//anon"
+	m.Size = end - m.Start
+	m.Device = major<<32 | minor
 	if at := strings.IndexAny(line, "/["); at >= 0 {
-		path = strings.TrimSuffix(line[at:], "\n")
+		m.Path = strings.TrimSuffix(line[at:], "\n")
 	}
-	const protection, flags uint32 = unix.PROT_READ | unix.PROT_EXEC, unix.MAP_PRIVATE
-	return pack(start, end-start, offset, major, minor, inode, generation, protection, flags, path)
+	return m
 }
 
-// listKernel returns the records of where the kernel and its modules lie, and those of their build ids.
-func listKernel() (mappings, buildIDs []byte) {
+// listKernel returns the records of where the kernel and its modules lie, and their build ids by path.
+func listKernel() (records []perfdata.Raw, buildIDs map[string][]byte) {
+	add := func(m recording.Mapping) {
+		const noProcess = -1
+		m.Kernel = true
+		if m.Start != 0 { // or else the kernel hides it
+			records = append(records, perfdata.MappingRecord(perfdata.Origin{PID: noProcess}, &m))
+		}
+	}
 	symbols, _ := os.ReadFile("/proc/kallsyms")
-	add := func(start, size, offset uint64, path string) {
-		if start != 0 {
-			mapping := listed(unix.PERF_RECORD_MMAP, unix.PERF_RECORD_MISC_KERNEL, -1, 0, 0, start, size, offset, path)
-			mappings = append(mappings, mapping...)
-		}
+	first, start, end := kernelText(symbols)
+	add(recording.Mapping{Start: start, Size: end - start, Offset: start, Path: kernel.Path + first})
+	buildIDs = map[string][]byte{kernel.Path: host.BuildIDInNotes("/sys/kernel/notes")}
+	for _, module := range host.KernelModules() {
+		path := "[" + module.Name + "]"
+		add(recording.Mapping{Start: module.Start, Size: module.Size, Path: path})
+		buildIDs[path] = module.ID
 	}
-	identify := func(path string, id []byte) {
-		var field [24]byte
-		if copy(field[:20], id) > 0 {
-			buildIDs = append(buildIDs, record(0, unix.PERF_RECORD_MISC_KERNEL, int32(-1), field, path)...)
-		}
+	return records, buildIDs
+}
+
+// thisMachine returns what the file says of where it was made.
+func thisMachine(kernelBuildIDs map[string][]byte) perfdata.Machine {
+	var names unix.Utsname
+	_ = unix.Uname(&names) // fails only for a bad pointer
+	return perfdata.Machine{
+		Host:           unix.ByteSliceToString(names.Nodename[:]),
+		Release:        unix.ByteSliceToString(names.Release[:]),
+		Arch:           unix.ByteSliceToString(names.Machine[:]),
+		KernelBuildIDs: kernelBuildIDs,
 	}
-	first, text, end := kernelText(symbols)
-	add(text, end-text, text, kernel.Path+first)
-	for _, m := range host.KernelModules() {
-		add(m.Start, m.Size, 0, "["+m.Name+"]")
-		identify("["+m.Name+"]", m.ID)
-	}
-	identify(kernel.Path, host.BuildIDInNotes("/sys/kernel/notes"))
-	return mappings, buildIDs
 }
 
 // kernelText finds the kernel's code in its list of symbols, and names the symbol at its start.

@@ -4,6 +4,7 @@ package recorder
 
 import (
 	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/recording/perfdata"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -26,8 +27,9 @@ type place struct {
 
 // A cutSample lies among the records that are still to be written.
 type cutSample struct {
-	at, frames int
-	seen       unwind.Seen
+	at     perfdata.SampleID
+	frames int
+	seen   unwind.Seen
 }
 
 func newMender() *mender {
@@ -35,7 +37,7 @@ func newMender() *mender {
 }
 
 // see takes a stack. If it was cut, its record is the one at that offset.
-func (m *mender) see(tid int32, frames []unwind.Frame, stop profile.Stop, at int) {
+func (m *mender) see(tid int32, frames []unwind.Frame, stop profile.Stop, at perfdata.SampleID) {
 	m.nodes = m.nodes[:0]
 	for i, frame := range frames {
 		node := unwind.Node{SP: uint32(frame.SP)}
@@ -65,11 +67,9 @@ func (m *mender) codeOf(p place) uint32 {
 }
 
 // mend returns the records with the callers that the stacks so far show for the cut ones.
-func (m *mender) mend(records []byte) []byte {
-	var mended []byte
+func (m *mender) mend(out *perfdata.Writer) {
 	var codes []uint32
 	var callers []uint64
-	done := 0
 	for _, cut := range m.waiting {
 		var stop profile.Stop
 		if codes, stop = m.joiner.Join(codes[:0], cut.seen, cut.frames); stop == profile.StackTruncated {
@@ -79,16 +79,9 @@ func (m *mender) mend(records []byte) []byte {
 		for _, code := range codes {
 			callers = append(callers, m.places[code].pc+callBack)
 		}
-		end := cut.at + sizeOf(records[cut.at:])
-		start := len(mended) + cut.at - done
-		mended, done = append(mended, records[done:end]...), end
-		mended = extendSample(mended, start, callers, stop)
+		out.Extend(cut.at, callers, stop)
 	}
 	if m.waiting = m.waiting[:0]; m.joiner.Full() {
 		*m = *newMender()
 	}
-	if mended == nil {
-		return records
-	}
-	return append(mended, records[done:]...)
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/stackloom/stackloom/internal/text"
+	"github.com/stackloom/stackloom/recording/perfdata"
 )
 
 // This file notices what a recording misses, and says so.
@@ -30,18 +31,17 @@ type dropout struct {
 }
 
 // see returns the dropout that a record shows, or nil. It looks like an exit before the new program is even mapped.
-func (c *census) see(record []byte) *dropout {
-	switch kindOf(record) {
+func (c *census) see(record perfdata.Raw) *dropout {
+	switch record.Kind() {
 	case unix.PERF_RECORD_FORK:
-		pid, _ := subjectOf(record)
+		pid, _ := record.Subject()
 		c.running[int(pid)] = true
 	case unix.PERF_RECORD_COMM:
-		if isExec(record) {
-			const nameAt = 16
-			c.loading[int(writerOf(record))] = unix.ByteSliceToString(record[nameAt:])
+		if name, isExec := record.Exec(); isExec {
+			c.loading[int(record.Origin().TID)] = name
 		}
 	case unix.PERF_RECORD_MMAP2:
-		delete(c.loading, int(writerOf(record)))
+		delete(c.loading, int(record.Origin().TID))
 	case unix.PERF_RECORD_LOST: // the mappings may be among them
 		clear(c.loading)
 	case unix.PERF_RECORD_EXIT:
@@ -50,8 +50,8 @@ func (c *census) see(record []byte) *dropout {
 	return nil
 }
 
-func (c *census) seeExit(record []byte) *dropout {
-	process, thread := subjectOf(record)
+func (c *census) seeExit(record perfdata.Raw) *dropout {
+	process, thread := record.Subject()
 	if process != thread {
 		return nil
 	}
@@ -62,7 +62,7 @@ func (c *census) seeExit(record []byte) *dropout {
 	if !wasLoading {
 		return nil
 	}
-	return &dropout{pid, name, timeOf(record)}
+	return &dropout{pid, name, record.Origin().Time}
 }
 
 // survivors returns the recorded processes that still run.

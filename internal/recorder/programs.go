@@ -17,6 +17,7 @@ import (
 	"github.com/stackloom/stackloom/internal/perfcache"
 	"github.com/stackloom/stackloom/internal/resolve"
 	"github.com/stackloom/stackloom/recording"
+	"github.com/stackloom/stackloom/recording/perfdata"
 	"github.com/stackloom/stackloom/unwind"
 )
 
@@ -95,7 +96,7 @@ func (ps *programs) of(pid int32, m *recording.Mapping) *program {
 	}
 	id, isELF := host.BuildIDIn(p.image)
 	switch {
-	case isELF && len(id) <= longestBuildID:
+	case isELF && len(id) <= perfdata.MaxBuildID:
 		p.id = id
 	case !isELF && (m.Inode == 0 || p.image != nil || strings.HasPrefix(m.Path, "/memfd:")):
 		p.generated, p.image = true, nil
@@ -110,9 +111,6 @@ func (ps *programs) of(pid int32, m *recording.Mapping) *program {
 	ps.all = append(ps.all, p)
 	return p
 }
-
-// longestBuildID is what the record of a mapping has room for.
-const longestBuildID = 20
 
 // openMapped goes through the process's own root. Only the very file will do.
 func openMapped(pid int32, m *recording.Mapping) (*os.File, fs.FileInfo) {

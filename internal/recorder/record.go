@@ -5,15 +5,16 @@ package recorder
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/stackloom/stackloom/internal/workers"
+	"github.com/stackloom/stackloom/recording/perfdata"
 )
 
 // A session is one run of the recorder.
@@ -26,14 +27,14 @@ type session struct {
 	lastID     uint64      // of those that the file's header lists
 
 	output    *output
-	file      *file
-	kernelIDs []byte
+	file      *os.File
+	writer    *perfdata.Writer
+	kernelIDs map[string][]byte
 	converter *converter
 
 	duplicates duplicateFilter
 	census     census
 	dropouts   map[string]bool // the warnings about them so far
-	relabelled []byte
 }
 
 // Record records until the command or the processes end, or the duration is over. A command is then told to end too.
@@ -102,7 +103,7 @@ func (s *session) close() {
 
 // prepare opens the counters and begins the file.
 func (s *session) prepare() error {
-	var kernelRecords []byte // listed first, because it takes long enough for the rings to fill
+	var kernelRecords []perfdata.Raw // listed first, because it takes long enough for the rings to fill
 	if slices.ContainsFunc(s.events, (*event).samplesKernel) {
 		kernelRecords, s.kernelIDs = listKernel()
 	}
@@ -110,14 +111,29 @@ func (s *session) prepare() error {
 		return err
 	}
 	s.lastID = s.counters.listIDs()
-	opened, err := s.output.open()
-	if err != nil {
+	if err := s.beginFile(); err != nil {
 		return err
 	}
-	s.file = newFile(opened, s.events, s.Raw)
-	s.converter = newConverter(s.file, s.events, s.Raw)
-	s.file.add(kernelRecords)
-	return s.file.err
+	for _, record := range kernelRecords {
+		s.writer.Add(record)
+	}
+	return nil
+}
+
+func (s *session) beginFile() (err error) {
+	if s.file, err = s.output.open(); err != nil {
+		return err
+	}
+	form := perfdata.ChainsOnly
+	if s.Raw {
+		form = perfdata.WithCopies
+	}
+	events := describeEvents(s.events)
+	if s.writer, err = perfdata.NewWriter(s.file, events, form); err != nil {
+		return err
+	}
+	s.converter, err = newConverter(s.writer, events, s.Raw)
+	return err
 }
 
 func (s *session) attach() (err error) {
@@ -184,11 +200,10 @@ func (s *session) collect(w *watch) error {
 			s.counters.rings.wait()
 		}
 		s.counters.rings.drain(s.take)
-		s.converter.flushIfDue(last)
-		if s.file.err != nil {
-			return s.file.err
+		if err := s.converter.flushIfDue(last); err != nil {
+			return err
 		}
-		if s.file.hasSamples {
+		if s.writer.HasSamples() {
 			if err := s.output.publish(); err != nil {
 				return err
 			}
@@ -197,19 +212,18 @@ func (s *session) collect(w *watch) error {
 	return nil
 }
 
-func (s *session) take(record []byte) {
+func (s *session) take(record perfdata.Raw) {
 	if !s.duplicates.keeps(record) {
 		return
 	}
+	id := record.Origin().Counter
+	e := s.counters.byID[id].event
 	// Ids only rise. A counter that is younger than the file's header borrows an id that is listed there.
-	if id := idOf(record); id > s.lastID {
-		s.relabelled = append(s.relabelled[:0], record...)
-		record = s.relabelled
-		listed := binary.LittleEndian.Uint64(s.counters.byID[id].event.ids)
-		binary.LittleEndian.PutUint64(record[idOffset(record):], listed)
+	if id > s.lastID {
+		record = record.WithCounter(e.ids[0])
 	}
-	if kindOf(record) == unix.PERF_RECORD_SAMPLE {
-		s.counters.byID[idOf(record)].event.sampled = true
+	if record.Kind() == unix.PERF_RECORD_SAMPLE {
+		e.sampled = true
 	}
 	s.converter.take(record)
 	if d := s.census.see(record); d != nil {
@@ -224,13 +238,13 @@ func (s *session) finish(ctx context.Context, w *watch, failure error) (Result, 
 		c.WhyEmpty = s.whyNoSamples()
 	}
 	s.counters.close()
-	failure = cmp.Or(failure, s.file.finish(s.kernelIDs))
+	failure = cmp.Or(failure, s.writer.Finish(thisMachine(s.kernelIDs)), s.file.Close())
 	if failure != nil {
 		failure = s.salvage(failure)
 	}
 	<-w.done // a command runs to its end even if the recording has failed
 	c.ExitStatus = w.exitStatus
-	c.Size = s.file.dataAt + s.file.size
+	c.Size = s.writer.Size()
 	if failure != nil {
 		return c.Result, failure
 	}
@@ -274,7 +288,7 @@ func (s *session) failedAtOnce() bool {
 
 // salvage keeps what was written before a failure, and adds to the error where it is.
 func (s *session) salvage(failure error) error {
-	if !s.file.hasSamples {
+	if !s.writer.HasSamples() {
 		failure = errors.Join(failure, s.output.withdraw())
 		return fmt.Errorf("nothing could be recorded, and no file has changed: %w", failure)
 	}

@@ -4,7 +4,6 @@ package recorder
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"os"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/stackloom/stackloom/internal/mem"
+	"github.com/stackloom/stackloom/recording/perfdata"
 )
 
 // A ring is a buffer that the kernel fills with the records of one CPU.
@@ -40,9 +40,9 @@ func mapRing(fd, size int) (*ring, error) {
 func (r *ring) refresh() { r.head = mem.Shared(r.mapped[headAt:]).Load() }
 
 // recordAt returns a record that stays valid until the next call.
-func (r *ring) recordAt(position uint64) []byte {
+func (r *ring) recordAt(position uint64) perfdata.Raw {
 	rest := r.data[position%uint64(len(r.data)):]
-	size := sizeOf(rest)
+	size := perfdata.RawSize(rest)
 	if size <= len(rest) {
 		return rest[:size]
 	}
@@ -55,15 +55,6 @@ func (r *ring) recordAt(position uint64) []byte {
 func (r *ring) release(position uint64) {
 	r.tail = position
 	mem.Shared(r.mapped[tailAt:]).Store(position)
-}
-
-func kindOf(record []byte) uint32 { return binary.LittleEndian.Uint32(record) }
-
-func timeOf(record []byte) uint64 {
-	if kindOf(record) == unix.PERF_RECORD_SAMPLE {
-		return binary.LittleEndian.Uint64(record[sampleTimeAt:])
-	}
-	return binary.LittleEndian.Uint64(record[len(record)-timeBeforeEnd:])
 }
 
 // rings are read together, as one stream.
@@ -103,7 +94,7 @@ func (rs rings) latest() (time uint64) {
 		r.refresh()
 		for position := r.tail; position != r.head; {
 			record := r.recordAt(position)
-			time = max(time, timeOf(record))
+			time = max(time, record.Origin().Time)
 			position += uint64(len(record))
 		}
 	}
@@ -111,10 +102,10 @@ func (rs rings) latest() (time uint64) {
 }
 
 // drain passes on what has happened so far, in time order.
-func (rs rings) drain(take func(record []byte)) {
+func (rs rings) drain(take func(record perfdata.Raw)) {
 	type next struct {
 		ring   *ring
-		record []byte
+		record perfdata.Raw
 		time   uint64
 	}
 	var waiting []next // the oldest record of each ring, the oldest of all last
@@ -124,7 +115,7 @@ func (rs rings) drain(take func(record []byte)) {
 			return
 		}
 		record := r.recordAt(r.tail)
-		time := timeOf(record)
+		time := record.Origin().Time
 		if time > now { // an earlier record may yet arrive in another ring
 			return
 		}

@@ -7,6 +7,14 @@ import (
 	"github.com/stackloom/stackloom/recording"
 )
 
+// The protection and flags of a mapping, as mmap takes them.
+const (
+	protRead   = 1
+	protWrite  = 2
+	protExec   = 4
+	mapPrivate = 2
+)
+
 // decode appends what a queued record stands for.
 func (r *Reader) decode(records []recording.Record, record []byte, time int64) []recording.Record {
 	h := parseHeader(record)
@@ -71,7 +79,6 @@ func (r *Reader) decode(records []recording.Record, record []byte, time int64) [
 }
 
 func (r *Reader) decodeMapping(c *cursor.Cursor, h header, time int64) *recording.Mapping {
-	const protWrite, protExec = 2, 4
 	m := &recording.Mapping{
 		Start: c.U64(), Size: c.U64(), Offset: c.U64(),
 		Code: h.misc&miscMmapData == 0, Kernel: h.misc&miscModeMask == miscKernel, Listed: time == 0,

@@ -10,19 +10,22 @@ import (
 // A Decoder decodes single records, as they come from the kernel. It belongs to one goroutine, and needs no closing.
 type Decoder struct{ reader Reader }
 
-// NewDecoder returns a decoder for a kernel of that architecture.
-func NewDecoder(arch cpu.Arch) *Decoder {
+// NewDecoder returns a decoder for the records of some events, from a kernel of that architecture.
+func NewDecoder(arch cpu.Arch, events []Event) (*Decoder, error) {
 	d := &Decoder{}
-	d.reader.info.Arch, d.reader.events.info = arch, &d.reader.info
-	return d
+	d.reader.info.Arch = arch
+	d.reader.events.info = &d.reader.info
+	for _, e := range events {
+		if err := d.reader.events.add(e.Attr, appendWords(nil, e.IDs...)); err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
 }
 
-// AddEvent takes a perf_event_attr and its ids, 8 bytes each. Events beyond the 32,768th are ignored.
-func (d *Decoder) AddEvent(attr, ids []byte) { _ = d.reader.events.add(attr, ids) }
-
 // Decode appends what one whole record stands for, if anything.
-func (d *Decoder) Decode(dst []recording.Record, record []byte) []recording.Record {
-	if kind := parseHeader(record).kind; isTimed(kind) {
+func (d *Decoder) Decode(dst []recording.Record, record Raw) []recording.Record {
+	if kind := record.Kind(); isTimed(kind) {
 		return d.reader.decode(dst, record, int64(d.reader.timeOf(record, kind)))
 	}
 	return dst

@@ -12,17 +12,6 @@ import (
 // It is the last feature that the header has a bit for, far from those of perf and simpleperf, which skip it.
 const featureNames = 255
 
-// A section is a range of the file.
-type section struct{ Offset, Size int64 }
-
-// fileHeader is perf_file_header.
-type fileHeader struct {
-	Magic                   [8]byte
-	Size, AttrSize          int64
-	Attrs, Data, EventTypes section
-	Features                [4]uint64 // a bit for each entry of the table that follows the data
-}
-
 // AddNames adds a section of names to a finished recording that has none.
 // The file is a sound recording after each step, so a failure or a kill costs only the names.
 func AddNames(file *os.File, names []byte) error {
@@ -34,7 +23,7 @@ func AddNames(file *os.File, names []byte) error {
 	for _, word := range header.Features {
 		count += bits.OnesCount64(word)
 	}
-	tableAt := header.Data.Offset + header.Data.Size
+	tableAt := header.Data.end()
 	table := make([]section, count)
 	if err := readAt(file, tableAt, table); err != nil {
 		return err
@@ -61,7 +50,7 @@ func AddNames(file *os.File, names []byte) error {
 	if err := writeAt(file, tableAt, table); err != nil {
 		return err
 	}
-	header.Features[featureNames/64] |= 1 << (featureNames % 64)
+	header.setFeature(featureNames)
 	return writeAt(file, 0, &header)
 }
 

@@ -5,17 +5,19 @@ import (
 	"encoding/binary"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 )
 
 // A Note is what stackloom's recorder says of a stack that it unwound. It is stored as the sample's data address.
 type Note struct {
-	Stop      uint8 // an profile.Stop
+	Stop      profile.Stop
 	ShortCopy bool
-	Inferred  uint16 // how many of the outermost frames were joined on
 	// Continued is set if the copy ran out, and frame pointers led on. Stop is then nonzero only if the kernel
 	// stopped following them at its limit.
 	Continued bool
+
+	inferred uint16 // how many of the outermost frames were joined on
 }
 
 const (
@@ -25,24 +27,25 @@ const (
 	inferredShift          = 48
 )
 
-// Address returns the stored form.
-func (n Note) Address() uint64 {
+// address returns the stored form.
+func (n Note) address() uint64 {
+	address := uint64(n.inferred)<<inferredShift | noteMark | uint64(n.Stop)
 	if n.ShortCopy {
-		n.Stop |= shortCopyBit
+		address |= shortCopyBit
 	}
 	if n.Continued {
-		n.Stop |= continuedBit
+		address |= continuedBit
 	}
-	return uint64(n.Inferred)<<inferredShift | noteMark | uint64(n.Stop)
+	return address
 }
 
-// ParseNote reports whether a data address is a note, and returns it.
-func ParseNote(address uint64) (Note, bool) {
+// parseNote reports whether a data address is a note, and returns it.
+func parseNote(address uint64) (Note, bool) {
 	note := Note{
-		Stop:      uint8(address) &^ (shortCopyBit | continuedBit),
+		Stop:      profile.Stop(uint8(address) &^ (shortCopyBit | continuedBit)),
 		ShortCopy: address&shortCopyBit != 0,
-		Inferred:  uint16(address >> inferredShift),
 		Continued: address&continuedBit != 0,
+		inferred:  uint16(address >> inferredShift),
 	}
 	return note, address&noteMarkBits == noteMark
 }
@@ -55,23 +58,20 @@ func (n Note) describe(s *recording.Stack) {
 	}
 	s.Source = recording.Vouched
 	s.Limited = false
-	s.Stop = n.Stop
+	s.Stop = uint8(n.Stop)
 	s.ShortCopy = n.ShortCopy
-	s.Inferred = min(int(n.Inferred), max(len(s.User)-1, 0))
+	s.Inferred = min(int(n.inferred), max(len(s.User)-1, 0))
 }
 
 // A sample that keeps its copy of the stack has the unwound user chain as its raw data, after this mark.
 // In the call chain itself, perf would show each frame twice.
 const savedChainMark = "LOOM"
 
-// AppendSavedChain appends the raw data of such a sample, with its size.
-func AppendSavedChain(out []byte, user []uint64) []byte {
+// appendSavedChain appends the raw data of such a sample, with its size.
+func appendSavedChain(out []byte, user []uint64) []byte {
 	out = binary.LittleEndian.AppendUint32(out, uint32(len(savedChainMark)+8*len(user)))
 	out = append(out, savedChainMark...)
-	for _, address := range user {
-		out = binary.LittleEndian.AppendUint64(out, address)
-	}
-	return out
+	return appendWords(out, user...)
 }
 
 func readSavedChain(raw []byte, s *recording.Stack) {

@@ -16,14 +16,6 @@ import (
 	"github.com/stackloom/stackloom/recording"
 )
 
-// Magic is how a little-endian perf.data starts.
-const Magic = "PERFILE2"
-
-const (
-	pipeHeaderSize = 16
-	fileHeaderSize = 104
-)
-
 // NewReader reads a recording from source, which the caller closes. A regular
 // file is mapped. Other sources are streamed, unless they hold perf's file mode,
 // whose header lies at the end: those go through a temporary file.

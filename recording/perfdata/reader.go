@@ -1,4 +1,5 @@
 // Package perfdata reads the recordings of Linux perf: files, directories and pipes, plain or compressed.
+// It also writes files, for stackloom's recorder.
 //
 // A file is read in place. Records are put into time order by sorting references
 // to them, round by round, and memory is given back behind the consumer.

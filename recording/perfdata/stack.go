@@ -25,6 +25,13 @@ const (
 	branchCounters      = 1 << 19
 )
 
+// The kinds of registers in a sample, PERF_SAMPLE_REGS_ABI_*.
+const (
+	abiNone = iota
+	abi32
+	abi64
+)
+
 const defaultMaxStack = 127 // kernel.perf_event_max_stack
 
 func (a *attr) reset(s *recording.Stack) {
@@ -60,7 +67,7 @@ func (a *attr) DecodeStack(record []byte, s *recording.Stack) bool {
 	if a.sampleType&sampleRaw != 0 {
 		readSavedChain(c.Bytes(uint64(c.U32())), s)
 	}
-	if note, ok := ParseNote(field(record, a.addrAt, 0)); ok {
+	if note, ok := parseNote(field(record, a.addrAt, 0)); ok {
 		note.describe(s)
 	}
 	if a.sampleType&sampleBranchStack != 0 {
@@ -118,7 +125,6 @@ func (a *attr) decodeBranches(c *cursor.Cursor, s *recording.Stack) {
 }
 
 func (a *attr) decodeUserState(c *cursor.Cursor, s *recording.Stack, abi, mask uint64) {
-	const abiNone, abi32, abi64 = 0, 1, 2
 	if abi == abiNone { // a kernel thread, or a process that has let go of its memory
 		return
 	}
