@@ -161,9 +161,15 @@ type Mapping struct {
 func (m *Mapping) IsVDSO() bool { return m.Path == "[vdso]" }
 
 // WordSize guesses the size of a pointer in the process from where its vDSO lies.
-func (m *Mapping) WordSize() int { return 4 + 4*int(min(m.Start>>32, 1)) }
+func (m *Mapping) WordSize() int {
+	if m.Start>>32 == 0 {
+		return 4
+	}
+	return 8
+}
 
-// An Image is what is known of a binary that is listed as a whole. For one of Windows, the mapping's BuildID is the identity of its PDB.
+// An Image is what is known of a binary that is listed as a whole.
+// For one of Windows, the mapping's BuildID is the identity of its PDB.
 type Image struct {
 	Windows   bool
 	PDB       string
@@ -183,6 +189,9 @@ type Comm struct {
 	Exec bool // the process is replaced by another program
 }
 
+// An Exit ends the thread. It may still run for a moment in the kernel.
+type Exit struct{}
+
 // A Switch is the thread leaving the CPU, or coming back.
 type Switch struct{ Out bool }
 
@@ -195,6 +204,7 @@ type Throttle struct{}
 func (*Mapping) isChange() {}
 func (*Fork) isChange()    {}
 func (*Comm) isChange()    {}
+func (Exit) isChange()     {}
 func (*Lost) isChange()    {}
 func (Throttle) isChange() {}
 func (Switch) isChange()   {}

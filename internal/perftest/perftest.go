@@ -17,6 +17,33 @@ const (
 	User   = 1<<64 - 512
 )
 
+// Types of record.
+const (
+	recordMmap          = 1
+	recordComm          = 3
+	recordFork          = 7
+	recordSample        = 9
+	recordAttr          = 64
+	recordFinishedRound = 68
+	recordFeature       = 80
+	recordCompressed2   = 83
+)
+
+// Values of a record's misc field.
+const (
+	inKernel uint16 = 1
+	inUser   uint16 = 2
+	byExec   uint16 = 1 << 13 // which on a fork means that perf made it up
+)
+
+// Features of the header.
+const (
+	featureBuildID = 2
+	featureRelease = 4
+	featureArch    = 6
+	featureEvents  = 12
+)
+
 // Pack lays out integers, byte slices and strings one after another. Plain ints take eight bytes.
 func Pack(values ...any) (out []byte) {
 	for _, value := range values {
@@ -24,7 +51,8 @@ func Pack(values ...any) (out []byte) {
 		case int:
 			out = binary.LittleEndian.AppendUint64(out, uint64(v))
 		case string:
-			out = append(append(out, v...), make([]byte, 8-len(v)%8)...)
+			out = append(out, v...)
+			out = append(out, make([]byte, 8-len(v)%8)...)
 		default:
 			var err error
 			if out, err = binary.Append(out, binary.LittleEndian, v); err != nil {
@@ -75,30 +103,34 @@ func (r *Recording) Side(kind uint32, misc uint16, time int, body ...any) {
 
 // Mmap maps code into a process, or into the kernel if pid is -1.
 func (r *Recording) Mmap(time int, pid int32, start, size, offset uint64, path string) {
-	mode := uint16(2)
+	mode := inUser
 	if pid == -1 {
-		mode = 1
+		mode = inKernel
 	}
-	r.Side(1, mode, time, pid, pid, start, size, offset, path)
+	r.Side(recordMmap, mode, time, pid, pid, start, size, offset, path)
 }
 
 // Comm names a thread.
-func (r *Recording) Comm(time int, pid, tid int32, name string) { r.Side(3, 0, time, pid, tid, name) }
+func (r *Recording) Comm(time int, pid, tid int32, name string) {
+	r.Side(recordComm, 0, time, pid, tid, name)
+}
 
 // Exec replaces a process's program.
-func (r *Recording) Exec(time int, pid int32, name string) { r.Side(3, 1<<13, time, pid, pid, name) }
+func (r *Recording) Exec(time int, pid int32, name string) {
+	r.Side(recordComm, byExec, time, pid, pid, name)
+}
 
 // Fork starts a thread. At time 0 it is marked as made up by perf.
 func (r *Recording) Fork(time int, pid, tid, parent int32) {
 	misc := uint16(0)
 	if time == 0 {
-		misc = 1 << 13
+		misc = byExec
 	}
-	r.Side(7, misc, time, pid, parent, tid, parent, time)
+	r.Side(recordFork, misc, time, pid, parent, tid, parent, time)
 }
 
 // Round ends a round.
-func (r *Recording) Round() { r.Records = append(r.Records, Record(68, 0)) }
+func (r *Recording) Round() { r.Records = append(r.Records, Record(recordFinishedRound, 0)) }
 
 // A Sample is the fields of one. Chain is innermost first.
 type Sample struct {
@@ -111,14 +143,16 @@ type Sample struct {
 
 // Add adds a sample.
 func (r *Recording) Add(s Sample) {
-	mode, ip := uint16(2), uint64(0)
+	var ip uint64
 	if i := slices.IndexFunc(s.Chain, func(a uint64) bool { return a != Kernel && a != User }); i >= 0 {
 		ip = s.Chain[i]
 	}
+	mode := inUser
 	if len(s.Chain) > 0 && s.Chain[0] == Kernel {
-		mode = 1
+		mode = inKernel
 	}
-	r.Records = append(r.Records, Record(9, mode, s.Event+1, ip, s.PID, s.TID, s.Time, s.Period, s.Read, len(s.Chain), s.Chain, s.Rest))
+	fixed := Pack(s.Event+1, ip, s.PID, s.TID, s.Time, s.Period)
+	r.Records = append(r.Records, Record(recordSample, mode, fixed, s.Read, len(s.Chain), s.Chain, s.Rest))
 }
 
 // Sample adds a sample of the first event, with period 1, on a process's main thread.
@@ -129,22 +163,28 @@ func (r *Recording) Sample(time int, pid int32, chain ...uint64) {
 const attrSize = 128
 
 func (r *Recording) attr() []byte {
-	const identifier, ip, tid, time, callchain, period, sampleIDAll = 1 << 16, 1, 2, 4, 32, 256, 1 << 18
-	attr := Pack(r.Type, uint32(attrSize), r.Config, 1, r.SampleType|identifier|ip|tid|time|callchain|period, r.ReadFormat, sampleIDAll,
-		0, 0, 0, r.BranchType, r.RegsMask, r.StackSize)
+	const identifier, ip, tid, time, callchain, period = 1 << 16, 1, 2, 4, 32, 256
+	const sampleIDAll = 1 << 18
+	sampleType := r.SampleType | identifier | ip | tid | time | callchain | period
+	attr := Pack(r.Type, uint32(attrSize), r.Config, 1, sampleType, r.ReadFormat, sampleIDAll)
+	attr = Pack(attr, 0, 0, 0, r.BranchType, r.RegsMask, r.StackSize)
 	return append(attr, make([]byte, attrSize-len(attr))...)
 }
 
 func (r *Recording) features() map[int][]byte {
 	text := func(s string) []byte { return Pack(uint32(len(Pack(s))), s) }
-	features := map[int][]byte{4: text(r.Release), 6: text(r.Arch), 12: Pack(uint32(len(r.Events)), uint32(attrSize))}
+	features := map[int][]byte{
+		featureRelease: text(r.Release),
+		featureArch:    text(r.Arch),
+		featureEvents:  Pack(uint32(len(r.Events)), uint32(attrSize)),
+	}
 	for i, name := range r.Events {
-		features[12] = Pack(features[12], r.attr(), uint32(1), text(name), i+1)
+		features[featureEvents] = Pack(features[featureEvents], r.attr(), uint32(1), text(name), i+1)
 	}
 	for _, path := range slices.Sorted(maps.Keys(r.BuildIDs)) {
 		var id [24]byte
 		copy(id[:], r.BuildIDs[path])
-		features[2] = Pack(features[2], Record(0, 2, int32(-1), id, path))
+		features[featureBuildID] = Pack(features[featureBuildID], Record(0, inUser, int32(-1), id, path))
 	}
 	return features
 }
@@ -154,16 +194,20 @@ func (r *Recording) Header(size int) (before, after []byte) {
 	const headerSize, entrySize = 104, attrSize + 16
 	var ids, attrs, table, contents []byte
 	for i := range r.Events {
-		ids, attrs = Pack(ids, i+1), Pack(attrs, r.attr(), headerSize+8*i, 8)
+		ids = Pack(ids, i+1)
+		attrs = Pack(attrs, r.attr(), headerSize+8*i, 8)
 	}
-	dataAt, features, bitmap := headerSize+len(ids)+len(attrs), r.features(), 0
+	attrsAt := headerSize + len(ids)
+	dataAt := attrsAt + len(attrs)
+	features := r.features()
+	var bitmap [4]uint64
 	for _, feature := range slices.Sorted(maps.Keys(features)) {
-		bitmap |= 1 << feature
+		bitmap[0] |= 1 << feature
 		table = Pack(table, dataAt+size+16*len(features)+len(contents), len(features[feature]))
 		contents = append(contents, features[feature]...)
 	}
-	return Pack([]byte("PERFILE2"), headerSize, entrySize, headerSize+len(ids), len(attrs), dataAt, size, 0, 0, bitmap, 0, 0, 0, ids, attrs),
-		Pack(table, contents)
+	header := Pack([]byte("PERFILE2"), headerSize, entrySize, attrsAt, len(attrs), dataAt, size, 0, 0, bitmap)
+	return Pack(header, ids, attrs), Pack(table, contents)
 }
 
 // File returns the recording in file mode.
@@ -177,11 +221,11 @@ func (r *Recording) File() []byte {
 func (r *Recording) Pipe() []byte {
 	out := Pack([]byte("PERFILE2"), 16)
 	for i := range r.Events {
-		out = Pack(out, Record(64, 0, r.attr(), i+1))
+		out = Pack(out, Record(recordAttr, 0, r.attr(), i+1))
 	}
 	features := r.features()
 	for _, feature := range slices.Sorted(maps.Keys(features)) {
-		out = Pack(out, Record(80, 0, feature, features[feature]))
+		out = Pack(out, Record(recordFeature, 0, feature, features[feature]))
 	}
 	return append(out, slices.Concat(r.Records...)...)
 }
@@ -199,7 +243,7 @@ func (r *Recording) Compress(kind uint32, piece int) *Recording {
 			_, _ = encoder.Write(part)
 			_ = encoder.Flush()
 			record := Record(kind, 0, packed.Bytes())
-			if kind == 83 {
+			if kind == recordCompressed2 {
 				record = Record(kind, 0, packed.Len(), packed.Bytes(), make([]byte, -packed.Len()&7))
 			}
 			compressed.Records = append(compressed.Records, record)
@@ -208,7 +252,7 @@ func (r *Recording) Compress(kind uint32, piece int) *Recording {
 		plain = nil
 	}
 	for _, record := range r.Records {
-		if record[0] == 68 {
+		if record[0] == recordFinishedRound {
 			flush()
 			compressed.Round()
 		} else {

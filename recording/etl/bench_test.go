@@ -10,7 +10,8 @@ import (
 )
 
 func BenchmarkAMillionSamples(b *testing.B) {
-	path := testenv.Write(b, filepath.Join(b.TempDir(), "game.etl"), etl.LongTrace(1_000_000, 0x140000000, testenv.Fixture("win-x64.exe")))
+	trace := etl.LongTrace(1_000_000, 0x140000000, testenv.Fixture("win-x64.exe"))
+	path := testenv.Write(b, filepath.Join(b.TempDir(), "game.etl"), trace)
 	for b.Loop() {
 		if _, err := stackloom.Analyze(b.Context(), stackloom.File(path), stackloom.Options{}); err != nil {
 			b.Fatal(err)

@@ -21,8 +21,16 @@ import (
 // Detect reports whether a file starts with a buffer whose first event is a trace's header. There is no magic number.
 func Detect(start []byte) bool {
 	c := cursor.At(start, bufferHeaderSize+2)
-	kind, marker, _, hook := c.U8(), c.U8(), c.U16(), c.U16()
-	return !c.Failed() && (kind == 1 || kind == 2) && marker&0xc0 == 0xc0 && hook == 0 && binary.LittleEndian.Uint32(start) > bufferHeaderSize
+	kind := c.U8()
+	marker := c.U8()
+	c.Skip(2) // the size
+	hook := c.U16()
+	if c.Failed() {
+		return false
+	}
+	isSystemEvent := (kind == 1 || kind == 2) && marker&0xc0 == 0xc0
+	bufferSize := binary.LittleEndian.Uint32(start)
+	return isSystemEvent && hook == 0 && bufferSize > bufferHeaderSize
 }
 
 type trace struct {
@@ -40,26 +48,51 @@ func NewReader(ctx context.Context, source io.Reader) (recording.Reader, error) 
 	if err := held.Use(source, func(data []byte) error { return t.read(ctx, data) }); err != nil {
 		return nil, err
 	}
-	samples := joinStacks(t.events)
+	samples := assembleStacks(t.events)
 	if len(samples) == 0 {
-		t.info.Warnings = append(t.info.Warnings, "the trace has no CPU samples: record with wpr -start CPU")
+		t.warn("the trace has no CPU samples: record with wpr -start CPU")
 	}
-	return held.NewReader(&t.info, func(yield func(recording.Record) bool) { t.replay(samples, yield) }, len(samples)), nil
+	records := func(yield func(recording.Record) bool) { t.replay(samples, yield) }
+	return held.NewReader(&t.info, records, len(samples)), nil
 }
 
+func (t *trace) warn(format string, args ...any) {
+	t.info.Warnings = append(t.info.Warnings, fmt.Sprintf(format, args...))
+}
+
+// The clocks that a trace can use.
+const (
+	performanceCounter = 1
+	systemTime         = 2
+	cycleCounter       = 3
+)
+
+// readHeader reads the TRACE_LOGFILE_HEADER.
 func (t *trace) readHeader(data []byte) error {
-	if !Detect(data) || len(data) < bufferHeaderSize+16 {
+	if !Detect(data) || len(data) < bufferHeaderSize+smallestEvent {
 		return errors.New("not an event trace")
 	}
 	header, _ := readEvent(data[bufferHeaderSize:])
 	c := cursor.At(header.payload, 44)
-	wordSize, lost, megahertz := c.U32(), c.U32(), c.U32()
-	c.Skip(2*uint64(wordSize) + 184)
-	counterFrequency, _, clock, lostBuffers := c.U64(), c.U64(), c.U32(), c.U32()
-	if t.lost = uint64(lost); lostBuffers > 0 {
-		t.info.Warnings = append(t.info.Warnings, fmt.Sprintf("the recorder lost %s: record with larger buffers", text.Plural(int(lostBuffers), "buffer")))
+	wordSize := c.U32()
+	t.lost = uint64(c.U32())
+	megahertz := c.U32()
+	c.Skip(2*uint64(wordSize) + 184) // two names, the time zone and the time of the boot
+	counterFrequency := c.U64()
+	c.Skip(8) // the time of the start
+	clock := c.U32()
+	if lostBuffers := c.U32(); lostBuffers > 0 {
+		t.warn("the recorder lost %s: record with larger buffers", text.Plural(int(lostBuffers), "buffer"))
 	}
-	if t.frequency = map[uint32]uint64{1: counterFrequency, 2: 10_000_000, 3: 1_000_000 * uint64(megahertz)}[clock]; t.frequency == 0 {
+	switch clock {
+	case performanceCounter:
+		t.frequency = counterFrequency
+	case systemTime:
+		t.frequency = 10_000_000
+	case cycleCounter:
+		t.frequency = 1_000_000 * uint64(megahertz)
+	}
+	if t.frequency == 0 {
 		return errors.New("the trace's header is cut off or damaged")
 	}
 	return nil
@@ -77,35 +110,49 @@ func (t *trace) read(ctx context.Context, data []byte) error {
 	if expanded > maxBufferSize+maxTotalExpansion*uint64(len(data)) {
 		return fmt.Errorf("the trace's buffers expand more than %d times, as no real trace's do", maxTotalExpansion)
 	}
-	if err := workers.Ranges(len(buffers), 32, func(from, to int) error {
+	err := workers.Ranges(len(buffers), 32, func(from, to int) error {
 		var scratch []byte
 		for i := from; i < to; i++ {
 			buffers[i].decode(&scratch)
 		}
 		return ctx.Err()
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	damaged, count := 0, 0
-	for _, b := range buffers {
-		if count += len(b.events); b.damaged {
-			damaged++
-		}
-	}
-	t.events = make([]*event, 0, count)
-	for _, b := range buffers {
-		for i := range b.events {
-			t.events = append(t.events, &b.events[i])
-		}
-	}
-	radix.Sort(t.events, func(e **event) uint64 { return (*e).time })
+	t.events = eventsByTime(buffers)
 	if rest > 0 {
-		t.info.Warnings = append(t.info.Warnings, fmt.Sprintf("the trace is cut off or damaged: its last %d bytes were not read: copy or record it again", rest))
+		t.warn("the trace is cut off or damaged: its last %d bytes were not read: copy or record it again", rest)
 	}
-	if damaged > 0 {
-		t.info.Warnings = append(t.info.Warnings, fmt.Sprintf("%d of the trace's %d buffers are damaged, and their events are missing: copy or record it again", damaged, len(buffers)))
+	if damaged := countDamaged(buffers); damaged > 0 {
+		t.warn("%d of the trace's %d buffers are damaged, and their events are missing: copy or record it again",
+			damaged, len(buffers))
 	}
 	return nil
+}
+
+func eventsByTime(buffers []buffer) []*event {
+	count := 0
+	for _, b := range buffers {
+		count += len(b.events)
+	}
+	events := make([]*event, 0, count)
+	for _, b := range buffers {
+		for i := range b.events {
+			events = append(events, &b.events[i])
+		}
+	}
+	radix.Sort(events, func(e **event) uint64 { return (*e).time })
+	return events
+}
+
+func countDamaged(buffers []buffer) (count int) {
+	for _, b := range buffers {
+		if b.damaged {
+			count++
+		}
+	}
+	return count
 }
 
 // nanoseconds counts from the first event, as a clock from 1601 would overflow.
@@ -115,34 +162,44 @@ func (t *trace) nanoseconds(ticks uint64) int64 {
 	return int64(quotient)
 }
 
+// replay yields the trace's records. samples has the stack of each event that is a sample.
 func (t *trace) replay(samples []sample, yield func(recording.Record) bool) {
-	more := t.lost == 0 || yield(recording.Record{Change: &recording.Lost{Count: t.lost}})
-	emit := func(r recording.Record) { more = more && yield(r) }
+	wanted := true
+	emit := func(r recording.Record) { wanted = wanted && yield(r) }
+	if t.lost > 0 {
+		emit(recording.Record{Change: &recording.Lost{Count: t.lost}})
+	}
 	system, initial := newSystem(t.events)
 	for _, e := range initial {
-		if pid, change := system.apply(e, true); change != nil {
+		if pid, change := system.apply(e, beforeTrace); change != nil {
 			emit(recording.Record{PID: pid, TID: -1, Change: change})
 		}
 	}
-	indices, stacks := make([]byte, 0, 4*len(samples)), recording.StackDecoder(decoder(samples))
+	var stacks recording.StackDecoder = decoder(samples)
+	indices := make([]byte, 0, indexSize*len(samples))
 	for _, e := range t.events {
-		if !more {
+		if !wanted {
 			return
 		}
 		if e.hook != hookSample {
-			if pid, change := system.apply(e, false); change != nil {
+			if pid, change := system.apply(e, duringTrace); change != nil {
 				emit(recording.Record{Time: t.nanoseconds(e.time), PID: pid, TID: -1, Change: change})
 			}
 			continue
 		}
-		c := cursor.At(e.payload, uint64(e.wordSize))
-		r := recording.Record{Time: t.nanoseconds(e.time), TID: int32(c.U32()), CPU: int32(e.cpu), Weight: system.interval * uint64(max(c.U16(), 1)), Decoder: stacks}
-		var renamed string
-		if r.PID, renamed = system.thread(r.TID); renamed != "" {
-			emit(recording.Record{Time: r.Time, PID: r.PID, TID: r.TID, Change: &recording.Comm{Name: renamed}})
+		c := e.readAfterWord()
+		tid := int32(c.U32())
+		count := uint64(max(c.U16(), 1))
+		pid, newName := system.thread(tid)
+		r := recording.Record{Time: t.nanoseconds(e.time), PID: pid, TID: tid}
+		if newName != "" {
+			emit(recording.Record{Time: r.Time, PID: pid, TID: tid, Change: &recording.Comm{Name: newName}})
 		}
-		indices = binary.LittleEndian.AppendUint32(indices, uint32(len(indices)/4))
-		r.Payload = indices[len(indices)-4:]
+		indices = binary.LittleEndian.AppendUint32(indices, uint32(len(indices)/indexSize))
+		r.CPU = int32(e.cpu)
+		r.Weight = system.interval * count
+		r.Payload = indices[len(indices)-indexSize:]
+		r.Decoder = stacks
 		emit(r)
 	}
 }

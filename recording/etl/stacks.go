@@ -17,9 +17,12 @@ const maxFrames = 192
 // A sample has its stack in parts, which are events of their own.
 type sample struct {
 	*event
-	kernel, user *event // an unbound key stands for a part that is lost
+	kernel, user *event // a key without a definition stands for a part that is lost
 	inProcess    bool   // so that it should have a user part
 }
+
+// ownerSize is that of the time, pid and tid of its sample, with which a part of a stack begins.
+const ownerSize = 16
 
 func isKernel(address uint64, wordSize uint8) bool {
 	return address >= 0xffff000000000000 || wordSize == 4 && address >= 0x80000000
@@ -31,7 +34,7 @@ func (e *event) addresses() []byte {
 	case e == nil:
 		return nil
 	case e.hook == hookStack:
-		return e.payload[min(16, len(e.payload)):]
+		return e.payload[min(ownerSize, len(e.payload)):]
 	case e.hook == hookKeyDeleted, e.hook == hookKeyAtEnd:
 		return e.payload[min(int(e.wordSize), len(e.payload)):]
 	}
@@ -50,13 +53,15 @@ func bindKeys(events []*event) []*event {
 		value  uint64
 		kernel bool
 	}
-	parts, next := make([]*event, len(events)), map[key]*event{}
+	parts := make([]*event, len(events))
+	next := map[key]*event{}
 	for i, e := range slices.Backward(events) {
-		switch c := e.read(); e.hook {
+		c := e.read()
+		switch e.hook {
 		case hookKeyDeleted, hookKeyAtEnd:
 			next[key{c.Uint(int(e.wordSize)), e.endsInKernel()}] = e
 		case hookKernelKey, hookUserKey:
-			c.Skip(16)
+			c.Skip(ownerSize)
 			parts[i] = cmp.Or(next[key{c.Uint(int(e.wordSize)), e.hook == hookKernelKey}], e)
 		case hookStack:
 			parts[i] = e
@@ -65,60 +70,101 @@ func bindKeys(events []*event) []*event {
 	return parts
 }
 
-// joinStacks lists the samples, each with the parts that have its time and thread.
-func joinStacks(events []*event) (samples []sample) {
-	type thread struct {
-		recent  []int32 // samples, by time
-		waiting []int32 // for a user part, which is walked when the thread leaves the kernel
-	}
-	threads := map[uint32]*thread{}
-	threadOf := func(tid uint32) *thread {
-		if threads[tid] == nil {
-			threads[tid] = &thread{}
-		}
-		return threads[tid]
-	}
+// An assembler gives samples the parts of their stacks.
+type assembler struct {
+	samples []sample
+	threads map[uint32]*threadSamples
+}
+
+// threadSamples has indices of samples, by time.
+type threadSamples struct {
+	all     []int32
+	waiting []int32 // for a user part, which is walked when the thread leaves the kernel
+}
+
+// assembleStacks lists the samples, each with the parts that have its time and thread.
+func assembleStacks(events []*event) []sample {
+	a := assembler{threads: map[uint32]*threadSamples{}}
 	for i, part := range bindKeys(events) {
 		e := events[i]
-		if c := cursor.At(e.payload, uint64(e.wordSize)); e.hook == hookSample {
-			t := threadOf(c.U32())
-			t.recent, samples = append(t.recent, int32(len(samples))), append(samples, sample{event: e})
-		} else if e.hook == hookThreadEnd {
-			c = cursor.At(e.payload, 4)
-			threadOf(c.U32()).waiting = nil
-		}
-		if part == nil {
-			continue
-		}
-		c := e.read()
-		time, pid, t := c.U64(), c.U32(), threadOf(c.U32())
-		at := len(t.recent) - 1
-		if at >= 0 && samples[t.recent[at]].time > time {
-			at = sort.Search(at, func(i int) bool { return samples[t.recent[i]].time >= time })
-		}
-		isOwned, isKernelPart := at >= 0 && samples[t.recent[at]].time == time, e.hook == hookKernelKey || e.hook == hookStack && e.endsInKernel()
-		const systemProcess = 4
 		switch {
-		case isKernelPart && isOwned:
-			s := &samples[t.recent[at]]
-			if s.kernel, s.inProcess = part, pid != 0 && pid != systemProcess && int32(pid) != -1; s.inProcess && s.user == nil {
-				t.waiting = append(t.waiting, t.recent[at])
-			}
-		case !isKernelPart:
-			// A sample in user code shows that the thread has left the kernel, so what still waits has lost its part.
-			if isOwned {
-				if s := &samples[t.recent[at]]; s.kernel == nil && !s.inKernel() {
-					t.waiting = slices.DeleteFunc(t.waiting, func(n int32) bool { return n < t.recent[at] })
-				}
-				samples[t.recent[at]].user = part
-			}
-			for _, n := range t.waiting {
-				samples[n].user = part
-			}
-			t.waiting = t.waiting[:0]
+		case e.hook == hookSample:
+			c := e.readAfterWord()
+			t := a.thread(c.U32())
+			t.all = append(t.all, int32(len(a.samples)))
+			a.samples = append(a.samples, sample{event: e})
+		case e.hook == hookThreadEnd:
+			c := cursor.At(e.payload, 4) // after the pid
+			a.thread(c.U32()).waiting = nil
+		case part != nil:
+			a.addPart(e, part)
 		}
 	}
-	return samples
+	return a.samples
+}
+
+func (a *assembler) thread(tid uint32) *threadSamples {
+	t := a.threads[tid]
+	if t == nil {
+		t = &threadSamples{}
+		a.threads[tid] = t
+	}
+	return t
+}
+
+// addPart takes an event that is a part or refers to one, and that part.
+func (a *assembler) addPart(e, part *event) {
+	c := e.read()
+	time := c.U64()
+	pid := int32(c.U32())
+	t := a.thread(c.U32())
+	owner, isOwned := a.sampleAt(t, time)
+	isKernelPart := e.hook == hookKernelKey || e.hook == hookStack && e.endsInKernel()
+	if isKernelPart {
+		if isOwned {
+			a.setKernelPart(t, owner, part, pid)
+		}
+		return
+	}
+	if isOwned {
+		a.setUserPart(t, owner, part)
+	}
+	for _, waiting := range t.waiting {
+		a.samples[waiting].user = part
+	}
+	t.waiting = t.waiting[:0]
+}
+
+// sampleAt returns the index of a thread's sample of that time.
+func (a *assembler) sampleAt(t *threadSamples, time uint64) (index int32, found bool) {
+	if len(t.all) == 0 {
+		return 0, false
+	}
+	at := len(t.all) - 1 // which it nearly always is
+	if a.samples[t.all[at]].time > time {
+		at = sort.Search(at, func(i int) bool { return a.samples[t.all[i]].time >= time })
+	}
+	index = t.all[at]
+	return index, a.samples[index].time == time
+}
+
+func (a *assembler) setKernelPart(t *threadSamples, index int32, part *event, pid int32) {
+	const idleProcess, systemProcess, noProcess = 0, 4, -1
+	s := &a.samples[index]
+	s.kernel = part
+	s.inProcess = pid != idleProcess && pid != systemProcess && pid != noProcess
+	if s.inProcess && s.user == nil {
+		t.waiting = append(t.waiting, index)
+	}
+}
+
+func (a *assembler) setUserPart(t *threadSamples, index int32, part *event) {
+	s := &a.samples[index]
+	s.user = part
+	// A sample in user code shows that the thread has left the kernel, so what still waits has lost its part.
+	if s.kernel == nil && !s.inKernel() {
+		t.waiting = slices.DeleteFunc(t.waiting, func(waiting int32) bool { return waiting < index })
+	}
 }
 
 func (s *sample) address() uint64 {
@@ -131,10 +177,13 @@ func (s *sample) inKernel() bool { return isKernel(s.address(), s.wordSize) }
 // A decoder's payloads are indices into it.
 type decoder []sample
 
+const indexSize = 4
+
 func (d decoder) DecodeStack(payload []byte, stack *recording.Stack) bool {
 	s := &d[binary.LittleEndian.Uint32(payload)]
-	size, all := int(s.wordSize), stack.Kernel[:0]
-	all = held.AppendAddresses(held.AppendAddresses(all, s.kernel.addresses(), size), s.user.addresses(), size)
+	size := int(s.wordSize)
+	all := held.AppendAddresses(stack.Kernel[:0], s.kernel.addresses(), size)
+	all = held.AppendAddresses(all, s.user.addresses(), size)
 	// Without its innermost part, what remains of a stack would be taken for the sampled code's callers.
 	hasCallers := len(all) > 0 && isKernel(all[0], s.wordSize) == s.inKernel()
 	if !hasCallers {
@@ -144,9 +193,14 @@ func (d decoder) DecodeStack(payload []byte, stack *recording.Stack) bool {
 	for split < len(all) && isKernel(all[split], s.wordSize) {
 		split++
 	}
+	kernel, user := all[:split], all[split:]
 	*stack = recording.Stack{
-		Kernel: all[:split], User: append(stack.User[:0], all[split:]...), Source: recording.Unwound, HasCallers: hasCallers,
-		Limited: len(all)-split >= maxFrames || len(s.kernel.addresses()) >= maxFrames*size, Cut: s.inProcess && split == len(all),
+		Kernel:     kernel,
+		User:       append(stack.User[:0], user...),
+		Source:     recording.Unwound,
+		HasCallers: hasCallers,
+		Limited:    len(user) >= maxFrames || len(s.kernel.addresses()) >= maxFrames*size,
+		Cut:        s.inProcess && len(user) == 0,
 	}
 	return true
 }

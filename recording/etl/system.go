@@ -19,6 +19,7 @@ type system struct {
 	interval   uint64                    // in nanoseconds
 }
 
+// A place is where an image lies.
 type place struct {
 	pid  int32
 	base uint64
@@ -31,8 +32,9 @@ type identity struct {
 }
 
 type thread struct {
-	pid         int32
-	name, shown string
+	pid      int32
+	name     string
+	reported string // the name that its records have so far
 }
 
 func wideText(c *cursor.Cursor) string {
@@ -46,10 +48,12 @@ func wideText(c *cursor.Cursor) string {
 // placeOf reads the start of any event about an image.
 func placeOf(e *event) (p place, size uint64, rest cursor.Cursor) {
 	c := e.read()
-	if p.base = c.Uint(int(e.wordSize)); e.hook != hookImagePDB {
+	p.base = c.Uint(int(e.wordSize))
+	if e.hook != hookImagePDB {
 		size = c.Uint(int(e.wordSize))
 	}
-	if p.pid = int32(c.U32()); isKernel(p.base, e.wordSize) {
+	p.pid = int32(c.U32())
+	if isKernel(p.base, e.wordSize) {
 		p.pid = 0
 	}
 	return p, size, c
@@ -57,13 +61,14 @@ func placeOf(e *event) (p place, size uint64, rest cursor.Cursor) {
 
 func processOf(e *event) (pid int32, name string) {
 	word := uint64(e.wordSize)
-	c := cursor.At(e.payload, word)
+	c := e.readAfterWord()
 	pid = int32(c.U32())
-	if c.Skip(12); e.version >= 3 {
-		c.Skip(word)
+	c.Skip(12) // the parent, the session and the exit status
+	if e.version >= 3 {
+		c.Skip(word) // the page directory
 	}
 	if e.version >= 4 {
-		c.Skip(4)
+		c.Skip(4) // flags
 	}
 	if c.U32() != 0 { // the user's security id
 		c.Skip(2*word - 4 + 1)
@@ -95,69 +100,111 @@ func subjectOf(e *event) (subject place, existed, ok bool) {
 // newSystem also returns the events that describe what was there before the trace began.
 func newSystem(events []*event) (s *system, initial []*event) {
 	const usualInterval = 1_000_000
-	s = &system{map[identity][]*event{}, map[int32]string{0: "Idle"}, map[int32]*thread{0: {}}, map[int32]map[uint64]bool{}, usualInterval}
+	s = &system{
+		identities: map[identity][]*event{},
+		processes:  map[int32]string{0: "Idle"},
+		threads:    map[int32]*thread{0: {}},
+		loaded:     map[int32]map[uint64]bool{},
+		interval:   usualInterval,
+	}
 	seen := map[place]bool{}
 	for _, e := range events {
 		if e.hook == hookImagePDB || e.hook == hookImageStamp {
 			p, _, _ := placeOf(e)
-			s.identities[identity{p, e.hook}] = append(s.identities[identity{p, e.hook}], e)
-		} else if subject, existed, ok := subjectOf(e); ok && !seen[subject] {
-			if seen[subject] = true; existed {
-				initial = append(initial, e)
-			}
+			id := identity{p, e.hook}
+			s.identities[id] = append(s.identities[id], e)
+			continue
+		}
+		subject, existed, ok := subjectOf(e)
+		if !ok || seen[subject] {
+			continue
+		}
+		seen[subject] = true
+		if existed {
+			initial = append(initial, e)
 		}
 	}
 	return s, initial
 }
 
+// A phase says as of when an event is applied.
+type phase uint8
+
+const (
+	beforeTrace phase = iota // for what it shows of the time before it
+	duringTrace
+)
+
 // apply returns the change that an event makes to a process's code, if any.
-func (s *system) apply(e *event, initial bool) (pid int32, change recording.Change) {
-	c := e.read()
+func (s *system) apply(e *event, when phase) (pid int32, change recording.Change) {
 	switch e.hook {
 	case hookProcessStart, hookProcessEnd, hookProcessAtStart, hookProcessAtEnd:
 		pid, name := processOf(e)
-		if s.processes[pid] = name; e.hook == hookProcessStart {
+		s.processes[pid] = name
+		if e.hook == hookProcessStart {
 			delete(s.loaded, pid)
 			return pid, &recording.Comm{Exec: true}
 		}
 	case hookThreadStart, hookThreadEnd, hookThreadAtStart, hookThreadAtEnd:
-		pid, tid := int32(c.U32()), int32(c.U32())
-		if s.threads[tid] == nil || e.hook == hookThreadStart {
-			s.threads[tid] = &thread{pid: pid}
-		}
-		if c.Skip(7*uint64(e.wordSize) + 8); c.More() { // since Windows 10, its name follows
-			s.threads[tid].name = cmp.Or(wideText(&c), s.threads[tid].name)
-		}
+		s.noteThread(e)
 	case hookThreadName:
-		if _, t := c.U32(), s.threads[int32(c.U32())]; t != nil {
+		c := cursor.At(e.payload, 4) // after the pid
+		if t := s.threads[int32(c.U32())]; t != nil {
 			t.name = wideText(&c)
 		}
 	case hookIntervalSet, hookIntervalAtStart, hookIntervalAtEnd:
-		const timer, tick = 0, 100
-		if source, now, before := c.U32(), c.U32(), c.U32(); source == timer && initial && e.hook == hookIntervalSet {
-			s.interval = cmp.Or(tick*uint64(before), s.interval)
-		} else if source == timer {
-			s.interval = cmp.Or(tick*uint64(now), s.interval)
-		}
+		s.noteInterval(e, when)
 	case hookImageLoad, hookImageLoadLater, hookImageUnload, hookImageAtStart, hookImageAtEnd:
-		return s.image(e, initial || e.hook != hookImageUnload)
+		present := when == beforeTrace || e.hook != hookImageUnload
+		return s.image(e, present)
 	}
 	return 0, nil
 }
 
+func (s *system) noteThread(e *event) {
+	c := e.read()
+	pid, tid := int32(c.U32()), int32(c.U32())
+	if s.threads[tid] == nil || e.hook == hookThreadStart {
+		s.threads[tid] = &thread{pid: pid}
+	}
+	c.Skip(7*uint64(e.wordSize) + 8)
+	if c.More() { // since Windows 10, its name follows
+		s.threads[tid].name = cmp.Or(wideText(&c), s.threads[tid].name)
+	}
+}
+
+func (s *system) noteInterval(e *event, when phase) {
+	const timer, nanosecondsPerTick = 0, 100
+	c := e.read()
+	if source := c.U32(); source != timer {
+		return
+	}
+	ticks := c.U32()
+	if when == beforeTrace && e.hook == hookIntervalSet {
+		ticks = c.U32() // the interval that it replaced
+	}
+	s.interval = cmp.Or(nanosecondsPerTick*uint64(ticks), s.interval)
+}
+
 func (s *system) image(e *event, present bool) (pid int32, change recording.Change) {
 	p, size, c := placeOf(e)
-	if isRundown := e.hook == hookImageAtStart || e.hook == hookImageAtEnd; isRundown && s.loaded[p.pid][p.base] {
+	isRundown := e.hook == hookImageAtStart || e.hook == hookImageAtEnd
+	if isRundown && s.loaded[p.pid][p.base] {
 		return 0, nil
 	}
-	_, image := c.U32(), &recording.Image{Windows: true, Timestamp: c.U32()}
+	c.Skip(4) // the checksum
+	image := &recording.Image{Windows: true, Timestamp: c.U32()}
 	c.Skip(20 + uint64(e.wordSize))
-	m := &recording.Mapping{Start: p.base, Size: size, Path: wideText(&c), Code: present, Kernel: isKernel(p.base, e.wordSize), Image: image}
+	m := &recording.Mapping{
+		Start: p.base, Size: size, Path: wideText(&c),
+		Code: present, Kernel: isKernel(p.base, e.wordSize), Image: image,
+	}
 	if c, ok := s.identify(identity{p, hookImageStamp}, e.time); ok {
 		image.Timestamp = c.U32()
 	}
 	if c, ok := s.identify(identity{p, hookImagePDB}, e.time); ok {
-		m.BuildID, image.PDB = c.Bytes(pdb.IDSize), string(c.CString())
+		m.BuildID = c.Bytes(pdb.IDSize)
+		image.PDB = string(c.CString())
 	}
 	if s.loaded[p.pid] == nil {
 		s.loaded[p.pid] = map[uint64]bool{}
@@ -170,12 +217,14 @@ func (s *system) image(e *event, present bool) (pid int32, change recording.Chan
 // event. It takes the nearest, as another image may have had the place at another time.
 func (s *system) identify(id identity, time uint64) (contents cursor.Cursor, ok bool) {
 	const nearby = 1000
-	events, limit := s.identities[id], uint64(nearby+1)
+	events := s.identities[id]
+	limit := uint64(nearby + 1)
 	later := sort.Search(len(events), func(i int) bool { return events[i].time > time })
 	for _, e := range events[max(later-1, 0):min(later+1, len(events))] {
 		if distance := max(e.time, time) - min(e.time, time); distance < limit {
 			_, _, contents = placeOf(e)
-			limit, ok = distance, true
+			limit = distance
+			ok = true
 		}
 	}
 	return contents, ok
@@ -187,8 +236,9 @@ func (s *system) thread(tid int32) (pid int32, renamed string) {
 	if t == nil {
 		return -1, ""
 	}
-	if name := cmp.Or(t.name, s.processes[t.pid]); name != t.shown {
-		t.shown, renamed = name, name
+	if name := cmp.Or(t.name, s.processes[t.pid]); name != t.reported {
+		t.reported = name
+		renamed = name
 	}
 	return t.pid, renamed
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/stackloom/stackloom/internal/interval"
@@ -31,65 +32,102 @@ func NewReader(ctx context.Context, source io.Reader) (recording.Reader, error) 
 		return nil, err
 	}
 	entries, timed := arrange(all.parts)
-	info := &recording.Info{Recorder: profile.RecorderJSONLines, Events: []recording.Event{{Name: "samples", Unit: "count"}}}
-	info.Warnings = all.warnings
+	event := recording.Event{Name: "samples", Unit: "count"}
 	if timed {
-		info.Events[0] = recording.Event{Name: "time", Unit: "nanoseconds"}
+		event = recording.Event{Name: "time", Unit: "nanoseconds"}
 	}
+	info := &recording.Info{Recorder: profile.RecorderJSONLines, Events: []recording.Event{event}}
+	info.Warnings = all.warnings
 	return held.NewReader(info, func(yield func(recording.Record) bool) {
 		for _, e := range entries {
-			if !yield(recording.Record{Time: e.ns, PID: e.pid, TID: e.tid, Change: e.change, CPU: -1, Weight: e.weight, Payload: e.stack, Decoder: decoder{}}) {
+			if !yield(e.record()) {
 				return
 			}
 		}
 	}, len(entries)), nil
 }
 
+func (e *entry) record() recording.Record {
+	return recording.Record{
+		Time: e.ns, PID: e.pid, TID: e.tid, CPU: -1,
+		Change: e.change, Weight: e.weight, Payload: e.stack, Decoder: decoder{},
+	}
+}
+
+// An arrangement is the entries in the order in which they take effect.
+type arrangement struct {
+	fromStart []*entry // modules and names that replace none
+	ordered   []*entry // samples, and between runs of them the modules and names that replace others
+	runStart  int      // of the samples in ordered that are not sorted yet
+
+	interval, firstInterval uint64
+	mapped                  map[int32]interval.Map[bool] // by pid
+	named                   map[thread]bool
+}
+
+type thread struct{ pid, tid int32 }
+
 // arrange puts the samples in time order. A module or a name holds from the start,
 // wherever it is listed, unless it replaces another: then it holds from its line on.
 func arrange(parts [][]entry) (all []*entry, timed bool) {
-	var early []*entry
-	var weight, firstWeight uint64
-	sorted, spaces, named := 0, map[int32]interval.Map[bool]{}, map[[2]int32]bool{}
-	sortRun := func() {
-		radix.Sort(all[sorted:], func(e **entry) uint64 { return uint64((*e).ns) ^ 1<<63 })
-		sorted = len(all) + 1
-	}
+	a := arrangement{mapped: map[int32]interval.Map[bool]{}, named: map[thread]bool{}}
 	for _, part := range parts {
 		for i := range part {
-			e, replaces := &part[i], false
-			switch change := e.change.(type) {
-			case nil:
-				if e.kind == kindInterval {
-					weight, firstWeight = uint64(e.ns), cmp.Or(firstWeight, uint64(e.ns))
-				} else {
-					e.weight, all = weight, append(all, e)
-				}
-				continue
-			case *recording.Mapping:
-				end := change.Start + min(change.Size, ^change.Start)
-				replaces, spaces[e.pid] = spaces[e.pid].Overlapping(change.Start, end) != nil, spaces[e.pid].With(change.Start, end, true)
-			case *recording.Comm:
-				replaces, named[[2]int32{e.pid, e.tid}] = named[[2]int32{e.pid, e.tid}], true
-			}
-			if replaces {
-				sortRun()
-				all = append(all, e)
-			} else {
-				early = append(early, e)
-			}
+			a.add(&part[i])
 		}
 	}
-	sortRun()
-	for _, e := range all {
-		e.weight = cmp.Or(e.weight, firstWeight, 1)
+	a.sortRun()
+	for _, e := range a.ordered {
+		e.weight = cmp.Or(e.weight, a.firstInterval, 1)
 	}
-	return slices.Concat(early, all), firstWeight != 0
+	return slices.Concat(a.fromStart, a.ordered), a.firstInterval != 0
+}
+
+func (a *arrangement) add(e *entry) {
+	switch e.kind {
+	case kindSample:
+		e.weight = a.interval
+		a.ordered = append(a.ordered, e)
+	case kindInterval:
+		a.interval = uint64(e.ns)
+		a.firstInterval = cmp.Or(a.firstInterval, a.interval)
+	default:
+		a.addChange(e)
+	}
+}
+
+func (a *arrangement) addChange(e *entry) {
+	var replaces bool
+	if m, isModule := e.change.(*recording.Mapping); isModule {
+		end := m.Start + min(m.Size, math.MaxUint64-m.Start)
+		replaces = a.mapped[e.pid].Overlapping(m.Start, end) != nil
+		a.mapped[e.pid] = a.mapped[e.pid].With(m.Start, end, true)
+	} else {
+		replaces = a.named[thread{e.pid, e.tid}]
+		a.named[thread{e.pid, e.tid}] = true
+	}
+	if !replaces {
+		a.fromStart = append(a.fromStart, e)
+		return
+	}
+	a.sortRun()
+	a.ordered = append(a.ordered, e)
+	a.runStart = len(a.ordered)
+}
+
+func (a *arrangement) sortRun() {
+	const signBit = 1 << 63 // flipped, so that negative times come first
+	radix.Sort(a.ordered[a.runStart:], func(e **entry) uint64 { return uint64((*e).ns) ^ signBit })
 }
 
 type decoder struct{}
 
 func (decoder) DecodeStack(payload []byte, s *recording.Stack) bool {
-	*s = recording.Stack{User: held.AppendAddresses(s.User[:0], payload, 8), Kernel: s.Kernel[:0], HasCallers: true, Source: recording.Vouched}
+	*s = recording.Stack{
+		User:       held.AppendAddresses(s.User[:0], payload, 8),
+		Kernel:     s.Kernel[:0],
+		HasCallers: true,
+		Source:     recording.Vouched,
+	}
 	return true
 }

@@ -14,14 +14,16 @@ import (
 // What is read from the lines is tested in the root package.
 
 func TestKeysOfOtherTypesAreIgnored(t *testing.T) {
-	reader, err := NewReader(t.Context(), strings.NewReader(`{"name":"Render","path":"/a","type":"thread","pid":1,"tid":2}
-		{"id":7,"size":12,"base":"x","name":null,"type":"sample","pid":1,"tid":2,"ns":3,"stack":[]}`))
+	const lines = `{"name":"Render","path":"/a","type":"thread","pid":1,"tid":2}
+		{"id":7,"size":12,"base":"x","name":null,"type":"sample","pid":1,"tid":2,"ns":3,"stack":[]}`
+	reader, err := NewReader(t.Context(), strings.NewReader(lines))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer reader.Close()
 	var batch recording.Batch
-	if err := reader.Next(&batch); err != nil || len(batch.Records) != 2 || batch.Records[0].Change.(*recording.Comm).Name != "Render" {
+	err = reader.Next(&batch)
+	if err != nil || len(batch.Records) != 2 || batch.Records[0].Change.(*recording.Comm).Name != "Render" {
 		t.Errorf("got %v (%v)", batch.Records, err)
 	}
 }
@@ -48,7 +50,8 @@ func TestAnEndlessLineIsRefusedWithLittleMemory(t *testing.T) {
 }
 
 func FuzzReader(f *testing.F) {
-	f.Add(`{"type":"module","pid":1,"path":"a.dll","base":"0x1","size":"0x2","id":"00"}` + "\n" + `{"type":"sample","pid":1,"tid":2,"ns":3,"stack":["0x1"]}`)
+	f.Add(`{"type":"module","pid":1,"path":"a.dll","base":"0x1","size":"0x2","id":"00"}` + "\n" +
+		`{"type":"sample","pid":1,"tid":2,"ns":3,"stack":["0x1"]}`)
 	f.Add(`{"type":"interval","ns":1}{"ns":`)
 	f.Fuzz(func(t *testing.T, text string) {
 		reader, err := NewReader(t.Context(), strings.NewReader(text))

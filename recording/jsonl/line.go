@@ -41,20 +41,34 @@ const (
 	keyID
 )
 
-const wantNumber, wantHex, wantText = "a whole number", `a hex string such as "0x1000"`, "a string"
+const (
+	wantNumber = "a whole number"
+	wantHex    = `a hex string such as "0x1000"`
+	wantText   = "a string"
+)
 
 // keys is in the order of the bits.
 var keys = [...]badValue{
-	{"type", "interval, module, thread or sample"}, {"pid", wantNumber}, {"tid", wantNumber}, {"ns", wantNumber},
-	{"stack", `a list of hex strings such as "0x1000"`}, {"path", wantText}, {"base", wantHex}, {"size", wantHex}, {"name", wantText}, {"id", wantText},
+	{"type", "interval, module, thread or sample"},
+	{"pid", wantNumber},
+	{"tid", wantNumber},
+	{"ns", wantNumber},
+	{"stack", `a list of hex strings such as "0x1000"`},
+	{"path", wantText},
+	{"base", wantHex},
+	{"size", wantHex},
+	{"name", wantText},
+	{"id", wantText},
 }
 
 var kinds = [...]struct {
 	name               string
 	required, optional uint
 }{
-	{"sample", keyPID | keyTID | keyNS | keyStack, 0}, {"interval", keyNS, 0},
-	{"module", keyPID | keyPath | keyBase | keySize, keyID}, {"thread", keyPID | keyTID | keyName, 0},
+	kindSample:   {name: "sample", required: keyPID | keyTID | keyNS | keyStack},
+	kindInterval: {name: "interval", required: keyNS},
+	kindModule:   {name: "module", required: keyPID | keyPath | keyBase | keySize, optional: keyID},
+	kindThread:   {name: "thread", required: keyPID | keyTID | keyName},
 }
 
 // An entry is one line.
@@ -85,7 +99,10 @@ func (p *parser) parse(line []byte) (entry, error) {
 		p.stacks = make([]byte, 0, max(most, slabSize))
 	}
 	p.decoder.ResetBytes(line)
-	p.entry, p.keys, p.bad, p.id = entry{}, 0, 0, ""
+	p.entry = entry{}
+	p.keys = 0
+	p.bad = 0
+	p.id = ""
 	if p.decoder.Next() != jx.Object {
 		return entry{}, errors.New("not a JSON object")
 	}
@@ -95,7 +112,8 @@ func (p *parser) parse(line []byte) (entry, error) {
 		}
 		return entry{}, fmt.Errorf("not valid JSON: %w", err)
 	}
-	if p.decoder.Next() != jx.Invalid || !errors.Is(p.decoder.Skip(), io.EOF) { // a value that is cut off ends in EOF too
+	// A value that is cut off ends in EOF too.
+	if p.decoder.Next() != jx.Invalid || !errors.Is(p.decoder.Skip(), io.EOF) {
 		return entry{}, errors.New("text after the object")
 	}
 	kind := &kinds[p.entry.kind]
@@ -116,7 +134,8 @@ func (p *parser) field(d *jx.Decoder, key []byte) (err error) {
 	var bit uint
 	switch string(key) {
 	case "type":
-		bit, err = keyType, p.kind()
+		bit = keyType
+		err = p.kind()
 	case "pid":
 		bit = keyPID
 		p.entry.pid, err = identifier(d)
@@ -127,7 +146,8 @@ func (p *parser) field(d *jx.Decoder, key []byte) (err error) {
 		bit = keyNS
 		p.entry.ns, err = d.Int64()
 	case "stack":
-		bit, err = keyStack, p.stack()
+		bit = keyStack
+		err = p.stack()
 	case "base":
 		return p.hex(keyBase, &p.base)
 	case "size":
@@ -144,14 +164,16 @@ func (p *parser) field(d *jx.Decoder, key []byte) (err error) {
 	default:
 		return d.Skip()
 	}
-	if p.keys |= bit; err != nil {
+	p.keys |= bit
+	if err != nil {
 		return &keys[bits.TrailingZeros(bit)]
 	}
 	return nil
 }
 
 func (p *parser) text(bit uint, value *string) (err error) {
-	if p.keys |= bit; p.decoder.Next() != jx.String {
+	p.keys |= bit
+	if p.decoder.Next() != jx.String {
 		p.bad |= bit
 		return p.decoder.Skip()
 	}
@@ -162,8 +184,9 @@ func (p *parser) text(bit uint, value *string) (err error) {
 func (p *parser) hex(bit uint, value *uint64) error {
 	var digits string
 	err := p.text(bit, &digits)
-	var notHex error
-	if *value, notHex = text.ParseHex(digits); notHex != nil {
+	number, notHex := text.ParseHex(digits)
+	*value = number
+	if notHex != nil {
 		p.bad |= bit
 	}
 	return err
@@ -172,7 +195,8 @@ func (p *parser) hex(bit uint, value *uint64) error {
 func (p *parser) kind() error {
 	name, err := p.decoder.StrBytes()
 	for k := range kinds {
-		if p.entry.kind = kind(k); strings.EqualFold(mem.String(name), kinds[k].name) {
+		if strings.EqualFold(mem.String(name), kinds[k].name) {
+			p.entry.kind = kind(k)
 			return err
 		}
 	}
@@ -231,15 +255,24 @@ func (p *parser) complete() error {
 	case kindThread:
 		p.entry.change = &recording.Comm{Name: p.name}
 	case kindModule:
-		m := &recording.Mapping{Start: p.base, Size: p.size, Path: p.path, Code: true, Image: &recording.Image{}}
-		const longestKey = 38 // a longer one would have an age of millions
+		return p.completeModule()
+	}
+	return nil
+}
+
+func (p *parser) completeModule() error {
+	const longestKey = 38 // a longer one would have an age of millions
+	id, isKey := pdb.ParseKey(p.id)
+	isWindows := isKey && len(p.id) <= longestKey
+	if !isWindows {
 		var err error
-		if id, isKey := pdb.ParseKey(p.id); isKey && len(p.id) <= longestKey {
-			m.BuildID, m.Image.Windows = id, true
-		} else if m.BuildID, err = hex.DecodeString(p.id); err != nil {
+		if id, err = hex.DecodeString(p.id); err != nil {
 			return &badValue{"id", "a build id or a symbol store's key, in hex"}
 		}
-		p.entry.change = m
+	}
+	p.entry.change = &recording.Mapping{
+		Start: p.base, Size: p.size, Path: p.path, Code: true,
+		BuildID: id, Image: &recording.Image{Windows: isWindows},
 	}
 	return nil
 }

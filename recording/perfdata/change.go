@@ -32,27 +32,37 @@ func (r *Reader) decode(records []recording.Record, record []byte, time int64) [
 		r.failedUnwind = bytes.Clone(record)
 		return records
 	}
-	c := cursor.At(record, headerSize)
 	out := recording.Record{Time: time}
+	if !r.decodeChange(&out, a, record) {
+		r.damaged++
+		return records
+	}
+	if out.Change == nil || h.isGuest() && h.kind != recordLost {
+		return records
+	}
+	return append(records, out)
+}
+
+// decodeChange fills in the change, if the record makes any, and its thread. It reports whether the record was whole.
+func (r *Reader) decodeChange(out *recording.Record, a *attr, record []byte) bool {
+	h := parseHeader(record)
+	c := cursor.At(record, headerSize)
 	switch h.kind {
 	case recordMmap, recordMmap2:
-		out.PID, out.TID = int32(c.U32()), int32(c.U32())
-		out.Change = r.decodeMapping(&c, h, time)
-		if h.misc&miscMapsTimedOut != 0 {
-			r.warn("perf gave up listing the mappings of a process, so some of its frames have no module: record with a larger --proc-map-timeout")
-		}
+		readThread(&c, out)
+		out.Change = r.decodeMapping(&c, h, out.Time)
 	case recordComm:
-		out.PID, out.TID = int32(c.U32()), int32(c.U32())
-		out.Change = &recording.Comm{Name: string(cursor.UntilNUL(c.Rest())), Exec: h.misc&miscCommExec != 0}
-		if h.misc&miscCommExec != 0 {
-			delete(r.announced, out.PID)
+		readThread(&c, out)
+		isExec := h.misc&miscCommExec != 0
+		out.Change = &recording.Comm{Name: string(cursor.UntilNUL(c.Rest())), Exec: isExec}
+		if isExec {
+			delete(r.listedCodeMapped, out.PID)
 		}
 	case recordFork:
-		fork := &recording.Fork{}
-		out.PID, fork.ParentPID, out.TID, fork.ParentTID = int32(c.U32()), int32(c.U32()), int32(c.U32()), int32(c.U32())
+		fork := readFork(&c, out)
 		// Before the flag existed, only the missing time told made-up forks apart.
-		fork.Listed = h.misc&miscForkExec != 0 || c.U64() == 0 && time == 0 && a.trailerTimeAt != 0
-		out.Change = fork
+		fork.Listed = h.misc&miscForkExec != 0 || c.U64() == 0 && out.Time == 0 && a.trailerTimeAt != 0
+		out.Change = &fork
 	case recordExit:
 		out.PID = int32(c.U32())
 		c.Skip(4) // the parent's
@@ -61,34 +71,45 @@ func (r *Reader) decode(records []recording.Record, record []byte, time int64) [
 	case recordKsymbol:
 		out.Change = decodeKernelSymbol(&c)
 	case recordSwitch, recordSwitchWide:
-		const miscSwitchOut = 1 << 13
-		if c = cursor.At(record, uint64(len(record)-a.trailerSize)); a.tidAt != 0 && a.trailerSize > 0 {
-			out.PID, out.TID, out.Change = int32(c.U32()), int32(c.U32()), recording.Switch{Out: h.misc&miscSwitchOut != 0}
+		c = cursor.At(record, uint64(len(record)-a.trailerSize))
+		if a.has(sampleTID) && a.trailerSize > 0 {
+			readThread(&c, out)
+			out.Change = recording.Switch{Out: h.misc&miscSwitchOut != 0}
 		}
 	case recordThrottle:
 		out.Change = recording.Throttle{}
 	default:
-		out.Change = r.decodeLost(&c, h, a.readFormat&readLost != 0 && time == 0)
+		isTotal := a.readFormat&readLost != 0 && out.Time == 0
+		out.Change = r.decodeLost(&c, h, isTotal)
 	}
-	if c.Failed() {
-		r.damaged++
-	} else if out.Change != nil && (!h.isGuest() || h.kind == recordLost) {
-		records = append(records, out)
-	}
-	return records
+	return !c.Failed()
+}
+
+func readThread(c *cursor.Cursor, out *recording.Record) {
+	out.PID = int32(c.U32())
+	out.TID = int32(c.U32())
+}
+
+// readFork puts the new thread into out, and returns its parent.
+func readFork(c *cursor.Cursor, out *recording.Record) (fork recording.Fork) {
+	out.PID = int32(c.U32())
+	fork.ParentPID = int32(c.U32())
+	out.TID = int32(c.U32())
+	fork.ParentTID = int32(c.U32())
+	return fork
 }
 
 func (r *Reader) decodeMapping(c *cursor.Cursor, h header, time int64) *recording.Mapping {
+	if h.misc&miscMapsTimedOut != 0 {
+		r.warn("perf gave up listing the mappings of a process, so some of its frames have no module: " +
+			"record with a larger --proc-map-timeout")
+	}
 	m := &recording.Mapping{
 		Start: c.U64(), Size: c.U64(), Offset: c.U64(),
 		Code: h.misc&miscMmapData == 0, Kernel: h.misc&miscModeMask == miscKernel, Listed: time == 0,
 	}
 	if h.kind == recordMmap2 {
-		if h.misc&miscMmapBuildID == 0 {
-			m.Device, m.Inode, m.Generation = uint64(c.U32())<<32|uint64(c.U32()), c.U64(), c.U64()
-		} else if field := c.Bytes(24); field != nil && field[0] > 0 {
-			m.BuildID = bytes.Clone(field[4:][:min(field[0], 20)])
-		}
+		readFileIdentity(c, h, m)
 		if protection := c.U32(); protection != 0 {
 			// Of what is not code, simpleperf lists only bytecode, and in some versions the stack.
 			m.Code = protection&protExec != 0 || r.info.Simpleperf && protection&protWrite == 0
@@ -100,6 +121,21 @@ func (r *Reader) decodeMapping(c *cursor.Cursor, h header, time int64) *recordin
 	return m
 }
 
+func readFileIdentity(c *cursor.Cursor, h header, m *recording.Mapping) {
+	if h.misc&miscMmapBuildID == 0 {
+		major, minor := c.U32(), c.U32()
+		m.Device = uint64(major)<<32 | uint64(minor)
+		m.Inode = c.U64()
+		m.Generation = c.U64()
+		return
+	}
+	size := c.U8()
+	c.Skip(3) // reserved
+	if id := c.Bytes(MaxBuildID); id != nil && size > 0 {
+		m.BuildID = bytes.Clone(id[:min(size, MaxBuildID)])
+	}
+}
+
 // decodeKernelSymbol reads the coming or going of a BPF program or a trampoline.
 func decodeKernelSymbol(c *cursor.Cursor) *recording.Mapping {
 	const typeBPF, flagUnregister = 1, 1
@@ -107,7 +143,8 @@ func decodeKernelSymbol(c *cursor.Cursor) *recording.Mapping {
 	if c.U16() == typeBPF {
 		m.Path = "[bpf]"
 	}
-	if m.Code = c.U16()&flagUnregister == 0; m.Code {
+	m.Code = c.U16()&flagUnregister == 0
+	if m.Code {
 		m.Function = string(cursor.UntilNUL(c.Rest()))
 	}
 	return m

@@ -52,7 +52,8 @@ func (p *chunkPool) newBuffer(size int) []byte {
 // add registers a new chunk with one reference, and moves the oldest out of memory if too much is waiting.
 func (p *chunkPool) add(c *chunk) error {
 	c.refs = 1
-	p.resident = append(slices.DeleteFunc(p.resident, func(c *chunk) bool { return c.refs == 0 }), c)
+	p.resident = slices.DeleteFunc(p.resident, func(c *chunk) bool { return c.refs == 0 })
+	p.resident = append(p.resident, c)
 	size := 0
 	for _, other := range p.resident[:len(p.resident)-1] {
 		size += len(other.data)
@@ -82,8 +83,9 @@ func (p *chunkPool) add(c *chunk) error {
 func (c *chunk) evict() { c.file.Evict(max(c.at-mappedChunkSize, 0), c.at+len(c.data)) }
 
 func (p *chunkPool) drop(c *chunk) {
+	c.refs--
 	// A long run of records that yield no batch must not pile up buffers: the collector gets the surplus.
-	if c.refs--; c.refs == 0 && (c.buffer == nil || len(p.retired) < cap(p.free)) {
+	if c.refs == 0 && (c.buffer == nil || len(p.retired) < cap(p.free)) {
 		p.retired = append(p.retired, *c)
 	}
 }

@@ -14,8 +14,10 @@ const maxWindow = 128 << 20
 // Beyond a free start, each compressed byte pays for this much. A spinning thread with the
 // largest stack copy reaches 2,400 bytes at the highest level, and a record's time does not compress.
 const (
-	freeBytes, bytesPerByte     = 64 << 20, 8192
-	freeRecords, recordsPerByte = 1 << 20, 16
+	freeBytes      = 64 << 20
+	bytesPerByte   = 8192
+	freeRecords    = 1 << 20
+	recordsPerByte = 16
 )
 
 // An expansion counts what all compressed records of a recording have become.
@@ -26,7 +28,8 @@ func (e *expansion) check() error {
 	case e.bytes > freeBytes+bytesPerByte*e.compressed:
 		return fmt.Errorf("the compressed records expand more than %d times, as no real recording's do", bytesPerByte)
 	case e.records > freeRecords+recordsPerByte*e.compressed:
-		return fmt.Errorf("the compressed data holds more than %d records to a byte, as no real recording's does", recordsPerByte)
+		const tooMany = "the compressed data holds more than %d records to a byte, as no real recording's does"
+		return fmt.Errorf(tooMany, recordsPerByte)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package perfdata
 import (
 	"bytes"
 	"iter"
+	"math"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -11,7 +12,8 @@ import (
 	"github.com/stackloom/stackloom/recording"
 )
 
-// embedded is the symbols and files that simpleperf puts into a recording, by path. It is immutable once the header is read.
+// embedded is the symbols and files that simpleperf puts into a recording, by path.
+// It is immutable once the header is read.
 type embedded struct {
 	symbols     map[string]func() *recording.SymbolList
 	files       map[string][]byte
@@ -20,7 +22,9 @@ type embedded struct {
 }
 
 // The types of file in features 128 and 132.
-var listKinds = []recording.ListKind{recording.ByAddress, recording.ForKernelModule, recording.ForELF, recording.ForBytecode, recording.ByAddress}
+var listKinds = []recording.ListKind{
+	recording.ByAddress, recording.ForKernelModule, recording.ForELF, recording.ForBytecode, recording.ByAddress,
+}
 
 func listKind(fileType uint64) recording.ListKind {
 	if fileType >= uint64(len(listKinds)) {
@@ -44,9 +48,11 @@ func (e *embedded) indexSymbols(feature uint64, data []byte) {
 	e.symbols = map[string]func() *recording.SymbolList{}
 	for c := cursor.New(data); c.More(); {
 		entry := c.Bytes(uint64(c.U32()))
-		path, decode := string(cursor.UntilNUL(entry)), decodeSymbols
+		path := string(cursor.UntilNUL(entry))
+		decode := decodeSymbols
 		if feature == featureFiles2 {
-			path, decode = string(protoField(entry, 1).bytes), decodeProtoSymbols
+			path = string(protoField(entry, 1).bytes)
+			decode = decodeProtoSymbols
 		}
 		e.symbols[path] = func() *recording.SymbolList { return decode(entry) }
 		e.hasMapFiles = e.hasMapFiles || strings.HasSuffix(path, ".map")
@@ -58,11 +64,12 @@ func decodeSymbols(entry []byte) *recording.SymbolList {
 	c.CString()
 	list := &recording.SymbolList{Kind: listKind(uint64(c.U32())), Lowest: c.U64()}
 	for count := c.U32(); count > 0 && c.More(); count-- {
-		list.Symbols = append(list.Symbols, recording.Symbol{Address: c.U64(), Size: uint64(c.U32()), Name: string(c.CString())})
+		symbol := recording.Symbol{Address: c.U64(), Size: uint64(c.U32()), Name: string(c.CString())}
+		list.Symbols = append(list.Symbols, symbol)
 	}
 	if list.Kind != recording.ForBytecode && c.Len() >= 8 {
 		list.LowestAt = c.U64()
-		list.HasLowestAt = list.LowestAt != 1<<64-1
+		list.HasLowestAt = list.LowestAt != math.MaxUint64
 	}
 	return list
 }
@@ -78,10 +85,13 @@ func decodeProtoSymbols(entry []byte) *recording.SymbolList {
 			list.Lowest = v.number
 		case symbol:
 			list.Symbols = append(list.Symbols, recording.Symbol{
-				Address: protoField(v.bytes, 1).number, Size: protoField(v.bytes, 2).number, Name: string(protoField(v.bytes, 3).bytes)})
+				Address: protoField(v.bytes, 1).number,
+				Size:    protoField(v.bytes, 2).number,
+				Name:    string(protoField(v.bytes, 3).bytes),
+			})
 		case elfFile, kernelModule:
 			list.LowestAt = protoField(v.bytes, 1).number
-			list.HasLowestAt = list.LowestAt != 1<<64-1
+			list.HasLowestAt = list.LowestAt != math.MaxUint64
 		}
 	}
 	return list
@@ -92,7 +102,9 @@ func (e *embedded) indexFiles(contents []byte) {
 	e.files = map[string][]byte{}
 	c := cursor.New(contents)
 	for _, file := range protoFields(e.unwindIndex) {
-		e.files[string(protoField(file.bytes, 1).bytes)] = c.Bytes(protoField(file.bytes, 2).number)
+		path := string(protoField(file.bytes, 1).bytes)
+		size := protoField(file.bytes, 2).number
+		e.files[path] = c.Bytes(size)
 	}
 }
 
@@ -109,12 +121,15 @@ func protoFields(message []byte) iter.Seq2[protowire.Number, protoValue] {
 				return
 			}
 			var v protoValue
-			if body := message[protowire.SizeTag(number):size]; kind == protowire.VarintType {
+			body := message[protowire.SizeTag(number):size]
+			switch kind {
+			case protowire.VarintType:
 				v.number, _ = protowire.ConsumeVarint(body)
-			} else if kind == protowire.BytesType {
+			case protowire.BytesType:
 				v.bytes, _ = protowire.ConsumeBytes(body)
 			}
-			if message = message[size:]; !yield(number, v) {
+			message = message[size:]
+			if !yield(number, v) {
 				return
 			}
 		}

@@ -25,9 +25,11 @@ func (r *Reader) readFeatures(file *mem.Region, tableAt uint64, bitmap []byte) {
 			continue
 		}
 		at := table.U64()
-		switch data, ok := cursor.Slice(file.Data, at, table.U64()); {
+		data, ok := cursor.Slice(file.Data, at, table.U64())
+		switch {
 		case !ok || table.Failed():
-			r.warn("the description at the end of the file is cut short, so that perhaps event names or %s", r.lostWithEnd())
+			r.warn("the description at the end of the file is cut short, so that perhaps event names or %s",
+				r.lostWithEnd())
 		case feature == featureInitRecords:
 			r.addPart(file, int(at), int(at)+len(data))
 		default:
@@ -73,21 +75,23 @@ func (r *Reader) readFeature(feature uint64, data []byte) {
 }
 
 func (r *Reader) readBuildID(record []byte) {
-	const maxSize = 20
-	c := cursor.At(record, headerSize+4)
-	field, path := c.Bytes(maxSize+4), string(cursor.UntilNUL(c.Rest()))
-	if c.Failed() || parseHeader(record).isGuest() {
+	h := parseHeader(record)
+	c := cursor.At(record, headerSize+4) // after the pid
+	field := c.Bytes(uint64(len(fileIdentity{})))
+	path := string(cursor.UntilNUL(c.Rest()))
+	if c.Failed() || h.isGuest() {
 		return
 	}
-	id := field[:maxSize]
-	if parseHeader(record).misc&miscBuildIDSize != 0 {
-		id = id[:min(field[maxSize], maxSize)]
+	id := field[:MaxBuildID]
+	if h.misc&miscBuildIDSize != 0 {
+		id = id[:min(field[MaxBuildID], MaxBuildID)]
 	}
 	if len(bytes.Trim(id, "\x00")) == 0 {
 		return
 	}
 	// With two builds at one path nothing says which mapping had which, so neither id is kept.
-	if _, seen := r.buildIDs.LoadOrStore(path, bytes.Clone(id)); seen && !bytes.Equal(r.info.BuildID(path), id) {
+	_, seen := r.buildIDs.LoadOrStore(path, bytes.Clone(id))
+	if seen && !bytes.Equal(r.info.BuildID(path), id) {
 		r.buildIDs.Store(path, []byte(nil))
 	}
 }

@@ -28,7 +28,8 @@ func expectRecords(t *testing.T, r *perftest.Recording, want ...string) *recordi
 			got = append(got, "not whole")
 		}
 	})
-	if got = append(got, reader.Info().Warnings...); err != nil || !slices.Equal(got, want) {
+	got = append(got, reader.Info().Warnings...)
+	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
 	return reader.Info()
@@ -37,7 +38,9 @@ func expectRecords(t *testing.T, r *perftest.Recording, want ...string) *recordi
 func offCPU() *perftest.Recording {
 	const software, bpfOutput = 1, 10
 	r := perftest.New()
-	r.Events, r.Type, r.Config = []string{"offcpu-time"}, software, bpfOutput
+	r.Events = []string{"offcpu-time"}
+	r.Type = software
+	r.Config = bpfOutput
 	r.Mmap(5, 7, 0x1000, 0x1000, 0, "/a")
 	return r
 }
@@ -45,7 +48,8 @@ func offCPU() *perftest.Recording {
 func TestOffCPUTotalsComeAfterTheirMappings(t *testing.T) {
 	r := offCPU()
 	r.Add(perftest.Sample{Time: -1 << 32, Period: 900, PID: 7, TID: 8, Chain: []uint64{perftest.User, 0x1010, 0x1020}})
-	if info := expectRecords(t, r, "5 /a code=true", "5 7/8 900 [] [1010 1020]"); info.Events[0].Unit != "nanoseconds" {
+	info := expectRecords(t, r, "5 /a code=true", "5 7/8 900 [] [1010 1020]")
+	if info.Events[0].Unit != "nanoseconds" {
 		t.Errorf("the unit is %s", info.Events[0].Unit)
 	}
 }
@@ -55,7 +59,11 @@ func TestOffCPUSamplesAreOfTheThreadInTheirRawData(t *testing.T) {
 	r := offCPU()
 	r.SampleType = sampleRaw
 	raw := perftest.Pack(uint32(7), uint32(8), 900, 3, []uint64{perftest.User, 0x1010, 0x1020}, 0, uint32(0))
-	r.Add(perftest.Sample{Time: 9, Period: 1, PID: 1, TID: 1, Chain: []uint64{perftest.Kernel, 0xbad}, Rest: perftest.Pack(uint32(len(raw)), raw)})
+	r.Add(perftest.Sample{
+		Time: 9, Period: 1, PID: 1, TID: 1,
+		Chain: []uint64{perftest.Kernel, 0xbad},
+		Rest:  perftest.Pack(uint32(len(raw)), raw),
+	})
 	expectRecords(t, r, "5 /a code=true", "9 7/8 900 [] [1010 1020]")
 }
 
@@ -71,14 +79,17 @@ func TestAnUnloadedBPFProgramGivesUpItsAddresses(t *testing.T) {
 func TestLayoutsOfLaterKernelsAreNotMisreadSilently(t *testing.T) {
 	const regsAndStack, abi64WithVectors = 3 << 12, 2 | 4
 	r := perftest.New()
-	r.SampleType, r.RegsMask = regsAndStack|1<<40, 1
+	r.SampleType = regsAndStack | 1<<40
+	r.RegsMask = 1
 	r.Add(perftest.Sample{Chain: []uint64{0xa}, Rest: perftest.Pack(abi64WithVectors, 0xa, 0, 0, 0, 0, 8, 0, 8)})
-	expectRecords(t, r, "not whole", "the samples of cycles have fields that this version does not know, so their stacks may be wrong: update stackloom, or record without those fields")
+	expectRecords(t, r, "not whole", "the samples of cycles have fields that this version does not know, "+
+		"so their stacks may be wrong: update stackloom, or record without those fields")
 }
 
 func TestAListingOfMappingsThatTimedOutIsReported(t *testing.T) {
 	const mmap, userAndTimedOut = 1, 2 | 1<<12
 	r := perftest.New()
 	r.Side(mmap, userAndTimedOut, 0, int32(7), int32(7), 0x1000, 0x1000, 0, "/a")
-	expectRecords(t, r, "0 /a code=true", "perf gave up listing the mappings of a process, so some of its frames have no module: record with a larger --proc-map-timeout")
+	expectRecords(t, r, "0 /a code=true", "perf gave up listing the mappings of a process, "+
+		"so some of its frames have no module: record with a larger --proc-map-timeout")
 }

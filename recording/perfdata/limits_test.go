@@ -44,9 +44,11 @@ func TestInputPastALimitIsRefusedWithLittleMemory(t *testing.T) {
 		var outcome string
 		used := perftest.Allocated(func() {
 			reader, err := perfdata.NewReader(source)
-			if outcome = fmt.Sprint(err); err == nil {
-				outcome = fmt.Sprint(each(reader, func(*recording.Record, *recording.Stack) {}), reader.Info().Warnings)
+			if err == nil {
+				err = each(reader, func(*recording.Record, *recording.Stack) {})
+				outcome = fmt.Sprint(reader.Info().Warnings)
 			}
+			outcome += fmt.Sprint(err)
 		})
 		if !strings.Contains(outcome, cause) || used > 300 {
 			t.Errorf("%s: got %s, with %d MiB", cause, outcome, used)
@@ -67,12 +69,15 @@ func (h *heapWatcher) Read([]byte) (int, error) {
 
 func TestSkippedTraceDataIsNotKept(t *testing.T) {
 	const auxtrace, pieces = 71, 200
-	piece, end := make([]byte, 1<<20), &heapWatcher{}
-	sources := []io.Reader{bytes.NewReader(append(perftest.New().Pipe(), perftest.Record(auxtrace, 0, pieces<<20, make([]byte, 32))...))}
+	piece := make([]byte, 1<<20)
+	end := &heapWatcher{}
+	announcement := perftest.Record(auxtrace, 0, pieces<<20, make([]byte, 32))
+	sources := []io.Reader{bytes.NewReader(perftest.New().Pipe()), bytes.NewReader(announcement)}
 	for range pieces {
 		sources = append(sources, bytes.NewReader(piece))
 	}
-	if samples(t, io.MultiReader(append(sources, end)...)); end.live > pieces/2 {
+	samples(t, io.MultiReader(append(sources, end)...))
+	if end.live > pieces/2 {
 		t.Errorf("%d MiB are in use at the end", end.live)
 	}
 }

@@ -22,19 +22,21 @@ func (r *Reader) completeOffCPU(a *attr, sample *recording.Record) {
 	if sample.Time == afterAll {
 		sample.Time = int64(r.order.latest)
 	}
-	if a.name != offCPUName || a.sampleType&sampleRaw == 0 {
+	if a.name != offCPUName || !a.has(sampleRaw) {
 		return
 	}
 	c := a.rawData(sample.Payload)
-	sample.PID, sample.TID, sample.Weight, sample.Decoder = int32(c.U32()), int32(c.U32()), c.U64(), offCPUChain{a}
+	readThread(&c, sample)
+	sample.Weight = c.U64()
+	sample.Decoder = offCPUChain{a}
 }
 
 func (a *attr) rawData(record []byte) cursor.Cursor {
 	c := cursor.At(record, uint64(a.fixedSize))
-	if a.sampleType&sampleRead != 0 {
+	if a.has(sampleRead) {
 		a.counters(&c)
 	}
-	if a.sampleType&sampleCallchain != 0 {
+	if a.has(sampleCallchain) {
 		c.Array(c.U64(), 8)
 	}
 	return c.Sub(uint64(c.U32()))
@@ -49,7 +51,8 @@ func (o offCPUChain) DecodeStack(record []byte, s *recording.Stack) bool {
 	c := o.rawData(record)
 	c.Skip(16) // pid, tid, period
 	o.splitChain(c.Array(c.U64(), 8), s, &s.User)
-	if s.HasCallers = true; len(s.User) == 0 {
+	s.HasCallers = true
+	if len(s.User) == 0 {
 		s.User = append(s.User, 0)
 	}
 	return !c.Failed()

@@ -47,7 +47,8 @@ func OpenDirectory(path string) (*Reader, error) {
 			part, err := mem.MapPath(filepath.Join(path, "data."+strconv.Itoa(n)))
 			if errors.Is(err, os.ErrNotExist) {
 				return nil
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			r.mapped = append(r.mapped, part)
@@ -64,7 +65,8 @@ func open(start func(*Reader) error) (*Reader, error) {
 		id, _ := stored.([]byte)
 		return id
 	}
-	r.events.info, r.info.Embedded = &r.info, &r.embedded
+	r.events.info = &r.info
+	r.info.Embedded = &r.embedded
 	if err := workers.Guard(func() error { return start(r) }); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
@@ -125,7 +127,9 @@ func (r *Reader) mapFile(file *os.File, size int64) error {
 
 func (r *Reader) readFileHeader(file *mem.Region) error {
 	c := cursor.At(file.Data, pipeHeaderSize)
-	entrySize, attrsAt, attrsSize, dataAt, dataSize := c.U64(), c.U64(), c.U64(), c.U64(), c.U64()
+	entrySize := c.U64()
+	attrsAt, attrsSize := c.U64(), c.U64()
+	dataAt, dataSize := c.U64(), c.U64()
 	c.Skip(16) // event types, unused since perf 3.11
 	features := c.Bytes(32)
 	if err := c.Err("header"); err != nil {

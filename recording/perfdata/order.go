@@ -18,9 +18,10 @@ type queued struct {
 // than one of the last round, but not than any of the round before.
 type order struct {
 	queue        []queued
-	next, ready  int // queue[next:ready] is sorted and safe to emit
-	sorted       int // length of the queue after the last sort
-	latest, safe uint64
+	next, ready  int    // queue[next:ready] is sorted and safe to emit
+	sorted       int    // length of the queue after the last sort
+	latest       uint64 // time of the newest record so far
+	safe         uint64 // no record that is still to come after this round is older
 	previous     uint64 // time of the last record, which one without a time shares
 	ignoreRounds bool
 	emitted      int
@@ -28,7 +29,8 @@ type order struct {
 }
 
 func (o *order) push(q queued) {
-	o.queue, o.previous = append(o.queue, q), q.time
+	o.queue = append(o.queue, q)
+	o.previous = q.time
 }
 
 func (o *order) hasReady() bool { return o.next < o.ready }
@@ -55,7 +57,8 @@ func (o *order) releaseAll() { o.release(^uint64(0)) }
 func (o *order) release(limit uint64) {
 	o.queue = o.queue[:copy(o.queue, o.queue[o.next:])]
 	o.sorter.Sort(o.queue, func(q *queued) uint64 { return q.time })
-	o.next, o.sorted = 0, len(o.queue)
+	o.next = 0
+	o.sorted = len(o.queue)
 	o.ready = sort.Search(len(o.queue), func(i int) bool { return o.queue[i].time > limit })
 }
 

@@ -24,9 +24,11 @@ func each(reader *perfdata.Reader, visit func(*recording.Record, *recording.Stac
 	var batch recording.Batch
 	var stack recording.Stack
 	for {
-		if err := reader.Next(&batch); errors.Is(err, io.EOF) {
+		err := reader.Next(&batch)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		for i := range batch.Records {
@@ -50,7 +52,8 @@ func samples(t *testing.T, source io.Reader) (lines []string, info *recording.In
 		info = reader.Info()
 		err = each(reader, func(r *recording.Record, s *recording.Stack) {
 			if s != nil {
-				lines = append(lines, fmt.Sprintf("%d %s %d %x", r.Time, info.Events[r.Event].Name, r.Weight, slices.Concat(s.Kernel, s.User)))
+				chain := slices.Concat(s.Kernel, s.User)
+				lines = append(lines, fmt.Sprintf("%d %s %d %x", r.Time, info.Events[r.Event].Name, r.Weight, chain))
 			}
 		})
 	}
@@ -71,7 +74,8 @@ func asFile(t *testing.T, data []byte) *os.File {
 
 func TestCorpusSampleCounts(t *testing.T) {
 	for _, folder := range []string{"perf-quipper", "perf-zstd"} {
-		rows := strings.Split(strings.TrimSpace(string(testenv.Read(t, testenv.Corpus(t, folder, "samples.tsv")))), "\n")
+		table := string(testenv.Read(t, testenv.Corpus(t, folder, "samples.tsv")))
+		rows := strings.Split(strings.TrimSpace(table), "\n")
 		for _, row := range rows[1:] {
 			fields := strings.Fields(row)
 			data := testenv.Read(t, testenv.Corpus(t, folder, fields[0]))
@@ -85,21 +89,29 @@ func TestCorpusSampleCounts(t *testing.T) {
 }
 
 func TestCorpusFieldsEqualPerfScript(t *testing.T) {
-	for _, name := range []string{"armv7-3.4", "i686-3.4", "raw_callgraph_branch-3.4", "group_desc-4.14", "piped.hw_and_sw-3.4", "intel_pt-4.14", "weight_struct"} {
+	for _, name := range []string{
+		"armv7-3.4", "i686-3.4", "raw_callgraph_branch-3.4", "group_desc-4.14", "piped.hw_and_sw-3.4",
+		"intel_pt-4.14", "weight_struct",
+	} {
 		path := testenv.Corpus(t, "perf-quipper", "perf.data."+name)
 		var got, want []string
 		reader, err := perfdata.NewReader(bytes.NewReader(testenv.Read(t, path)))
 		if err == nil {
 			err = each(reader, func(r *recording.Record, s *recording.Stack) {
 				if s != nil {
-					got = append(got, fmt.Sprintf("%d/%d %d.%09d: %x", r.PID, r.TID, r.Time/1e9, r.Time%1e9, slices.Concat(s.Kernel, s.User)[0]))
+					ip := slices.Concat(s.Kernel, s.User)[0]
+					got = append(got, fmt.Sprintf("%d/%d %d.%09d: %x", r.PID, r.TID, r.Time/1e9, r.Time%1e9, ip))
 				}
 			})
 		}
-		for line := range strings.Lines(testenv.Output(t, "", "perf", "script", "-f", "-G", "--ns", "--no-itrace", "-F", "pid,tid,time,ip", "-i", path)) {
+		script := testenv.Output(t, "",
+			"perf", "script", "-f", "-G", "--ns", "--no-itrace", "-F", "pid,tid,time,ip", "-i", path)
+		for line := range strings.Lines(script) {
 			want = append(want, strings.Join(strings.Fields(line), " "))
 		}
-		if slices.Sort(got); err != nil || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		slices.Sort(got)
+		slices.Sort(want)
+		if err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: %d samples differ from perf's %d (%v)", name, len(got), len(want), err)
 		}
 	}
@@ -125,7 +137,10 @@ func twoCPUs() (r *perftest.Recording, want []string) {
 
 func TestEveryPackagingGivesTheSamplesInTimeOrder(t *testing.T) {
 	r, want := twoCPUs()
-	for name, packaged := range map[string]*perftest.Recording{"plain": r, "type 81": r.Compress(81, 100), "type 83": r.Compress(83, 333)} {
+	packagings := map[string]*perftest.Recording{
+		"plain": r, "type 81": r.Compress(81, 100), "type 83": r.Compress(83, 333),
+	}
+	for name, packaged := range packagings {
 		for mode, data := range map[string][]byte{"file": packaged.File(), "pipe": packaged.Pipe()} {
 			for _, source := range []io.Reader{asFile(t, data), bytes.NewReader(data)} {
 				if got, info := samples(t, source); !slices.Equal(got, want) || len(info.Warnings) > 0 {
@@ -144,9 +159,11 @@ func TestCutRecordingsKeepEveryWholeSample(t *testing.T) {
 	size := len(r.Records[0])
 	killed, _ := r.Header(0)
 	start := len(killed)
-	for name, data := range map[string][]byte{"cut": r.File(), "killed": slices.Concat(killed, slices.Concat(r.Records...))} {
+	files := map[string][]byte{"cut": r.File(), "killed": slices.Concat(killed, slices.Concat(r.Records...))}
+	for name, data := range files {
 		for length := start; length < start+10*size; length += 13 {
-			if got, info := samples(t, asFile(t, data[:length])); len(got) != (length-start)/size || len(info.Warnings) != 1 {
+			got, info := samples(t, asFile(t, data[:length]))
+			if len(got) != (length-start)/size || len(info.Warnings) != 1 {
 				t.Fatalf("%s at %d: %d samples, %q", name, length, len(got), info.Warnings)
 			}
 		}
@@ -161,9 +178,12 @@ func TestCutRecordingsKeepEveryWholeSample(t *testing.T) {
 func TestGroupReadsWeighEachEventByItsCounter(t *testing.T) {
 	const sampleRead, enabled, id, group = 1 << 4, 1, 4, 8
 	r := perftest.New()
-	r.Events, r.SampleType, r.ReadFormat = []string{"cycles", "misses"}, sampleRead, enabled|id|group
+	r.Events = []string{"cycles", "misses"}
+	r.SampleType = sampleRead
+	r.ReadFormat = enabled | id | group
 	for time, values := range [][2]int{{100, 7}, {250, 7}, {300, 9}} {
-		r.Add(perftest.Sample{Time: int64(time), Period: 1, Chain: []uint64{0xa}, Read: perftest.Pack(2, 0, values[0], 1, values[1], 2)})
+		readings := perftest.Pack(2, 0, values[0], 1, values[1], 2)
+		r.Add(perftest.Sample{Time: int64(time), Period: 1, Chain: []uint64{0xa}, Read: readings})
 	}
 	want := []string{"0 cycles 100 [a]", "0 misses 7 [a]", "1 cycles 150 [a]", "2 cycles 50 [a]", "2 misses 2 [a]"}
 	if got, _ := samples(t, bytes.NewReader(r.File())); !slices.Equal(got, want) {
@@ -173,7 +193,8 @@ func TestGroupReadsWeighEachEventByItsCounter(t *testing.T) {
 
 func TestAStreamWithoutRoundsIsOrderedBeyondWhatMemoryHolds(t *testing.T) {
 	const count = 700
-	r, padding := perftest.New(), make([]byte, 60_000)
+	r := perftest.New()
+	padding := make([]byte, 60_000)
 	for time := count; time > 0; time-- {
 		r.Add(perftest.Sample{Time: int64(time), Period: 1, Chain: []uint64{uint64(time)}, Rest: padding})
 	}
@@ -191,7 +212,8 @@ func FuzzReader(f *testing.F) {
 	r.Mmap(1, 1, 0x1000, 0x1000, 0, "/a")
 	r.Fork(2, 2, 2, 1)
 	r.BuildIDs["/a"] = []byte{1}
-	for _, seed := range [][]byte{r.File(), r.Pipe(), r.Compress(83, 50).Pipe(), testenv.Read(f, testenv.Path("internal/demo/weave.data"))[:4000]} {
+	realStart := testenv.Read(f, testenv.Path("internal/demo/weave.data"))[:4000]
+	for _, seed := range [][]byte{r.File(), r.Pipe(), r.Compress(83, 50).Pipe(), realStart} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -52,7 +52,8 @@ var _ recording.Reader = (*Reader)(nil)
 func (r *Reader) Info() *recording.Info { return &r.info }
 
 func (r *Reader) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.info.Warnings, warning) {
+	warning := fmt.Sprintf(format, args...)
+	if !slices.Contains(r.info.Warnings, warning) {
 		r.info.Warnings = append(r.info.Warnings, warning)
 	}
 }
@@ -77,7 +78,8 @@ func (r *Reader) Next(batch *recording.Batch) error {
 			return err
 		}
 	}
-	batch.Release, batch.Progress = r.chunks.takeRetired(), r.progress()
+	batch.Release = r.chunks.takeRetired()
+	batch.Progress = r.progress()
 	if len(batch.Records) == 0 {
 		return io.EOF
 	}
@@ -129,7 +131,8 @@ func (r *Reader) scanRound() error {
 			return err
 		}
 		r.closePart()
-		if r.ended = len(r.parts) == 0; r.ended {
+		if len(r.parts) == 0 {
+			r.ended = true
 			r.order.releaseAll()
 			break
 		}

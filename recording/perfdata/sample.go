@@ -2,6 +2,7 @@ package perfdata
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
@@ -25,28 +26,41 @@ func field(record []byte, at int, absent uint64) uint64 {
 	return binary.LittleEndian.Uint64(record[at:])
 }
 
+// unknown reads as -1 in either half of a word.
+const unknown = math.MaxUint64
+
+func splitIDs(word uint64) (pid, tid int32) { return int32(word), int32(word >> 32) }
+
 // decodeSample reads the fixed fields, and leaves the stack to whoever unwinds it.
 func (r *Reader) decodeSample(records []recording.Record, a *attr, record []byte, time int64) []recording.Record {
 	if a.event < 0 {
-		if r.events.activate(a); a.sampleType>>sampleFieldCount != 0 {
-			r.warn("the samples of %s have fields that this version does not know, so their stacks may be wrong: update stackloom, or record without those fields", a.name)
+		r.events.activate(a)
+		if a.sampleType>>sampleFieldCount != 0 {
+			r.warn("the samples of %s have fields that this version does not know, so their stacks may be wrong: "+
+				"update stackloom, or record without those fields", a.name)
 		}
 	}
 	period := a.period
 	if a.flags&attrFrequency != 0 {
 		period = 1
 	}
-	ids := field(record, a.tidAt, 1<<64-1)
+	pid, tid := splitIDs(field(record, a.tidAt, unknown))
 	if r.hasMapFiles {
-		records = r.mapListedCode(records, int32(ids), time)
+		records = r.mapListedCode(records, pid, time)
 	}
 	records = append(records, recording.Record{
-		Time: time, PID: int32(ids), TID: int32(ids >> 32), CPU: int32(field(record, a.cpuAt, 1<<64-1)),
-		Event: a.event, Weight: field(record, a.periodAt, period), Payload: record, Decoder: r.takeFailedUnwind(a, time),
+		Time:    time,
+		PID:     pid,
+		TID:     tid,
+		CPU:     int32(field(record, a.cpuAt, unknown)),
+		Event:   a.event,
+		Weight:  field(record, a.periodAt, period),
+		Payload: record,
+		Decoder: r.takeFailedUnwind(a, time),
 	})
 	if a.fromBPF {
 		r.completeOffCPU(a, &records[len(records)-1])
-	} else if a.sampleType&sampleRead != 0 && a.readFormat&readID != 0 {
+	} else if a.has(sampleRead) && a.readFormat&readID != 0 {
 		records = r.decodeCounters(records, a, record)
 	}
 	return records
@@ -69,7 +83,8 @@ func (a *attr) counters(c *cursor.Cursor) (readings []byte, size, idAt int) {
 func (r *Reader) decodeCounters(records []recording.Record, a *attr, record []byte) []recording.Record {
 	leader := len(records) - 1
 	c := cursor.At(record, uint64(a.fixedSize))
-	for readings, size, idAt := a.counters(&c); len(readings) > 0; readings = readings[size:] {
+	readings, size, idAt := a.counters(&c)
+	for ; len(readings) > 0; readings = readings[size:] {
 		member := r.events.byID[binary.LittleEndian.Uint64(readings[idAt:])]
 		if member == nil {
 			continue
@@ -82,7 +97,9 @@ func (r *Reader) decodeCounters(records []recording.Record, a *attr, record []by
 				r.events.activate(member.attr)
 			}
 			derived := records[leader]
-			derived.Event, derived.Weight, derived.Derived = member.event, moved, true
+			derived.Event = member.event
+			derived.Weight = moved
+			derived.Derived = true
 			records = append(records, derived)
 		}
 	}
@@ -98,7 +115,8 @@ func (c *counter) advance(tid int32, value uint64) uint64 {
 		c.values = map[int32]uint64{}
 	}
 	previous := c.values[tid]
-	if c.values[tid] = value; value < previous { // a new thread with an old tid
+	c.values[tid] = value
+	if value < previous { // a new thread with an old tid
 		return value
 	}
 	return value - previous
@@ -106,9 +124,11 @@ func (c *counter) advance(tid int32, value uint64) uint64 {
 
 // decodeDeferred reads the record that brings the user part of earlier samples.
 func (r *Reader) decodeDeferred(records []recording.Record, a *attr, record []byte, time int64) []recording.Record {
-	if a.sampleType&sampleTID == 0 || a.trailerSize == 0 || len(record) < headerSize+a.trailerSize {
+	if !a.has(sampleTID) || a.trailerSize == 0 || len(record) < headerSize+a.trailerSize {
 		return records
 	}
-	ids := field(record, len(record)-a.trailerSize, 0)
-	return append(records, recording.Record{Time: time, PID: int32(ids), TID: int32(ids >> 32), Deferred: true, Payload: record, Decoder: deferredChain{a}})
+	pid, tid := splitIDs(field(record, len(record)-a.trailerSize, 0))
+	return append(records, recording.Record{
+		Time: time, PID: pid, TID: tid, Deferred: true, Payload: record, Decoder: deferredChain{a},
+	})
 }

@@ -50,6 +50,7 @@ const (
 	miscMmapData     = 1 << 13
 	miscCommExec     = 1 << 13
 	miscForkExec     = 1 << 13
+	miscSwitchOut    = 1 << 13
 	miscMmapBuildID  = 1 << 14
 	miscBuildIDSize  = 1 << 15
 	miscLostByBPF    = 1 << 15
@@ -63,7 +64,7 @@ type header struct {
 
 func parseHeader(record []byte) header {
 	word := binary.LittleEndian.Uint64(record)
-	h := header{uint32(word), uint16(word >> 32), int(word >> 48)}
+	h := header{kind: uint32(word), misc: uint16(word >> 32), size: int(word >> 48)}
 	if h.kind >= firstSimpleperfRecord {
 		h.size |= int(h.misc) << 16
 	}
@@ -94,7 +95,7 @@ func (r *Reader) scan(s *stream) (compressed []byte, err error) {
 	if isTimed(kind) {
 		time := r.timeOf(record, kind)
 		s.chunk.refs++
-		r.order.push(queued{time, s.chunk, uint32(at), uint32(len(record))})
+		r.order.push(queued{time: time, chunk: s.chunk, offset: uint32(at), size: uint32(len(record))})
 		// Plain records among compressed ones are read ahead of their round.
 		if time != afterAll && (r.inflated == nil || s == &r.inflated.stream) {
 			r.order.latest = max(r.order.latest, time)
@@ -115,8 +116,9 @@ func (r *Reader) scan(s *stream) (compressed []byte, err error) {
 	case recordAuxtrace:
 		return nil, s.skip(c.U64())
 	case recordTracingData:
-		if size := c.U32(); uint64(c.Len()) < uint64(size) { // simpleperf counts the data as part of the record
-			return nil, s.skip(uint64(size))
+		size := uint64(c.U32())
+		if uint64(c.Len()) < size { // simpleperf counts the data as part of the record
+			return nil, s.skip(size)
 		}
 	default:
 		return nil, r.describe(kind, record)
@@ -141,7 +143,9 @@ func (r *Reader) describe(kind uint32, record []byte) error {
 		r.readFeature(c.U64(), bytes.Clone(c.Rest())) // some are kept, and the stream's buffer is not
 	case recordEventUpdate:
 		const updateName = 2
-		if update, event := c.U64(), r.events.byID[c.U64()]; update == updateName && event != nil {
+		update := c.U64()
+		event := r.events.byID[c.U64()]
+		if update == updateName && event != nil {
 			event.setName(string(cursor.UntilNUL(c.Rest())))
 		}
 	default:

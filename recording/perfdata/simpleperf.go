@@ -32,16 +32,17 @@ const (
 // android is the state that only simpleperf's recordings need.
 type android struct {
 	embedded
-	fragments    []byte
-	failedUnwind []byte         // of the sample that comes next
-	announced    map[int32]bool // processes whose listed functions have been mapped
+	fragments        []byte
+	failedUnwind     []byte         // of the sample that comes next
+	listedCodeMapped map[int32]bool // by process; see mapListedCode
 }
 
 func (r *Reader) readAndroidFeature(feature uint64, data []byte) {
 	c := cursor.New(data)
 	switch feature {
 	case featureCommandLine: // the only sign in the oldest files
-		if c.Skip(4); !strings.Contains(readString(&c), "simpleperf") {
+		c.Skip(4) // the number of arguments
+		if !strings.Contains(readString(&c), "simpleperf") {
 			return
 		}
 	case featureMetaInfo:
@@ -65,7 +66,8 @@ func (r *Reader) readMetaInfo(key, value string) {
 	switch key {
 	case "event_type_info": // "name,type,config" for each event
 		for i, line := range strings.SplitN(value, "\n", len(r.events.all)+1) {
-			if name, _, _ := strings.Cut(line, ","); i < len(r.events.all) {
+			name, _, _ := strings.Cut(line, ",")
+			if i < len(r.events.all) {
 				r.events.all[i].setName(name)
 			}
 		}
@@ -93,7 +95,8 @@ func (r *Reader) describeAndroid(kind uint32, record []byte) error {
 			return err
 		}
 		for pairs.More() {
-			if index, id := pairs.U64(), pairs.U64(); index < uint64(len(r.events.all)) {
+			index, id := pairs.U64(), pairs.U64()
+			if index < uint64(len(r.events.all)) {
 				r.events.addID(id, r.events.all[index])
 			}
 		}
@@ -105,7 +108,8 @@ func (r *Reader) describeAndroid(kind uint32, record []byte) error {
 	case recordFragmentsEnd:
 		// Only the kernel's symbols and tracing data are ever long enough to be split.
 		whole := r.fragments
-		if r.fragments = nil; len(whole) >= headerSize && parseHeader(whole).kind == recordKallsyms {
+		r.fragments = nil
+		if len(whole) >= headerSize && parseHeader(whole).kind == recordKallsyms {
 			return r.describeAndroid(recordKallsyms, whole)
 		}
 	}
@@ -115,13 +119,13 @@ func (r *Reader) describeAndroid(kind uint32, record []byte) error {
 // mapListedCode appends a mapping for each function that a runtime other than ART
 // listed for a process. simpleperf keeps the list, but records no mapping for it.
 func (r *Reader) mapListedCode(records []recording.Record, pid int32, time int64) []recording.Record {
-	if r.announced[pid] {
+	if r.listedCodeMapped[pid] {
 		return records
 	}
-	if r.announced == nil {
-		r.announced = map[int32]bool{}
+	if r.listedCodeMapped == nil {
+		r.listedCodeMapped = map[int32]bool{}
 	}
-	r.announced[pid] = true
+	r.listedCodeMapped[pid] = true
 	path := fmt.Sprintf("perf-%d.map", pid)
 	if list := r.Symbols(path); list != nil {
 		for _, s := range list.Symbols {
@@ -144,7 +148,8 @@ func (r *Reader) takeFailedUnwind(a *attr, time int64) recording.StackDecoder {
 	if record == nil {
 		return a
 	}
-	if r.failedUnwind = nil; len(record) < headerSize+8 || int64(field(record, headerSize, 0)) != time {
+	r.failedUnwind = nil
+	if len(record) < headerSize+8 || int64(field(record, headerSize, 0)) != time {
 		return a
 	}
 	return failedUnwind{a, record}
@@ -156,7 +161,8 @@ func (f failedUnwind) DecodeStack(sample []byte, s *recording.Stack) bool {
 	c := cursor.At(f.record, headerSize+16)
 	s.DeviceError = int(min(c.U64(), 255))
 	c.Skip(24) // the failing address and the bounds of the stack
-	if abi, mask := c.U64(), c.U64(); whole && !c.Failed() {
+	abi, mask := c.U64(), c.U64()
+	if whole && !c.Failed() {
 		f.decodeUserState(&c, s, abi, mask)
 	}
 	return whole

@@ -34,14 +34,30 @@ const (
 
 const defaultMaxStack = 127 // kernel.perf_event_max_stack
 
+// reset makes s an empty stack of this event. It leaves Regs, which count only with HasRegs.
 func (a *attr) reset(s *recording.Stack) {
-	s.Kernel, s.User, s.Guest, s.Arch, s.Copy = s.Kernel[:0], s.User[:0], s.Guest[:0], a.arch, nil
-	s.HasRegs, s.ShortCopy, s.Limited, s.Adjusted, s.Cookie, s.DeviceError = false, false, false, a.simpleperf, 0, 0
-	s.Stop, s.Cut, s.Inferred = 0, false, 0
-	s.HasCallers = a.sampleType&sampleCallchain != 0 && a.flags&attrExcludeCallchainUser == 0 || a.sampleType&sampleStackUser != 0
-	if s.Source = recording.FramePointers; a.simpleperf && a.sampleType&sampleStackUser != 0 {
+	s.Kernel = s.Kernel[:0]
+	s.User = s.User[:0]
+	s.Guest = s.Guest[:0]
+	s.Arch = a.arch
+	hasUserChain := a.has(sampleCallchain) && a.flags&attrExcludeCallchainUser == 0
+	s.HasCallers = hasUserChain || a.has(sampleStackUser)
+	s.Limited = false
+	s.Cut = false
+
+	s.Source = recording.FramePointers
+	if a.simpleperf && a.has(sampleStackUser) {
 		s.Source = recording.Unwound
 	}
+	s.Adjusted = a.simpleperf
+	s.Cookie = 0
+	s.Stop = 0
+	s.Inferred = 0
+	s.DeviceError = 0
+
+	s.HasRegs = false
+	s.Copy = nil
+	s.ShortCopy = false
 }
 
 // DecodeStack implements recording.StackDecoder.
@@ -55,25 +71,26 @@ func (a *attr) DecodeStack(record []byte, s *recording.Stack) bool {
 	}
 
 	c := cursor.At(record, uint64(a.fixedSize))
-	if a.sampleType&sampleRead != 0 {
+	if a.has(sampleRead) {
 		a.counters(&c)
 	}
-	if a.sampleType&sampleCallchain != 0 {
+	if a.has(sampleCallchain) {
 		a.splitChain(c.Array(c.U64(), 8), s, sampled)
 	}
-	if ip := field(record, a.ipAt, 0); len(*sampled) == 0 || a.simpleperf && (*sampled)[0] != ip {
+	ip := field(record, a.ipAt, 0)
+	if len(*sampled) == 0 || a.simpleperf && (*sampled)[0] != ip {
 		*sampled = slices.Insert(*sampled, 0, ip)
 	}
-	if a.sampleType&sampleRaw != 0 {
+	if a.has(sampleRaw) {
 		readSavedChain(c.Bytes(uint64(c.U32())), s)
 	}
 	if note, ok := parseNote(field(record, a.addrAt, 0)); ok {
 		note.describe(s)
 	}
-	if a.sampleType&sampleBranchStack != 0 {
+	if a.has(sampleBranchStack) {
 		a.decodeBranches(&c, s)
 	}
-	if a.sampleType&sampleRegsUser != 0 && a.sampleType&sampleStackUser != 0 && len(s.Guest) == 0 {
+	if a.has(sampleRegsUser) && a.has(sampleStackUser) && len(s.Guest) == 0 {
 		a.decodeUserState(&c, s, c.U64(), a.regsMask)
 	}
 	return !c.Failed()
@@ -82,7 +99,8 @@ func (a *attr) DecodeStack(record []byte, s *recording.Stack) bool {
 // splitChain sorts a chain's addresses into the parts that its markers announce.
 func (a *attr) splitChain(chain []byte, s *recording.Stack, part *[]uint64) {
 	for ; len(chain) >= 8; chain = chain[8:] {
-		switch address := binary.LittleEndian.Uint64(chain); {
+		address := binary.LittleEndian.Uint64(chain)
+		switch {
 		case address < firstContext:
 			*part = append(*part, address)
 		case part == &s.User && len(s.User) > 0 && address != contextUser:
@@ -93,12 +111,14 @@ func (a *attr) splitChain(chain []byte, s *recording.Stack, part *[]uint64) {
 			part = &s.User
 		case address == contextDeferred && len(chain) >= 16:
 			chain = chain[8:]
-			s.Cookie, s.HasCallers = binary.LittleEndian.Uint64(chain), true
+			s.Cookie = binary.LittleEndian.Uint64(chain)
+			s.HasCallers = true
 		default:
 			part = &s.Guest
 		}
 	}
-	s.Limited = s.Source == recording.FramePointers && len(s.Kernel)+len(s.User) == cmp.Or(a.maxStack, defaultMaxStack)
+	depth := len(s.Kernel) + len(s.User)
+	s.Limited = s.Source == recording.FramePointers && depth == cmp.Or(a.maxStack, defaultMaxStack)
 }
 
 // decodeBranches takes the processor's record of the calls that have not returned for the user part.
@@ -118,10 +138,13 @@ func (a *attr) decodeBranches(c *cursor.Cursor, s *recording.Stack) {
 	if len(s.User) == 0 { // the last call's target stands in for the place where the kernel was entered
 		s.User = append(s.User, binary.LittleEndian.Uint64(calls[8:]))
 	}
-	for s.User = s.User[:1]; len(calls) > 0; calls = calls[entrySize:] {
+	s.User = s.User[:1]
+	for ; len(calls) > 0; calls = calls[entrySize:] {
 		s.User = append(s.User, binary.LittleEndian.Uint64(calls))
 	}
-	s.Source, s.HasCallers, s.Limited = recording.Branches, true, false
+	s.Source = recording.Branches
+	s.HasCallers = true
+	s.Limited = false
 }
 
 func (a *attr) decodeUserState(c *cursor.Cursor, s *recording.Stack, abi, mask uint64) {
@@ -156,6 +179,7 @@ func (d deferredChain) DecodeStack(record []byte, s *recording.Stack) bool {
 	c := cursor.At(record, headerSize)
 	cookie := c.U64()
 	d.splitChain(c.Array(c.U64(), 8), s, &s.User)
-	s.Cookie, s.HasCallers = cookie, true
+	s.Cookie = cookie
+	s.HasCallers = true
 	return !c.Failed()
 }

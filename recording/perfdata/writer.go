@@ -59,7 +59,8 @@ func NewWriter(file *os.File, events []Event, form Form) (*Writer, error) {
 		attrs = pack(attrs, e.Attr, section{Offset: int64(fileHeaderSize + len(ids)), Size: int64(8 * len(e.IDs))})
 		ids = appendWords(ids, e.IDs...)
 	}
-	w.header = fileHeader{Magic: [8]byte([]byte(Magic)), Size: fileHeaderSize, AttrSize: int64(len(attrs) / len(events))}
+	w.header = fileHeader{Magic: [8]byte([]byte(Magic)), Size: fileHeaderSize}
+	w.header.AttrSize = int64(len(attrs) / len(events))
 	w.header.Attrs = section{Offset: int64(fileHeaderSize + len(ids)), Size: int64(len(attrs))}
 	w.header.Data.Offset = w.header.Attrs.end()
 	w.writeAt(pack(w.header, ids, attrs), 0)

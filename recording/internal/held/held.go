@@ -6,7 +6,6 @@ import (
 	"io"
 	"iter"
 	"os"
-	"slices"
 
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/workers"
@@ -62,14 +61,16 @@ type reader struct {
 	read, total int
 }
 
-// NewReader yields records, of which there are about total. The caller closes the reader, which belongs to one goroutine.
+// NewReader yields records, of which there are about total.
+// The caller closes the reader, which belongs to one goroutine.
 func NewReader(info *recording.Info, records iter.Seq[recording.Record], total int) recording.Reader {
 	info.BuildID = func(string) []byte { return nil }
 	r := &reader{info: info, total: max(total, 1)}
 	r.next, r.stop = iter.Pull(func(yield func([]recording.Record) bool) {
 		batch := make([]recording.Record, 0, batchSize)
 		for record := range records {
-			if batch = append(batch, record); len(batch) == batchSize {
+			batch = append(batch, record)
+			if len(batch) == batchSize {
 				if !yield(batch) {
 					return
 				}
@@ -86,7 +87,10 @@ func (r *reader) Info() *recording.Info { return r.info }
 func (r *reader) Next(batch *recording.Batch) error {
 	records, _ := r.next()
 	r.read += len(records)
-	*batch = recording.Batch{Records: append(slices.Grow(batch.Records[:0], len(records)), records...), Progress: min(float64(r.read)/float64(r.total), 1)}
+	*batch = recording.Batch{
+		Records:  append(batch.Records[:0], records...),
+		Progress: min(float64(r.read)/float64(r.total), 1),
+	}
 	if len(records) == 0 {
 		return io.EOF
 	}
