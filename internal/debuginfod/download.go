@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/stackloom/stackloom/internal/atomicfile"
+	"github.com/stackloom/stackloom/internal/object"
 )
 
 const (
@@ -138,7 +139,8 @@ func (c *Client) tooLarge() error {
 func startsAsBinary(file *os.File) bool {
 	var start [4]byte
 	_, _ = file.ReadAt(start[:], 0)
-	return string(start[:]) == "\x7fELF" || string(start[:]) == "Micr"
+	isPDB := string(start[:]) == "Micr"
+	return isPDB || object.HasMagic(start[:])
 }
 
 func (c *Client) save(body io.Reader, file *os.File, verify Verifier, progressed func()) error {

@@ -93,8 +93,8 @@ func (s *objectSource) Lookup(dst []debuginfo.Frame, offset uint64) (Answer, err
 	}
 	if s.Image != nil {
 		if stub, ok := s.Image.StubAt(address); ok {
-			frames := append(dst, debuginfo.Frame{Name: s.stubName(stub)})
-			return Answer{Frames: frames, Address: address, Start: stub.Start}, nil
+			dst = append(dst, debuginfo.Frame{Name: s.stubName(stub)})
+			return Answer{Frames: dst, Address: address, Start: stub.Start}, nil
 		}
 	}
 	return s.lookupFunction(dst, address)

@@ -65,8 +65,8 @@ func (c checkedSource) Lookup(dst []debuginfo.Frame, offset uint64) (Answer, err
 	answer, err := c.file.Lookup(dst, offset)
 	agrees := len(answer.Frames) > len(dst) && answer.Address-answer.Start == offset-entry.Start
 	if isListed && !agrees {
-		frames := append(dst, debuginfo.Frame{Name: []byte(entry.Name)})
-		return Answer{Frames: frames, Address: offset, Start: entry.Start}, err
+		dst = append(dst, debuginfo.Frame{Name: []byte(entry.Name)})
+		return Answer{Frames: dst, Address: offset, Start: entry.Start}, err
 	}
 	return answer, err
 }

@@ -36,6 +36,16 @@ func Parse(data []byte) (File, error) {
 	return nil, ErrUnknownFormat
 }
 
+// HasMagic reports whether data starts as a file of one of the formats does.
+func HasMagic(data []byte) bool {
+	for _, format := range formats {
+		if bytes.HasPrefix(data, []byte(format.magic)) {
+			return true
+		}
+	}
+	return false
+}
+
 // A File is an executable, a library, an object file, or the separate debug file of one.
 type File interface {
 	// Header returns what identifies the file. It must not be changed.
