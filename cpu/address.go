@@ -16,3 +16,8 @@ type FileOffset uint64
 func (l *Layout) CallAt(returnTo ReturnAddress) InstructionAddress {
 	return InstructionAddress(uint64(returnTo) - l.CallBack)
 }
+
+// ReturnFrom is the inverse of CallAt.
+func (l *Layout) ReturnFrom(call InstructionAddress) ReturnAddress {
+	return ReturnAddress(uint64(call) + l.CallBack)
+}

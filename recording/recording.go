@@ -89,8 +89,8 @@ type StackDecoder interface {
 
 // A Stack is what a sample holds of where its thread was.
 type Stack struct {
-	// Addresses, innermost first. Without a call graph, one of them holds just the sampled address.
-	Kernel, User, Guest []uint64
+	// Without a call graph, one of the three holds just the sampled address.
+	Kernel, User, Guest cpu.Chain
 	Arch                cpu.Arch
 	// HasCallers is false if the recording did not ask for user call chains or stack copies.
 	HasCallers bool
@@ -98,7 +98,6 @@ type Stack struct {
 	Cut        bool // a part of it is known to be missing
 
 	Source      ChainSource // of User
-	Adjusted    bool        // callers point into their calls already
 	Cookie      uint64      // if not 0, the user part comes in a deferred record
 	Stop        uint8       // the profile.Stop of a Vouched chain, if stackloom recorded it
 	Inferred    int         // how many of its outermost frames the recorder joined on
@@ -112,14 +111,15 @@ type Stack struct {
 }
 
 // UserPC returns the innermost address in user code, if the sample has one.
-func (s *Stack) UserPC() (uint64, bool) {
+func (s *Stack) UserPC() (cpu.InstructionAddress, bool) {
 	if s.HasRegs {
-		return s.Regs.Get(s.Regs.Arch.Layout().PC)
+		pc, known := s.Regs.Get(s.Regs.Arch.Layout().PC)
+		return cpu.InstructionAddress(pc), known
 	}
-	if len(s.User) == 0 {
+	if len(s.User.Instructions) == 0 {
 		return 0, false
 	}
-	return s.User[0], true
+	return s.User.Instructions[0], true
 }
 
 // A ChainSource is how the recorder collected a chain.

@@ -47,6 +47,9 @@ type Frame struct {
 	Origin Origin // of PC
 }
 
+// Instruction returns PC with its type.
+func (f Frame) Instruction() cpu.InstructionAddress { return cpu.InstructionAddress(f.PC) }
+
 // A Result says how an unwind ended.
 type Result struct {
 	Stop profile.Stop

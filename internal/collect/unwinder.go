@@ -77,7 +77,7 @@ func (u *Unwinder) unwind(b *Batch, sample *sequence.Sample, recorded *decoded) 
 		end:         int32(len(b.nodes)),
 		firstCopied: int32(firstCopied),
 		isDeferred:  r.Deferred,
-		inUser:      len(recorded.User) > 0,
+		inUser:      recorded.User.Len() > 0,
 	})
 	if r.Deferred {
 		b.deferred++

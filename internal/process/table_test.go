@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/process"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/unwind"
@@ -142,8 +143,8 @@ func TestSampleInExecIsOfTheOldProgram(t *testing.T) {
 	table := process.NewTable()
 	old := mapCode(table, shell, "/bin/sh", page)
 	mapCode(table, shell, "[vdso]", 9*page)
-	inKernel := &recording.Stack{Kernel: []uint64{math.MaxUint64 - page}, User: []uint64{page}}
-	inUser := &recording.Stack{User: []uint64{page}}
+	inKernel := &recording.Stack{Kernel: cpu.NewChain(math.MaxUint64 - page), User: cpu.NewChain(page)}
+	inUser := &recording.Stack{User: cpu.NewChain(page)}
 
 	table.Rename(shell, shell, &recording.Comm{Name: "cat", Exec: true})
 	mapCode(table, shell, "/bin/cat", page)

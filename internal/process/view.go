@@ -50,7 +50,7 @@ func (v *View) MayBeStarting() bool { return v.exec != execDone }
 
 // InExec reports whether a sample is in the kernel, and still has the registers of the program before exec.
 func (v *View) InExec(s *recording.Stack) bool {
-	if v.exec == execDone || len(s.Kernel) == 0 {
+	if v.exec == execDone || s.Kernel.Len() == 0 {
 		return false
 	}
 	pc, known := s.UserPC()
@@ -63,7 +63,7 @@ func (v *View) InExec(s *recording.Stack) bool {
 	if v.exec == execLoading || v.exec == execUnsure && lostItsStack || s.Stop == uint8(profile.InExec) {
 		return true
 	}
-	old, _ := v.BeforeExec.Find(pc)
-	current, _ := v.User.Find(pc)
+	old, _ := v.BeforeExec.Find(uint64(pc))
+	current, _ := v.User.Find(uint64(pc))
 	return old.Module != nil && current.Module == nil
 }

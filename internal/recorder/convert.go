@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/process"
+	"github.com/stackloom/stackloom/internal/stacks"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/perfdata"
@@ -33,7 +34,7 @@ type converter struct {
 	stack    recording.Stack
 	snapshot unwind.Snapshot
 	frames   []unwind.Frame
-	chain    []uint64
+	chain    cpu.Chain
 }
 
 func newConverter(out *perfdata.Writer, events []perfdata.Event, raw bool) (*converter, error) {
@@ -94,26 +95,27 @@ func (c *converter) addMapping(pid int32, m *recording.Mapping) {
 func (c *converter) sample(r *recording.Record, raw perfdata.Raw) {
 	s, stop := &c.stack, profile.NoRegisters
 	view, whole := c.table.View(c.table.Thread(r.PID, r.TID)), r.Decoder.DecodeStack(r.Payload, s)
-	switch c.chain, c.frames = c.chain[:0], c.frames[:0]; {
+	c.chain.Truncate(0)
+	c.frames = c.frames[:0]
+	switch {
 	case !whole:
 		stop = profile.BadSample
 	case view.InExec(s):
 		pc, _ := s.UserPC()
-		c.chain, stop = append(c.chain, pc), profile.InExec
+		c.chain.Instructions = append(c.chain.Instructions, pc)
+		stop = profile.InExec
 	case s.HasRegs:
 		var result unwind.Result
 		c.snapshot.Regs, c.snapshot.Stack, c.snapshot.Space = s.Regs, s.Copy, view.User
 		c.frames, result = c.unwinder.Unwind(c.frames, &c.snapshot)
-		for i, frame := range c.frames {
-			c.chain = append(c.chain, frame.PC+callBack*uint64(min(i, 1)))
-		}
+		stacks.FillChain(&c.chain, c.frames, hostArch)
 		stop = result.Stop
-	case len(s.User) == 0: // a process that has let go of its memory
+	case s.User.Len() == 0: // a process that has let go of its memory
 		stop = profile.Complete
 	}
 	note := perfdata.Note{Stop: stop, ShortCopy: s.HasRegs && s.ShortCopy}
-	if rest := continuation(c.chain, s.User); stop == profile.StackTruncated && len(rest) > 0 {
-		c.chain = append(c.chain, rest...)
+	if rest := continuation(c.chain.Returns, s.User.Returns); stop == profile.StackTruncated && len(rest) > 0 {
+		c.chain.Returns = append(c.chain.Returns, rest...)
 		note = perfdata.Note{Continued: true}
 		if s.Limited {
 			note.Stop = profile.MaxFrames
@@ -121,7 +123,7 @@ func (c *converter) sample(r *recording.Record, raw perfdata.Raw) {
 	}
 	stack := perfdata.Stack{Kernel: s.Kernel, User: c.chain, Note: &note}
 	lacksTables := stop == profile.NoUnwindInfo || stop == profile.BadELF || stop == profile.Unsupported
-	if c.raw && lacksTables && len(s.User) > len(c.chain) {
+	if c.raw && lacksTables && s.User.Len() > c.chain.Len() {
 		stack = perfdata.Stack{Kernel: s.Kernel, User: s.User}
 	}
 	id := c.out.AddSample(raw, stack)
@@ -145,16 +147,17 @@ func (c *converter) flushIfDue(final bool) error {
 }
 
 var (
-	hostArch = cpu.ParseArch(runtime.GOARCH)
-	callBack = hostArch.Layout().CallBack
+	hostArch   = cpu.ParseArch(runtime.GOARCH)
+	hostLayout = hostArch.Layout()
 )
 
 // continuation returns what the kernel's chain of frame pointers has beyond the unwound one,
 // if they agree on all callers. It lacks the first where the sampled function has no frame yet.
-func continuation(unwound, linked []uint64) []uint64 {
+func continuation(unwound, linked []cpu.ReturnAddress) []cpu.ReturnAddress {
 	for skipped := range 2 {
-		if callers := unwound[min(1+skipped, len(unwound)):]; len(callers) > 1 && len(linked) > len(callers) && slices.Equal(linked[1:1+len(callers)], callers) {
-			return linked[1+len(callers):]
+		callers := unwound[min(skipped, len(unwound)):]
+		if len(callers) > 1 && len(linked) > len(callers) && slices.Equal(linked[:len(callers)], callers) {
+			return linked[len(callers):]
 		}
 	}
 	return nil

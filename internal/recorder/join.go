@@ -3,6 +3,7 @@
 package recorder
 
 import (
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording/perfdata"
 	"github.com/stackloom/stackloom/unwind"
@@ -21,7 +22,7 @@ type mender struct {
 
 // A place is a frame's code. Its site tells apart what was at one address at different times.
 type place struct {
-	pc   uint64
+	pc   cpu.InstructionAddress
 	site unwind.SiteID
 }
 
@@ -42,7 +43,7 @@ func (m *mender) see(tid int32, frames []unwind.Frame, stop profile.Stop, at per
 	for i, frame := range frames {
 		node := unwind.Node{SP: uint32(frame.SP)}
 		if i > 0 { // the innermost is never compared
-			node.Code = m.codeOf(place{frame.PC, frame.Site})
+			node.Code = m.codeOf(place{frame.Instruction(), frame.Site})
 		}
 		m.nodes = append(m.nodes, node)
 	}
@@ -69,7 +70,7 @@ func (m *mender) codeOf(p place) uint32 {
 // mend returns the records with the callers that the stacks so far show for the cut ones.
 func (m *mender) mend(out *perfdata.Writer) {
 	var codes []uint32
-	var callers []uint64
+	var callers []cpu.ReturnAddress
 	for _, cut := range m.waiting {
 		var stop profile.Stop
 		if codes, stop = m.joiner.Join(codes[:0], cut.seen, cut.frames); stop == profile.StackTruncated {
@@ -77,7 +78,7 @@ func (m *mender) mend(out *perfdata.Writer) {
 		}
 		callers = callers[:0]
 		for _, code := range codes {
-			callers = append(callers, m.places[code].pc+callBack)
+			callers = append(callers, hostLayout.ReturnFrom(m.places[code].pc))
 		}
 		out.Extend(cut.at, callers, stop)
 	}

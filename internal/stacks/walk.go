@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/process"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
@@ -51,7 +52,7 @@ type Walker struct {
 	snapshot unwind.Snapshot
 	sample   Sample
 	walk     Walk
-	scratch  []uint64
+	unwound  cpu.Chain // scratch
 }
 
 // NewWalker returns a walker that has the unwinder to itself.
@@ -71,11 +72,12 @@ func (w *Walker) Walk(sample Sample) *Walk {
 	w.sample = sample
 	w.walk = Walk{Frames: w.walk.Frames[:0]}
 	s := sample.Stack
-	if len(s.Guest) > 0 {
-		w.place(&unwind.Chain{Addresses: s.Guest[:1]})
+	if s.Guest.Len() > 0 {
+		s.Guest.Truncate(1)
+		w.place(&unwind.Chain{Addresses: s.Guest})
 	}
-	if len(s.Kernel) > 0 {
-		w.place(&unwind.Chain{Addresses: s.Kernel, Space: sample.View.Kernel, Adjusted: s.Adjusted, KeepUnmapped: true})
+	if s.Kernel.Len() > 0 {
+		w.place(&unwind.Chain{Addresses: s.Kernel, Space: sample.View.Kernel, KeepUnmapped: true})
 	}
 	w.walk.FirstUser = len(w.walk.Frames)
 	w.walk.Stop = w.walkUser()
@@ -94,12 +96,13 @@ func (w *Walker) walkUser() profile.Stop {
 	s, view := w.sample.Stack, w.sample.View
 	if view.InExec(s) {
 		pc, _ := s.UserPC()
-		w.place(&unwind.Chain{Addresses: []uint64{pc}, Space: view.BeforeExec})
+		call := cpu.Chain{Instructions: []cpu.InstructionAddress{pc}}
+		w.place(&unwind.Chain{Addresses: call, Space: view.BeforeExec})
 		w.walk.Method = FromExec
 		return profile.InExec
 	}
 	if w.sample.Damaged {
-		s.User = s.User[:min(len(s.User), 1)]
+		s.User.Truncate(1)
 		w.placeChain()
 		return profile.BadSample
 	}
@@ -117,7 +120,7 @@ func (w *Walker) walkUser() profile.Stop {
 		return stop
 	}
 	w.walk.Frames = w.walk.Frames[:w.walk.FirstUser]
-	if len(s.User) <= 1 { // it has no callers to offer either
+	if s.User.Len() <= 1 { // it has no callers to offer either
 		w.placeChain()
 		return stop
 	}
@@ -137,34 +140,35 @@ func (w *Walker) unwindCopy() profile.Stop {
 	return result.Stop
 }
 
-// AppendChain appends the addresses of user frames that were unwound, as a recorded chain has them.
-func AppendChain(chain []uint64, frames []unwind.Frame, s *recording.Stack) []uint64 {
-	back := s.Arch.Layout().CallBack
+// FillChain makes a chain of user frames that were unwound, as a recorder would have it.
+func FillChain(chain *cpu.Chain, frames []unwind.Frame, arch cpu.Arch) {
+	layout := arch.Layout()
+	chain.Truncate(0)
 	for i, frame := range frames {
 		if i == 0 {
-			chain = append(chain, frame.PC)
+			chain.Instructions = append(chain.Instructions, frame.Instruction())
 		} else {
-			chain = append(chain, frame.PC+back)
+			chain.Returns = append(chain.Returns, layout.ReturnFrom(frame.Instruction()))
 		}
 	}
-	return chain
 }
 
 // continueChain is for a copy that has run out. If the kernel's chain of frame pointers agrees with all the
 // callers that were unwound and goes further, the sample's chain becomes the unwound frames and then the rest of it.
 func (w *Walker) continueChain() {
 	s := w.sample.Stack
-	if s.Source != recording.FramePointers || len(s.User) <= 1 {
+	if s.Source != recording.FramePointers || s.User.Len() <= 1 {
 		return
 	}
-	unwound := AppendChain(w.scratch[:0], w.userFrames(), s)
-	w.scratch = unwound
-	linked := s.User[1:]
+	FillChain(&w.unwound, w.userFrames(), s.Arch)
+	unwound := w.unwound.Returns
+	linked := s.User.Returns
 	// The chain lacks the first caller where the sampled function has no frame yet.
 	for lacking := range 2 {
-		callers := unwound[min(1+lacking, len(unwound)):]
+		callers := unwound[min(lacking, len(unwound)):]
 		if len(callers) > 1 && len(linked) > len(callers) && slices.Equal(linked[:len(callers)], callers) {
-			s.User = slices.Concat(unwound, linked[len(callers):])
+			s.User.Instructions[0] = w.unwound.Instructions[0]
+			s.User.Returns = slices.Concat(unwound, linked[len(callers):])
 			s.Source = recording.Continued
 			return
 		}
@@ -178,18 +182,17 @@ func chainIsBetter(s *recording.Stack, unwound int, stop profile.Stop) bool {
 		return true
 	}
 	lacksTables := stop == profile.NoUnwindInfo || stop == profile.BadELF || stop == profile.Unsupported
-	return len(s.User) > unwound && (s.Source != recording.FramePointers || lacksTables)
+	return s.User.Len() > unwound && (s.Source != recording.FramePointers || lacksTables)
 }
 
 func (w *Walker) placeChain() profile.Stop {
 	s := w.sample.Stack
-	if len(s.User) == 0 {
+	if s.User.Len() == 0 {
 		return profile.Complete
 	}
 	return w.place(&unwind.Chain{
 		Addresses:    s.User,
 		Space:        w.sample.View.User,
-		Adjusted:     s.Adjusted || s.Source == recording.Branches,
 		KeepUnmapped: s.Source == recording.Unwound || s.Source == recording.Vouched,
 	})
 }
@@ -198,7 +201,7 @@ func (w *Walker) placeChain() profile.Stop {
 func (w *Walker) walkChain() profile.Stop {
 	s := w.sample.Stack
 	if s.Inferred > 0 && w.NoJoin {
-		s.User = s.User[:len(s.User)-s.Inferred]
+		s.User.Truncate(s.User.Len() - s.Inferred)
 		s.Stop = uint8(profile.StackTruncated)
 		s.Inferred = 0
 	}
@@ -211,7 +214,7 @@ func (w *Walker) walkChain() profile.Stop {
 		return profile.InExec
 	case !s.HasCallers:
 		return profile.NoCallGraph
-	case len(s.Guest) > 0:
+	case s.Guest.Len() > 0:
 		return profile.MapMissing
 	case s.Cut || awaitsChain:
 		return profile.CutByRecorder
@@ -234,7 +237,7 @@ func (w *Walker) applySource(stop profile.Stop) profile.Stop {
 			w.walk.Flags |= profile.ShortCopy
 		}
 		return profile.Stop(min(s.Stop, profile.StopCount-1))
-	case len(s.User) == 0:
+	case s.User.Len() == 0:
 	case s.Source == recording.Continued:
 		w.walk.Flags |= profile.Chained | profile.Traced
 	case s.Source == recording.FramePointers:

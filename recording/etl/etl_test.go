@@ -111,7 +111,8 @@ func listing(t *testing.T, data []byte) (lines []string) {
 			case nil:
 				r.Decoder.DecodeStack(r.Payload, &s)
 				line := fmt.Sprintf("%d %d %d %x %x cut=%v callers=%v",
-					r.Time, r.PID, r.Weight, s.Kernel, s.User, s.Cut, s.HasCallers)
+					r.Time, r.PID, r.Weight, s.Kernel.AppendNumbers(nil), s.User.AppendNumbers(nil),
+					s.Cut, s.HasCallers)
 				lines = append(lines, strings.ReplaceAll(line, "fffff8000000000", "k"))
 			case *recording.Mapping:
 				lines = append(lines, change.Path)

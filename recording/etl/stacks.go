@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/internal/held"
@@ -182,25 +183,34 @@ const indexSize = 4
 func (d decoder) DecodeStack(payload []byte, stack *recording.Stack) bool {
 	s := &d[binary.LittleEndian.Uint32(payload)]
 	size := int(s.wordSize)
-	all := held.AppendAddresses(stack.Kernel[:0], s.kernel.addresses(), size)
-	all = held.AppendAddresses(all, s.user.addresses(), size)
+	*stack = recording.Stack{Kernel: stack.Kernel, User: stack.User, Source: recording.Unwound}
+	clearChains(stack)
+	for _, packed := range [...][]byte{s.kernel.addresses(), s.user.addresses()} {
+		for address := range held.Addresses(packed, size) {
+			s.chainFor(stack, address).Add(address)
+		}
+	}
 	// Without its innermost part, what remains of a stack would be taken for the sampled code's callers.
-	hasCallers := len(all) > 0 && isKernel(all[0], s.wordSize) == s.inKernel()
-	if !hasCallers {
-		all = append(all[:0], s.address())
+	startsInKernel := stack.Kernel.Len() > 0
+	stack.HasCallers = (startsInKernel || stack.User.Len() > 0) && startsInKernel == s.inKernel()
+	if !stack.HasCallers {
+		clearChains(stack)
+		s.chainFor(stack, s.address()).Add(s.address())
 	}
-	split := 0
-	for split < len(all) && isKernel(all[split], s.wordSize) {
-		split++
-	}
-	kernel, user := all[:split], all[split:]
-	*stack = recording.Stack{
-		Kernel:     kernel,
-		User:       append(stack.User[:0], user...),
-		Source:     recording.Unwound,
-		HasCallers: hasCallers,
-		Limited:    len(user) >= maxFrames || len(s.kernel.addresses()) >= maxFrames*size,
-		Cut:        s.inProcess && len(user) == 0,
-	}
+	stack.Limited = stack.User.Len() >= maxFrames || len(s.kernel.addresses()) >= maxFrames*size
+	stack.Cut = s.inProcess && stack.User.Len() == 0
 	return true
+}
+
+func clearChains(stack *recording.Stack) {
+	stack.Kernel.Truncate(0)
+	stack.User.Truncate(0)
+}
+
+// chainFor returns the chain that the next address belongs to. The kernel's ends at the first of user code.
+func (s *sample) chainFor(stack *recording.Stack, address uint64) *cpu.Chain {
+	if stack.User.Len() == 0 && isKernel(address, s.wordSize) {
+		return &stack.Kernel
+	}
+	return &stack.User
 }

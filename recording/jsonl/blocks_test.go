@@ -26,7 +26,7 @@ func stacksIn(t *testing.T, text string) (stacks [][]uint64, warnings []string, 
 		for _, r := range batch.Records {
 			var s recording.Stack
 			r.Decoder.DecodeStack(r.Payload, &s)
-			stacks = append(stacks, s.User)
+			stacks = append(stacks, s.User.AppendNumbers(nil))
 		}
 	}
 	return stacks, reader.Info().Warnings, nil

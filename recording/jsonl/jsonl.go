@@ -123,11 +123,10 @@ func (a *arrangement) sortRun() {
 type decoder struct{}
 
 func (decoder) DecodeStack(payload []byte, s *recording.Stack) bool {
-	*s = recording.Stack{
-		User:       held.AppendAddresses(s.User[:0], payload, 8),
-		Kernel:     s.Kernel[:0],
-		HasCallers: true,
-		Source:     recording.Vouched,
+	*s = recording.Stack{User: s.User, HasCallers: true, Source: recording.Vouched}
+	s.User.Truncate(0)
+	for address := range held.Addresses(payload, 8) {
+		s.User.Add(address)
 	}
 	return true
 }

@@ -23,7 +23,9 @@ func expectRecords(t *testing.T, r *perftest.Recording, want ...string) *recordi
 		if m, ok := r.Change.(*recording.Mapping); ok {
 			got = append(got, fmt.Sprintf("%d %s code=%v", r.Time, m.Path, m.Code))
 		} else if s != nil {
-			got = append(got, fmt.Sprintf("%d %d/%d %d %x %x", r.Time, r.PID, r.TID, r.Weight, s.Kernel, s.User))
+			kernel := s.Kernel.AppendNumbers(nil)
+			user := s.User.AppendNumbers(nil)
+			got = append(got, fmt.Sprintf("%d %d/%d %d %x %x", r.Time, r.PID, r.TID, r.Weight, kernel, user))
 		} else {
 			got = append(got, "not whole")
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
@@ -60,7 +61,7 @@ func (n Note) describe(s *recording.Stack) {
 	s.Limited = false
 	s.Stop = uint8(n.Stop)
 	s.ShortCopy = n.ShortCopy
-	s.Inferred = min(int(n.inferred), max(len(s.User)-1, 0))
+	s.Inferred = min(int(n.inferred), max(s.User.Len()-1, 0))
 }
 
 // A sample that keeps its copy of the stack has the unwound user chain as its raw data, after this mark.
@@ -68,10 +69,10 @@ func (n Note) describe(s *recording.Stack) {
 const savedChainMark = "LOOM"
 
 // appendSavedChain appends the raw data of such a sample, with its size.
-func appendSavedChain(out []byte, user []uint64) []byte {
-	out = binary.LittleEndian.AppendUint32(out, uint32(len(savedChainMark)+8*len(user)))
+func appendSavedChain(out []byte, user cpu.Chain) []byte {
+	out = binary.LittleEndian.AppendUint32(out, uint32(len(savedChainMark)+8*user.Len()))
 	out = append(out, savedChainMark...)
-	return appendWords(out, user...)
+	return appendChain(out, user)
 }
 
 func readSavedChain(raw []byte, s *recording.Stack) {
@@ -79,9 +80,9 @@ func readSavedChain(raw []byte, s *recording.Stack) {
 	if !marked || len(chain) < 8 {
 		return
 	}
-	s.User = s.User[:0]
+	s.User.Truncate(0)
 	for c := cursor.New(chain); c.Len() >= 8; {
-		s.User = append(s.User, c.U64())
+		s.User.Add(c.U64())
 	}
 	s.Limited = false
 }

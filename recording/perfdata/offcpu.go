@@ -52,8 +52,8 @@ func (o offCPUChain) DecodeStack(record []byte, s *recording.Stack) bool {
 	c.Skip(16) // pid, tid, period
 	o.splitChain(c.Array(c.U64(), 8), s, &s.User)
 	s.HasCallers = true
-	if len(s.User) == 0 {
-		s.User = append(s.User, 0)
+	if s.User.Len() == 0 {
+		s.User.Add(0)
 	}
 	return !c.Failed()
 }

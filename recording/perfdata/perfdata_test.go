@@ -52,7 +52,7 @@ func samples(t *testing.T, source io.Reader) (lines []string, info *recording.In
 		info = reader.Info()
 		err = each(reader, func(r *recording.Record, s *recording.Stack) {
 			if s != nil {
-				chain := slices.Concat(s.Kernel, s.User)
+				chain := s.User.AppendNumbers(s.Kernel.AppendNumbers(nil))
 				lines = append(lines, fmt.Sprintf("%d %s %d %x", r.Time, info.Events[r.Event].Name, r.Weight, chain))
 			}
 		})
@@ -99,7 +99,7 @@ func TestCorpusFieldsEqualPerfScript(t *testing.T) {
 		if err == nil {
 			err = each(reader, func(r *recording.Record, s *recording.Stack) {
 				if s != nil {
-					ip := slices.Concat(s.Kernel, s.User)[0]
+					ip := s.User.AppendNumbers(s.Kernel.AppendNumbers(nil))[0]
 					got = append(got, fmt.Sprintf("%d/%d %d.%09d: %x", r.PID, r.TID, r.Time/1e9, r.Time%1e9, ip))
 				}
 			})

@@ -89,9 +89,9 @@ func pack(values ...any) (out []byte) {
 	return out
 }
 
-func appendWords(out []byte, words ...uint64) []byte {
+func appendWords[Word ~uint64](out []byte, words ...Word) []byte {
 	for _, word := range words {
-		out = binary.LittleEndian.AppendUint64(out, word)
+		out = binary.LittleEndian.AppendUint64(out, uint64(word))
 	}
 	return out
 }

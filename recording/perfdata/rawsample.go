@@ -3,6 +3,7 @@ package perfdata
 import (
 	"encoding/binary"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cursor"
 )
 
@@ -59,13 +60,19 @@ func (s *rawSample) appendTo(out []byte) []byte {
 }
 
 // appendChainPart appends the marker of a context and the addresses in it, if there are any.
-func appendChainPart(chain []byte, context uint64, addresses []uint64) []byte {
+func appendChainPart(chain []byte, context uint64, addresses cpu.Chain) []byte {
 	const mostFrames = 3000 // so that the record's size fits its field, even after callers are joined on
-	if len(addresses) == 0 {
+	if addresses.Len() == 0 {
 		return chain
 	}
 	chain = appendWords(chain, context)
-	return appendWords(chain, addresses[:min(len(addresses), mostFrames)]...)
+	addresses.Truncate(mostFrames)
+	return appendChain(chain, addresses)
+}
+
+func appendChain(out []byte, addresses cpu.Chain) []byte {
+	out = appendWords(out, addresses.Instructions...)
+	return appendWords(out, addresses.Returns...)
 }
 
 // appendUserState appends the fields with a sample's registers and its copy of the stack. The kernel fills a record
@@ -81,7 +88,7 @@ func appendUserState(out, state []byte, registers, room int) []byte {
 	}
 	copied := c.Bytes(c.U64())
 	if len(copied) == 0 {
-		return appendWords(out, 0)
+		return appendWords[uint64](out, 0)
 	}
 	filled := c.U64()
 	const twoSizes = 16 // that of the field before the bytes, and how many of them are filled after them

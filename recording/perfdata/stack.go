@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/recording"
 )
@@ -36,9 +37,9 @@ const defaultMaxStack = 127 // kernel.perf_event_max_stack
 
 // reset makes s an empty stack of this event. It leaves Regs, which count only with HasRegs.
 func (a *attr) reset(s *recording.Stack) {
-	s.Kernel = s.Kernel[:0]
-	s.User = s.User[:0]
-	s.Guest = s.Guest[:0]
+	s.Kernel.Truncate(0)
+	s.User.Truncate(0)
+	s.Guest.Truncate(0)
 	s.Arch = a.arch
 	hasUserChain := a.has(sampleCallchain) && a.flags&attrExcludeCallchainUser == 0
 	s.HasCallers = hasUserChain || a.has(sampleStackUser)
@@ -49,7 +50,6 @@ func (a *attr) reset(s *recording.Stack) {
 	if a.simpleperf && a.has(sampleStackUser) {
 		s.Source = recording.Unwound
 	}
-	s.Adjusted = a.simpleperf
 	s.Cookie = 0
 	s.Stop = 0
 	s.Inferred = 0
@@ -77,9 +77,9 @@ func (a *attr) DecodeStack(record []byte, s *recording.Stack) bool {
 	if a.has(sampleCallchain) {
 		a.splitChain(c.Array(c.U64(), 8), s, sampled)
 	}
-	ip := field(record, a.ipAt, 0)
-	if len(*sampled) == 0 || a.simpleperf && (*sampled)[0] != ip {
-		*sampled = slices.Insert(*sampled, 0, ip)
+	ip := cpu.InstructionAddress(field(record, a.ipAt, 0))
+	if sampled.Len() == 0 || a.simpleperf && sampled.Instructions[0] != ip {
+		sampled.Instructions = slices.Insert(sampled.Instructions, 0, ip)
 	}
 	if a.has(sampleRaw) {
 		readSavedChain(c.Bytes(uint64(c.U32())), s)
@@ -90,20 +90,22 @@ func (a *attr) DecodeStack(record []byte, s *recording.Stack) bool {
 	if a.has(sampleBranchStack) {
 		a.decodeBranches(&c, s)
 	}
-	if a.has(sampleRegsUser) && a.has(sampleStackUser) && len(s.Guest) == 0 {
+	if a.has(sampleRegsUser) && a.has(sampleStackUser) && s.Guest.Len() == 0 {
 		a.decodeUserState(&c, s, c.U64(), a.regsMask)
 	}
 	return !c.Failed()
 }
 
 // splitChain sorts a chain's addresses into the parts that its markers announce.
-func (a *attr) splitChain(chain []byte, s *recording.Stack, part *[]uint64) {
+func (a *attr) splitChain(chain []byte, s *recording.Stack, part *cpu.Chain) {
 	for ; len(chain) >= 8; chain = chain[8:] {
 		address := binary.LittleEndian.Uint64(chain)
 		switch {
+		case address < firstContext && a.simpleperf: // it has moved the callers into their calls
+			part.Instructions = append(part.Instructions, cpu.InstructionAddress(address))
 		case address < firstContext:
-			*part = append(*part, address)
-		case part == &s.User && len(s.User) > 0 && address != contextUser:
+			part.Add(address)
+		case part == &s.User && s.User.Len() > 0 && address != contextUser:
 			return // no marker: code without frame pointers left a small negative number in the kernel's way
 		case address == contextKernel:
 			part = &s.Kernel
@@ -117,7 +119,7 @@ func (a *attr) splitChain(chain []byte, s *recording.Stack, part *[]uint64) {
 			part = &s.Guest
 		}
 	}
-	depth := len(s.Kernel) + len(s.User)
+	depth := s.Kernel.Len() + s.User.Len()
 	s.Limited = s.Source == recording.FramePointers && depth == cmp.Or(a.maxStack, defaultMaxStack)
 }
 
@@ -135,12 +137,13 @@ func (a *attr) decodeBranches(c *cursor.Cursor, s *recording.Stack) {
 	if a.branchType&branchCallStack == 0 || len(calls) == 0 {
 		return
 	}
-	if len(s.User) == 0 { // the last call's target stands in for the place where the kernel was entered
-		s.User = append(s.User, binary.LittleEndian.Uint64(calls[8:]))
+	if s.User.Len() == 0 { // the last call's target stands in for the place where the kernel was entered
+		s.User.Add(binary.LittleEndian.Uint64(calls[8:]))
 	}
-	s.User = s.User[:1]
+	s.User.Truncate(1)
 	for ; len(calls) > 0; calls = calls[entrySize:] {
-		s.User = append(s.User, binary.LittleEndian.Uint64(calls))
+		call := cpu.InstructionAddress(binary.LittleEndian.Uint64(calls))
+		s.User.Instructions = append(s.User.Instructions, call)
 	}
 	s.Source = recording.Branches
 	s.HasCallers = true

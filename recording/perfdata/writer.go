@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -99,7 +100,7 @@ func (w *Writer) AddMapping(record Raw, buildID []byte) {
 
 // A Stack is what a recorder has made of a sample.
 type Stack struct {
-	Kernel, User []uint64 // innermost first
+	Kernel, User cpu.Chain
 	// Note is nil for a user chain that is just what the kernel found by frame pointers.
 	Note *Note
 }
@@ -139,7 +140,7 @@ type extension struct {
 
 // Extend adds inferred callers to a sample in the form ChainsOnly, and gives it another reason to stop.
 // Samples are extended in the order in which they were added, and each at most once.
-func (w *Writer) Extend(sample SampleID, callers []uint64, stop profile.Stop) {
+func (w *Writer) Extend(sample SampleID, callers []cpu.ReturnAddress, stop profile.Stop) {
 	w.extensions = append(w.extensions, extension{sample: sample, callers: appendWords(nil, callers...), stop: stop})
 }
 

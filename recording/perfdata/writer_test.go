@@ -78,12 +78,14 @@ func startRecording(t *testing.T, form perfdata.Form) (*perfdata.Writer, string)
 func writeChains(t *testing.T) string {
 	t.Helper()
 	w, path := startRecording(t, perfdata.ChainsOnly)
-	whole := perfdata.Stack{Kernel: []uint64{kernelStart + 1}, User: []uint64{0x1010, 0x3020}, Note: &perfdata.Note{}}
+	whole := perfdata.Stack{
+		Kernel: cpu.NewChain(kernelStart + 1), User: cpu.NewChain(0x1010, 0x3020), Note: &perfdata.Note{},
+	}
 	w.AddSample(kernelSample(1000), whole)
 	note := &perfdata.Note{Stop: profile.StackTruncated, ShortCopy: true}
-	cut := w.AddSample(kernelSample(2000), perfdata.Stack{User: []uint64{0x1010}, Note: note})
-	w.AddSample(kernelSample(3000), perfdata.Stack{User: []uint64{0x1010, 0x1050}})
-	w.Extend(cut, []uint64{0x1030, 0x1040}, profile.Joined)
+	cut := w.AddSample(kernelSample(2000), perfdata.Stack{User: cpu.NewChain(0x1010), Note: note})
+	w.AddSample(kernelSample(3000), perfdata.Stack{User: cpu.NewChain(0x1010, 0x1050)})
+	w.Extend(cut, []cpu.ReturnAddress{0x1030, 0x1040}, profile.Joined)
 	if err := w.Finish(machine); err != nil {
 		t.Fatal(err)
 	}
@@ -111,7 +113,7 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 			return
 		}
 		stacks = append(stacks, recording.Stack{
-			Kernel: append([]uint64(nil), s.Kernel...), User: append([]uint64(nil), s.User...),
+			Kernel: cpu.NewChain(s.Kernel.AppendNumbers(nil)...), User: cpu.NewChain(s.User.AppendNumbers(nil)...),
 			Source: s.Source, Stop: s.Stop, Inferred: s.Inferred, ShortCopy: s.ShortCopy,
 		})
 	})
@@ -131,12 +133,12 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 		t.Error(diff)
 	}
 	wantStacks := []recording.Stack{
-		{Kernel: []uint64{kernelStart + 1}, User: []uint64{0x1010, 0x3020}, Source: recording.Vouched},
+		{Kernel: cpu.NewChain(kernelStart + 1), User: cpu.NewChain(0x1010, 0x3020), Source: recording.Vouched},
 		{
-			User: []uint64{0x1010, 0x1030, 0x1040}, Source: recording.Vouched,
+			User: cpu.NewChain(0x1010, 0x1030, 0x1040), Source: recording.Vouched,
 			Stop: uint8(profile.Joined), Inferred: 2, ShortCopy: true,
 		},
-		{User: []uint64{0x1010, 0x1050}, Source: recording.FramePointers},
+		{User: cpu.NewChain(0x1010, 0x1050), Source: recording.FramePointers},
 	}
 	if got, want := fmt.Sprintf("%+v", stacks), fmt.Sprintf("%+v", wantStacks); got != want {
 		t.Errorf("got the stacks\n%s, want\n%s", got, want)
@@ -171,7 +173,7 @@ func TestPerfReadsWhatIsWritten(t *testing.T) {
 func TestASavedChainTakesItsRoomFromTheCopy(t *testing.T) {
 	w, path := startRecording(t, perfdata.WithCopies)
 	chain := []uint64{0x1010, 0x1020, 0x1030, 0x1040}
-	w.AddSample(kernelSample(1000), perfdata.Stack{User: chain, Note: &perfdata.Note{}})
+	w.AddSample(kernelSample(1000), perfdata.Stack{User: cpu.NewChain(chain...), Note: &perfdata.Note{}})
 	if err := w.Finish(machine); err != nil {
 		t.Fatal(err)
 	}
@@ -179,7 +181,8 @@ func TestASavedChainTakesItsRoomFromTheCopy(t *testing.T) {
 	readBack(t, path, func(_ *recording.Record, s *recording.Stack) {
 		if s != nil {
 			pc, _ := s.UserPC()
-			got = append(got, fmt.Sprintf("%x %x %d %v", s.User, pc, bytes.Count(s.Copy, []byte{0x5a}), s.ShortCopy))
+			user := s.User.AppendNumbers(nil)
+			got = append(got, fmt.Sprintf("%x %x %d %v", user, pc, bytes.Count(s.Copy, []byte{0x5a}), s.ShortCopy))
 		}
 	})
 	const savedChain, kernelsChain = 8 + 4*8, 2 * 8
@@ -195,7 +198,7 @@ func TestASavedChainTakesItsRoomFromTheCopy(t *testing.T) {
 
 func TestAnUnfinishedFileHoldsWhatWasFlushed(t *testing.T) {
 	w, path := startRecording(t, perfdata.ChainsOnly)
-	stack := perfdata.Stack{User: []uint64{0x1010}}
+	stack := perfdata.Stack{User: cpu.NewChain(0x1010)}
 	w.AddSample(kernelSample(1000), stack)
 	if w.HasSamples() {
 		t.Error("a pending sample counts as written")

@@ -40,16 +40,19 @@ func useFile(file *os.File, size int64, parse func([]byte) error) error {
 	return workers.Guard(func() error { return parse(region.Data) })
 }
 
-// AppendAddresses unpacks little-endian addresses of 4 or 8 bytes.
-func AppendAddresses(dst []uint64, packed []byte, size int) []uint64 {
-	for ; len(packed) >= size; packed = packed[size:] {
-		if size == 4 {
-			dst = append(dst, uint64(binary.LittleEndian.Uint32(packed)))
-		} else {
-			dst = append(dst, binary.LittleEndian.Uint64(packed))
+// Addresses yields little-endian addresses of 4 or 8 bytes.
+func Addresses(packed []byte, size int) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for rest := packed; len(rest) >= size; rest = rest[size:] {
+			address := uint64(binary.LittleEndian.Uint32(rest))
+			if size == 8 {
+				address = binary.LittleEndian.Uint64(rest)
+			}
+			if !yield(address) {
+				return
+			}
 		}
 	}
-	return dst
 }
 
 const batchSize = 2048
