@@ -21,7 +21,8 @@ const gzipHeader = "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
 // writeGzip renders and compresses parts on all cores. Each ends on a byte boundary,
 // so together they are one deflate stream in one gzip member, which every reader takes.
 //
-// BenchmarkGzip compares this with the libraries.
+// klauspost/compress/gzip compresses on one core only. klauspost/pgzip uses all, and on two cores it is about as
+// fast as this in BenchmarkGzip, but it allocates four times as much. With either, a file's bytes would change.
 func writeGzip(w io.Writer, parts []part) error {
 	if _, err := io.WriteString(w, gzipHeader); err != nil {
 		return err

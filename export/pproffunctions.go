@@ -52,11 +52,11 @@ func (e *pprofEncoder) functionSources() map[uint64]profile.FunctionID {
 // addFunctions fills the table of functions, and notes which of them each location has.
 func (e *pprofEncoder) addFunctions() {
 	finder := functionFinder{
-		encoder:     e,
-		titles:      e.Titles(),
-		inFiles:     make([][]functionInFile, len(e.Functions)),
-		unnamed:     map[unnamedCode]uint32{},
-		placeholder: map[string]uint32{},
+		encoder:         e,
+		titles:          e.Titles(),
+		inFiles:         make([][]functionInFile, len(e.Functions)),
+		unnamed:         map[string]functionsByStart{},
+		unnamedByModule: map[profile.ModuleID]functionsByStart{},
 	}
 	e.functions = slices.Grow(e.functions, 3*len(e.Functions)/2)
 	e.strings = slices.Grow(e.strings, 5*len(e.Functions)/2)
@@ -87,11 +87,12 @@ func (e *pprofEncoder) addFunction(f pprofFunction) uint32 {
 
 // A functionFinder gives the ids of the file's functions, and adds those that are new.
 type functionFinder struct {
-	encoder     *pprofEncoder
-	titles      []string           // by the profile's function
-	inFiles     [][]functionInFile // likewise
-	unnamed     map[unnamedCode]uint32
-	placeholder map[string]uint32 // by title, which modules of one name share
+	encoder *pprofEncoder
+	titles  []string           // by the profile's function
+	inFiles [][]functionInFile // likewise
+
+	unnamed         map[string]functionsByStart // by placeholder
+	unnamedByModule map[profile.ModuleID]functionsByStart
 }
 
 type functionInFile struct {
@@ -99,11 +100,8 @@ type functionInFile struct {
 	id   uint32
 }
 
-// unnamedCode is all that the title of a frame without a name depends on.
-type unnamedCode struct {
-	module profile.ModuleID
-	start  uint64
-}
+// functionsByStart has ids by the Start of a frame.
+type functionsByStart map[uint64]uint32
 
 func (f *functionFinder) ofLine(line profile.Line) uint32 {
 	e := f.encoder
@@ -126,19 +124,33 @@ func (f *functionFinder) ofLine(line profile.Line) uint32 {
 }
 
 func (f *functionFinder) ofUnnamed(frame *profile.Frame) uint32 {
-	code := unnamedCode{module: frame.Module, start: frame.Start}
-	if id, known := f.unnamed[code]; known {
-		return id
-	}
 	e := f.encoder
-	title := e.UnnamedTitle(frame)
-	id, known := f.placeholder[title]
+	byStart := f.unnamedIn(frame.Module)
+	id, known := byStart[frame.Start]
 	if !known {
-		id = e.addFunction(pprofFunction{name: e.intern(title)})
-		f.placeholder[title] = id
+		title := e.UnnamedTitle(frame)
+		if frame.Start == 0 { // a placeholder such as "[vdso]" may be the path of its module too
+			id = e.addFunction(pprofFunction{name: e.intern(title)})
+		} else {
+			id = e.addFunction(pprofFunction{name: e.addString(title)})
+		}
+		byStart[frame.Start] = id
 	}
-	f.unnamed[code] = id
 	return id
+}
+
+// unnamedIn returns a module's functions without a name. Modules with the same placeholder share them.
+func (f *functionFinder) unnamedIn(module profile.ModuleID) functionsByStart {
+	functions := f.unnamedByModule[module]
+	if functions == nil {
+		placeholder := f.encoder.Placeholder(module)
+		if f.unnamed[placeholder] == nil {
+			f.unnamed[placeholder] = functionsByStart{}
+		}
+		functions = f.unnamed[placeholder]
+		f.unnamedByModule[module] = functions
+	}
+	return functions
 }
 
 // describe names a function by its title, as pprof merges functions of one name.

@@ -30,21 +30,32 @@ func (e *pprofEncoder) sampleParts() (parts []part) {
 type sampleScratch struct {
 	samples []profile.Sample
 	sorter  radix.Sorter[profile.Sample]
+	fetched profile.FrameID // keeps the compiler from leaving out the reads that fill the cache
 }
 
 var spareScratch = sync.Pool{New: func() any { return new(sampleScratch) }}
+
+// gather copies samples, and reads their stacks into the CPU's cache. Both lie all over memory,
+// and in loops that do nothing else the CPU waits for many of them at once.
+func (s *sampleScratch) gather(p *profile.Profile, indices []uint32) []profile.Sample {
+	samples := slices.Grow(s.samples[:0], len(indices))
+	for _, i := range indices {
+		samples = append(samples, p.Samples[i])
+	}
+	for i := range samples {
+		if stack := samples[i].Stack; stack != 0 {
+			_, s.fetched = p.Stacks.Pop(stack)
+		}
+	}
+	s.samples = samples
+	return samples
+}
 
 // appendSamples encodes samples that are in tree order.
 func (e *pprofEncoder) appendSamples(m message, indices []uint32) message {
 	scratch := spareScratch.Get().(*sampleScratch)
 	defer spareScratch.Put(scratch)
-	// The samples lie all over memory. In a loop that does nothing else, the CPU waits for many of them at once.
-	samples := slices.Grow(scratch.samples[:0], len(indices))
-	for _, i := range indices {
-		samples = append(samples, e.Samples[i])
-	}
-	scratch.samples = samples
-
+	samples := scratch.gather(e.Profile, indices)
 	stacks := stackEncoder{stacks: &e.Stacks}
 	for len(samples) > 0 {
 		ofStack := samples[:countOfFirstStack(samples)]

@@ -1,7 +1,7 @@
 package profile
 
 import (
-	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/stackloom/stackloom/cpu"
@@ -89,7 +89,7 @@ func (p *Profile) UnnamedTitle(frame *Frame) string {
 	if frame.Start == 0 {
 		return placeholder
 	}
-	return fmt.Sprintf("%s+%#x]", strings.TrimSuffix(placeholder, "]"), frame.Start)
+	return strings.TrimSuffix(placeholder, "]") + "+0x" + strconv.FormatUint(frame.Start, 16) + "]"
 }
 
 // ModuleName returns the file name of a module, or "" for NoModule.
