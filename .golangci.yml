@@ -1,8 +1,13 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, gocritic, intrange, misspell, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, copyloopvar, errorlint, funlen, gocognit, gocritic, gocyclo, intrange, lll, misspell, nilerr,
+    nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:
+    funlen: {lines: 70, statements: 50}
+    gocognit: {min-complexity: 20}
+    gocyclo: {min-complexity: 20}
+    lll: {line-length: 120, tab-width: 4}
     misspell:
       ignore-rules: [cancelled, cancelling, rela]
   exclusions:
