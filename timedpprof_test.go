@@ -55,7 +55,11 @@ func spelledOut(p *profile.Profile) (samples []string) {
 func expectSameProfile(t *testing.T, want, got *profile.Profile) {
 	t.Helper()
 	byID := cmpopts.IgnoreFields(profile.Profile{}, "Functions", "Frames", "Stacks", "LabelSets", "Samples")
-	if diff := cmp.Diff(want, got, byID, cmpopts.EquateEmpty()); diff != "" {
+	notStored := cmp.Options{
+		cmpopts.IgnoreFields(profile.Input{}, "Host", "Start"),
+		cmpopts.IgnoreFields(profile.Event{}, "Sampling"),
+	}
+	if diff := cmp.Diff(want, got, byID, notStored, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("facts (-want +got):\n%s", diff)
 	}
 	if diff := cmp.Diff(spelledOut(want), spelledOut(got)); diff != "" {

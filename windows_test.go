@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stackloom/stackloom"
 	"github.com/stackloom/stackloom/internal/testenv"
@@ -13,6 +14,14 @@ import (
 func analyzeCorpusTrace(t *testing.T) *profile.Profile {
 	t.Helper()
 	return analyzeSource(t, stackloom.File(testenv.Corpus(t, "etl", "net.4.5.2.x64.etl")), stackloom.Options{})
+}
+
+// The expected time is in the baseline beside the trace, to a hundredth of a second.
+func TestTheCorpusTraceHasItsStart(t *testing.T) {
+	want := time.Date(2020, time.July, 29, 0, 7, 0, 620_000_000, time.UTC)
+	if got := analyzeCorpusTrace(t).Inputs[0].Start; !got.Truncate(10 * time.Millisecond).Equal(want) {
+		t.Errorf("the trace starts at %v, want %v", got, want)
+	}
 }
 
 func TestTheCorpusTrace(t *testing.T) {

@@ -46,6 +46,10 @@ type Info struct {
 	// PointerAuthMask has the bits of an arm64 return address that hold its signature; 0 if not stated.
 	PointerAuthMask uint64
 	Monotonic       bool // times are those of CLOCK_MONOTONIC
+	// Start is when recording began, by the machine's wall clock; zero if not recorded.
+	Start time.Time
+	// Growing is set if the description comes among the records, so that BuildID learns more as they are read.
+	Growing bool
 	// LastSample is the time of the last sample, if the recording states it.
 	LastSample int64
 	// Written is when the recording's file was last changed; zero for a stream.
@@ -63,6 +67,7 @@ type Event struct {
 	Rank      int    // its place among the events that the recorder was asked for
 	StackCopy int    // bytes of stack asked for with each sample
 	Switch    bool   // each sample is a thread leaving the CPU
+	Sampling  profile.Sampling
 }
 
 // A Record is a sample, or a change in what samples mean.

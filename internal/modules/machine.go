@@ -187,8 +187,11 @@ func (machine *Machine) keyOf(m *recording.Mapping) fileKey {
 	case pathname.IsArchive(m.Path): // which holds several libraries
 		key.Place = m.Offset
 	}
-	key.BuildID = string(m.BuildID) + string(machine.Info.BuildID(key.Path))
-	if machine.Info.Simpleperf || machine.saved != nil {
+	key.BuildID = string(m.BuildID)
+	if !machine.Info.Growing { // or the key would depend on how far the reader is ahead
+		key.BuildID += string(machine.Info.BuildID(key.Path))
+	}
+	if machine.Info.Simpleperf || machine.Info.Growing || machine.saved != nil {
 		key.machine = machine
 	}
 	return key

@@ -40,7 +40,8 @@ type Table struct {
 type fileKey struct {
 	savednames.Key
 	host, release string
-	// machine is set where names come from the recording itself, as they cover only what it sampled.
+	// machine is set where names come from the recording itself, as they cover only what it sampled,
+	// and where build ids may still be to come.
 	machine *Machine
 }
 

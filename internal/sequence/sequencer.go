@@ -73,6 +73,8 @@ func (s *Sequencer) AppendSamples(dst []Sample, records []recording.Record, info
 func (s *Sequencer) End(name string, info *recording.Info) {
 	s.machine.Info = *info
 	s.ledger.sleeps = append(s.ledger.sleeps, s.tracker.finish(s.profile)...)
+	s.input().Host = info.Host
+	s.input().Start = info.Start
 	s.input().CutShort = info.CutShort
 	for _, warning := range slices.Concat(s.machine.Warnings, info.Warnings) {
 		s.profile.Warnings = append(s.profile.Warnings, name+": "+warning)
@@ -226,7 +228,7 @@ func (s *Sequencer) eventLabel(index int) (int, error) {
 		return s.events[index], nil
 	}
 	e := s.machine.Info.Events[index]
-	event := profile.Event{Name: e.Name, Unit: e.Unit, StackCopy: e.StackCopy, Switch: e.Switch}
+	event := profile.Event{Name: e.Name, Unit: e.Unit, StackCopy: e.StackCopy, Switch: e.Switch, Sampling: e.Sampling}
 	if !s.ledger.filter.Admits(event) {
 		s.events[index] = excluded
 		s.ledger.Skipped = append(s.ledger.Skipped, e.Name)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math/bits"
+	"time"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
 	"github.com/stackloom/stackloom/internal/radix"
@@ -67,6 +68,16 @@ const (
 	cycleCounter       = 3
 )
 
+// fileTime converts Windows' count of 100 ns since 1601. It is zero for a time before 1970.
+func fileTime(ticks uint64) time.Time {
+	const ticksPerSecond, secondsUntil1970 = 10_000_000, 11_644_473_600
+	seconds := int64(ticks/ticksPerSecond) - secondsUntil1970
+	if seconds <= 0 {
+		return time.Time{}
+	}
+	return time.Unix(seconds, int64(ticks%ticksPerSecond)*100).UTC()
+}
+
 // readHeader reads the TRACE_LOGFILE_HEADER.
 func (t *trace) readHeader(data []byte) error {
 	if !Detect(data) || len(data) < bufferHeaderSize+smallestEvent {
@@ -79,7 +90,7 @@ func (t *trace) readHeader(data []byte) error {
 	megahertz := c.U32()
 	c.Skip(2*uint64(wordSize) + 184) // two names, the time zone and the time of the boot
 	counterFrequency := c.U64()
-	c.Skip(8) // the time of the start
+	t.info.Start = fileTime(c.U64())
 	clock := c.U32()
 	if lostBuffers := c.U32(); lostBuffers > 0 {
 		t.warn("the recorder lost %s: record with larger buffers", text.Plural(int(lostBuffers), "buffer"))

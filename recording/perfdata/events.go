@@ -109,7 +109,15 @@ func (t *eventTable) activate(a *attr) {
 		Rank:      slices.Index(t.all, a),
 		StackCopy: int(a.stackSize),
 		Switch:    a.samplesEverySwitch(),
+		Sampling:  a.sampling(),
 	})
+}
+
+func (a *attr) sampling() profile.Sampling {
+	if a.flags&attrFrequency != 0 {
+		return profile.Sampling{Frequency: a.period}
+	}
+	return profile.Sampling{Period: a.period}
 }
 
 // indexOf lists an event, unless there is one of its name.

@@ -2,6 +2,7 @@ package perfdata
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/internal/format/cursor"
@@ -16,7 +17,11 @@ const (
 	featureArch       = 6
 	featureEventDesc  = 12
 	featureSampleTime = 21
+	featureClockData  = 29
 )
+
+// clockDataVersion is that of the feature which ties the clock of the samples to the wall clock.
+const clockDataVersion = 1
 
 func (r *Reader) readFeatures(file *mem.Region, tableAt uint64, bitmap []byte) {
 	table := cursor.At(file.Data, tableAt)
@@ -67,6 +72,12 @@ func (r *Reader) readFeature(feature uint64, data []byte) {
 	case featureSampleTime:
 		c.Skip(8)
 		r.info.LastSample = int64(c.U64())
+	case featureClockData:
+		version := c.U32()
+		c.Skip(4) // which clock the samples are by
+		if wall := int64(c.U64()); version == clockDataVersion && wall > 0 {
+			r.info.Start = time.Unix(0, wall).UTC()
+		}
 	case featureNames:
 		r.info.Names = data
 	default:

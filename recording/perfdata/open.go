@@ -93,6 +93,7 @@ func (r *Reader) openStream(source io.Reader) error {
 		return err
 	}
 	if isPipe {
+		r.info.Growing = true
 		r.parts = []*stream{{pool: &r.chunks, source: source, start: pipeHeaderSize, offset: pipeHeaderSize}}
 		return nil
 	}
@@ -119,6 +120,7 @@ func (r *Reader) mapFile(file *os.File, size int64) error {
 		return err
 	}
 	if isPipe {
+		r.info.Growing = true
 		r.addPart(region, pipeHeaderSize, len(region.Data))
 		return nil
 	}

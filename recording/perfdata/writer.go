@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/stackloom/stackloom/cpu"
 	"github.com/stackloom/stackloom/profile"
@@ -219,6 +220,14 @@ func (w *Writer) countWritten() {
 type Machine struct {
 	Host, Release, Arch string            // as uname gives them
 	KernelBuildIDs      map[string][]byte // by the path of the kernel or a module
+	// Start is when recording began, and MonotonicStart what CLOCK_MONOTONIC read then.
+	Start          time.Time
+	MonotonicStart int64
+}
+
+func (m *Machine) packClocks() []byte {
+	const monotonic = 1
+	return pack(uint32(clockDataVersion), uint32(monotonic), m.Start.UnixNano(), m.MonotonicStart)
 }
 
 // Finish flushes, and adds the description of the machine and the events. It returns the Writer's first error.
@@ -232,6 +241,9 @@ func (w *Writer) Finish(machine Machine) error {
 		featureOSRelease: packString(machine.Release),
 		featureArch:      packString(machine.Arch),
 		featureEventDesc: packEvents(w.events),
+	}
+	if !machine.Start.IsZero() {
+		features[featureClockData] = machine.packClocks()
 	}
 	contentsAt := w.Size() + int64(len(features)*binary.Size(section{}))
 	var table, contents []byte

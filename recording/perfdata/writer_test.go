@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -31,6 +32,7 @@ var (
 	machine = perfdata.Machine{
 		Host: "box", Release: "6.1-test", Arch: "x86_64",
 		KernelBuildIDs: map[string][]byte{"[kernel.kallsyms]": bytes.Repeat([]byte{0xcd}, 20)},
+		Start:          time.Date(2026, time.March, 4, 5, 6, 7, 0, time.UTC), MonotonicStart: 500,
 	}
 )
 
@@ -147,6 +149,8 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 	want := []any{
 		profile.RecorderStackloom, "box", "6.1-test", cpu.AMD64, machine.KernelBuildIDs["[kernel.kallsyms]"], false,
 	}
+	got = append(got, info.Start, info.Events[0].Sampling)
+	want = append(want, machine.Start, profile.Sampling{Period: 1000})
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -163,7 +167,9 @@ func TestPerfReadsWhatIsWritten(t *testing.T) {
 		t.Errorf("perf shows\n%s, want\n%s", got, want)
 	}
 	described := testenv.Output(t, "", "perf", "script", "-f", "--header", "--show-mmap-events", "-i", path)
-	for _, want := range []string{"hostname : box", "os release : 6.1-test", fmt.Sprintf("<%x>]: r-xp /a", buildID)} {
+	start := fmt.Sprintf("= %d.000000 (TOD)", machine.Start.Unix())
+	mapping := fmt.Sprintf("<%x>]: r-xp /a", buildID)
+	for _, want := range []string{"hostname : box", "os release : 6.1-test", start, mapping} {
 		if !strings.Contains(described, want) {
 			t.Errorf("perf does not show %q in\n%s", want, described)
 		}
