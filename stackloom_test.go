@@ -78,9 +78,10 @@ func TestEventsAndWeights(t *testing.T) {
 	r.Add(perftest.Sample{Time: 0, Event: 3, Period: 5})
 	r.Add(perftest.Sample{Time: 1, Event: 0, Period: 1})
 	r.Add(perftest.Sample{Time: 2, Event: 1, Period: 1_000_000})
+	everyEvent := profile.Sampling{Period: 1}
 	want := []profile.Event{
-		{Name: "cycles:u", Unit: "count", Samples: 2, Weight: 1_000_001},
-		{Name: "instructions", Unit: "count", Samples: 1, Weight: 5},
+		{Name: "cycles:u", Unit: "count", Samples: 2, Weight: 1_000_001, Sampling: everyEvent},
+		{Name: "instructions", Unit: "count", Samples: 1, Weight: 5, Sampling: everyEvent},
 	}
 	p := analyze(t, r, stackloom.Options{})
 	if !slices.Equal(p.Events, want) || p.Samples[0].Event != 1 {
