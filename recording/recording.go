@@ -98,15 +98,15 @@ type Stack struct {
 	Kernel, User, Guest cpu.Chain
 	Arch                cpu.Arch
 	// HasCallers is false if the recording did not ask for user call chains or stack copies.
-	HasCallers bool
-	Limited    bool // the chain is as long as the recorder allowed
-	Cut        bool // a part of it is known to be missing
+	HasCallers   bool
+	AtDepthLimit bool // the chain is as long as the recorder allowed
+	PartMissing  bool // a part of it is known to be missing
 
-	Source      ChainSource // of User
-	Cookie      uint64      // if not 0, the user part comes in a deferred record
-	Stop        uint8       // the profile.Stop of a Vouched chain, if stackloom recorded it
-	Inferred    int         // how many of its outermost frames the recorder joined on
-	DeviceError int         // why Android's unwinder stopped, if it says
+	Source      ChainSource  // of User
+	Cookie      uint64       // if not 0, the user part comes in a deferred record with this number
+	Stop        profile.Stop // why a Trusted chain ends
+	Inferred    int          // how many of its outermost frames the recorder joined on
+	DeviceError int          // why Android's unwinder stopped, if it says
 
 	// If HasRegs is set, the user part can be unwound from Regs and Copy.
 	HasRegs   bool
@@ -135,7 +135,7 @@ const (
 	FramePointers ChainSource = iota
 	Unwound                   // from unwind information, while recording
 	Branches                  // from the processor's record of calls
-	Vouched                   // by other means, and whole unless it is Limited or Cut
+	Trusted                   // by a recorder that knows why it ends, so that the end is not checked
 	Continued                 // unwound as far as the copy of the stack went, and then by frame pointers
 )
 

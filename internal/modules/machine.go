@@ -75,7 +75,7 @@ func (machine *Machine) imageAt(pid int32, address uint64) (start, end uint64, f
 func (machine *Machine) Apply(r *recording.Record) {
 	switch change := r.Change.(type) {
 	case *recording.Mapping:
-		machine.addMapping(r, change)
+		machine.addMapping(r, machine.claim(r, change), nil)
 	case *recording.Comm:
 		machine.Processes.Rename(r.PID, r.TID, change)
 	case *recording.Fork:
@@ -83,8 +83,8 @@ func (machine *Machine) Apply(r *recording.Record) {
 	}
 }
 
-func (machine *Machine) addMapping(r *recording.Record, recorded *recording.Mapping) {
-	claim := machine.claim(r, recorded)
+// addMapping takes the file that a recorder has opened for the mapping, or nil.
+func (machine *Machine) addMapping(r *recording.Record, claim runtimes.Claim, opened *OpenedFile) {
 	m := claim.Mapping
 	if m == nil || m.Size == 0 {
 		return
@@ -93,7 +93,7 @@ func (machine *Machine) addMapping(r *recording.Record, recorded *recording.Mapp
 	if claim.Code != nil {
 		module = machine.codeModule(claim)
 	} else if m.Code {
-		module = machine.fileModule(claim, r.Time)
+		module = machine.fileModule(claim, r.Time, opened)
 	}
 	if m.Code {
 		machine.Processes.Map(r.PID, m, module.unwinding)
@@ -104,15 +104,22 @@ func (machine *Machine) addMapping(r *recording.Record, recorded *recording.Mapp
 
 // claim returns what a runtime makes of a mapping, or else the mapping as it is.
 func (machine *Machine) claim(r *recording.Record, m *recording.Mapping) runtimes.Claim {
-	for _, follower := range machine.followers {
-		if claim := follower.Claim(r, m); claim != nil {
-			return *claim
-		}
+	if claim := machine.runtimeClaim(r, m); claim != nil {
+		return *claim
 	}
 	if m.Kernel {
 		return runtimes.Claim{Mapping: m, Kind: profile.Kernel}
 	}
 	return runtimes.Claim{Mapping: m, Kind: profile.Native}
+}
+
+func (machine *Machine) runtimeClaim(r *recording.Record, m *recording.Mapping) *runtimes.Claim {
+	for _, follower := range machine.followers {
+		if claim := follower.Claim(r, m); claim != nil {
+			return claim
+		}
+	}
+	return nil
 }
 
 func (machine *Machine) newModule(key savednames.Key, claim runtimes.Claim) *Module {
@@ -143,16 +150,18 @@ func isKernelProper(m *recording.Mapping) bool {
 }
 
 // fileModule returns the module of a mapping that was made at a time.
-func (machine *Machine) fileModule(claim runtimes.Claim, time int64) *Module {
+func (machine *Machine) fileModule(claim runtimes.Claim, time int64, opened *OpenedFile) *Module {
 	if isKernelProper(claim.Mapping) {
 		machine.kernel = claim.Mapping
 	}
 	key := machine.keyOf(claim.Mapping)
+	key.opened = opened
 	table := machine.table
 	if m := table.byFile[key]; m != nil {
 		return m
 	}
 	m := machine.newModule(key.Key, claim)
+	m.opened = opened
 	m.FilesMayAdd = table.options.hasPlaces() || !saysAll(m.Saved)
 	m.fitsSaved = sync.OnceValue(m.hasSavedCode)
 	spec := machine.specOf(m, time)

@@ -28,6 +28,7 @@ type Module struct {
 
 	first     *recording.Mapping
 	group     string
+	opened    *OpenedFile // nil except while recording
 	unwinding *unwind.Module
 	files     func() *resolve.Module // registers them, once; nil if there is Code
 	fitsSaved func() bool            // hasSavedCode, worked out once
@@ -56,6 +57,9 @@ func (m *Module) DebugFiles() [][]byte { return m.files().DebugFiles() }
 
 // Object implements object.Provider, so that unwinding and naming share what is parsed from a file.
 func (m *Module) Object() (object.File, uint64) {
+	if m.opened != nil {
+		return m.opened.object(), 0
+	}
 	if m.Code != nil || !m.fitsSaved() {
 		return nil, 0
 	}

@@ -43,6 +43,7 @@ type fileKey struct {
 	// machine is set where names come from the recording itself, as they cover only what it sampled,
 	// and where build ids may still be to come.
 	machine *Machine
+	opened  *OpenedFile // set only while recording
 }
 
 // NewTable returns an empty table whose files the resolver finds and reads.

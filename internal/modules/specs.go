@@ -19,6 +19,7 @@ import (
 // a spec only if the module is used, since that takes asking the file system.
 type sighting struct {
 	mapping *recording.Mapping
+	opened  *OpenedFile // or nil
 	time    int64
 	info    recording.Info
 	origin  host.Recording
@@ -26,7 +27,7 @@ type sighting struct {
 
 // specOf returns what tells the resolver how to find and verify the files of a module.
 func (machine *Machine) specOf(m *Module, time int64) func() resolve.Spec {
-	seen := &sighting{mapping: m.first, time: time, info: machine.Info, origin: host.Of(&machine.Info)}
+	seen := &sighting{mapping: m.first, opened: m.opened, time: time, info: machine.Info, origin: host.Of(&machine.Info)}
 	options := &machine.table.options
 	if m.first.Kernel && m.first.Image == nil {
 		recorded := machine.recordedKernel()
@@ -52,7 +53,10 @@ func (s *sighting) binarySpec(options *Options) resolve.Binary {
 		Placement: s.part(locate.AnyFit),
 	}
 	var kept []byte
-	if options.KeptImage != nil {
+	if s.opened != nil {
+		kept = s.opened.Image
+		binary.ID = s.opened.BuildID
+	} else if options.KeptImage != nil {
 		kept = options.KeptImage(m)
 	}
 	var embedded naming.Table

@@ -60,7 +60,7 @@ func (v *View) InExec(s *recording.Stack) bool {
 	// Two programs that are linked for fixed addresses overlap, so being
 	// mapped in the new one proves nothing while it loads.
 	lostItsStack := s.HasRegs && len(s.Copy) == 0
-	if v.exec == execLoading || v.exec == execUnsure && lostItsStack || s.Stop == uint8(profile.InExec) {
+	if v.exec == execLoading || v.exec == execUnsure && lostItsStack || s.Stop == profile.InExec {
 		return true
 	}
 	old, _ := v.BeforeExec.Find(uint64(pc))

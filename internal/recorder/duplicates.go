@@ -8,11 +8,11 @@ import (
 	"github.com/stackloom/stackloom/recording/perfdata"
 )
 
-// A duplicateFilter lets only one counter speak for each thread in each slot: the first that does.
+// A duplicateFilter keeps the records of only one counter for each thread in each slot: the first that makes any.
 // A thread has several if it inherited counters and was then attached to as well.
 type duplicateFilter struct {
 	counters *counters
-	speakers map[int32]map[slot]uint64 // the ids of those counters, by thread
+	chosen   map[int32]map[slot]uint64 // the ids of those counters, by thread
 }
 
 func (f *duplicateFilter) keeps(record perfdata.Raw) bool {
@@ -23,26 +23,26 @@ func (f *duplicateFilter) keeps(record perfdata.Raw) bool {
 		return true
 	}
 	if _, isExec := record.Exec(); isExec { // any thread that calls exec takes over the id of the main one
-		delete(f.speakers, thread)
+		delete(f.chosen, thread)
 	}
-	kept := f.speaksFor(thread, origin.Counter)
+	kept := f.isChosen(thread, origin.Counter)
 	if kind == unix.PERF_RECORD_FORK || kind == unix.PERF_RECORD_EXIT {
 		_, subject := record.Subject()
-		delete(f.speakers, subject)
+		delete(f.chosen, subject)
 	}
 	return kept
 }
 
-func (f *duplicateFilter) speaksFor(thread int32, id uint64) bool {
-	speakers := f.speakers[thread]
-	if speakers == nil {
-		speakers = map[slot]uint64{}
-		f.speakers[thread] = speakers
+func (f *duplicateFilter) isChosen(thread int32, id uint64) bool {
+	chosen := f.chosen[thread]
+	if chosen == nil {
+		chosen = map[slot]uint64{}
+		f.chosen[thread] = chosen
 	}
 	s := f.counters.byID[id].slot
-	speaker, known := speakers[s]
+	first, known := chosen[s]
 	if !known {
-		speakers[s] = id
+		chosen[s] = id
 	}
-	return !known || speaker == id
+	return !known || first == id
 }

@@ -4,85 +4,83 @@ package recorder
 
 import (
 	"github.com/stackloom/stackloom/cpu"
-	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/internal/stacks"
 	"github.com/stackloom/stackloom/recording/perfdata"
 	"github.com/stackloom/stackloom/unwind"
 )
 
-// A mender joins cut stacks while recording, as the file keeps no stack pointers for the analysis to do it by.
-type mender struct {
-	joiner  *unwind.Joiner
-	waiting []cutSample
-
-	codes     map[place]uint32
-	lastCodes []uint32 // by site
-	places    []place  // by code
-	nodes     []unwind.Node
+// A joiner joins cut stacks while recording, as the file keeps no stack pointers for the analysis to do it by.
+type joiner struct {
+	stacks  *stacks.Joiner
+	callers *callerCodes
+	nodes   []unwind.Node // kept for their room
 }
 
-// A place is a frame's code. Its site tells apart what was at one address at different times.
-type place struct {
-	pc   cpu.InstructionAddress
-	site unwind.SiteID
+func newJoiner() *joiner {
+	return &joiner{stacks: stacks.NewJoiner(unwind.NewJoiner()), callers: newCallerCodes()}
 }
 
-// A cutSample lies among the records that are still to be written.
-type cutSample struct {
-	at     perfdata.SampleID
-	frames int
-	seen   unwind.Seen
-}
-
-func newMender() *mender {
-	return &mender{joiner: unwind.NewJoiner(), codes: map[place]uint32{}, places: []place{{}}}
-}
-
-// see takes a stack. If it was cut, its record is the one at that offset.
-func (m *mender) see(tid int32, frames []unwind.Frame, stop profile.Stop, at perfdata.SampleID) {
-	m.nodes = m.nodes[:0]
-	for i, frame := range frames {
+// add takes a sample that was unwound from its copy, with the return addresses of its user frames.
+func (j *joiner) add(sample perfdata.SampleID, tid int32, walk *stacks.Walk, returns []cpu.ReturnAddress) {
+	j.nodes = j.nodes[:0]
+	for i, frame := range walk.Frames[walk.FirstUser:] {
 		node := unwind.Node{SP: uint32(frame.SP)}
 		if i > 0 { // the innermost is never compared
-			node.Code = m.codeOf(place{frame.Instruction(), frame.Site})
+			node.Code = j.callers.codeOf(caller{address: returns[i-1], site: frame.Site})
 		}
-		m.nodes = append(m.nodes, node)
+		j.nodes = append(j.nodes, node)
 	}
-	if seen := m.joiner.Add(uint32(tid), m.nodes, stop == profile.Complete); seen != 0 && stop == profile.StackTruncated {
-		m.waiting = append(m.waiting, cutSample{at, len(frames), seen})
+	j.stacks.Add(stacks.Unwound{Sample: int(sample), Thread: uint32(tid), Nodes: j.nodes, Stop: walk.Stop})
+}
+
+func (j *joiner) hasWaiting() bool { return j.stacks.Waiting() > 0 }
+
+// extendWaiting gives the cut samples the callers that the stacks so far show for them.
+func (j *joiner) extendWaiting(out *perfdata.Writer) {
+	var addresses []cpu.ReturnAddress
+	for join := range j.stacks.Joins() {
+		addresses = addresses[:0]
+		for _, code := range join.Callers {
+			addresses = append(addresses, j.callers.byCode[code].address)
+		}
+		out.Extend(perfdata.SampleID(join.Sample), addresses, join.Stop)
+	}
+	if j.stacks.Full() {
+		j.stacks.Reset()
+		j.callers = newCallerCodes()
 	}
 }
 
-func (m *mender) codeOf(p place) uint32 {
-	for int(p.site) >= len(m.lastCodes) {
-		m.lastCodes = append(m.lastCodes, 0)
+// A caller is an address in a chain. Its site tells apart what was at one address at different times.
+type caller struct {
+	address cpu.ReturnAddress
+	site    unwind.SiteID
+}
+
+// callerCodes numbers callers from 1, as joining compares numbers.
+type callerCodes struct {
+	codes  map[caller]uint32
+	byCode []caller
+	latest []uint32 // the code that each site had last, which spares most look-ups in the map
+}
+
+func newCallerCodes() *callerCodes {
+	return &callerCodes{codes: map[caller]uint32{}, byCode: make([]caller, 1)}
+}
+
+func (cc *callerCodes) codeOf(c caller) uint32 {
+	for int(c.site) >= len(cc.latest) {
+		cc.latest = append(cc.latest, 0)
 	}
-	code := m.lastCodes[p.site]
-	if m.places[code] != p {
-		if code = m.codes[p]; code == 0 {
-			code, m.places = uint32(len(m.places)), append(m.places, p)
-			m.codes[p] = code
-		}
-		m.lastCodes[p.site] = code
+	if code := cc.latest[c.site]; cc.byCode[code] == c {
+		return code
 	}
+	code, known := cc.codes[c]
+	if !known {
+		code = uint32(len(cc.byCode))
+		cc.codes[c] = code
+		cc.byCode = append(cc.byCode, c)
+	}
+	cc.latest[c.site] = code
 	return code
-}
-
-// mend returns the records with the callers that the stacks so far show for the cut ones.
-func (m *mender) mend(out *perfdata.Writer) {
-	var codes []uint32
-	var callers []cpu.ReturnAddress
-	for _, cut := range m.waiting {
-		var stop profile.Stop
-		if codes, stop = m.joiner.Join(codes[:0], cut.seen, cut.frames); stop == profile.StackTruncated {
-			continue
-		}
-		callers = callers[:0]
-		for _, code := range codes {
-			callers = append(callers, hostLayout.ReturnFrom(m.places[code].pc))
-		}
-		out.Extend(cut.at, callers, stop)
-	}
-	if m.waiting = m.waiting[:0]; m.joiner.Full() {
-		*m = *newMender()
-	}
 }

@@ -98,7 +98,8 @@ func (s *session) warnOfSurvivors() {
 // warnOfSilentEvents is for a recording with samples of some events only.
 func (s *session) warnOfSilentEvents() {
 	for _, e := range s.events {
-		if wasChosen := e.attr.Bits&unix.PerfBitFreq != 0; wasChosen && !e.sampled {
+		wasChosen := e.attr.Bits&unix.PerfBitFreq != 0
+		if wasChosen && !e.sampled {
 			s.Warn("no samples of " + e.name + ", because it happened too rarely or never: record for longer")
 		}
 	}
@@ -133,8 +134,8 @@ func (s *session) whyNoSamples() string {
 	period := time.Second / time.Duration(s.Frequency)
 	first := s.events[0]
 	switch {
-	case s.converter.Lost > 0:
-		return text.Plural(s.converter.Lost, "record") + " did not fit the buffers: use a lower -F, or raise ulimit -l"
+	case s.converter.lost > 0:
+		return text.Plural(s.converter.lost, "record") + " did not fit the buffers: use a lower -F, or raise ulimit -l"
 	case len(s.dropouts) > 0:
 		return "the kernel stopped recording when a privileged program started"
 	case ran == 0:

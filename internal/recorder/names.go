@@ -15,18 +15,20 @@ import (
 
 // makeSelfContained adds to a finished recording what it takes to open it without its binaries.
 // The recording is sound without that, so a failure is only a warning.
-func (c *converter) makeSelfContained(ctx context.Context, path string, warn func(string)) {
-	added, err := addNames(ctx, path, c.programs)
+func (s *session) makeSelfContained(ctx context.Context) {
+	programs := s.converter.programs
+	added, err := addNames(ctx, s.Output, programs)
 	if err != nil {
-		warn(fmt.Sprintf("%s holds no names (%v): keep its binaries as they are, or export it now", path, err))
+		s.Warn(fmt.Sprintf("%s holds no names (%v): keep its binaries as they are, or export it now", s.Output, err))
 	}
-	c.Size += added
-	if c.raw { // whose stack copies can be unwound again only with the binaries
-		c.Cached = c.programs.copyVanished(warn)
+	s.result.Size += added
+	if s.Raw { // whose stack copies can be unwound again only with the binaries
+		s.result.Cached = programs.copyVanished(s.Warn)
 	}
 }
 
-// addNames analyses a recording while its programs are still open, and returns by how many bytes the names made it grow.
+// addNames analyses a recording while its programs are still open.
+// It returns by how many bytes the names have made it grow.
 func addNames(ctx context.Context, path string, programs *programs) (int64, error) {
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {

@@ -3,54 +3,29 @@
 package recorder
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 	"syscall"
 
+	"github.com/stackloom/stackloom/internal/modules"
+
 	"github.com/stackloom/stackloom/internal/host"
-	"github.com/stackloom/stackloom/internal/locate"
 	"github.com/stackloom/stackloom/internal/mem"
 	"github.com/stackloom/stackloom/internal/perfcache"
-	"github.com/stackloom/stackloom/internal/resolve"
 	"github.com/stackloom/stackloom/recording"
 	"github.com/stackloom/stackloom/recording/perfdata"
-	"github.com/stackloom/stackloom/unwind"
 )
 
 // A program is a file with code. It stays mapped, so that it can be named at the end even if it has vanished.
 type program struct {
-	key       programKey
-	image     []byte
-	file      fs.FileInfo // as it was when it was opened
-	opened    *os.File    // kept only without a build id, to tell later whether it was overwritten
-	id        []byte
-	module    *unwind.Module
-	region    *mem.Region
-	resolver  *resolve.Resolver
-	generated bool
-	used      bool
+	modules.OpenedFile
+	key    programKey
+	region *mem.Region // nil for the vDSO, and if the file could not be mapped
+	info   fs.FileInfo // as it was when it was opened
+	file   *os.File    // kept only without a build id, to tell later whether it was overwritten
 }
-
-func (p *program) Image() ([]byte, uint64) {
-	p.used = true
-	return p.image, 0
-}
-
-func (p *program) DebugFiles() [][]byte {
-	if len(p.id) == 0 { // then only the very file may lead to its debug file
-		if here, err := os.Stat(p.key.path); err != nil || !unchanged(p.file, here) {
-			return nil
-		}
-	}
-	binary := locate.Binary{Path: p.key.path, ID: p.id, Placement: locate.Part{}}
-	return p.resolver.Register(resolve.UnwindOnly{Binary: binary}).DebugFiles()
-}
-
-func (p *program) Generated() bool { return p.generated }
 
 // unchanged tells a file from one that was copied over it, which has the same inode.
 func unchanged(before, now fs.FileInfo) bool {
@@ -62,54 +37,61 @@ type programKey struct {
 	device, inode uint64
 }
 
+// programs is all that the recorded processes have mapped as code.
 type programs struct {
-	current  map[programKey]*program
-	all      []*program
-	resolver *resolve.Resolver
+	current map[programKey]*program // the latest of those with one key
+	all     []*program
 }
 
-func newPrograms() *programs {
-	return &programs{current: map[programKey]*program{}, resolver: resolve.New(context.Background(), resolve.Options{})}
-}
+func newPrograms() *programs { return &programs{current: map[programKey]*program{}} }
 
+// of returns the program behind a mapping that a process has just made.
 func (ps *programs) of(pid int32, m *recording.Mapping) *program {
-	key := programKey{m.Path, m.Device, m.Inode}
+	key := programKey{path: m.Path, device: m.Device, inode: m.Inode}
 	if m.IsVDSO() {
 		key.inode = uint64(m.WordSize())
 	}
 	known := ps.current[key]
-	if known != nil && (known.generated || m.IsVDSO()) {
+	if known != nil && (known.Generated || m.IsVDSO()) {
 		return known
 	}
 	file, info := openMapped(pid, m)
-	if known != nil && (file == nil || unchanged(known.file, info)) {
+	if known != nil && (file == nil || unchanged(known.info, info)) {
 		_ = file.Close()
 		return known
 	}
-	p := &program{key: key, resolver: ps.resolver}
-	if m.IsVDSO() {
-		p.image = host.VDSO(m.WordSize())
-	} else if file != nil {
-		if region, err := mem.Map(file, 0, info.Size()); err == nil {
-			p.file, p.region, p.image = info, region, region.Data
-		}
-	}
-	id, isELF := host.BuildIDIn(p.image)
-	switch {
-	case isELF && len(id) <= perfdata.MaxBuildID:
-		p.id = id
-	case !isELF && (m.Inode == 0 || p.image != nil || strings.HasPrefix(m.Path, "/memfd:")):
-		p.generated, p.image = true, nil
-	}
-	if isELF && len(p.id) == 0 {
-		p.opened = file
-	} else {
-		_ = file.Close()
-	}
-	p.module = unwind.NewModule(p)
+	p := &program{key: key, info: info}
+	p.load(m, file)
 	ps.current[key] = p
 	ps.all = append(ps.all, p)
 	return p
+}
+
+// load finds out what kind of code a mapping has. It takes over the file, which is nil if it could not be opened.
+func (p *program) load(m *recording.Mapping, file *os.File) {
+	var contents []byte
+	if m.IsVDSO() {
+		contents = host.VDSO(m.WordSize())
+	} else if file != nil {
+		if region, err := mem.Map(file, 0, p.info.Size()); err == nil {
+			p.region = region
+			contents = region.Data
+		}
+	}
+	id, isELF := host.BuildIDIn(contents)
+	if !isELF {
+		hasNoFile := m.Inode == 0
+		p.Generated = hasNoFile || contents != nil
+		_ = file.Close()
+		return
+	}
+	p.Image = contents
+	if len(id) == 0 || len(id) > perfdata.MaxBuildID {
+		p.file = file
+		return
+	}
+	p.BuildID = id
+	_ = file.Close()
 }
 
 // openMapped goes through the process's own root. Only the very file will do.
@@ -127,14 +109,15 @@ func openMapped(pid int32, m *recording.Mapping) (*os.File, fs.FileInfo) {
 	return nil, nil
 }
 
-// isIntact reports whether the mapped bytes are still those that ran. Writing to a file changes them, and deleting it does not.
+// isIntact reports whether the mapped bytes are still those that ran.
+// Writing to a file changes them, and deleting it does not.
 func (p *program) isIntact() bool {
-	if p.opened == nil {
-		now, _ := host.BuildIDIn(p.image)
-		return string(now) == string(p.id)
+	if p.file == nil {
+		now, _ := host.BuildIDIn(p.Image)
+		return string(now) == string(p.BuildID)
 	}
-	now, err := p.opened.Stat()
-	return err == nil && unchanged(p.file, now)
+	now, err := p.file.Stat()
+	return err == nil && unchanged(p.info, now)
 }
 
 // imageFinder returns a function that gives the bytes of the file behind a mapping of the recording, or nil.
@@ -146,11 +129,13 @@ func (ps *programs) imageFinder() func(*recording.Mapping) []byte {
 	byRecord := map[recorded]*program{}
 	for _, p := range ps.all {
 		key := recorded{programKey: p.key}
-		if len(p.id) > 0 { // which has taken the place of the inode
-			key = recorded{programKey{path: p.key.path}, string(p.id)}
+		if len(p.BuildID) > 0 { // which has taken the place of the inode
+			key = recorded{programKey{path: p.key.path}, string(p.BuildID)}
 		}
 		// The records cannot tell a file without a build id from what overwrote it, so the first decides.
-		if first := byRecord[key]; p.region != nil && (first == nil || len(p.id) > 0 && !first.isIntact()) {
+		first := byRecord[key]
+		replacesFirst := first == nil || len(p.BuildID) > 0 && !first.isIntact()
+		if p.region != nil && replacesFirst {
 			byRecord[key] = p
 		}
 	}
@@ -159,19 +144,21 @@ func (ps *programs) imageFinder() func(*recording.Mapping) []byte {
 		if p == nil || !p.isIntact() {
 			return nil
 		}
-		return p.image
+		return p.Image
 	}
 }
 
-// copyVanished puts the sampled programs that are not at their paths into perf's cache, and returns the bytes that added.
+// copyVanished puts the sampled programs that are not at their paths into perf's cache.
+// It returns by how many bytes that has grown.
 func (ps *programs) copyVanished(warn func(string)) (added int64) {
 	for _, p := range ps.all {
-		if !p.used || len(p.id) < 2 || host.HasBuildID(p.key.path, p.id) {
+		if !p.Used() || len(p.BuildID) < 2 || host.HasBuildID(p.key.path, p.BuildID) {
 			continue
 		}
 		size, err := p.copyToCache()
 		if err != nil {
-			warn(fmt.Sprintf("%s is not kept (%v): copy it yourself, and pass its folder with --symbols", p.key.path, err))
+			const remedy = "copy it yourself, and pass its folder with --symbols"
+			warn(fmt.Sprintf("%s is not kept (%v): %s", p.key.path, err, remedy))
 		}
 		added += size
 	}
@@ -183,15 +170,14 @@ func (p *program) copyToCache() (int64, error) {
 	case !p.isIntact():
 		return 0, errors.New("it was overwritten")
 	case p.region == nil:
-		return perfcache.Keep(p.id, perfcache.VDSO, p.image)
+		return perfcache.Keep(p.BuildID, perfcache.VDSO, p.Image)
 	}
-	return perfcache.Keep(p.id, perfcache.Binary, p.image)
+	return perfcache.Keep(p.BuildID, perfcache.Binary, p.Image)
 }
 
 func (ps *programs) close() {
-	ps.resolver.Close()
 	for _, p := range ps.all {
 		p.region.Close()
-		_ = p.opened.Close()
+		_ = p.file.Close()
 	}
 }

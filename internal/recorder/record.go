@@ -3,7 +3,6 @@
 package recorder
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +30,7 @@ type session struct {
 	writer    *perfdata.Writer
 	kernelIDs map[string][]byte
 	converter *converter
+	result    Result
 
 	duplicates duplicateFilter
 	census     census
@@ -57,13 +57,18 @@ func recordWith(ctx context.Context, open opener, o *Options) (Result, error) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	w, err := s.start(ctx)
+	w, err := newWatch()
 	if err != nil {
 		return Result{}, err
 	}
-	err = workers.Guard(func() error { return s.collect(w) })
+	defer w.close()
+	if err := s.start(ctx, w); err != nil {
+		return Result{}, err
+	}
+	failure := workers.Guard(func() error { return s.collect(w) })
 	cancel()
-	return s.finish(context.WithoutCancel(ctx), w, err)
+	err = s.finish(context.WithoutCancel(ctx), w, failure)
+	return s.result, err
 }
 
 // newSession finds out what can be recorded, and claims the output.
@@ -74,7 +79,7 @@ func newSession(open opener, o *Options) (s *session, err error) {
 		census:   census{running: map[int]bool{}, loading: map[int]string{}},
 		dropouts: map[string]bool{},
 	}
-	s.duplicates = duplicateFilter{s.counters, map[int32]map[slot]uint64{}}
+	s.duplicates = duplicateFilter{counters: s.counters, chosen: map[int32]map[slot]uint64{}}
 	if s.targets, err = findProcesses(o.PIDs); err != nil {
 		return nil, err
 	}
@@ -93,7 +98,7 @@ func newSession(open opener, o *Options) (s *session, err error) {
 func (s *session) close() {
 	s.counters.close()
 	if s.converter != nil {
-		s.converter.programs.close()
+		s.converter.close()
 	}
 	if s.file != nil {
 		_ = s.file.Close() // after a failure, it is still open
@@ -132,7 +137,7 @@ func (s *session) beginFile() (err error) {
 	if s.writer, err = perfdata.NewWriter(s.file, events, form); err != nil {
 		return err
 	}
-	s.converter, err = newConverter(s.writer, events, s.Raw)
+	s.converter, err = newConverter(s.writer, events, form)
 	return err
 }
 
@@ -159,15 +164,15 @@ func (s *session) attach() (err error) {
 	return nil
 }
 
-func (s *session) start(ctx context.Context) (*watch, error) {
+func (s *session) start(ctx context.Context, w *watch) error {
 	if s.Command != nil {
-		return startCommand(s.Options)
+		return w.startCommand(s.Options)
 	}
 	// The recording begins here, for all threads alike. What happened before shows in the listing.
 	s.counters.rings.discard()
-	w := watchProcesses(ctx, s.Options, s.targets)
+	w.watchProcesses(ctx, s.Options, s.targets)
 	s.listProcesses(s.attachment, 0)
-	return w, nil
+	return nil
 }
 
 // listProcesses writes what the attached processes are like now, as of a time, and names those that are missed.
@@ -178,7 +183,8 @@ func (s *session) listProcesses(a *attachment, time uint64) {
 	}
 	var refused []task
 	for _, pid := range a.family {
-		if t := readTask(pid); a.refusal(pid) != nil && !t.ended {
+		t := readTask(pid)
+		if a.refusal(pid) != nil && !t.ended {
 			refused = append(refused, t)
 		}
 	}
@@ -194,20 +200,23 @@ func (s *session) collect(w *watch) error {
 			return err
 		}
 	}
-	for last := false; !last; {
-		last = w.isOver()
-		if !last {
-			s.counters.rings.wait()
-		}
-		s.counters.rings.drain(s.take)
-		if err := s.converter.flushIfDue(last); err != nil {
+	for !w.isOver() {
+		s.counters.rings.wait(w.overFile)
+		if err := s.moveRecords(s.converter.flushIfDue); err != nil {
 			return err
 		}
-		if s.writer.HasSamples() {
-			if err := s.output.publish(); err != nil {
-				return err
-			}
-		}
+	}
+	return s.moveRecords(s.converter.flush)
+}
+
+// moveRecords empties the rings, and publishes the recording once it has samples.
+func (s *session) moveRecords(flush func() error) error {
+	s.counters.rings.drain(s.take)
+	if err := flush(); err != nil {
+		return err
+	}
+	if s.writer.HasSamples() {
+		return s.output.publish()
 	}
 	return nil
 }
@@ -229,72 +238,4 @@ func (s *session) take(record perfdata.Raw) {
 	if d := s.census.see(record); d != nil {
 		s.reattach(d)
 	}
-}
-
-// finish closes the file and gives it the name that it deserves. failure is what ended the recording early, or nil.
-func (s *session) finish(ctx context.Context, w *watch, failure error) (Result, error) {
-	c := s.converter
-	if c.Samples == 0 {
-		c.WhyEmpty = s.whyNoSamples()
-	}
-	s.counters.close()
-	failure = cmp.Or(failure, s.writer.Finish(thisMachine(s.kernelIDs)), s.file.Close())
-	if failure != nil {
-		failure = s.salvage(failure)
-	}
-	<-w.done // a command runs to its end even if the recording has failed
-	c.ExitStatus = w.exitStatus
-	c.Size = s.writer.Size()
-	if failure != nil {
-		return c.Result, failure
-	}
-	if w.targetEnded {
-		s.warnOfSurvivors()
-	}
-	if s.failedAtOnce() {
-		if err := s.output.withdraw(); err != nil {
-			return c.Result, err
-		}
-		c.Discarded = s.output.hasEarlier()
-		if c.Discarded {
-			return c.Result, nil
-		}
-	}
-	if c.Samples > 0 {
-		s.warnOfSilentEvents()
-	}
-	if c.ExitStatus != 0 {
-		if path := s.output.spareOldest(); path != "" {
-			s.Warn("the command failed early, so the recording that this one would have pushed out is kept as " + path)
-		}
-	}
-	if err := s.output.keepWhole(); err != nil {
-		return c.Result, err
-	}
-	c.makeSelfContained(ctx, s.Output, s.Warn)
-	return c.Result, nil
-}
-
-// failedAtOnce reports whether the command ended before it got to its work. A shell that cannot start
-// a program, and a loader that lacks a library, may be sampled a few times before they give up.
-func (s *session) failedAtOnce() bool {
-	const cannotRun, notFound = 126, 127
-	c := s.converter
-	if c.ExitStatus == cannotRun || c.ExitStatus == notFound {
-		return c.Samples <= s.Frequency/10
-	}
-	return c.ExitStatus != 0 && c.Samples == 0
-}
-
-// salvage keeps what was written before a failure, and adds to the error where it is.
-func (s *session) salvage(failure error) error {
-	if !s.writer.HasSamples() {
-		failure = errors.Join(failure, s.output.withdraw())
-		return fmt.Errorf("nothing could be recorded, and no file has changed: %w", failure)
-	}
-	path, err := s.output.keepPart()
-	if err != nil {
-		return fmt.Errorf("recording stopped early: %w", errors.Join(failure, err))
-	}
-	return fmt.Errorf("recording stopped early, and what came before is kept in %s: %w", path, failure)
 }

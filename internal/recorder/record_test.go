@@ -139,6 +139,30 @@ func TestRecordsACommandAndPassesSignalsOn(t *testing.T) {
 	}
 }
 
+func TestTheEndOfTheCommandEndsTheWaitForRecords(t *testing.T) {
+	r := newRig(t)
+	r.Command = r.shell("exit 3")
+	w, err := newWatch()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.close()
+	isReady := func() bool {
+		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(w.overFile.Fd()), Events: unix.POLLIN}}, 0)
+		return ready == 1
+	}
+	if isReady() {
+		t.Error("the wait would end before the command has started")
+	}
+	if err := w.startCommand(&r.Options); err != nil {
+		t.Fatal(err)
+	}
+	<-w.done
+	if !isReady() || w.exitStatus != 3 {
+		t.Errorf("after the status %d, the wait would go on: %v", w.exitStatus, !isReady())
+	}
+}
+
 // A child starts before the first counter and after each, so the children inherit none, some and all of them.
 func TestChildrenThatStartDuringAnAttachAreRecordedOnce(t *testing.T) {
 	r := newRig(t)

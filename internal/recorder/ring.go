@@ -60,10 +60,10 @@ func (r *ring) release(position uint64) {
 // rings are read together, as one stream.
 type rings []*ring
 
-// wait returns when a ring wants to be read, or after a short while.
-func (rs rings) wait() {
+// wait returns when a ring wants to be read or another file is ready, or else after a short while.
+func (rs rings) wait(other *os.File) {
 	timeout := 100 // milliseconds
-	fds := make([]unix.PollFd, len(rs))
+	fds := make([]unix.PollFd, len(rs), len(rs)+1)
 	for i, r := range rs {
 		fds[i] = unix.PollFd{Fd: int32(r.fd), Events: unix.POLLIN}
 		if r.hungUp { // it wakes no one any more, but other threads may still write to it
@@ -71,10 +71,11 @@ func (rs rings) wait() {
 			timeout = 5
 		}
 	}
+	fds = append(fds, unix.PollFd{Fd: int32(other.Fd()), Events: unix.POLLIN})
 	_, _ = unix.Poll(fds, timeout) // an interruption only ends the wait
-	for i, fd := range fds {
-		if fd.Revents&unix.POLLHUP != 0 {
-			rs[i].hungUp = true
+	for i, r := range rs {
+		if fds[i].Revents&unix.POLLHUP != 0 {
+			r.hungUp = true
 		}
 	}
 }

@@ -4,6 +4,7 @@ package recorder
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"slices"
 	"syscall"
@@ -17,12 +18,30 @@ type watch struct {
 	over chan struct{} // closed when the recording should end
 	done chan struct{} // closed when nothing is left to wait for
 
+	// overFile is over for those who poll: the end of a pipe, which is ready once overWriter is closed.
+	overFile, overWriter *os.File
+
 	// These are set before done is closed.
 	exitStatus  int
 	targetEnded bool // the command or the processes ended, rather than the time
 }
 
-func newWatch() *watch { return &watch{over: make(chan struct{}), done: make(chan struct{})} }
+func newWatch() (w *watch, err error) {
+	w = &watch{over: make(chan struct{}), done: make(chan struct{})}
+	w.overFile, w.overWriter, err = os.Pipe()
+	return w, err
+}
+
+func (w *watch) close() {
+	_ = w.overFile.Close()
+	_ = w.overWriter.Close() // unless end has done so
+}
+
+// end ends the recording.
+func (w *watch) end() {
+	close(w.over)
+	_ = w.overWriter.Close()
+}
 
 func (w *watch) isOver() bool {
 	select {
@@ -42,12 +61,11 @@ func after(duration time.Duration) <-chan time.Time {
 }
 
 // watchProcesses ends the recording when all the processes have ended, or at a signal or the end of the duration.
-func watchProcesses(ctx context.Context, o *Options, tasks []task) *watch {
-	w := newWatch()
+func (w *watch) watchProcesses(ctx context.Context, o *Options, tasks []task) {
 	timeout := after(o.Duration)
 	go func() {
 		defer close(w.done)
-		defer close(w.over)
+		defer w.end()
 		for slices.ContainsFunc(tasks, task.stillRuns) {
 			select {
 			case <-time.After(100 * time.Millisecond):
@@ -61,22 +79,20 @@ func watchProcesses(ctx context.Context, o *Options, tasks []task) *watch {
 		}
 		w.targetEnded = true
 	}()
-	return w
 }
 
 // startCommand ends the recording when the command has ended, or at the end of the duration.
-func startCommand(o *Options) (*watch, error) {
-	bystander := startWitness()
+func (w *watch) startCommand(o *Options) error {
+	groupWitness := startWitness()
 	if err := o.Command.Start(); err != nil {
-		bystander.stop()
-		return nil, err
+		groupWitness.stop()
+		return err
 	}
-	w := newWatch()
-	go w.followCommand(o, bystander)
-	return w, nil
+	go w.followCommand(o, groupWitness)
+	return nil
 }
 
-func (w *watch) followCommand(o *Options, bystander *witness) {
+func (w *watch) followCommand(o *Options, groupWitness *witness) {
 	defer close(w.done)
 	exited := make(chan struct{})
 	go func() {
@@ -88,33 +104,33 @@ func (w *watch) followCommand(o *Options, bystander *witness) {
 	for {
 		select {
 		case signal := <-o.Signals:
-			bystander = passOn(signal.(syscall.Signal), o.Command, bystander)
+			groupWitness = passOn(signal.(syscall.Signal), o.Command, groupWitness)
 		case <-timeout:
-			close(w.over)
+			w.end()
 			terminated = o.Command.Process.Signal(syscall.SIGTERM) == nil
 		case <-exited:
 			if !w.isOver() {
 				w.targetEnded = true
-				close(w.over)
+				w.end()
 			}
 			w.exitStatus = exitStatusOf(o.Command, terminated)
-			bystander.stop()
+			groupWitness.stop()
 			return
 		}
 	}
 }
 
 // passOn sends a signal to the command unless it has got it already. It returns the witness for the next one.
-func passOn(signal syscall.Signal, command *exec.Cmd, bystander *witness) *witness {
-	wentToGroup := bystander.saw(signal)
+func passOn(signal syscall.Signal, command *exec.Cmd, groupWitness *witness) *witness {
+	wentToGroup := groupWitness.saw(signal)
 	group, _ := unix.Getpgid(command.Process.Pid)
 	if !wentToGroup || group != unix.Getpgrp() {
 		_ = command.Process.Signal(signal) // it may have ended
 	}
 	if !wentToGroup {
-		return bystander
+		return groupWitness
 	}
-	defer bystander.stop() // the signal stays pending there for good
+	defer groupWitness.stop() // the signal stays pending there for good
 	return startWitness()
 }
 

@@ -193,7 +193,7 @@ func (w *Walker) placeChain() profile.Stop {
 	return w.place(&unwind.Chain{
 		Addresses:    s.User,
 		Space:        w.sample.View.User,
-		KeepUnmapped: s.Source == recording.Unwound || s.Source == recording.Vouched,
+		KeepUnmapped: s.Source == recording.Unwound || s.Source == recording.Trusted,
 	})
 }
 
@@ -202,7 +202,7 @@ func (w *Walker) walkChain() profile.Stop {
 	s := w.sample.Stack
 	if s.Inferred > 0 && w.NoJoin {
 		s.User.Truncate(s.User.Len() - s.Inferred)
-		s.Stop = uint8(profile.StackTruncated)
+		s.Stop = profile.StackTruncated
 		s.Inferred = 0
 	}
 	stop := w.placeChain()
@@ -216,12 +216,12 @@ func (w *Walker) walkChain() profile.Stop {
 		return profile.NoCallGraph
 	case s.Guest.Len() > 0:
 		return profile.MapMissing
-	case s.Cut || awaitsChain:
+	case s.PartMissing || awaitsChain:
 		return profile.CutByRecorder
 	}
 	stop = w.applySource(stop)
 	w.flagJIT(stop)
-	if s.Limited && stop == profile.Complete {
+	if s.AtDepthLimit && stop == profile.Complete {
 		return profile.MaxFrames
 	}
 	return stop
@@ -231,12 +231,12 @@ func (w *Walker) walkChain() profile.Stop {
 func (w *Walker) applySource(stop profile.Stop) profile.Stop {
 	s := w.sample.Stack
 	switch {
-	case s.Source == recording.Vouched:
+	case s.Source == recording.Trusted:
 		w.walk.Inferred = min(s.Inferred, len(w.walk.Frames))
 		if s.ShortCopy {
 			w.walk.Flags |= profile.ShortCopy
 		}
-		return profile.Stop(min(s.Stop, profile.StopCount-1))
+		return min(s.Stop, profile.StopCount-1)
 	case s.User.Len() == 0:
 	case s.Source == recording.Continued:
 		w.walk.Flags |= profile.Chained | profile.Traced

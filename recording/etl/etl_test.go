@@ -112,7 +112,7 @@ func listing(t *testing.T, data []byte) (lines []string) {
 				r.Decoder.DecodeStack(r.Payload, &s)
 				line := fmt.Sprintf("%d %d %d %x %x cut=%v callers=%v",
 					r.Time, r.PID, r.Weight, s.Kernel.AppendNumbers(nil), s.User.AppendNumbers(nil),
-					s.Cut, s.HasCallers)
+					s.PartMissing, s.HasCallers)
 				lines = append(lines, strings.ReplaceAll(line, "fffff8000000000", "k"))
 			case *recording.Mapping:
 				lines = append(lines, change.Path)

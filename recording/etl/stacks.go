@@ -197,8 +197,8 @@ func (d decoder) DecodeStack(payload []byte, stack *recording.Stack) bool {
 		clearChains(stack)
 		s.chainFor(stack, s.address()).Add(s.address())
 	}
-	stack.Limited = stack.User.Len() >= maxFrames || len(s.kernel.addresses()) >= maxFrames*size
-	stack.Cut = s.inProcess && stack.User.Len() == 0
+	stack.AtDepthLimit = stack.User.Len() >= maxFrames || len(s.kernel.addresses()) >= maxFrames*size
+	stack.PartMissing = s.inProcess && stack.User.Len() == 0
 	return true
 }
 

@@ -123,7 +123,7 @@ func (a *arrangement) sortRun() {
 type decoder struct{}
 
 func (decoder) DecodeStack(payload []byte, s *recording.Stack) bool {
-	*s = recording.Stack{User: s.User, HasCallers: true, Source: recording.Vouched}
+	*s = recording.Stack{User: s.User, HasCallers: true, Source: recording.Trusted}
 	s.User.Truncate(0)
 	for address := range held.Addresses(payload, 8) {
 		s.User.Add(address)

@@ -54,12 +54,12 @@ func parseNote(address uint64) (Note, bool) {
 func (n Note) describe(s *recording.Stack) {
 	if n.Continued {
 		s.Source = recording.Continued
-		s.Limited = n.Stop != 0
+		s.AtDepthLimit = n.Stop != 0
 		return
 	}
-	s.Source = recording.Vouched
-	s.Limited = false
-	s.Stop = uint8(n.Stop)
+	s.Source = recording.Trusted
+	s.AtDepthLimit = false
+	s.Stop = n.Stop
 	s.ShortCopy = n.ShortCopy
 	s.Inferred = min(int(n.inferred), max(s.User.Len()-1, 0))
 }
@@ -84,5 +84,5 @@ func readSavedChain(raw []byte, s *recording.Stack) {
 	for c := cursor.New(chain); c.Len() >= 8; {
 		s.User.Add(c.U64())
 	}
-	s.Limited = false
+	s.AtDepthLimit = false
 }

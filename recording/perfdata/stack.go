@@ -43,8 +43,8 @@ func (a *attr) reset(s *recording.Stack) {
 	s.Arch = a.arch
 	hasUserChain := a.has(sampleCallchain) && a.flags&attrExcludeCallchainUser == 0
 	s.HasCallers = hasUserChain || a.has(sampleStackUser)
-	s.Limited = false
-	s.Cut = false
+	s.AtDepthLimit = false
+	s.PartMissing = false
 
 	s.Source = recording.FramePointers
 	if a.simpleperf && a.has(sampleStackUser) {
@@ -120,7 +120,7 @@ func (a *attr) splitChain(chain []byte, s *recording.Stack, part *cpu.Chain) {
 		}
 	}
 	depth := s.Kernel.Len() + s.User.Len()
-	s.Limited = s.Source == recording.FramePointers && depth == cmp.Or(a.maxStack, defaultMaxStack)
+	s.AtDepthLimit = s.Source == recording.FramePointers && depth == cmp.Or(a.maxStack, defaultMaxStack)
 }
 
 // decodeBranches takes the processor's record of the calls that have not returned for the user part.
@@ -147,7 +147,7 @@ func (a *attr) decodeBranches(c *cursor.Cursor, s *recording.Stack) {
 	}
 	s.Source = recording.Branches
 	s.HasCallers = true
-	s.Limited = false
+	s.AtDepthLimit = false
 }
 
 func (a *attr) decodeUserState(c *cursor.Cursor, s *recording.Stack, abi, mask uint64) {

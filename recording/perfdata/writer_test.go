@@ -135,10 +135,10 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 		t.Error(diff)
 	}
 	wantStacks := []recording.Stack{
-		{Kernel: cpu.NewChain(kernelStart + 1), User: cpu.NewChain(0x1010, 0x3020), Source: recording.Vouched},
+		{Kernel: cpu.NewChain(kernelStart + 1), User: cpu.NewChain(0x1010, 0x3020), Source: recording.Trusted},
 		{
-			User: cpu.NewChain(0x1010, 0x1030, 0x1040), Source: recording.Vouched,
-			Stop: uint8(profile.Joined), Inferred: 2, ShortCopy: true,
+			User: cpu.NewChain(0x1010, 0x1030, 0x1040), Source: recording.Trusted,
+			Stop: profile.Joined, Inferred: 2, ShortCopy: true,
 		},
 		{User: cpu.NewChain(0x1010, 0x1050), Source: recording.FramePointers},
 	}
