@@ -27,7 +27,10 @@ type sighting struct {
 
 // specOf returns what tells the resolver how to find and verify the files of a module.
 func (machine *Machine) specOf(m *Module, time int64) func() resolve.Spec {
-	seen := &sighting{mapping: m.first, opened: m.opened, time: time, info: machine.Info, origin: host.Of(&machine.Info)}
+	seen := &sighting{
+		mapping: m.first, opened: m.opened, time: time,
+		info: machine.Info, origin: host.Of(&machine.Info),
+	}
 	options := &machine.table.options
 	if m.first.Kernel && m.first.Image == nil {
 		recorded := machine.recordedKernel()

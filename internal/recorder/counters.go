@@ -113,15 +113,26 @@ const (
 	startAtExec           = startMode(unix.PerfBitDisabled | unix.PerfBitEnableOnExec)
 )
 
+// A bufferPlan is the size of a ring, and after how many bytes it wakes the recorder.
+type bufferPlan struct {
+	size      int
+	wakeAfter uint32
+}
+
+func sampleBuffer(size int) bufferPlan { return bufferPlan{size: size, wakeAfter: uint32(size / 4)} }
+
+func mappingBuffer(sizeForSamples int) bufferPlan {
+	return bufferPlan{size: max(sizeForSamples/16, 128<<10), wakeAfter: 1}
+}
+
 func (cs *counters) attachSlot(s slot, thread int, start startMode) error {
 	attr := s.event.attr
 	attr.Bits |= uint64(start)
-	size := cs.ringSize
-	attr.Wakeup = uint32(size / 4)
+	buffer := sampleBuffer(cs.ringSize)
 	if s.event.reportsMappings() {
-		size = max(size/16, 128<<10)
-		attr.Wakeup = 1
+		buffer = mappingBuffer(cs.ringSize)
 	}
+	attr.Wakeup = buffer.wakeAfter
 	fd, err := cs.open(&attr, thread, s.cpu)
 	if err != nil {
 		return explain(s.event.name, err)
@@ -137,7 +148,7 @@ func (cs *counters) attachSlot(s slot, thread int, start startMode) error {
 	if r := cs.ringOf[key]; r != nil {
 		return unix.IoctlSetInt(fd, unix.PERF_EVENT_IOC_SET_OUTPUT, r.fd)
 	}
-	r, err := mapRing(fd, size)
+	r, err := mapRing(fd, buffer.size)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,8 @@ func TestKernelText(t *testing.T) {
 		"ffffffff81000000 T _text\n" + rest: "_text ffffffff81000000 ffffffff82000000",
 		rest:                                "_stext ffffffff81010000 ffffffff82000000",
 	} {
-		if first, start, end := kernelText([]byte(list)); fmt.Sprintf("%s %x %x", first, start, end) != want {
+		first, start, end := kernelText([]byte(list))
+		if fmt.Sprintf("%s %x %x", first, start, end) != want {
 			t.Errorf("got %s %x %x, want %s", first, start, end, want)
 		}
 	}

@@ -17,8 +17,8 @@ import (
 
 // This file notices what a recording misses, and says so.
 
-// A census follows which processes are being recorded.
-type census struct {
+// A processTracker follows which processes are being recorded.
+type processTracker struct {
 	running map[int]bool
 	loading map[int]string // the name of the program, from an exec until its first mapping
 }
@@ -30,44 +30,45 @@ type dropout struct {
 	time uint64
 }
 
-// see returns the dropout that a record shows, or nil. It looks like an exit before the new program is even mapped.
-func (c *census) see(record perfdata.Raw) *dropout {
+// see returns the dropout that a record shows, or nil.
+// It looks like an exit before the new program is even mapped.
+func (pt *processTracker) see(record perfdata.Raw) *dropout {
 	switch record.Kind() {
 	case unix.PERF_RECORD_FORK:
 		pid, _ := record.Subject()
-		c.running[int(pid)] = true
+		pt.running[int(pid)] = true
 	case unix.PERF_RECORD_COMM:
 		if name, isExec := record.Exec(); isExec {
-			c.loading[int(record.Origin().TID)] = name
+			pt.loading[int(record.Origin().TID)] = name
 		}
 	case unix.PERF_RECORD_MMAP2:
-		delete(c.loading, int(record.Origin().TID))
+		delete(pt.loading, int(record.Origin().TID))
 	case unix.PERF_RECORD_LOST: // the mappings may be among them
-		clear(c.loading)
+		clear(pt.loading)
 	case unix.PERF_RECORD_EXIT:
-		return c.seeExit(record)
+		return pt.seeExit(record)
 	}
 	return nil
 }
 
-func (c *census) seeExit(record perfdata.Raw) *dropout {
+func (pt *processTracker) seeExit(record perfdata.Raw) *dropout {
 	process, thread := record.Subject()
 	if process != thread {
 		return nil
 	}
 	pid := int(process)
-	name, wasLoading := c.loading[pid]
-	delete(c.running, pid)
-	delete(c.loading, pid)
+	name, wasLoading := pt.loading[pid]
+	delete(pt.running, pid)
+	delete(pt.loading, pid)
 	if !wasLoading {
 		return nil
 	}
-	return &dropout{pid, name, record.Origin().Time}
+	return &dropout{pid: pid, name: name, time: record.Origin().Time}
 }
 
 // survivors returns the recorded processes that still run.
-func (c *census) survivors() (tasks []task) {
-	for _, pid := range slices.Sorted(maps.Keys(c.running)) {
+func (pt *processTracker) survivors() (tasks []task) {
+	for _, pid := range slices.Sorted(maps.Keys(pt.running)) {
 		if t := readTask(pid); !t.ended {
 			tasks = append(tasks, t)
 		}
@@ -89,7 +90,7 @@ func listOf(tasks []task) string {
 }
 
 func (s *session) warnOfSurvivors() {
-	if tasks := s.census.survivors(); len(tasks) > 0 {
+	if tasks := s.processes.survivors(); len(tasks) > 0 {
 		s.Warn("the recording has ended before these children, so the rest of their work is missed: " + listOf(tasks) +
 			"; have their parent wait for them, or record them with --pid")
 	}

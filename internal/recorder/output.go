@@ -133,7 +133,8 @@ func (o *output) publish() error {
 	default:
 		moves = []move{{o.old(), o.oldest()}, {o.path, o.old()}}
 	}
-	for _, m := range append(moves, move{o.fresh(), o.path}) {
+	moves = append(moves, move{o.fresh(), o.path})
+	for _, m := range moves {
 		if err := os.Rename(m.from, m.to); err != nil {
 			return errors.Join(err, o.withdraw())
 		}
@@ -182,7 +183,8 @@ func (o *output) spareOldest() string {
 	if err != nil {
 		return ""
 	}
-	if fresh, err := o.locked.Stat(); err != nil || oldest.Size() < 2*fresh.Size() {
+	fresh, err := o.locked.Stat()
+	if err != nil || oldest.Size() < 2*fresh.Size() {
 		return ""
 	}
 	number := 1

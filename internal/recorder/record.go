@@ -33,7 +33,7 @@ type session struct {
 	result    Result
 
 	duplicates duplicateFilter
-	census     census
+	processes  processTracker
 	dropouts   map[string]bool // the warnings about them so far
 }
 
@@ -74,10 +74,10 @@ func recordWith(ctx context.Context, open opener, o *Options) (Result, error) {
 // newSession finds out what can be recorded, and claims the output.
 func newSession(open opener, o *Options) (s *session, err error) {
 	s = &session{
-		Options:  o,
-		counters: &counters{open: open},
-		census:   census{running: map[int]bool{}, loading: map[int]string{}},
-		dropouts: map[string]bool{},
+		Options:   o,
+		counters:  &counters{open: open},
+		processes: processTracker{running: map[int]bool{}, loading: map[int]string{}},
+		dropouts:  map[string]bool{},
 	}
 	s.duplicates = duplicateFilter{counters: s.counters, chosen: map[int32]map[slot]uint64{}}
 	if s.targets, err = findProcesses(o.PIDs); err != nil {
@@ -178,7 +178,7 @@ func (s *session) start(ctx context.Context, w *watch) error {
 // listProcesses writes what the attached processes are like now, as of a time, and names those that are missed.
 func (s *session) listProcesses(a *attachment, time uint64) {
 	for _, pid := range a.recorded() {
-		s.census.running[pid] = true
+		s.processes.running[pid] = true
 		listProcess(pid, time, s.converter.take)
 	}
 	var refused []task
@@ -235,7 +235,7 @@ func (s *session) take(record perfdata.Raw) {
 		e.sampled = true
 	}
 	s.converter.take(record)
-	if d := s.census.see(record); d != nil {
+	if d := s.processes.see(record); d != nil {
 		s.reattach(d)
 	}
 }
