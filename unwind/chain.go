@@ -29,14 +29,16 @@ func (u *Unwinder) Place(dst []Frame, chain *Chain) ([]Frame, profile.Stop) {
 		if code == nil || !code.holds(address) {
 			code = u.recent.find(address)
 		}
-		var site SiteID
-		switch {
-		case code != nil:
-			site = u.table.intern(code.module, code.offsetOf(address))
-		case origin == Sampled || chain.KeepUnmapped:
-			site = u.table.internUnmapped(address)
-		default:
+		if code == nil && origin == Caller && !chain.KeepUnmapped {
 			return dst, profile.MapMissing
+		}
+		var site SiteID
+		if code == nil {
+			site = u.table.internUnmapped(address)
+		} else if entry, key := u.table.entries.find(code.moduleID, code.offsetOf(address)); key != 0 {
+			site = entry.id // which spares nearly every frame the call below
+		} else {
+			site = u.table.intern(code.module, code.offsetOf(address))
 		}
 		dst = append(dst, Frame{PC: uint64(address), Site: site, Origin: origin})
 		origin = Caller

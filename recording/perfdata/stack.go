@@ -98,22 +98,24 @@ func (a *attr) DecodeStack(record []byte, s *recording.Stack) bool {
 
 // splitChain sorts a chain's addresses into the parts that its markers announce.
 func (a *attr) splitChain(chain []byte, s *recording.Stack, part *cpu.Chain) {
-	for ; len(chain) >= 8; chain = chain[8:] {
+	for len(chain) >= 8 {
 		address := binary.LittleEndian.Uint64(chain)
+		chain = chain[8:]
 		switch {
 		case address < firstContext && a.simpleperf: // it has moved the callers into their calls
 			part.Instructions = append(part.Instructions, cpu.InstructionAddress(address))
 		case address < firstContext:
 			part.Add(address)
+			part.Returns, chain = appendUpToMarker(part.Returns, chain)
 		case part == &s.User && s.User.Len() > 0 && address != contextUser:
 			return // no marker: code without frame pointers left a small negative number in the kernel's way
 		case address == contextKernel:
 			part = &s.Kernel
 		case address == contextUser:
 			part = &s.User
-		case address == contextDeferred && len(chain) >= 16:
-			chain = chain[8:]
+		case address == contextDeferred && len(chain) >= 8:
 			s.Cookie = binary.LittleEndian.Uint64(chain)
+			chain = chain[8:]
 			s.HasCallers = true
 		default:
 			part = &s.Guest
@@ -121,6 +123,19 @@ func (a *attr) splitChain(chain []byte, s *recording.Stack, part *cpu.Chain) {
 	}
 	depth := s.Kernel.Len() + s.User.Len()
 	s.AtDepthLimit = s.Source == recording.FramePointers && depth == cmp.Or(a.maxStack, defaultMaxStack)
+}
+
+// appendUpToMarker appends the return addresses that a chain starts with, and returns the rest of it too.
+func appendUpToMarker(returns []cpu.ReturnAddress, chain []byte) ([]cpu.ReturnAddress, []byte) {
+	at := 0
+	for ; at+8 <= len(chain); at += 8 {
+		address := binary.LittleEndian.Uint64(chain[at : at+8])
+		if address >= firstContext {
+			break
+		}
+		returns = append(returns, cpu.ReturnAddress(address))
+	}
+	return returns, chain[at:]
 }
 
 // decodeBranches takes the processor's record of the calls that have not returned for the user part.
