@@ -2,6 +2,7 @@ package perfdata
 
 import (
 	"encoding/binary"
+	"runtime"
 
 	"github.com/stackloom/stackloom/internal/workers"
 )
@@ -42,7 +43,8 @@ func (s *scouts) advance(file []byte, offset, sampleSize int) {
 	for sampleSize >= smallestScouted && s.reached < limit {
 		stretch := file[s.reached:min(len(file), s.reached+stretchSize)]
 		task := workers.Go(func() error {
-			touchHeaders(stretch, sampleSize)
+			_, sum := touchHeaders(stretch, sampleSize)
+			runtime.KeepAlive(sum)
 			return nil
 		})
 		s.running = append(s.running, scout{s.reached, task})
