@@ -4,7 +4,10 @@ package e2e
 
 import (
 	"os"
+	"regexp"
+	"strconv"
 	"testing"
+	"time"
 )
 
 const ownRecord = "stackloom record -F 1999 "
@@ -112,4 +115,19 @@ func TestRecordWithoutPrivileges(t *testing.T) {
 	l := newPerfLab(t, "setpriv")
 	l.sh("gcc -O2 -g inlines.c -o app; %s./%s./app", l.asNobody(), ownRecord)
 	l.expectInlines("")
+}
+
+func TestRecordNotesItsStart(t *testing.T) {
+	l := newPerfLab(t)
+	before := time.Now()
+	l.sh("stackloom record true")
+	after := time.Now()
+	header := l.sh("perf report -f --header-only")
+	match := regexp.MustCompile(`= (\d+)\.\d+ \(TOD\)`).FindStringSubmatch(header)
+	if match == nil {
+		t.Fatalf("perf shows no time of day in\n%s", header)
+	}
+	if start, _ := strconv.ParseInt(match[1], 10, 64); start < before.Unix() || start > after.Unix() {
+		t.Errorf("the recording starts at %d, but was made between %d and %d", start, before.Unix(), after.Unix())
+	}
 }

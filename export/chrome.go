@@ -3,6 +3,7 @@ package export
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -45,9 +46,20 @@ func timeOrigin(p *profile.Profile, interval int64) int64 {
 	return max(first-interval/2, 0) // where the first slice begins
 }
 
+// lacksTimes reports whether the samples are sums, as in an ordinary pprof file.
+func lacksTimes(p *profile.Profile) bool {
+	hasTime := func(s profile.Sample) bool { return s.Time != 0 }
+	isSum := len(p.Samples) > 1 || len(p.Samples) == 1 && p.Samples[0].Count() > 1
+	return isSum && !slices.ContainsFunc(p.Samples, hasTime)
+}
+
 // Chrome writes each thread's timeline in the trace event format, which Perfetto and speedscope read.
 // Times that are too large for Perfetto are shifted, so that the trace begins at 0.
 func Chrome(w io.Writer, p *profile.Profile, measure profile.Measure) error {
+	if lacksTimes(p) {
+		return errors.New("the samples have no times, so there is no timeline: " +
+			"pass the recording, or a pprof file that was written with --timestamps")
+	}
 	e := chromeEncoder{
 		out:       bufio.NewWriterSize(w, 1<<20),
 		profile:   p,

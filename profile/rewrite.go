@@ -9,10 +9,12 @@ type StackFrame struct {
 	Inferred bool
 }
 
-// RewriteStacks returns a profile with other stacks, and leaves this one as it is. It is the one way to change stacks.
+// RewriteStacks returns a profile with other stacks, and leaves this one as it is. All operations on stacks use it.
+// A frame is an address, with all functions that are inlined there: to drop one function, use SelectFunctions.
 //
 // rewrite is called for each sample and sleep whose stack has a frame for which affects is true. It gets the new
-// profile's sample and the frames, innermost first, and returns the frames to use, in the same slice if it likes.
+// profile's sample, of which it may change Stop and Flags, and the frames, innermost first.
+// It returns the frames to use, in the same slice if it likes.
 // The sample's count of inferred frames follows: without a, the stack "c b a", of which b and a are inferred,
 // becomes "c b", of which b is.
 func (p *Profile) RewriteStacks(affects func(FrameID) bool, rewrite func(*Sample, []StackFrame) []StackFrame) *Profile {
@@ -25,11 +27,15 @@ func (p *Profile) RewriteStacks(affects func(FrameID) bool, rewrite func(*Sample
 	rewritten.Samples = slices.Clone(p.Samples)
 	rewritten.Sleeps = slices.Clone(p.Sleeps)
 	var frames []StackFrame
+	var shown Sample
 	for _, samples := range [][]Sample{rewritten.Samples, rewritten.Sleeps} {
 		for i := range samples {
 			if s := &samples[i]; affected[s.Stack] {
 				frames = rewritten.appendStackFrames(frames[:0], s)
-				rewritten.setStack(s, rewrite(s, frames))
+				shown = *s // a copy, so that no change can upset the totals
+				rewritten.setStack(s, rewrite(&shown, frames))
+				s.Stop = shown.Stop
+				s.Flags = shown.Flags
 			}
 		}
 	}

@@ -25,7 +25,8 @@ func (a *analysis) assemble(from parts) (*profile.Profile, error) {
 	p.Frames = from.names.Frames
 	stacks.JudgeChains(p, from.linkages)
 	for _, runtime := range known.Runtimes {
-		if runtime.HideMachinery != nil && !a.ShowART {
+		showsMachinery := a.ShowART && runtime.Kind == profile.ART
+		if runtime.HideMachinery != nil && !showsMachinery {
 			p = runtime.HideMachinery(p)
 		}
 	}

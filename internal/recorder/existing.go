@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -77,11 +78,15 @@ func listKernel() (records []perfdata.Raw, buildIDs map[string][]byte) {
 	return records, buildIDs
 }
 
-// thisMachine returns what the file says of where it was made.
+// thisMachine returns what the file says of where it was made, for a recording that starts now.
 func thisMachine(kernelBuildIDs map[string][]byte) perfdata.Machine {
 	var names unix.Utsname
 	_ = unix.Uname(&names) // fails only for a bad pointer
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // likewise
 	return perfdata.Machine{
+		Start:          time.Now(),
+		MonotonicStart: now.Nano() - int64(host.ClockOffset()), // samples go by the clock outside any time namespace
 		Host:           unix.ByteSliceToString(names.Nodename[:]),
 		Release:        unix.ByteSliceToString(names.Release[:]),
 		Arch:           unix.ByteSliceToString(names.Machine[:]),

@@ -18,7 +18,7 @@ func (s *session) finish(ctx context.Context, w *watch, failure error) error {
 		result.WhyEmpty = s.whyNoSamples()
 	}
 	s.counters.close()
-	failure = cmp.Or(failure, s.writer.Finish(thisMachine(s.kernelIDs)), s.file.Close())
+	failure = cmp.Or(failure, s.writer.Finish(s.machine), s.file.Close())
 	if failure != nil {
 		failure = s.salvage(failure)
 	}

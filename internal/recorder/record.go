@@ -29,6 +29,7 @@ type session struct {
 	file      *os.File
 	writer    *perfdata.Writer
 	kernelIDs map[string][]byte
+	machine   perfdata.Machine
 	converter *converter
 	result    Result
 
@@ -165,6 +166,7 @@ func (s *session) attach() (err error) {
 }
 
 func (s *session) start(ctx context.Context, w *watch) error {
+	s.machine = thisMachine(s.kernelIDs)
 	if s.Command != nil {
 		return w.startCommand(s.Options)
 	}

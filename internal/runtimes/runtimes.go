@@ -11,9 +11,11 @@ import (
 
 // A Runtime is the steps that one runtime adds to an analysis. Either may be nil.
 type Runtime struct {
+	Kind profile.RuntimeKind // empty if it serves several
 	// Follow returns what looks at the mappings of one recording.
 	Follow func(*Recording) Follower
-	// HideMachinery returns the profile without the frames that are only how the runtime calls its functions.
+	// HideMachinery returns the profile of the recordings without
+	// the frames that are only how the runtime calls its functions.
 	HideMachinery func(*profile.Profile) *profile.Profile
 }
 

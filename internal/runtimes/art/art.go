@@ -12,6 +12,7 @@ import (
 
 // Runtime tells Java methods from native code, and hides the interpreter between them.
 var Runtime = runtimes.Runtime{
+	Kind:          profile.ART,
 	Follow:        func(r *runtimes.Recording) runtimes.Follower { return follower{r.Info} },
 	HideMachinery: hideInterpreter,
 }
