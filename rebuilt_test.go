@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stackloom/stackloom/internal/report"
+	"github.com/stackloom/stackloom/internal/compare"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol"
 )
@@ -16,7 +16,7 @@ func TestDebugInformationOnOneSideChangesNoCost(t *testing.T) {
 			program := buildProgram(t, lookAlikes, compiler+flag+" -O1 -no-pie left.cc sub/right.cc -o prog")
 			profiles = append(profiles, sampleAt(t, program, codeOf(t, program, "^_Z|^main")))
 		}
-		d, err := report.Compare(profiles[0], profiles[1], report.Options{})
+		d, err := compare.Compare(profiles[0], profiles[1], compare.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

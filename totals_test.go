@@ -18,6 +18,7 @@ import (
 
 	"github.com/stackloom/stackloom"
 	"github.com/stackloom/stackloom/export"
+	"github.com/stackloom/stackloom/internal/compare"
 	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/profile"
@@ -100,7 +101,7 @@ func TestValuesAddUpInTheirUnits(t *testing.T) {
 func TestOneNameWithTwoKindsOfUnitIsNotCompared(t *testing.T) {
 	before := analyzeFiles(t, stackloom.Options{}, foreignPprof("bytes", counted(1, 5)))
 	after := analyzeFiles(t, stackloom.Options{}, foreignPprof("ms", counted(1, 5)))
-	if err := report.Comparable(before, after, report.Options{}); !strings.Contains(fmt.Sprint(err), "cost in bytes") {
+	if err := compare.Comparable(before, after, compare.Options{}); !strings.Contains(fmt.Sprint(err), "cost in bytes") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stackloom/stackloom/internal/compare"
 	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
@@ -88,7 +89,7 @@ func (c *comparison) run(ctx context.Context, beforePath, afterPath string) erro
 	if err != nil {
 		return err
 	}
-	diff, err := report.Compare(before, after, report.Options{Count: c.analysis.measure.Count})
+	diff, err := compare.Compare(before, after, compare.Options{Count: c.analysis.measure.Count})
 	if err != nil {
 		return err
 	}
@@ -124,7 +125,7 @@ func checkWholeRun(p *profile.Profile, path string) error {
 	return nil
 }
 
-func (c *comparison) checkGrowth(diff *report.Diff) error {
+func (c *comparison) checkGrowth(diff *compare.Diff) error {
 	if name, change := diff.Worst(); change > c.limit {
 		return fmt.Errorf("%s grew by %.2f%%, which is above %g%%", name, change, c.limit)
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/stackloom/stackloom"
+	"github.com/stackloom/stackloom/internal/compare"
 	"github.com/stackloom/stackloom/internal/pathname"
-	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/internal/viewer"
 	"github.com/stackloom/stackloom/profile"
 )
@@ -122,11 +122,11 @@ func (s *analysis) showComparison(ctx context.Context, server *viewer.Server, pa
 	if err != nil {
 		return err
 	}
-	reportOptions := report.Options{Count: s.measure.Count}
-	if err := report.Comparable(before, after, reportOptions); err != nil {
+	compareOptions := compare.Options{Count: s.measure.Count}
+	if err := compare.Comparable(before, after, compareOptions); err != nil {
 		return err
 	}
-	if why := report.WhyNotByFunction(before, after, reportOptions); why != "" {
+	if why := compare.WhyNotByFunction(before, after, compareOptions); why != "" {
 		return errors.New(why)
 	}
 	options := s.viewerOptions()

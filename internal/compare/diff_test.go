@@ -1,9 +1,12 @@
-package report
+package compare
 
 import (
 	"bytes"
+	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/stackloom/stackloom/internal/profiletest"
 	"github.com/stackloom/stackloom/profile"
@@ -112,5 +115,28 @@ func TestAProfileWithoutSamplesIsNotCompared(t *testing.T) {
 	_, err := Compare(profiletest.Folded(t, "main 1"), profiletest.Folded(t), Options{})
 	if err == nil || !strings.Contains(err.Error(), "no samples") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func expectJSON(t *testing.T, got []byte, want string) {
+	t.Helper()
+	var gotMembers, wantMembers map[string]any
+	if err := json.Unmarshal(got, &gotMembers); err != nil {
+		t.Fatal(err)
+	}
+	if err := json.Unmarshal([]byte(want), &wantMembers); err != nil {
+		t.Fatal(err)
+	}
+	for key, member := range wantMembers {
+		if diff := cmp.Diff(member, gotMembers[key]); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", key, diff)
+		}
+	}
+}
+
+func expectText(t *testing.T, got, want string) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

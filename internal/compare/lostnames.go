@@ -1,4 +1,4 @@
-package report
+package compare
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stackloom/stackloom/internal/report"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
@@ -129,7 +130,7 @@ func lostNames(p, other *profile.Profile, measure profile.Measure) string {
 	finding := quality.Finding{
 		Cause: fmt.Sprintf("%s of it lacks names, above all in %s (%s)",
 			text.Share(lost, total), m.Path, cmp.Or(m.Reason, "no symbol covers them")),
-		Remedy: ModuleRemedies(p, quality.By(p, measure))[heaviest],
+		Remedy: report.ModuleRemedies(p, quality.By(p, measure))[heaviest],
 	}
 	return finding.String()
 }
