@@ -16,6 +16,7 @@ type elfSymbols struct {
 	table      elf.SymbolTable
 	isComplete bool
 	code, data func() *elf.SymbolIndex
+	regions    func() []Region
 }
 
 func newELFSymbols(file *elf.File) *elfSymbols {
@@ -25,6 +26,7 @@ func newELFSymbols(file *elf.File) *elfSymbols {
 		isComplete: hasSymbols(file.Symtab()),
 		code:       sync.OnceValue(table.Index),
 		data:       sync.OnceValue(table.DataIndex),
+		regions:    sync.OnceValue(func() []Region { return elfRegions(file) }),
 	}
 }
 
@@ -45,8 +47,9 @@ func fromELF(entry elf.Symbol) Symbol {
 	}
 }
 
-func (s *elfSymbols) IsEmpty() bool    { return !hasSymbols(s.table) }
-func (s *elfSymbols) IsComplete() bool { return s.isComplete }
+func (s *elfSymbols) IsEmpty() bool     { return !hasSymbols(s.table) }
+func (s *elfSymbols) IsComplete() bool  { return s.isComplete }
+func (s *elfSymbols) Regions() []Region { return s.regions() }
 
 func (s *elfSymbols) Find(address uint64) (Symbol, bool) {
 	entry, ok := s.code().Find(address)

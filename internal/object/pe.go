@@ -103,6 +103,15 @@ func (f *peFile) BytesAt(address uint64) []byte {
 	return f.file.BytesAt(uint32(fromBase))
 }
 
+func (f *peFile) functionBounds(address uint64) (start, end uint64, ok bool) {
+	fromBase := address - f.file.Base
+	if fromBase > math.MaxUint32 {
+		return 0, 0, false
+	}
+	function, ok := f.file.Function(uint32(fromBase))
+	return f.file.Base + uint64(function.Start), f.file.Base + uint64(function.End), ok
+}
+
 func (f *peFile) HasCode() bool { return true }
 
 func (f *peFile) LowestCodeAddress() uint64 {
@@ -207,6 +216,14 @@ func (s *peSymbols) Functions() iter.Seq[Symbol] {
 			}
 		}
 	}
+}
+
+// Regions relies on Windows running nothing but Thumb code on 32-bit Arm.
+func (s *peSymbols) Regions() []Region {
+	if s.file.Machine == debugpe.IMAGE_FILE_MACHINE_ARMNT {
+		return []Region{{Address: s.file.Base, Content: ThumbInstructions}}
+	}
+	return nil
 }
 
 func (s *peSymbols) Variable(uint64) (Symbol, bool)       { return Symbol{}, false }

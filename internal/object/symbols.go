@@ -33,6 +33,8 @@ type Symbols interface {
 	Label(symbol Symbol, address uint64) Symbol
 	// SourceFile returns the file that a local symbol is listed under, or nil.
 	SourceFile(symbol Symbol) []byte
+	// Regions returns the regions of all the file's code, sorted by address. They must not be changed.
+	Regions() []Region
 }
 
 // A Symbol is an entry of a symbol table. Its name is borrowed from the file.

@@ -27,12 +27,17 @@ type ExceptionTable interface {
 // EntryStart returns where the entry of .eh_frame or .debug_frame that covers address starts, or 0.
 // That delimits a function without a name.
 func (t *UnwindTables) EntryStart(address uint64) uint64 {
+	start, _, _ := t.entryAt(address)
+	return start
+}
+
+func (t *UnwindTables) entryAt(address uint64) (start, end uint64, ok bool) {
 	for _, table := range [...]*cfi.Table{t.EHFrame, t.DebugFrame()} {
 		if start, end, ok := table.LastEntry(address); ok && address < end {
-			return start
+			return start, end, true
 		}
 	}
-	return 0
+	return 0, 0, false
 }
 
 // HasEntryBetween reports whether an entry of .eh_frame or .debug_frame starts after low and no later than high.
