@@ -36,6 +36,7 @@ const (
 // Pprof writes gzipped profile.proto. Its sample types are "samples" and one for
 // each event; the measure picks the default. Samples carry the labels "thread",
 // "pid", "tid" and their own, and a stack that did not reach its root ends in a frame [incomplete].
+// If there are several runs, a further label tells them apart.
 func Pprof(w io.Writer, p *profile.Profile, measure profile.Measure) error {
 	return writeGzip(w, newPprofEncoder(p, measure, withoutTimes).parts())
 }
@@ -88,6 +89,9 @@ func newPprofEncoder(p *profile.Profile, measure profile.Measure, variant pprofV
 	ordering.Go(func() { e.order = inTreeOrder(p) })
 	e.addSampleTypes(measure)
 	e.header = e.header.number(fieldDuration, duration(p))
+	if runs := p.RunCount(); runs > 1 {
+		e.header = e.header.number(fieldComment, e.addString(timedpprof.RunsComment(runs)))
+	}
 	e.addMappings()
 	e.addLabels(variant)
 	e.addFunctions()

@@ -13,10 +13,14 @@ func (e *pprofEncoder) appendLabel(m message, l profile.Label) message {
 
 // addLabels encodes the labels of each thread and of each label set, which many samples share.
 func (e *pprofEncoder) addLabels(variant pprofVariant) {
+	hasRuns := e.RunCount() > 1
 	for id, t := range e.Threads {
 		m := e.appendLabel(nil, profile.Label{Key: "thread", Text: t.Name})
 		m = e.appendLabel(m, profile.Label{Key: "pid", Number: int64(t.PID), Unit: "pid"})
 		m = e.appendLabel(m, profile.Label{Key: "tid", Number: int64(t.TID), Unit: "tid"})
+		if hasRuns {
+			m = e.appendLabel(m, profile.Label{Key: timedpprof.Run, Number: int64(t.Run) + 1})
+		}
 		if variant == withTimes {
 			m = e.appendLabel(m, profile.Label{Key: timedpprof.Thread, Number: int64(id) + 1})
 		}

@@ -25,7 +25,7 @@ func (p *Profile) clone() *Profile {
 //
 // Events of one name and unit become one, so "cpu" with 2 s and "cpu" with 3 s give "cpu" with 5 s. If that would
 // overflow, Merge fails. If one profile has the wall clock, the time of the others is added to it.
-// Each input keeps its own host and start.
+// Each input keeps its own host and start. Runs stay apart, and are numbered in the order of the profiles.
 func Merge(profiles ...*Profile) (*Profile, error) {
 	hasWallClock := func(p *Profile) bool { return slices.ContainsFunc(p.Events, Event.isWallClock) }
 	needsWallClock := slices.ContainsFunc(profiles, hasWallClock)
@@ -68,7 +68,11 @@ func (p *Profile) add(from *Profile) error {
 	for id := range ids.labelSets {
 		ids.labelSets[id] = p.LabelSets.Add(from.LabelSets.Get(LabelSetID(id)))
 	}
-	p.Threads = append(p.Threads, from.Threads...)
+	firstRun := p.RunCount()
+	for _, thread := range from.Threads {
+		thread.Run += firstRun
+		p.Threads = append(p.Threads, thread)
+	}
 	for _, lifetime := range from.Lifetimes {
 		lifetime.Thread += ids.firstThread
 		p.Lifetimes = append(p.Lifetimes, lifetime)

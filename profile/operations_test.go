@@ -124,6 +124,9 @@ func TestMergeKeepsEverySampleAndSleep(t *testing.T) {
 		b.Threads[0].Name = "other"
 		b.Events[1].Name = "other"
 		merged := merge(t, a, b)
+		for i := range b.Threads {
+			b.Threads[i].Run = 1
+		}
 		samples := slices.Concat(describeSamples(a, a.Samples), describeSamples(b, b.Samples))
 		expectEqual(t, "samples", samples, describeSamples(merged, merged.Samples))
 		sleeps := slices.Concat(describeSamples(a, a.Sleeps), describeSamples(b, b.Sleeps))

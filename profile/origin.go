@@ -20,7 +20,10 @@ type Input struct {
 	Recorder Recorder
 	Host     string    // the name of the recorded machine; empty if the recording does not say
 	Start    time.Time // when recording began, by that machine's wall clock; zero if the recording does not say
-	CutShort bool      // its samples end before the run did
+	Repeats  int       // how many runs it holds beyond the first
+	// SharesRun is set if its samples cannot be told from those of the input before, as in an older export of both.
+	SharesRun bool
+	CutShort  bool // its samples end before the run did
 	// Its parts of the profile's Lost and Throttled.
 	Lost, Throttled uint64
 }

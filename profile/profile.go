@@ -62,6 +62,7 @@ type Thread struct {
 	Name     string
 	Recorder Recorder // of the input that it is from
 	Runtime  Runtime  // of its process
+	Run      int      // counted from 0 through all inputs; see Profile.RunCount
 }
 
 // Stacks holds all stacks as a tree, in which a stack is a frame and the stack of its callers.

@@ -66,6 +66,8 @@ func (e *entry) takeNumber(label profile.Label) bool {
 		e.thread.PID = int32(n)
 	case key == "tid" && n == int64(int32(n)):
 		e.thread.TID = int32(n)
+	case key == timedpprof.Run && n > 0 && n <= profile.MaxRuns:
+		e.thread.Run = int(n - 1)
 	case key == timedpprof.Time && (label.Unit == "" || label.Unit == profile.Nanoseconds):
 		e.Time = n
 	case key == timedpprof.Inferred:

@@ -85,7 +85,7 @@ func newConverter(from *file) (*converter, error) {
 }
 
 func inputOf(from *file) profile.Input {
-	input := profile.Input{Recorder: profile.RecorderPprof}
+	input := profile.Input{Recorder: profile.RecorderPprof, Repeats: timedpprof.FindRunCount(from.Comments) - 1}
 	if from.TimeNanos != 0 {
 		input.Start = time.Unix(0, from.TimeNanos)
 	}

@@ -31,10 +31,12 @@ type Sequencer struct {
 	tracker  *sleepTracker
 	runtimes *runtimes.Detector
 	events   []int // labels, by the recording's own index
+	run      int   // of the profile, that the records are of now
 }
 
 // Begin starts on the recording of a machine. The one before must have ended.
 func (l *Ledger) Begin(machine *modules.Machine) *Sequencer {
+	run := l.profile.RunCount()
 	l.profile.Inputs = append(l.profile.Inputs, profile.Input{Recorder: machine.Info.Recorder})
 	return &Sequencer{
 		ledger:   l,
@@ -42,6 +44,7 @@ func (l *Ledger) Begin(machine *modules.Machine) *Sequencer {
 		machine:  machine,
 		tracker:  newSleepTracker(l.profile),
 		runtimes: runtimes.NewDetector(l.profile),
+		run:      run,
 	}
 }
 
@@ -191,6 +194,7 @@ func (s *Sequencer) labelled(r *recording.Record) *process.Thread {
 	}
 	thread.Label = excluded
 	entry := profile.Thread{PID: thread.PID, TID: thread.TID, Name: thread.Name, Recorder: s.input().Recorder}
+	entry.Run = s.run
 	if s.ledger.filter.AdmitsThread(entry) {
 		s.profile.Threads = append(s.profile.Threads, entry)
 		thread.Label = len(s.profile.Threads)

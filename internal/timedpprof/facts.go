@@ -61,7 +61,17 @@ func Find(comments []string) (*Facts, error) {
 	if err != nil {
 		return nil, fmt.Errorf("a pprof file whose comment from stackloom is damaged: %w", err)
 	}
+	if FindRunCount(comments) == 1 {
+		facts.joinRuns()
+	}
 	return facts, nil
+}
+
+// joinRuns makes all inputs one run, for a file that does not say which of them a thread is from.
+func (f *Facts) joinRuns() {
+	for i := 1; i < len(f.Profile.Inputs); i++ {
+		f.Profile.Inputs[i].SharesRun = true
+	}
 }
 
 func decode(text string) (*Facts, error) {
@@ -103,6 +113,22 @@ func (f *Facts) check() error {
 	for _, m := range f.Profile.Modules {
 		if m.Status > profile.ModuleMismatch || m.Kind > profile.Generated || m.Unverified && len(m.Files) == 0 {
 			return errors.New("a module is in an unknown state")
+		}
+	}
+	return f.checkRuns()
+}
+
+func (f *Facts) checkRuns() error {
+	count := 0
+	for _, input := range f.Profile.Inputs {
+		if input.Repeats < 0 || input.Repeats >= profile.MaxRuns {
+			return errors.New("an input has an impossible number of runs")
+		}
+		count += 1 + input.Repeats
+	}
+	for _, thread := range f.Profile.Threads {
+		if thread.Run < 0 || thread.Run >= max(count, profile.MaxRuns) {
+			return errors.New("a thread is of an impossible run")
 		}
 	}
 	return nil

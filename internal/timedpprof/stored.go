@@ -69,16 +69,32 @@ func (p storedProfile) restore() profile.Profile {
 
 type storedInput struct {
 	Recorder        profile.Recorder
+	Repeats         int  `json:",omitzero"`
+	SharesRun       bool `json:",omitzero"`
 	CutShort        bool `json:",omitzero"`
 	Lost, Throttled uint64
 }
 
 func storeInput(i profile.Input) storedInput {
-	return storedInput{Recorder: i.Recorder, CutShort: i.CutShort, Lost: i.Lost, Throttled: i.Throttled}
+	return storedInput{
+		Recorder:  i.Recorder,
+		Repeats:   i.Repeats,
+		SharesRun: i.SharesRun,
+		CutShort:  i.CutShort,
+		Lost:      i.Lost,
+		Throttled: i.Throttled,
+	}
 }
 
 func (i storedInput) restore() profile.Input {
-	return profile.Input{Recorder: i.Recorder, CutShort: i.CutShort, Lost: i.Lost, Throttled: i.Throttled}
+	return profile.Input{
+		Recorder:  i.Recorder,
+		Repeats:   i.Repeats,
+		SharesRun: i.SharesRun,
+		CutShort:  i.CutShort,
+		Lost:      i.Lost,
+		Throttled: i.Throttled,
+	}
 }
 
 type storedEvent struct {
@@ -116,6 +132,7 @@ type storedThread struct {
 	Name     string
 	Recorder profile.Recorder
 	Runtime  storedRuntime
+	Run      int `json:",omitzero"`
 }
 
 type storedRuntime struct {
@@ -125,12 +142,12 @@ type storedRuntime struct {
 
 func storeThread(t profile.Thread) storedThread {
 	runtime := storedRuntime{Kind: t.Runtime.Kind, Version: t.Runtime.Version}
-	return storedThread{PID: t.PID, TID: t.TID, Name: t.Name, Recorder: t.Recorder, Runtime: runtime}
+	return storedThread{PID: t.PID, TID: t.TID, Name: t.Name, Recorder: t.Recorder, Runtime: runtime, Run: t.Run}
 }
 
 func (t storedThread) restore() profile.Thread {
 	runtime := profile.Runtime{Kind: t.Runtime.Kind, Version: t.Runtime.Version}
-	return profile.Thread{PID: t.PID, TID: t.TID, Name: t.Name, Recorder: t.Recorder, Runtime: runtime}
+	return profile.Thread{PID: t.PID, TID: t.TID, Name: t.Name, Recorder: t.Recorder, Runtime: runtime, Run: t.Run}
 }
 
 type storedModule struct {
