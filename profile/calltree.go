@@ -94,8 +94,7 @@ type childLists struct {
 
 func (c childLists) of(id NodeID) []NodeID { return c.all[c.starts[id]:c.starts[id+1]] }
 
-func (t *CallTree) listChildren() childLists {
-	nodes := t.tree.Nodes()
+func listChildren(nodes []trie.Node) childLists {
 	starts := make([]uint32, len(nodes)+1)
 	for _, node := range nodes[1:] {
 		starts[node.Parent]++
@@ -137,11 +136,9 @@ func (t *CallTree) countThrough(nodes []NodeID) []uint64 {
 
 // A treeBuilder turns the stacks of a profile into paths of a CallTree.
 type treeBuilder struct {
-	result   *CallTree
-	stacks   []trie.Node
-	reduce   func(Place) Place
-	placeIDs map[Place]uint32
-	placesOf [][]uint32 // by frame, outermost first
+	result *CallTree
+	stacks []trie.Node
+	places *FramePlaces
 	// The node of each stack that has been converted, as a whole stack and as a cut one. It is 0 for the others.
 	whole, cut []uint32
 	path       []uint32 // scratch
@@ -149,15 +146,13 @@ type treeBuilder struct {
 
 func buildCallTree(p *Profile, reduce func(Place) Place, unnamedTitle func(*Frame) string) *CallTree {
 	t := &CallTree{samples: make([]NodeID, len(p.Samples))}
-	t.children = sync.OnceValue(t.listChildren)
+	t.children = sync.OnceValue(func() childLists { return listChildren(t.tree.Nodes()) })
 	b := treeBuilder{
-		result:   t,
-		stacks:   p.Stacks.tree.Nodes(),
-		reduce:   reduce,
-		placeIDs: map[Place]uint32{},
-		whole:    make([]uint32, p.Stacks.Len()),
+		result: t,
+		stacks: p.Stacks.tree.Nodes(),
+		places: placeFrames(p, reduce, unnamedTitle),
+		whole:  make([]uint32, p.Stacks.Len()),
 	}
-	b.placeFrames(p, unnamedTitle)
 	for i := range p.Samples {
 		s := &p.Samples[i]
 		nodes := b.whole
@@ -172,44 +167,15 @@ func buildCallTree(p *Profile, reduce func(Place) Place, unnamedTitle func(*Fram
 			t.lastInferred = append(t.lastInferred, NodeID(nodes[b.inferredPart(s)]))
 		}
 	}
+	t.Places = b.places.Places
 	return t
-}
-
-func (b *treeBuilder) intern(place Place) uint32 {
-	place = b.reduce(place)
-	id, known := b.placeIDs[place]
-	if !known {
-		id = uint32(len(b.result.Places))
-		b.placeIDs[place] = id
-		b.result.Places = append(b.result.Places, place)
-	}
-	return id
-}
-
-func (b *treeBuilder) placeFrames(p *Profile, unnamedTitle func(*Frame) string) {
-	titles := p.Titles()
-	b.placesOf = make([][]uint32, len(p.Frames))
-	var all []uint32 // shared, to spare an allocation for each frame
-	for i := range p.Frames {
-		frame := &p.Frames[i]
-		module := p.ModuleName(frame.Module)
-		start := len(all)
-		for _, line := range slices.Backward(frame.Lines) {
-			place := Place{Name: titles[line.Function], Module: module, File: line.File, Line: line.Line}
-			all = append(all, b.intern(place))
-		}
-		if len(frame.Lines) == 0 {
-			all = append(all, b.intern(Place{Name: unnamedTitle(frame), Module: module}))
-		}
-		b.placesOf[i] = all[start:]
-	}
 }
 
 // cutNodes returns the table for cut stacks, in which the empty stack is the node IncompleteName.
 func (b *treeBuilder) cutNodes() []uint32 {
 	if b.cut == nil {
 		b.cut = make([]uint32, len(b.stacks))
-		b.cut[0] = b.result.tree.Child(trie.Root, b.intern(Place{Name: IncompleteName}))
+		b.cut[0] = b.result.tree.Child(trie.Root, b.places.intern(Place{Name: IncompleteName}))
 	}
 	return b.cut
 }
@@ -224,7 +190,7 @@ func (b *treeBuilder) convert(stack uint32, nodes []uint32) {
 	t := b.result
 	node := nodes[stack]
 	for _, stack := range slices.Backward(path) {
-		for depth, place := range b.placesOf[b.stacks[stack].Step] {
+		for depth, place := range b.places.Of(FrameID(b.stacks[stack].Step)) {
 			node = t.tree.Child(node, place)
 			for len(t.inlined) <= int(node) {
 				t.inlined = append(t.inlined, depth > 0)

@@ -25,12 +25,16 @@ func (p *Profile) Weigh(t *CallTree, measure Measure) *Weights {
 
 // Weigh adds up any self weights, by node.
 func (t *CallTree) Weigh(self []uint64) *Weights {
-	nodes := t.tree.Nodes()
+	return &Weights{Tree: t, Self: self, Totals: addUp(t.tree.Nodes(), self)}
+}
+
+// addUp returns, by node, the sum of its own weight and of those below it.
+func addUp(nodes []trie.Node, self []uint64) []uint64 {
 	totals := slices.Clone(self)
 	for id := len(nodes) - 1; id > 0; id-- {
 		totals[nodes[id].Parent] += totals[id]
 	}
-	return &Weights{Tree: t, Self: self, Totals: totals}
+	return totals
 }
 
 // A Cost is what one place of a CallTree accounts for. Recursion is counted once for each sample.
@@ -56,24 +60,18 @@ func (p *Profile) Costs(t *CallTree, measure Measure) []*Cost {
 // so they are listed only to and from the places for which withCalls is true.
 func (w *Weights) Costs(withCalls func(place int) bool) []*Cost {
 	walk := costWalk{
-		nodes:      w.Tree.tree.Nodes(),
-		children:   w.Tree.children(),
-		totals:     w.Totals,
-		withCalls:  withCalls,
-		placeTotal: make([]outermostSum, len(w.Tree.Places)),
-		callTotal:  make([]outermostSum, 1),
+		costSums: newCostSums(len(w.Tree.Places), withCalls),
+		nodes:    w.Tree.tree.Nodes(),
+		children: w.Tree.children(),
+		totals:   w.Totals,
 	}
-	walk.visitChildren(0)
+	walk.visitChildren(0, noCaller)
 
-	costs := make([]Cost, len(w.Tree.Places))
-	for i, place := range w.Tree.Places {
-		costs[i] = Cost{Place: place, Index: i, Total: walk.placeTotal[i].weight}
-	}
+	self := make([]uint64, len(w.Tree.Places))
 	for id := 1; id < len(walk.nodes); id++ {
-		costs[walk.nodes[id].Step].Self += w.Self[id]
+		self[walk.nodes[id].Step] += w.Self[id]
 	}
-	walk.listCalls(costs)
-	return sortCosts(costs)
+	return walk.costs(w.Tree.Places, self)
 }
 
 // An outermostSum adds up the nodes that a walk enters, except those below one that it has added.
@@ -92,48 +90,78 @@ func (s *outermostSum) enter(weight uint64) {
 
 func (s *outermostSum) leave() { s.depth-- }
 
-// A costWalk goes through the nodes that have weight, depth first.
-type costWalk struct {
-	nodes     []trie.Node
-	children  childLists
-	totals    []uint64
-	withCalls func(place int) bool
+// noCaller stands for the place that calls the outermost ones.
+const noCaller = ^uint32(0)
 
+// costSums has what a depth-first walk adds up.
+type costSums struct {
+	withCalls  []bool         // by place
 	placeTotal []outermostSum // by place
 	calls      trie.Trie      // numbers each call, as the path of two places: caller, callee
 	callTotal  []outermostSum // by that number
 }
 
-func (w *costWalk) visitChildren(parent NodeID) {
-	for _, id := range w.children.of(parent) {
-		total := w.totals[id]
-		if total == 0 {
-			continue
-		}
-		place := w.nodes[id].Step
-		call := w.callOf(parent, place)
-		w.placeTotal[place].enter(total)
-		w.callTotal[call].enter(total)
-		w.visitChildren(id)
-		w.placeTotal[place].leave()
-		w.callTotal[call].leave()
+func newCostSums(places int, withCalls func(place int) bool) costSums {
+	sums := costSums{
+		withCalls:  make([]bool, places),
+		placeTotal: make([]outermostSum, places),
+		callTotal:  make([]outermostSum, 1),
 	}
+	for place := range places {
+		sums.withCalls[place] = withCalls(place)
+	}
+	return sums
 }
 
-// callOf returns the number of the call from a node to a place, or trie.Root if it is not to be listed.
-func (w *costWalk) callOf(parent NodeID, callee uint32) uint32 {
-	caller := w.nodes[parent].Step
-	if parent == trie.Root || !w.withCalls(int(callee)) && !w.withCalls(int(caller)) {
-		return trie.Root
+// enter returns the number of the call, which is trie.Root if it is not to be listed.
+func (w *costSums) enter(caller, place uint32, weight uint64) (call uint32) {
+	w.placeTotal[place].enter(weight)
+	if caller != noCaller && (w.withCalls[place] || w.withCalls[caller]) {
+		call = w.calls.Child(w.calls.Child(trie.Root, caller), place)
+		for len(w.callTotal) <= int(call) {
+			w.callTotal = append(w.callTotal, outermostSum{})
+		}
 	}
-	call := w.calls.Child(w.calls.Child(trie.Root, caller), callee)
-	for len(w.callTotal) <= int(call) {
-		w.callTotal = append(w.callTotal, outermostSum{})
-	}
+	w.callTotal[call].enter(weight)
 	return call
 }
 
-func (w *costWalk) listCalls(costs []Cost) {
+func (w *costSums) leave(place, call uint32) {
+	w.placeTotal[place].leave()
+	w.callTotal[call].leave()
+}
+
+// A costWalk goes through the nodes that have weight, depth first.
+type costWalk struct {
+	costSums
+	nodes    []trie.Node
+	children childLists
+	totals   []uint64
+}
+
+func (w *costWalk) visitChildren(parent NodeID, caller uint32) {
+	for _, id := range w.children.of(parent) {
+		if w.totals[id] == 0 {
+			continue
+		}
+		place := w.nodes[id].Step
+		call := w.enter(caller, place, w.totals[id])
+		w.visitChildren(id, place)
+		w.leave(place, call)
+	}
+}
+
+// costs returns the outcome of the walk. self is by place.
+func (w *costSums) costs(places []Place, self []uint64) []*Cost {
+	costs := make([]Cost, len(places))
+	for i, place := range places {
+		costs[i] = Cost{Place: place, Index: i, Self: self[i], Total: w.placeTotal[i].weight}
+	}
+	w.listCalls(costs)
+	return sortCosts(costs)
+}
+
+func (w *costSums) listCalls(costs []Cost) {
 	paths := w.calls.Nodes()
 	for call, path := range paths {
 		if path.Parent == trie.Root { // only a caller
