@@ -1,0 +1,295 @@
+package shortname
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// This file decides what is shown of the names of C++ and Rust.
+
+const anonymousNamespace = "(anonymous namespace)"
+
+// How many of the innermost names of a path are shown.
+const (
+	namesOfAType         = 1
+	namesOfARustFunction = 2
+	allNames             = 1 << 30
+)
+
+// maxNesting bounds the recursion into a name that no compiler made.
+const maxNesting = 32
+
+// parseScoped returns nil if the title is no function of C++ or Rust.
+func parseScoped(title string, about facts) phrase {
+	before, function, after := findFunction(title)
+	if function == nil {
+		return nil
+	}
+	var p phrase
+	if thunk, _, isThunk := strings.Cut(before, "thunk to "); isThunk {
+		p = append(p, fixed(thunk+"thunk to "))
+	} else {
+		p = append(p, optional(result, shortType(before)))
+	}
+	w := pathWriter{names: allNames}
+	if about.isRust || function.looksLikeRust() {
+		w.names = namesOfARustFunction
+	}
+	function = function.withoutCallOperator()
+	if function[len(function)-1].closure() != "" && about.position != "" {
+		w.position = " at " + about.position
+		after = strings.Replace(after, " ("+about.position+")", "", 1)
+	}
+	return slices.Concat(p, w.write(function), suffixes(after))
+}
+
+func shortType(text string) string {
+	if text == "" {
+		return ""
+	}
+	return parseType(text).String()
+}
+
+// findFunction returns the first path that has parameters, or else the one that is the whole name.
+func findFunction(title string) (before string, function path, after string) {
+	s := scanner{text: title}
+	for s.at < len(title) {
+		if !s.seesName() {
+			s.filler()
+			continue
+		}
+		start := s.at
+		p := s.path()
+		isWhole := start == 0 && isSuffix(s.rest()) && !hasAnyPrefix(s.rest(), " (*", " (&", " (anonymous")
+		if !s.failed && (isWhole || p.isFunction() && isSuffix(s.rest())) && !strings.Contains(title[:start], "/") {
+			return title[:start], p, s.rest()
+		}
+	}
+	return "", nil, ""
+}
+
+func isSuffix(text string) bool {
+	return text == "" || hasAnyPrefix(text, " (", " [", "@", ".", "#", " requires ")
+}
+
+func (p path) isFunction() bool {
+	last := &p[len(p)-1]
+	return last.parameters != "" && last.name != "decltype" && last.closure() == ""
+}
+
+// looksLikeRust is for a name that came without its symbol.
+func (p path) looksLikeRust() bool {
+	return slices.ContainsFunc(p, func(s segment) bool { return s.closure() == "closure" || s.isRustType() })
+}
+
+// isRustType recognises "<Type>", "<Type as Trait>" and "<impl Trait for Type>".
+func (s *segment) isRustType() bool {
+	return strings.HasPrefix(s.name, "<") && !hasAnyPrefix(s.name, "<lambda", "<unnamed")
+}
+
+// withoutCallOperator lets a lambda stand for its operator().
+func (p path) withoutCallOperator() path {
+	last := len(p) - 1
+	if last == 0 || p[last].name != "operator()" || p[last-1].closure() == "" {
+		return p
+	}
+	call := p[last]
+	call.name = p[last-1].name
+	return append(p[:last-1], call)
+}
+
+// closure returns what its language calls a function without a name, or "" if the segment is none.
+func (s *segment) closure() string {
+	switch {
+	case hasAnyPrefix(s.name, "'lambda", "{lambda", "<lambda", "$_"):
+		return "lambda"
+	case hasAnyPrefix(s.name, "{{closure}}", "{closure"):
+		return "closure"
+	}
+	return ""
+}
+
+// closureNumber returns "#1" for the first closure of a function, or "" if the name does not say.
+func (s *segment) closureNumber() string {
+	if s.name == "'lambda'" {
+		return "#1"
+	}
+	numbered := strings.TrimRight(s.name, "'}>")
+	prefix := strings.TrimRight(numbered, "0123456789")
+	number, err := strconv.Atoi(numbered[len(prefix):])
+	switch {
+	case err != nil:
+		return ""
+	case prefix == "'lambda": // 'lambda0' is the second
+		number += 2
+	case prefix == "$_":
+		number++
+	}
+	return "#" + strconv.Itoa(number)
+}
+
+// isSilent reports whether a scope is one that programmers do not write.
+func (s *segment) isSilent() bool {
+	isBlock := len(s.name) > 1 && s.name[0] == '`' && '0' <= s.name[1] && s.name[1] <= '9' // MSVC numbers them
+	return isBlock || isInlineNamespace(s.name) || s.name == anonymousNamespace ||
+		hasAnyPrefix(s.name, "`anonymous namespace'", "`anonymous-namespace'", "{impl#")
+}
+
+func isInlineNamespace(word string) bool {
+	return word == "__cxx11" || word == "__1" || word == "__ndk1" || word == "_V2" || word == "__Cr"
+}
+
+// A pathWriter turns a path into parts.
+type pathWriter struct {
+	names    int
+	position string // of the closure with which the path ends
+	nesting  int
+}
+
+func (w pathWriter) write(p path) phrase {
+	first := w.firstShown(p)
+	var scopes []string
+	for _, s := range p[:first] {
+		scopes = append(scopes, s.name+"::")
+	}
+	parts := phrase{qualifiers(scopes)}
+	for i := first; i < len(p); i++ {
+		s := &p[i]
+		if i == len(p)-1 {
+			parts = append(parts, w.name(s, w.position)...)
+			parts = append(parts, s.attachments()...)
+		} else if s.isSilent() {
+			parts = append(parts, optional(qualifier, s.name+"::"))
+		} else {
+			parts = append(parts, w.name(s, "")...)
+			parts = append(parts, s.attachments()...)
+			parts = append(parts, fixed("::"))
+		}
+	}
+	return parts
+}
+
+// firstShown counts only proper names, and leaves out only scopes to which nothing is attached.
+func (w pathWriter) firstShown(p path) int {
+	first := len(p)
+	for names := 0; first > 0 && names < w.names; {
+		first--
+		if s := &p[first]; s.isRustType() {
+			break
+		} else if s.isProperName() {
+			names++
+		}
+	}
+	for i, s := range p[:first] {
+		if s != (segment{name: s.name}) || s.isRustType() || s.closure() != "" {
+			return i
+		}
+	}
+	return first
+}
+
+func (s *segment) isProperName() bool {
+	return s.name != "" && !s.isSilent() && s.closure() == "" && s.name[0] != '{' && s.name[0] != '\''
+}
+
+func (w pathWriter) name(s *segment, position string) phrase {
+	if kind := s.closure(); kind != "" {
+		forms := []string{"{" + kind + position + "}", "{" + kind + s.closureNumber() + position + "}"}
+		return phrase{{role: ordinal, forms: forms}}
+	}
+	if w.nesting < maxNesting && s.isRustType() {
+		return w.rustType(s.name[1 : len(s.name)-1])
+	}
+	if w.nesting < maxNesting && strings.HasPrefix(s.name, "`") { // MSVC quotes the function around a local name
+		if _, function, _ := findFunction(s.name[1 : len(s.name)-1]); function != nil {
+			return pathWriter{names: w.names, nesting: w.nesting + 1}.write(function)
+		}
+	}
+	return phrase{fixed(s.name)}
+}
+
+func (w pathWriter) rustType(text string) phrase {
+	self, trait, hasTrait := scoped.cutOutside(text, " as ")
+	if implemented, isImpl := strings.CutPrefix(text, "impl "); isImpl {
+		if trait, self, hasTrait = scoped.cutOutside(implemented, " for "); !hasTrait {
+			self = implemented
+		}
+	}
+	parts := slices.Concat(phrase{fixed("<")}, parseNestedType(self, w.nesting+1))
+	if hasTrait {
+		parts = slices.Concat(parts, phrase{fixed(" as ")}, parseNestedType(trait, w.nesting+1))
+	}
+	return append(parts, fixed(">"))
+}
+
+func (s *segment) attachments() (parts phrase) {
+	if s.tags != "" {
+		parts = append(parts, optional(decoration, s.tags))
+	}
+	if s.arguments != "" {
+		parts = append(parts, listPart(arguments, s.arguments, scoped, parseType))
+	}
+	if s.number != "" {
+		parts = append(parts, optional(ordinal, s.number))
+	}
+	if s.parameters != "" {
+		parts = append(parts, listPart(parameters, s.parameters, scoped, parseType))
+	}
+	if s.qualifiers != "" {
+		parts = append(parts, optional(decoration, s.qualifiers))
+	}
+	return parts
+}
+
+func parseType(text string) phrase { return parseNestedType(text, 0) }
+
+func parseNestedType(text string, nesting int) (parts phrase) {
+	s := scanner{text: text}
+	for s.at < len(text) && !s.failed {
+		if s.seesName() {
+			parts = append(parts, pathWriter{names: namesOfAType, nesting: nesting}.write(s.path())...)
+		} else {
+			parts = append(parts, fillerPart(s.filler()))
+		}
+	}
+	if s.failed {
+		return phrase{fixed(text)}
+	}
+	return parts
+}
+
+// fillerPart takes long brackets for a list: the parameters of a function pointer, a tuple or a slice.
+func fillerPart(text string) *part {
+	const longestKept = len("(int, char*)")
+	if len(text) > longestKept {
+		return listPart(arguments, text, scoped, parseType)
+	}
+	return fixed(text)
+}
+
+// suffixes keeps what follows a name, but for the marks of copies that compilers make.
+func suffixes(text string) (parts phrase) {
+	const hashSuffix, shortHash = len(" (h0123456789abcdef)"), len(" (h0123")
+	if strings.HasPrefix(text, " requires ") {
+		return phrase{optional(result, text)}
+	}
+	for strings.HasPrefix(text, " (") || strings.HasPrefix(text, " [") {
+		suffix := " " + dotted.group(text, 1, nil)
+		switch {
+		case len(suffix) == hashSuffix && suffix[2] == 'h' && wordEnd(suffix, 2) == hashSuffix-1:
+			parts = append(parts, &part{role: decoration, forms: []string{"", suffix[:shortHash] + ")", suffix}})
+		case hasAnyPrefix(suffix, " (.", " [clone ", " [enable_if") && !isPiece(suffix):
+			parts = append(parts, optional(decoration, suffix))
+		default:
+			parts = append(parts, fixed(suffix))
+		}
+		text = text[len(suffix):]
+	}
+	return append(parts, fixed(text))
+}
+
+// isPiece reports whether a clone's suffix is that of a piece split off a function, which is not the function.
+func isPiece(suffix string) bool {
+	return strings.Contains(suffix, ".cold") || strings.Contains(suffix, ".part")
+}
