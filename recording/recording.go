@@ -206,6 +206,10 @@ type Lost struct{ Count uint64 }
 // A Throttle is the kernel pausing an event that fires too often.
 type Throttle struct{}
 
+// A NextRun begins another run of the recorded command. No process of the run before is recorded any further.
+type NextRun struct{}
+
+func (NextRun) isChange()  {}
 func (*Mapping) isChange() {}
 func (*Fork) isChange()    {}
 func (*Comm) isChange()    {}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -16,7 +17,9 @@ import (
 
 	"github.com/stackloom/stackloom/internal/host"
 	"github.com/stackloom/stackloom/internal/recorder"
+	"github.com/stackloom/stackloom/internal/table"
 	"github.com/stackloom/stackloom/internal/text"
+	"github.com/stackloom/stackloom/profile"
 )
 
 // An exitStatus is that of a command that was run.
@@ -26,9 +29,11 @@ func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)
 
 func (a *app) recordCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "record [FLAGS] -- COMMAND...",
-		Short:   "Record complete stacks on Linux, without perf",
-		Example: "  stackloom record --view -- ./program input\n  stackloom record --pid 1234 --duration 10 --off-cpu",
+		Use:   "record [FLAGS] -- COMMAND...",
+		Short: "Record complete stacks on Linux, without perf",
+		Example: `  stackloom record --view -- ./program input
+  stackloom record --repeat 5 -o before.data -- ./program input
+  stackloom record --pid 1234 --duration 10 --off-cpu`,
 
 		DisableFlagsInUseLine: true,
 	}
@@ -38,6 +43,7 @@ func (a *app) recordCommand() *cobra.Command {
 	flags.StringVarP(&o.Output, "output", "o", defaultInput, "write `FILE`; an existing one is kept as FILE.old")
 	flags.IntSliceVarP(&o.PIDs, "pid", "p", nil, "record the running processes `ID,...` and their children")
 	duration := flags.String("duration", "", "stop after `TIME`, such as 10 (seconds) or 1m30s")
+	flags.IntVar(&o.Repeat, "repeat", 0, "run the command `N` times, so that diff can tell a change from noise")
 	flags.Uint64VarP(&o.Frequency, "freq", "F", 999, "take `N` samples a second")
 	flags.StringSliceVarP(&o.Events, "event", "e", nil,
 		"sample the events `NAME,...` (default: cycles, or else cpu-clock)")
@@ -51,6 +57,11 @@ func (a *app) recordCommand() *cobra.Command {
 		}
 		if err := checkRecordOptions(&o, args); err != nil {
 			return err
+		}
+		if flags.Changed("repeat") {
+			if err := checkRepeat(&o); err != nil {
+				return err
+			}
 		}
 		if len(args) > 0 {
 			o.Command = a.childCommand(ctx, args)
@@ -114,6 +125,38 @@ func checkRecordOptions(o *recorder.Options, command []string) error {
 	return nil
 }
 
+func checkRepeat(o *recorder.Options) error {
+	switch {
+	case len(o.PIDs) > 0:
+		return usagef("--repeat needs a command to run again, so it does not go with --pid")
+	case o.Repeat < 1 || o.Repeat > profile.MaxRuns:
+		return usagef("--repeat must be from 1 to %s", text.Count(profile.MaxRuns))
+	}
+	return nil
+}
+
+// describeRuns returns what the closing line says of repeated runs.
+func describeRuns(times []time.Duration) string {
+	if len(times) == 0 {
+		return ""
+	}
+	var sum time.Duration
+	for _, t := range times {
+		sum += t
+	}
+	mean := sum / time.Duration(len(times))
+	described := "; " + text.Plural(len(times), "run") + " of " + table.Amount(uint64(mean), profile.Nanoseconds)
+	if len(times) == 1 {
+		return described
+	}
+	var squares float64
+	for _, t := range times {
+		squares += float64(t-mean) * float64(t-mean)
+	}
+	deviation := math.Sqrt(squares / float64(len(times)-1))
+	return fmt.Sprintf("%s ± %.1f%% (mean and standard deviation)", described, 100*deviation/float64(mean))
+}
+
 func (a *app) record(ctx context.Context, o recorder.Options) (recorder.Result, error) {
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, append(terminations(), os.Interrupt, syscall.SIGQUIT)...)
@@ -131,8 +174,9 @@ func (a *app) record(ctx context.Context, o recorder.Options) (recorder.Result, 
 		a.warn("the command failed at once, so " + o.Output + " and the recording before it stay as they were")
 		return result, nil
 	}
-	fmt.Fprintf(a.stderr, "stackloom: %s in %s (%.1f MB)\n",
-		text.Plural(result.Samples, "sample"), text.Printable(o.Output), float64(result.Size)/1e6)
+	fmt.Fprintf(a.stderr, "stackloom: %s in %s (%.1f MB)%s\n",
+		text.Plural(result.Samples, "sample"), text.Printable(o.Output), float64(result.Size)/1e6,
+		describeRuns(result.RunTimes))
 	if result.Cached > 0 {
 		fmt.Fprintf(a.stderr, "stackloom: %.2f MB of binaries that are not at their paths were copied to %s\n",
 			megabytes(result.Cached), text.Printable(host.PerfCache()))

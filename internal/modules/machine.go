@@ -80,6 +80,8 @@ func (machine *Machine) Apply(r *recording.Record) {
 		machine.Processes.Rename(r.PID, r.TID, change)
 	case *recording.Fork:
 		machine.Processes.Fork(r.PID, r.TID, change)
+	case recording.NextRun:
+		machine.Processes.ForgetProcesses()
 	}
 }
 

@@ -48,6 +48,13 @@ func NewTable() *Table {
 	return &Table{threads: map[int32]*Thread{}, processes: map[int32]*process{}}
 }
 
+// ForgetProcesses starts afresh with all but the kernel, so that an id that comes again is of a new thread.
+func (t *Table) ForgetProcesses() {
+	clear(t.threads)
+	clear(t.processes)
+	t.last = nil
+}
+
 // Thread returns the thread that has a tid now.
 func (t *Table) Thread(pid, tid int32) *Thread {
 	if t.last == nil || t.last.TID != tid {

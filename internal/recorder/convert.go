@@ -67,6 +67,12 @@ func (c *converter) close() {
 	c.programs.close()
 }
 
+// beginRun starts a further run, after a flush.
+func (c *converter) beginRun(time uint64) {
+	c.out.BeginRun(time)
+	c.machine.Processes.ForgetProcesses()
+}
+
 func (c *converter) take(raw perfdata.Raw) {
 	c.records = c.decoder.Decode(c.records[:0], raw)
 	if len(c.records) == 0 {

@@ -10,7 +10,8 @@ import (
 )
 
 // finish closes the file and gives it the name that it deserves. failure is what ended the recording early, or nil.
-func (s *session) finish(ctx context.Context, w *watch, failure error) error {
+func (s *session) finish(ctx context.Context, failure error) error {
+	w := s.watch
 	result := &s.result
 	result.Samples = s.converter.samples
 	result.Lost = s.converter.lost

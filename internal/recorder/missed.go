@@ -23,6 +23,10 @@ type processTracker struct {
 	loading map[int]string // the name of the program, from an exec until its first mapping
 }
 
+func newProcessTracker() processTracker {
+	return processTracker{running: map[int]bool{}, loading: map[int]string{}}
+}
+
 // A dropout is a process whose counters the kernel has removed, as it does when an exec changes the privileges.
 type dropout struct {
 	pid  int
@@ -90,10 +94,18 @@ func listOf(tasks []task) string {
 }
 
 func (s *session) warnOfSurvivors() {
-	if tasks := s.processes.survivors(); len(tasks) > 0 {
-		s.Warn("the recording has ended before these children, so the rest of their work is missed: " + listOf(tasks) +
-			"; have their parent wait for them, or record them with --pid")
+	tasks := s.processes.survivors()
+	if len(tasks) == 0 || s.hadSurvivors {
+		return
 	}
+	s.hadSurvivors = true
+	if s.Repeat > 1 {
+		s.Warn("a run has ended before these children, so the rest of their work is missed, and may slow the next run: " +
+			listOf(tasks) + "; have their parent wait for them")
+		return
+	}
+	s.Warn("the recording has ended before these children, so the rest of their work is missed: " + listOf(tasks) +
+		"; have their parent wait for them, or record them with --pid")
 }
 
 // warnOfSilentEvents is for a recording with samples of some events only.

@@ -16,14 +16,17 @@ import (
 	"github.com/stackloom/stackloom/recording/perfdata"
 )
 
-// A session is one run of the recorder.
+// A session is the making of one recording.
 type session struct {
 	*Options
 	targets    []task // the processes that were named
 	events     []*event
 	counters   *counters
-	attachment *attachment // to the targets
-	lastID     uint64      // of those that the file's header lists
+	attachment *attachment   // to the targets
+	lastID     uint64        // of those that the file's header lists
+	watch      *watch        // of the latest run
+	input      repeatedInput // nil unless the command is repeated
+	latest     uint64        // the time of the newest record
 
 	output    *output
 	file      *os.File
@@ -33,9 +36,10 @@ type session struct {
 	converter *converter
 	result    Result
 
-	duplicates duplicateFilter
-	processes  processTracker
-	dropouts   map[string]bool // the warnings about them so far
+	duplicates   duplicateFilter
+	processes    processTracker
+	dropouts     map[string]bool // the warnings about them so far
+	hadSurvivors bool
 }
 
 // Record records until the command or the processes end, or the duration is over. A command is then told to end too.
@@ -58,17 +62,16 @@ func recordWith(ctx context.Context, open opener, o *Options) (Result, error) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	w, err := newWatch()
-	if err != nil {
+	s.machine = thisMachine(s.kernelIDs)
+	if err := s.start(ctx); err != nil {
 		return Result{}, err
 	}
-	defer w.close()
-	if err := s.start(ctx, w); err != nil {
-		return Result{}, err
+	failure := workers.Guard(s.collect)
+	if failure == nil && s.Repeat > 0 {
+		failure = s.repeat(ctx)
 	}
-	failure := workers.Guard(func() error { return s.collect(w) })
 	cancel()
-	err = s.finish(context.WithoutCancel(ctx), w, failure)
+	err = s.finish(context.WithoutCancel(ctx), failure)
 	return s.result, err
 }
 
@@ -77,7 +80,7 @@ func newSession(open opener, o *Options) (s *session, err error) {
 	s = &session{
 		Options:   o,
 		counters:  &counters{open: open},
-		processes: processTracker{running: map[int]bool{}, loading: map[int]string{}},
+		processes: newProcessTracker(),
 		dropouts:  map[string]bool{},
 	}
 	s.duplicates = duplicateFilter{counters: s.counters, chosen: map[int32]map[slot]uint64{}}
@@ -104,11 +107,22 @@ func (s *session) close() {
 	if s.file != nil {
 		_ = s.file.Close() // after a failure, it is still open
 	}
+	if s.watch != nil {
+		s.watch.close()
+	}
+	if s.input != nil {
+		s.input.close()
+	}
 	s.output.close()
 }
 
 // prepare opens the counters and begins the file.
-func (s *session) prepare() error {
+func (s *session) prepare() (err error) {
+	if s.Repeat > 1 {
+		if s.input, err = newRepeatedInput(s.Command.Stdin, s.Warn); err != nil {
+			return err
+		}
+	}
 	var kernelRecords []perfdata.Raw // listed first, because it takes long enough for the rings to fill
 	if slices.ContainsFunc(s.events, (*event).samplesKernel) {
 		kernelRecords, s.kernelIDs = listKernel()
@@ -165,8 +179,31 @@ func (s *session) attach() (err error) {
 	return nil
 }
 
-func (s *session) start(ctx context.Context, w *watch) error {
-	s.machine = thisMachine(s.kernelIDs)
+// start begins a run, and gives the session its watch.
+func (s *session) start(ctx context.Context) error {
+	w, err := newWatch()
+	if err != nil {
+		return err
+	}
+	if err := s.startWatched(ctx, w); err != nil {
+		w.close()
+		return err
+	}
+	if s.watch != nil {
+		s.watch.close()
+	}
+	s.watch = w
+	return nil
+}
+
+func (s *session) startWatched(ctx context.Context, w *watch) error {
+	if s.input != nil {
+		started, err := s.input.giveTo(s.Command)
+		if err != nil {
+			return err
+		}
+		defer started()
+	}
 	if s.Command != nil {
 		return w.startCommand(s.Options)
 	}
@@ -196,14 +233,14 @@ func (s *session) listProcesses(a *attachment, time uint64) {
 }
 
 // collect moves records from the kernel to the file until the recording is over.
-func (s *session) collect(w *watch) error {
+func (s *session) collect() error {
 	if !s.output.hasEarlier() { // then there is no need to wait for samples
 		if err := s.output.publish(); err != nil {
 			return err
 		}
 	}
-	for !w.isOver() {
-		s.counters.rings.wait(w.overFile)
+	for !s.watch.isOver() {
+		s.counters.rings.wait(s.watch.overFile)
 		if err := s.moveRecords(s.converter.flushIfDue); err != nil {
 			return err
 		}
@@ -227,7 +264,9 @@ func (s *session) take(record perfdata.Raw) {
 	if !s.duplicates.keeps(record) {
 		return
 	}
-	id := record.Origin().Counter
+	origin := record.Origin()
+	s.latest = max(s.latest, origin.Time)
+	id := origin.Counter
 	e := s.counters.byID[id].event
 	// Ids only rise. A counter that is younger than the file's header borrows an id that is listed there.
 	if id > s.lastID {

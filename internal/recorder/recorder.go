@@ -15,6 +15,7 @@ type Options struct {
 	Events    []string // none for the best that the machine has
 	Frequency uint64
 	Duration  time.Duration // 0 is until the process ends
+	Repeat    int           // how many runs of the Command, each with the whole Duration; 0 for an ordinary recording
 	OffCPU    bool
 	Raw       bool // keep the stack copies
 
@@ -29,6 +30,8 @@ type Result struct {
 	Size          int64
 	Cached        int64 // bytes of binaries that were copied to perf's cache
 	ExitStatus    int   // of the command
+	// RunTimes has the time from start to end of each whole run, if there was to be a Repeat.
+	RunTimes []time.Duration
 
 	WhyEmpty  string // the cause and the remedy, if there are no samples
 	Discarded bool   // the command failed at once, so the earlier recording keeps its place

@@ -22,8 +22,10 @@ type watch struct {
 	overFile, overWriter *os.File
 
 	// These are set before done is closed.
-	exitStatus  int
-	targetEnded bool // the command or the processes ended, rather than the time
+	exitStatus   int
+	targetEnded  bool           // the command or the processes ended, rather than the time
+	elapsed      time.Duration  // of a command
+	interruption syscall.Signal // that came while the command ran, or 0
 }
 
 func newWatch() (w *watch, err error) {
@@ -84,19 +86,21 @@ func (w *watch) watchProcesses(ctx context.Context, o *Options, tasks []task) {
 // startCommand ends the recording when the command has ended, or at the end of the duration.
 func (w *watch) startCommand(o *Options) error {
 	groupWitness := startWitness()
+	start := time.Now()
 	if err := o.Command.Start(); err != nil {
 		groupWitness.stop()
 		return err
 	}
-	go w.followCommand(o, groupWitness)
+	go w.followCommand(o, groupWitness, start)
 	return nil
 }
 
-func (w *watch) followCommand(o *Options, groupWitness *witness) {
+func (w *watch) followCommand(o *Options, groupWitness *witness, start time.Time) {
 	defer close(w.done)
 	exited := make(chan struct{})
 	go func() {
 		_ = o.Command.Wait() // its state tells
+		w.elapsed = time.Since(start)
 		close(exited)
 	}()
 	timeout := after(o.Duration)
@@ -104,7 +108,8 @@ func (w *watch) followCommand(o *Options, groupWitness *witness) {
 	for {
 		select {
 		case signal := <-o.Signals:
-			groupWitness = passOn(signal.(syscall.Signal), o.Command, groupWitness)
+			w.interruption = signal.(syscall.Signal)
+			groupWitness = passOn(w.interruption, o.Command, groupWitness)
 		case <-timeout:
 			w.end()
 			terminated = o.Command.Process.Signal(syscall.SIGTERM) == nil
@@ -114,6 +119,9 @@ func (w *watch) followCommand(o *Options, groupWitness *witness) {
 				w.end()
 			}
 			w.exitStatus = exitStatusOf(o.Command, terminated)
+			if groupWitness.saw(syscall.SIGINT) { // the command may have ended of a Ctrl-C before ours arrives
+				w.interruption = syscall.SIGINT
+			}
 			groupWitness.stop()
 			return
 		}
@@ -143,5 +151,8 @@ func exitStatusOf(command *exec.Cmd, terminated bool) int {
 	case terminated:
 		return 0
 	}
-	return 128 + int(how.Signal())
+	return statusAfter(how.Signal())
 }
+
+// statusAfter is the status that a shell gives for a command that a signal has ended.
+func statusAfter(signal syscall.Signal) int { return 128 + int(signal) }

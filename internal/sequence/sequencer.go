@@ -1,6 +1,7 @@
 package sequence
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/stackloom/stackloom/internal/modules"
@@ -75,7 +76,7 @@ func (s *Sequencer) AppendSamples(dst []Sample, records []recording.Record, info
 // End takes all that the recording has said of itself. The name is for warnings.
 func (s *Sequencer) End(name string, info *recording.Info) {
 	s.machine.Info = *info
-	s.ledger.sleeps = append(s.ledger.sleeps, s.tracker.finish(s.profile)...)
+	s.endSleeps()
 	s.input().Host = info.Host
 	s.input().Start = info.Start
 	s.input().CutShort = info.CutShort
@@ -92,6 +93,8 @@ func (s *Sequencer) addChange(r *recording.Record) error {
 		s.addSwitch(r, change)
 	case recording.Exit:
 		s.tracker.ended(r.TID, r.Time)
+	case recording.NextRun:
+		return s.beginRun(r)
 	case recording.Throttle:
 		s.profile.Throttled++
 		s.input().Throttled++
@@ -101,6 +104,24 @@ func (s *Sequencer) addChange(r *recording.Record) error {
 		s.trackThread(r)
 	}
 	return nil
+}
+
+// beginRun ends the threads of the run so far, and their sleeps.
+func (s *Sequencer) beginRun(r *recording.Record) error {
+	if s.input().Repeats+1 >= profile.MaxRuns {
+		return fmt.Errorf("it has more than %d runs", profile.MaxRuns)
+	}
+	s.endSleeps()
+	s.tracker = newSleepTracker(s.profile)
+	s.runtimes = runtimes.NewDetector(s.profile)
+	s.machine.Apply(r)
+	s.input().Repeats++
+	s.run++
+	return nil
+}
+
+func (s *Sequencer) endSleeps() {
+	s.ledger.sleeps = append(s.ledger.sleeps, s.tracker.finish(s.profile)...)
 }
 
 func (s *Sequencer) addLoss(time int64, count uint64) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
+	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 )
 
@@ -53,11 +54,7 @@ func (r *Reader) decodeChange(out *recording.Record, a *attr, record []byte) boo
 		out.Change = r.decodeMapping(&c, h, out.Time)
 	case recordComm:
 		readThread(&c, out)
-		isExec := h.misc&miscCommExec != 0
-		out.Change = &recording.Comm{Name: string(cursor.UntilNUL(c.Rest())), Exec: isExec}
-		if isExec {
-			delete(r.listedCodeMapped, out.PID)
-		}
+		out.Change = r.decodeComm(h, out.PID, string(cursor.UntilNUL(c.Rest())))
 	case recordFork:
 		fork := readFork(&c, out)
 		// Before the flag existed, only the missing time told made-up forks apart.
@@ -83,6 +80,17 @@ func (r *Reader) decodeChange(out *recording.Record, a *attr, record []byte) boo
 		out.Change = r.decodeLost(&c, h, isTotal)
 	}
 	return !c.Failed()
+}
+
+func (r *Reader) decodeComm(h header, pid int32, name string) recording.Change {
+	if pid == markThread && r.info.Recorder == profile.RecorderStackloom {
+		return r.decodeMark(name)
+	}
+	isExec := h.misc&miscCommExec != 0
+	if isExec {
+		delete(r.listedCodeMapped, pid)
+	}
+	return &recording.Comm{Name: name, Exec: isExec}
 }
 
 func readThread(c *cursor.Cursor, out *recording.Record) {

@@ -40,6 +40,7 @@ type Writer struct {
 	header    fileHeader
 	err       error // the first, after which no more records are written
 
+	beforeRun  *checkpoint // set while a run may yet be dropped
 	hasSamples bool
 	pending    []byte // records that are still to be flushed
 	extensions []extension
@@ -87,6 +88,8 @@ func (w *Writer) writeAt(data []byte, at int64) {
 	_, err := w.file.WriteAt(data, at)
 	w.err = cmp.Or(w.err, err)
 }
+
+func (w *Writer) writeHeader() { w.writeAt(pack(w.header), 0) }
 
 // Add adds a record that is no sample.
 func (w *Writer) Add(record Raw) { w.pending = append(w.pending, record...) }
@@ -188,7 +191,9 @@ func (w *Writer) Flush() error {
 		w.Add(packRecord(recordFinishedRound, 0))
 		w.writeAt(w.pending, w.Size())
 		w.countWritten()
-		w.writeAt(pack(w.header), 0)
+		if w.beforeRun == nil {
+			w.writeHeader()
+		}
 	}
 	w.pending = w.pending[:0]
 	w.extensions = nil
@@ -254,7 +259,7 @@ func (w *Writer) Finish(machine Machine) error {
 	}
 	w.writeAt(append(table, contents...), w.Size())
 	if w.err == nil {
-		w.writeAt(pack(w.header), 0)
+		w.writeHeader()
 	}
 	return w.err
 }
