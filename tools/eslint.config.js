@@ -13,7 +13,5 @@ module.exports = [
       "no-nested-ternary": "error",
     },
   },
-  // Every exported SVG holds this script as it is written, so laying it out anew would change their bytes.
-  { files: ["export/svg.js"], rules: { "max-len": ["error", { code: 133 }] } },
   { files: ["tools/*.js", "e2e/testdata/*.js"], languageOptions: { sourceType: "commonjs" } },
 ];
