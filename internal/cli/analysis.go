@@ -46,6 +46,8 @@ type analysis struct {
 	weight   string
 	filters  filterFlags
 
+	sourceMaps sourceMaps
+
 	// What the flags and the command ask for.
 	measure          profile.Measure
 	wall             wallUse

@@ -39,6 +39,7 @@ func (a *app) viewCommand() *cobra.Command {
 	}
 	flags := addViewerFlags(command.Flags())
 	s := a.newAnalysis(command)
+	s.addSourceMapFlag(command.Flags())
 	_ = command.Flags().MarkHidden("output")
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		if s.output != "" {
@@ -93,7 +94,7 @@ func (s *analysis) view(ctx context.Context, flags *viewerFlags, paths, baseline
 }
 
 func (s *analysis) viewerOptions() viewer.Options {
-	return viewer.Options{Count: s.measure.Count, Sysroot: s.options.Sysroot}
+	return viewer.Options{Count: s.measure.Count, Sources: s.sourceOptions(), Binaries: s.binaryOptions()}
 }
 
 func (s *analysis) showProfile(ctx context.Context, server *viewer.Server, paths []string) error {

@@ -25,6 +25,8 @@ type Contents interface {
 	Functions() ([]Symbol, error)
 	Variable(address uint64) (Symbol, bool)
 	Declaration(address uint64) (file string, line uint32)
+	// Checksum returns what the compiler of the code at an address has noted of a source file.
+	Checksum(address uint64, path string) debuginfo.Checksum
 	Sections() []object.Section
 	WordSize() int
 	Base() uint64
@@ -45,7 +47,7 @@ var errUnknownFormat = errors.New("not an ELF file, a Windows binary or a PDB")
 // Open opens an object file or a PDB, and finds the files that go with it. Without a path, it seeks a debug file by id.
 func (r *Reader) Open(path string, id []byte) (Contents, error) {
 	if path == "" {
-		return r.contentsOf(r.finder.FindFor(nil, id))
+		return r.ContentsOf(r.finder.FindFor(nil, id))
 	}
 	image, err := r.finder.Open(path)
 	if errors.Is(err, object.ErrUnknownFormat) {
@@ -54,7 +56,7 @@ func (r *Reader) Open(path string, id []byte) (Contents, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.contentsOf(r.finder.FindFor(image, nil))
+	return r.ContentsOf(r.finder.FindFor(image, nil))
 }
 
 func (r *Reader) openPDB(path string) (Contents, error) {
@@ -65,10 +67,11 @@ func (r *Reader) openPDB(path string) (Contents, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.contentsOf(&locate.Files{PDB: file, Windows: true})
+	return r.ContentsOf(&locate.Files{PDB: file, Windows: true})
 }
 
-func (r *Reader) contentsOf(found *locate.Files) (Contents, error) {
+// ContentsOf is Open for files that have been found.
+func (r *Reader) ContentsOf(found *locate.Files) (Contents, error) {
 	if found.PDB != nil {
 		return pdbContents{r.newPDBSource(found)}, nil
 	}
@@ -133,6 +136,17 @@ func (c *objectContents) InlineBounds(dst []uint64, address uint64) []uint64 {
 		return data.InlineBounds(dst, address)
 	}
 	return dst
+}
+
+func (c *objectContents) Checksum(address uint64, path string) debuginfo.Checksum {
+	data, _ := c.parsedDWARF()
+	if data == nil {
+		return debuginfo.Checksum{}
+	}
+	if image, isWindows := c.dwarfSource.(*imageSource); isWindows {
+		address += image.base - image.zero
+	}
+	return data.Checksum(address, path)
 }
 
 func (c *objectContents) Functions() (functions []Symbol, _ error) {

@@ -24,6 +24,10 @@ func (c pdbContents) Rows(dst []debuginfo.Row, low, high uint64) ([]debuginfo.Ro
 // InlineBounds adds none, as the rows of a PDB have them all.
 func (c pdbContents) InlineBounds(dst []uint64, _ uint64) []uint64 { return dst }
 
+func (c pdbContents) Checksum(address uint64, path string) debuginfo.Checksum {
+	return c.pdb.Checksum(address-c.zero, path)
+}
+
 func (c pdbContents) Functions() (symbols []Symbol, _ error) {
 	sections := c.Sections()
 	functions, err := c.pdb.Functions()

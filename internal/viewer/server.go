@@ -16,6 +16,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/stackloom/stackloom/internal/reopen"
+	"github.com/stackloom/stackloom/internal/source"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 )
@@ -27,9 +29,10 @@ var page embed.FS
 type Options struct {
 	Baseline      *profile.Profile // to compare with, or nil
 	BaselineTitle string
-	Count         bool   // weigh samples as 1
-	Provisional   bool   // some names are missing, and the page should expect another profile
-	Sysroot       string // is tried first for source files
+	Count         bool // weigh samples as 1
+	Provisional   bool // some names are missing, and the page should expect another profile
+	Sources       source.Options
+	Binaries      reopen.Options
 }
 
 // A Server listens on loopback. Its owner closes it.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stackloom/stackloom/internal/source"
 	"github.com/stackloom/stackloom/internal/testenv"
 	"github.com/stackloom/stackloom/profile"
 )
@@ -21,7 +22,8 @@ func detailsOfFile(sysroot, path string) string {
 		Frames:    []profile.Frame{{Module: profile.NoModule, Lines: []profile.Line{{File: path, Line: 1}}}},
 	}
 	p.Samples = []profile.Sample{{Weight: 1, Stack: p.Stacks.Push(0, 0)}}
-	return fmt.Sprint(answerTo(newShownProfile(p, "", Options{Sysroot: sysroot}), "function", "item=0"))
+	options := Options{Sources: source.Options{Sysroot: sysroot}}
+	return fmt.Sprint(answerTo(newShownProfile(p, "", options), "function", "item=0"))
 }
 
 const marker = "the-contents"
@@ -69,11 +71,11 @@ func TestOtherFilesAreWithheld(t *testing.T) {
 func TestALinkIsJudgedByItsTarget(t *testing.T) {
 	root := t.TempDir()
 	private := testenv.Write(t, filepath.Join(root, "private", "dummy"), []byte("// "+marker))
-	source := testenv.Write(t, filepath.Join(root, "real.c"), []byte("// "+marker))
+	target := testenv.Write(t, filepath.Join(root, "real.c"), []byte("// "+marker))
 	if err := errors.Join(
 		os.Symlink(private, filepath.Join(root, "main.c")),
 		os.Symlink(filepath.Dir(private), filepath.Join(root, "include")),
-		os.Symlink(source, filepath.Join(root, "link")),
+		os.Symlink(target, filepath.Join(root, "link")),
 	); err != nil {
 		testenv.Lacks(t, "needs symbolic links: %v", err)
 	}

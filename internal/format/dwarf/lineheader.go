@@ -12,6 +12,7 @@ import (
 type sourceFile struct {
 	name      value
 	directory uint64 // an index into the table's directories
+	md5At     uint64 // where its checksum is in .debug_line, or 0
 }
 
 func (t *lineTable) readHeader(offset uint64) error {
@@ -46,7 +47,7 @@ func (t *lineTable) readHeader(offset uint64) error {
 
 // readFileTable reads a table of DWARF 5, which starts with the content and the form of each column.
 func readFileTable(c *cursor.Cursor, e encoding) []sourceFile {
-	const contentPath, contentDirectory = 1, 2 // DW_LNCT_*
+	const contentPath, contentDirectory, contentMD5 = 1, 2, 5 // DW_LNCT_*
 	type column struct {
 		content uint64
 		form    form
@@ -64,12 +65,17 @@ func readFileTable(c *cursor.Cursor, e encoding) []sourceFile {
 	files := make([]sourceFile, count)
 	for i := range files {
 		for _, column := range columns {
+			at := c.Pos()
 			v := e.read(c, column.form)
 			switch column.content {
 			case contentPath:
 				files[i].name = v
 			case contentDirectory:
 				files[i].directory = v.n
+			case contentMD5:
+				if column.form == formData16 {
+					files[i].md5At = uint64(at)
+				}
 			}
 		}
 	}
