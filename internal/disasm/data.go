@@ -31,3 +31,8 @@ func unknownBytes(code []byte) decoded {
 	}
 	return decoded{size: len(code), kind: Unknown, mnemonic: ".byte", operands: strings.Join(values, ",")}
 }
+
+// unknownWord stands for one of Arm's instructions that has no name.
+func unknownWord(word uint32, size int) decoded {
+	return decoded{size: size, kind: Unknown, mnemonic: ".inst", operands: fmt.Sprintf("0x%0*x", 2*size, word)}
+}

@@ -46,7 +46,7 @@ type Namer func(address uint64) string
 func Decode(code object.Code, name Namer) []Instruction {
 	var instructions []Instruction
 	for _, part := range split(code) {
-		decode := decoderFor(code.Arch, part.content)
+		decode := decoderFor(code.Arch, part)
 		for at := 0; at < len(part.bytes); {
 			address := part.address + uint64(at)
 			d := decode(part.bytes[at:], address)
@@ -81,16 +81,22 @@ func split(code object.Code) (parts []part) {
 // A decoder reads the instruction that code starts with. It takes at least one byte, and no more than there are.
 type decoder func(code []byte, address uint64) decoded
 
-func decoderFor(arch cpu.Arch, content object.Content) decoder {
+func decoderFor(arch cpu.Arch, p part) decoder {
 	switch {
-	case content == object.Data:
+	case p.content == object.Data:
 		return decodeData
 	case arch == cpu.AMD64:
 		return mode64.decode
 	case arch == cpu.X86:
 		return mode32.decode
+	case arch == cpu.ARM64:
+		return decodeARM64
+	case arch != cpu.ARM:
+		return decodeData
+	case p.content == object.ThumbInstructions, p.content == object.Unmarked && looksLikeThumb(p.bytes, p.address):
+		return withInlineData(new(thumbDecoder).decode)
 	}
-	return decodeData
+	return withInlineData(decodeARM)
 }
 
 // decoded is an instruction before its addresses are named.

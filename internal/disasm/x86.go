@@ -1,18 +1,15 @@
 package disasm
 
-import (
-	"strings"
-
-	"golang.org/x/arch/x86/x86asm"
-)
-
 func (mode x86Mode) decode(code []byte, address uint64) decoded {
 	e, ok := mode.parse(code)
 	if !ok {
 		return unknownBytes(code[:1])
 	}
 	code = code[:e.size]
-	d, ok := e.nameByLibrary()
+	d, ok := e.nameByTables()
+	if !ok {
+		d, ok = e.nameByLibrary()
+	}
 	if !ok {
 		return unknownBytes(code)
 	}
@@ -59,19 +56,3 @@ func (e *x86Encoding) kind() Kind {
 	}
 	return Plain
 }
-
-// nameByLibrary believes the library only if it finds the same length.
-func (e *x86Encoding) nameByLibrary() (d decoded, ok bool) {
-	inst, err := x86asm.Decode(e.code[:e.size], int(e.mode))
-	if err != nil || inst.Op == 0 || inst.Len != e.size {
-		return d, false
-	}
-	text := strings.ReplaceAll(x86asm.GNUSyntax(inst, 0, nil), " {", "{")
-	d.mnemonic = text
-	if last := strings.LastIndexByte(text, ' '); last >= 0 && !isLetter(text[last+1]) {
-		d.mnemonic, d.operands = text[:last], text[last+1:]
-	}
-	return d, true
-}
-
-func isLetter(c byte) bool { return 'a' <= c && c <= 'z' }

@@ -30,6 +30,7 @@ const (
 	Instructions      Content = iota // of the architecture's main instruction set
 	ThumbInstructions                // of 32-bit Arm's second set, which are two or four bytes long
 	Data                             // constants and jump tables between instructions
+	Unmarked                         // instructions of either set: a stripped file does not say which
 )
 
 // CodeBetween returns the code of file from start up to end, or as much of it as the file holds.

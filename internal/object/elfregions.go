@@ -3,6 +3,7 @@ package object
 import (
 	"bytes"
 	"cmp"
+	debugelf "debug/elf"
 	"slices"
 
 	"github.com/stackloom/stackloom/internal/format/elf"
@@ -13,10 +14,10 @@ import (
 var mappingSymbols = map[string]Content{"$a": Instructions, "$x": Instructions, "$t": ThumbInstructions, "$d": Data}
 
 // elfRegions goes by the mapping symbols. A stripped file has none, but each function's symbol tells its
-// instruction set, and the functions without a symbol are most likely like the one before them.
+// instruction set.
 func elfRegions(file *elf.File) []Region {
 	regions := markedRegions(file)
-	if regions == nil {
+	if regions == nil && file.Machine == debugelf.EM_ARM {
 		regions = functionRegions(file)
 	}
 	slices.SortStableFunc(regions, func(a, b Region) int { return cmp.Compare(a.Address, b.Address) })
@@ -36,14 +37,21 @@ func markedRegions(file *elf.File) (regions []Region) {
 	return regions
 }
 
-func functionRegions(file *elf.File) (regions []Region) {
+func functionRegions(file *elf.File) []Region {
+	gaps := []Region{{Content: Unmarked}}
+	var functions []Region
 	for symbol := range file.BestSymbols().Code() {
-		switch {
-		case symbol.Thumb:
-			regions = append(regions, Region{Address: symbol.Address, Content: ThumbInstructions})
-		case fromELF(symbol).IsFunction:
-			regions = append(regions, Region{Address: symbol.Address, Content: Instructions})
+		if !fromELF(symbol).IsFunction {
+			continue
+		}
+		region := Region{Address: symbol.Address}
+		if symbol.Thumb {
+			region.Content = ThumbInstructions
+		}
+		functions = append(functions, region)
+		if symbol.Size > 0 {
+			gaps = append(gaps, Region{Address: symbol.Address + symbol.Size, Content: Unmarked})
 		}
 	}
-	return regions
+	return append(gaps, functions...) // Of two regions at one address, the later counts.
 }
