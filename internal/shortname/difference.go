@@ -18,7 +18,7 @@ func (d *difference) isBetterThan(other *difference) bool {
 	if d == nil || other == nil {
 		return d != nil
 	}
-	// Arguments and parameters are equally good.
+	// Arguments and parameters are equally good, if they split as well and lie as deep.
 	rank := func(r role) role {
 		if r == parameters {
 			return arguments
@@ -29,6 +29,7 @@ func (d *difference) isBetterThan(other *difference) bool {
 		cmp.Compare(rank(d.role), rank(other.role)),
 		cmp.Compare(other.distinct, d.distinct),
 		cmp.Compare(d.depth, other.depth),
+		cmp.Compare(d.role, other.role),
 		cmp.Compare(d.length, other.length),
 	) < 0
 }
@@ -154,19 +155,21 @@ func listDifference(column []*part, depth int) (best *difference) {
 
 // itemDifference compares the items that lists have at an index, and looks into them if they look alike.
 func itemDifference(lists []*list, index, depth int) *difference {
-	isSame := func(l *list) bool { return index < len(l.items) && l.items[index].text == lists[0].items[index].text }
-	if index < len(lists[0].items) && !slices.ContainsFunc(lists, func(l *list) bool { return !isSame(l) }) {
+	first := lists[0].glimpse(index, (*item).fullText)
+	if !slices.ContainsFunc(lists, func(l *list) bool { return l.glimpse(index, (*item).fullText) != first }) {
 		return nil
 	}
 	texts := make([]string, len(lists))
 	phrases := make([]phrase, len(lists))
-	for i, l := range lists {
-		if index < len(l.items) {
-			phrases[i] = l.phraseOf(l.items[index])
-			texts[i] = phrases[i].String()
+	isNew := false
+	for row, l := range lists {
+		if i := l.itemAt(index); i != nil {
+			phrases[row] = l.phraseOf(i)
+			isNew = isNew || !i.shown
 		}
+		texts[row] = l.glimpse(index, (*item).shortText).String()
 	}
-	if d := differenceOf(texts, depth); d != nil {
+	if d := differenceOf(texts, depth); d != nil && isNew {
 		d.show = func() { showItem(lists, index) }
 		return d
 	}
@@ -175,7 +178,6 @@ func itemDifference(lists []*list, index, depth int) *difference {
 		return nil
 	}
 	d := *inner
-	d.role = always // until the caller says which list this is
 	d.show = func() {
 		inner.show()
 		leadOn(lists, index)
@@ -183,23 +185,54 @@ func itemDifference(lists []*list, index, depth int) *difference {
 	return &d
 }
 
-// showItem shows the item at an index. A list that is too short shows its last, so that one sees where it ends.
+// itemAt returns the item at an index. A list that is too short gives its last, so that one sees where it ends.
+func (l *list) itemAt(index int) *item {
+	items := l.allItems()
+	if len(items) == 0 {
+		return nil
+	}
+	return items[min(index, len(items)-1)]
+}
+
+// A glimpse is what one sees of a list that shows only one item.
+type glimpse struct{ before, text, after string }
+
+func (g glimpse) String() string { return g.before + g.text + g.after }
+
+func (l *list) glimpse(index int, text func(*item) string) (g glimpse) {
+	i := l.itemAt(index)
+	if i == nil {
+		return g
+	}
+	g.text = text(i)
+	if i != l.items[0] {
+		g.before = ellipsis
+	}
+	if index < len(l.items)-1 {
+		g.after = ellipsis
+	}
+	return g
+}
+
+func (i *item) fullText() string { return i.text }
+
+func (i *item) shortText() string { return i.phrase.String() }
+
 func showItem(lists []*list, index int) {
 	for _, l := range lists {
 		l.opened = true
-		if items := l.allItems(); len(items) > 0 {
-			shown := items[min(index, len(items)-1)]
-			l.phraseOf(shown)
-			shown.shown = true
+		if i := l.itemAt(index); i != nil {
+			l.phraseOf(i)
+			i.shown = true
 		}
 	}
 }
 
 func leadOn(lists []*list, index int) {
 	for _, l := range lists {
-		if index < len(l.items) {
-			l.opened = true
-			l.items[index].leadsOn = true
+		l.opened = true
+		if i := l.itemAt(index); i != nil {
+			i.leadsOn = true
 		}
 	}
 }

@@ -16,7 +16,7 @@ func dottedEnd(s string, start int, signs string) int {
 }
 
 // javaRoots begin the packages by which a Java method is known where it has no signature.
-var javaRoots = []string{"java.", "javax.", "jdk.", "sun.", "com.", "org.", "android.", "androidx.", "kotlin.", "scala."}
+var javaRoots = strings.Fields("java. javax. jdk. sun. com. org. android. androidx. kotlin. scala.")
 
 // parseJava reads "int java.lang.String.indexOf(int)", where both types may be missing. Otherwise it returns nil.
 func parseJava(title string) phrase {

@@ -27,9 +27,18 @@ func parse(title string, about facts) phrase {
 	return phrase{fixed(title)}
 }
 
-// A member is one title of a family, which is the titles that have one stem.
+// A family is the titles that have one stem, with their short names.
+type family map[string]naming
+
+type naming struct {
+	short string
+	about facts
+}
+
+// A member is a title of a family that is being named.
 type member struct {
 	title  string
+	about  facts
 	phrase phrase
 	short  string
 	limit  int // on the characters of short
@@ -42,10 +51,10 @@ const (
 )
 
 // nameFamily returns the short names of a family, by title. They differ from one another, and have the family's stem.
-func nameFamily(titles map[string]facts) map[string]string {
+func nameFamily(titles map[string]facts) family {
 	var members []*member
 	for _, title := range slices.Sorted(maps.Keys(titles)) {
-		m := &member{title: title, phrase: parse(title, titles[title])}
+		m := &member{title: title, about: titles[title], phrase: parse(title, titles[title])}
 		m.short = m.phrase.String()
 		m.limit = utf8.RuneCountInString(m.short) + maxAdded
 		members = append(members, m)
@@ -96,14 +105,14 @@ func putBack(alike []*member) (changed bool) {
 	return changed
 }
 
-func numberLookalikes(members []*member) map[string]string {
+func numberLookalikes(members []*member) family {
 	uses := make(map[string]int, len(members))
 	isTitle := make(map[string]bool, len(members))
 	for _, m := range members {
 		uses[m.short]++
 		isTitle[m.title] = true
 	}
-	names := make(map[string]string, len(members))
+	names := make(family, len(members))
 	numbers := map[string]int{}
 	for _, m := range members {
 		name := m.short
@@ -114,7 +123,7 @@ func numberLookalikes(members []*member) map[string]string {
 		if name == "" || stem(name) != stem(m.title) { // it could be the name of another family's member
 			name = m.title
 		}
-		names[m.title] = name
+		names[m.title] = naming{short: name, about: m.about}
 	}
 	return names
 }

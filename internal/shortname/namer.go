@@ -16,56 +16,41 @@ import (
 
 // A Namer gives the functions of some profiles short names, no two of them alike. Goroutines may share it.
 type Namer struct {
-	profiles []*profile.Profile
-	index    func() []titledProfile
+	indexes func() []*stemIndex // one for each profile
 
 	mutex    sync.Mutex
-	families map[stemHash]func() map[string]string
-}
-
-// A titledProfile has a title and a stem for each function.
-type titledProfile struct {
-	functions []profile.Function
-	titles    []string
-	stems     []stemHash
+	families map[stemHash]func() family
 }
 
 // New returns a Namer for the functions of the profiles. It does no work until it is asked for a name.
 func New(profiles ...*profile.Profile) *Namer {
-	n := &Namer{profiles: profiles, families: map[stemHash]func() map[string]string{}}
-	n.index = sync.OnceValue(n.buildIndex)
-	return n
-}
-
-func (n *Namer) buildIndex() (index []titledProfile) {
-	for _, p := range n.profiles {
-		titled := titledProfile{functions: p.Functions, titles: p.Titles(), stems: make([]stemHash, len(p.Functions))}
-		for i, title := range titled.titles {
-			titled.stems[i] = stem(title)
+	build := func() (indexes []*stemIndex) {
+		for _, p := range profiles {
+			indexes = append(indexes, newStemIndex(p))
 		}
-		index = append(index, titled)
+		return indexes
 	}
-	return index
+	return &Namer{indexes: sync.OnceValue(build), families: map[stemHash]func() family{}}
 }
 
 // Of returns the short name for a title, which is the Name of a Place.
 // A title that cannot be parsed, or that no function of the profiles has, stays as it is.
-func (n *Namer) Of(title string) string {
-	if wordEnd(title, 0) == len(title) {
-		return title
+func (n *Namer) Of(title string) string { return n.lookUp(title).short }
+
+func (n *Namer) lookUp(title string) naming {
+	if wordEnd(title, 0) < len(title) { // a name of C has nothing to leave out
+		if found, known := n.family(stem(title))[title]; known {
+			return found
+		}
 	}
-	if name, known := n.family(stem(title))[title]; known {
-		return name
-	}
-	return title
+	return naming{short: title}
 }
 
-// family returns the short names of the titles that have a stem.
-func (n *Namer) family(hash stemHash) map[string]string {
+func (n *Namer) family(hash stemHash) family {
 	n.mutex.Lock()
 	names, known := n.families[hash]
 	if !known {
-		names = sync.OnceValue(func() map[string]string { return nameFamily(n.titlesWith(hash)) })
+		names = sync.OnceValue(func() family { return nameFamily(n.titlesWith(hash)) })
 		n.families[hash] = names
 	}
 	n.mutex.Unlock()
@@ -74,11 +59,9 @@ func (n *Namer) family(hash stemHash) map[string]string {
 
 func (n *Namer) titlesWith(hash stemHash) map[string]facts {
 	titles := map[string]facts{}
-	for _, p := range n.index() {
-		for i, other := range p.stems {
-			if other == hash {
-				titles[p.titles[i]] = titles[p.titles[i]].with(&p.functions[i])
-			}
+	for _, index := range n.indexes() {
+		for title, function := range index.withStem(hash) {
+			titles[title] = titles[title].with(function)
 		}
 	}
 	return titles
@@ -95,6 +78,3 @@ func (about facts) with(f *profile.Function) facts {
 	}
 	return about
 }
-
-// Fit returns the short name for a title in at most so many columns. The innermost name is the last to be cut.
-func (n *Namer) Fit(title string, columns int) string { return n.Of(title) }

@@ -71,6 +71,7 @@ func (s *scanner) filler() string {
 func (s *scanner) path() path {
 	p := path{s.segment()}
 	for s.accept("::") {
+		s.accept("::")     // Rust leaves some scopes without a name
 		if !s.seesName() { // a pointer to a member
 			s.at -= len("::")
 			break

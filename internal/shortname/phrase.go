@@ -16,7 +16,8 @@ const (
 	arguments              // of a template or a generic function
 	parameters             // their types
 	qualifier              // a namespace, module or package
-	decoration             // const, an ABI tag, the suffix of a clone
+	constness              // const and the like, after the parameters
+	decoration             // an ABI tag, the suffix of a clone
 	result                 // the return type
 )
 
@@ -89,10 +90,11 @@ func (l *list) phraseOf(i *item) phrase {
 
 func (p phrase) String() string {
 	var out strings.Builder
-	for _, part := range p {
+	for i, part := range p {
+		isQualified := i+1 < len(p) && p[i+1].role == constness && p[i+1].form > 0
 		if part.list == nil {
 			out.WriteString(part.forms[part.form])
-		} else if part.list.opened || part.role == arguments {
+		} else if part.list.opened || part.role == arguments || isQualified {
 			out.WriteString(part.list.String())
 		}
 	}

@@ -170,6 +170,15 @@ func (w pathWriter) write(p path) phrase {
 	return parts
 }
 
+// writeType shows that a type such as "fn(u8)" has parameters.
+func (w pathWriter) writeType(p path) phrase {
+	parts := w.write(p)
+	if last := parts[len(parts)-1]; last.role == parameters && p.isFunction() {
+		last.role = arguments
+	}
+	return parts
+}
+
 // firstShown counts only proper names, and leaves out only scopes to which nothing is attached.
 func (w pathWriter) firstShown(p path) int {
 	first := len(p)
@@ -196,6 +205,9 @@ func (s *segment) isProperName() bool {
 func (w pathWriter) name(s *segment, position string) phrase {
 	if kind := s.closure(); kind != "" {
 		forms := []string{"{" + kind + position + "}", "{" + kind + s.closureNumber() + position + "}"}
+		if strings.HasPrefix(s.name, "{closure:") { // a macro has named it
+			forms = append(forms, s.name)
+		}
 		return phrase{{role: ordinal, forms: forms}}
 	}
 	if w.nesting < maxNesting && s.isRustType() {
@@ -209,7 +221,20 @@ func (w pathWriter) name(s *segment, position string) phrase {
 	return phrase{fixed(s.name)}
 }
 
+// plainRustType returns the Type of "<Type>" or "<impl Type>" if it is a path, which needs no brackets.
+func plainRustType(inBrackets string) (typ string, isPlain bool) {
+	typ = strings.TrimPrefix(inBrackets, "impl ")
+	if typ == "" || !wordBytes[typ[0]] || hasAnyPrefix(typ, "lambda", "unnamed") {
+		return "", false
+	}
+	_, _, hasSpace := scoped.cutOutside(typ, " ")
+	return typ, !hasSpace
+}
+
 func (w pathWriter) rustType(text string) phrase {
+	if typ, isPlain := plainRustType(text); isPlain {
+		return parseNestedType(typ, w.nesting+1)
+	}
 	self, trait, hasTrait := scoped.cutOutside(text, " as ")
 	if implemented, isImpl := strings.CutPrefix(text, "impl "); isImpl {
 		if trait, self, hasTrait = scoped.cutOutside(implemented, " for "); !hasTrait {
@@ -237,7 +262,7 @@ func (s *segment) attachments() (parts phrase) {
 		parts = append(parts, listPart(parameters, s.parameters, scoped, parseType))
 	}
 	if s.qualifiers != "" {
-		parts = append(parts, optional(decoration, s.qualifiers))
+		parts = append(parts, optional(constness, s.qualifiers))
 	}
 	return parts
 }
@@ -248,9 +273,9 @@ func parseNestedType(text string, nesting int) (parts phrase) {
 	s := scanner{text: text}
 	for s.at < len(text) && !s.failed {
 		if s.seesName() {
-			parts = append(parts, pathWriter{names: namesOfAType, nesting: nesting}.write(s.path())...)
+			parts = append(parts, pathWriter{names: namesOfAType, nesting: nesting}.writeType(s.path())...)
 		} else {
-			parts = append(parts, fillerPart(s.filler()))
+			parts = append(parts, parseFiller(s.filler(), nesting)...)
 		}
 	}
 	if s.failed {
@@ -259,13 +284,17 @@ func parseNestedType(text string, nesting int) (parts phrase) {
 	return parts
 }
 
-// fillerPart takes long brackets for a list: the parameters of a function pointer, a tuple or a slice.
-func fillerPart(text string) *part {
+// parseFiller looks into brackets: the parameters of a function pointer, a cast, a tuple or a slice.
+func parseFiller(text string, nesting int) phrase {
 	const longestKept = len("(int, char*)")
-	if len(text) > longestKept {
-		return listPart(arguments, text, scoped, parseType)
+	if len(text) <= longestKept {
+		return phrase{fixed(text)}
 	}
-	return fixed(text)
+	if items := scoped.items(text); len(items) == 1 && nesting < maxNesting {
+		inner := parseNestedType(items[0], nesting+1)
+		return slices.Concat(phrase{fixed(text[:1])}, inner, phrase{fixed(text[len(text)-1:])})
+	}
+	return phrase{listPart(arguments, text, scoped, parseType)}
 }
 
 // suffixes keeps what follows a name, but for the marks of copies that compilers make.

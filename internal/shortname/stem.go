@@ -33,7 +33,7 @@ func (r *stemReader) step() {
 	case c == ')' && strings.HasSuffix(r.rest, "operator()"): // a lambda is shown without it
 		r.rest = strings.TrimSuffix(r.rest, "operator()")
 	case c == ')':
-		r.skipGroup('(', ')')
+		r.skipParentheses()
 	case c == ']':
 		r.skipGroup('[', ']')
 	case c == '}':
@@ -75,40 +75,47 @@ func (r *stemReader) add(word string) {
 	r.words++
 }
 
+func (r *stemReader) skipParentheses() {
+	// Most names have but one pair, which a forward search finds many bytes at a time.
+	if first := strings.IndexByte(r.rest, '('); first >= 0 && strings.IndexByte(r.rest, ')') == len(r.rest)-1 {
+		r.rest = r.rest[:first]
+		return
+	}
+	r.skipGroup('(', ')')
+}
+
 func (r *stemReader) skipGroup(opener, closer byte) {
-	text := r.rest
+	r.rest = r.rest[:groupStart(r.rest, opener, closer)]
+}
+
+// groupStart returns where the brackets open with which a text ends, or 0 if they do not.
+func groupStart(text string, opener, closer byte) int {
+	isAngle := opener == '<'
 	depth := 0
 	for at := len(text) - 1; at >= 0; at-- {
-		switch text[at] {
-		case closer:
-			if closer != '>' || isBracket(text, at) {
-				depth++
-			}
-		case opener:
-			if opener != '<' || isBracket(text, at) {
-				depth--
-			}
-			if depth == 0 {
-				r.rest = text[:at]
-				return
-			}
-		case ')':
-			if closer == '>' { // expressions, whose angle brackets need not pair up, are in parentheses
-				r.rest = text[:at+1]
-				r.skipGroup('(', ')')
-				at = len(r.rest)
-			}
+		c := text[at]
+		if wordBytes[c] {
+			continue
+		}
+		switch {
+		case c == closer && (!isAngle || isBracket(text, at)):
+			depth++
+		case c == opener && (!isAngle || isBracket(text, at)):
+			depth--
+		case c == ')' && isAngle: // expressions, whose angle brackets need not pair up, are in parentheses
+			at = groupStart(text[:at+1], '(', ')')
+		}
+		if depth == 0 {
+			return at
 		}
 	}
-	r.rest = ""
+	return 0
 }
 
 // isBracket tells an angle bracket from the sign of an operator or an expression.
 func isBracket(text string, at int) bool {
-	if at == 0 {
-		return true
-	}
-	return text[at-1] != '-' && !isComparison(text, at) && !strings.HasSuffix(text[:at], "operator")
+	isArrow := strings.HasSuffix(text[:at+1], "->")
+	return !isArrow && !isComparison(text, at) && !strings.HasSuffix(text[:at], "operator")
 }
 
 func endsWithOperator(text string) bool {
@@ -122,8 +129,15 @@ func (r *stemReader) angleBrackets() {
 	group := whole[len(r.rest):]
 	if strings.HasSuffix(r.rest, ".") { // Java's <init>
 		r.add(group)
-	} else if strings.HasPrefix(group, "<impl ") { // its module is left out
-		r.rest = ""
+		return
+	}
+	if r.rest != "" && !strings.HasPrefix(group, "<impl ") {
+		return
+	}
+	// Rust's type or trait, before which the module is left out.
+	r.rest = ""
+	if typ, isPlain := plainRustType(group[1:max(len(group)-1, 1)]); isPlain {
+		r.rest = typ
 	}
 }
 
