@@ -64,6 +64,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.recordCommand(),
 		a.reportCommand(),
+		a.annotateCommand(),
 		a.exportCommand(),
 		a.scriptCommand(),
 		a.viewCommand(),

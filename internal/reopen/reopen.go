@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
@@ -15,7 +16,6 @@ import (
 	"github.com/stackloom/stackloom/internal/locate"
 	"github.com/stackloom/stackloom/internal/memo"
 	"github.com/stackloom/stackloom/internal/naming"
-	"github.com/stackloom/stackloom/internal/object"
 	"github.com/stackloom/stackloom/internal/pathname"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
@@ -48,26 +48,12 @@ type outcome struct {
 // New opens nothing yet.
 func New(ctx context.Context, p *profile.Profile, options Options) *Binaries {
 	finder := locate.NewFinder(ctx, locate.Options{Paths: options.Symbols, Sysroot: options.Sysroot, Download: true})
-	return &Binaries{profile: p, finder: finder, reader: naming.NewReader(ctx, finder, naming.Options{Cache: options.Cache})}
+	reader := naming.NewReader(ctx, finder, naming.Options{Cache: options.Cache})
+	return &Binaries{profile: p, finder: finder, reader: reader}
 }
 
 // Close releases the files.
 func (b *Binaries) Close() { b.reader.Close() }
-
-// A Binary is the files of the build that ran. Its addresses are those of the profile's frames.
-// Its files are mapped, so it is used under workers.Guard.
-type Binary struct {
-	// Image has the instructions. It is nil if only debug information was found.
-	Image object.File
-	// Bias is what to add to an address to get the image's own. It is the base of a Windows binary, and else 0.
-	Bias uint64
-	// Written is when the image's file last changed. It is zero if there is none.
-	Written time.Time
-	// Unverified is set if no build id shows that this is the build that ran.
-	Unverified bool
-
-	contents naming.Contents
-}
 
 // Open returns a module's binary. The error is ErrNoBinary, or a *locate.Problem if there is a remedy.
 func (b *Binaries) Open(module profile.ModuleID) (*Binary, error) {
@@ -102,9 +88,15 @@ func (b *Binaries) open(id profile.ModuleID) (*Binary, error) {
 	if found.Image == nil {
 		return binary, nil
 	}
-	binary.Image = found.Image.File
+	binary.image = found.Image.File
+	if found.Debug != nil {
+		binary.debug = found.Debug.File
+	}
+	if found.PDB != nil {
+		binary.procedures = sync.OnceValue(binary.listProcedures)
+	}
 	if found.Windows {
-		binary.Bias = found.Image.Header().Base
+		binary.Base = found.Image.Header().Base
 	}
 	if info, err := os.Stat(found.Image.Path); err == nil {
 		binary.Written = info.ModTime()
@@ -171,15 +163,4 @@ func (b *Binaries) agreesWithFrames(binary *Binary, module profile.ModuleID) boo
 		}
 	}
 	return true
-}
-
-// Lookup returns the inline chain at an address, innermost first, and where the function starts.
-func (b *Binary) Lookup(address uint64) (chain []debuginfo.Frame, start uint64) {
-	answer, _ := b.contents.Lookup(nil, address) // with an error it still gives what it could
-	return answer.Frames, answer.Start
-}
-
-// Checksum returns what the compiler of the code at an address has noted of a source file.
-func (b *Binary) Checksum(address uint64, path string) debuginfo.Checksum {
-	return b.contents.Checksum(address, path)
 }

@@ -1,0 +1,167 @@
+package annotate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Find returns the functions that the user may mean, the likeliest first. It fails if there is none.
+//
+// Those whose short, full or mangled name is the query come first, then those that have it as the end of their name,
+// each by falling cost. Only if there is neither is the query a pattern. "MODULE!" before it selects a module.
+func (c *Catalogue) Find(query string) ([]Function, error) {
+	if len(c.functions) == 0 {
+		return nil, errors.New("there are no samples to annotate")
+	}
+	rest, name := c.inModule(query)
+	var found []Function
+	take := func(matches func(Function) bool) {
+		rest = slices.DeleteFunc(rest, func(f Function) bool {
+			isMatch := matches(f)
+			if isMatch {
+				found = append(found, f)
+			}
+			return isMatch
+		})
+	}
+	take(c.exactly(name))
+	take(c.unqualified(name))
+	if len(found) == 0 {
+		take(c.byPattern(name))
+	}
+	if len(found) == 0 {
+		return nil, c.explainNoMatch(query, name)
+	}
+	return found, nil
+}
+
+// inModule returns a copy of the functions that a query leaves to choose from, and the name in it.
+func (c *Catalogue) inModule(query string) ([]Function, string) {
+	module, name, hasModule := strings.Cut(query, "!")
+	functions := slices.DeleteFunc(slices.Clone(c.functions), func(f Function) bool { return f.Module != module })
+	if !hasModule || len(functions) == 0 { // the mark may be that of operator!=
+		return slices.Clone(c.functions), query
+	}
+	return functions, name
+}
+
+func (c *Catalogue) exactly(name string) func(Function) bool {
+	titles := map[string]bool{name: true}
+	for id := range c.profile.Functions {
+		if f := &c.profile.Functions[id]; f.SystemName == name || f.Name == name {
+			titles[c.titles[id]] = true
+		}
+	}
+	isMeant := func(title string) bool {
+		short := c.names.Of(title)
+		return titles[title] || short == name || withoutPieceSuffix(short) == name
+	}
+	return func(f Function) bool { return isMeant(f.Title) || slices.ContainsFunc(f.Pieces, isMeant) }
+}
+
+// unqualified matches "push_back" and "vector::push_back" with std::vector<int>::push_back(int const&).
+func (c *Catalogue) unqualified(name string) func(Function) bool {
+	name = strings.ReplaceAll(name, "<…>", "")
+	return func(f Function) bool {
+		short := c.names.Of(f.Title)
+		return endsInName(short, name) || endsInName(bare(short), name) || endsInName(bare(f.Title), name)
+	}
+}
+
+func endsInName(qualified, name string) bool {
+	scope, ok := strings.CutSuffix(qualified, name)
+	return ok && name != "" && (scope == "" || strings.ContainsAny(scope[len(scope)-1:], ":./ "))
+}
+
+// bare drops from a name all that is in brackets, and what follows its parameters.
+func bare(name string) string {
+	var kept strings.Builder
+	depth := 0
+	for _, r := range name {
+		switch {
+		case r == '<' || r == '(':
+			depth++
+		case depth > 0 && (r == '>' || r == ')'):
+			depth--
+		case depth == 0:
+			kept.WriteRune(r)
+		}
+	}
+	return strings.TrimSuffix(strings.TrimSpace(kept.String()), " const")
+}
+
+func (c *Catalogue) byPattern(name string) func(Function) bool {
+	pattern, err := regexp.Compile(name)
+	// As a pattern, [prog+0x1234] would match any name with one of those letters.
+	if isPlaceholder := strings.HasPrefix(name, "[") && strings.HasSuffix(name, "]"); isPlaceholder || err != nil {
+		pattern = nil
+	}
+	matches := func(text string) bool {
+		return strings.Contains(text, name) || pattern != nil && pattern.MatchString(text)
+	}
+	// A full name also has the types of parameters, which would let "string" match most of a program.
+	return func(f Function) bool {
+		return matches(c.names.Of(f.Title)) || matches(bare(f.Title)) || strings.ContainsAny(name, "(<") && matches(f.Title)
+	}
+}
+
+func (c *Catalogue) explainNoMatch(query, name string) error {
+	const suggestions = 5
+	near := c.near(name)
+	lead := "did you mean"
+	if len(near) == 0 {
+		near = c.functions
+		lead = "the costliest are"
+	}
+	var names []string
+	for _, f := range near[:min(len(near), suggestions)] {
+		names = append(names, c.names.Fit(f.Title, nameWidth))
+	}
+	return fmt.Errorf("no function with samples matches %q; %s: %s", query, lead, strings.Join(names, ", "))
+}
+
+// near returns the functions whose name is a few slips of the keyboard from name, the nearest first.
+func (c *Catalogue) near(name string) (near []Function) {
+	name = strings.ToLower(name)
+	mostSlips := 1 + len(name)/4
+	slips := map[string]int{}
+	for _, f := range c.functions {
+		short := strings.ToLower(bare(c.names.Of(f.Title)))
+		last := short[strings.LastIndexAny(short, ":.")+1:]
+		distance := min(editDistance(name, short), editDistance(name, last))
+		if strings.Contains(short, name) {
+			distance = min(distance, 1)
+		}
+		if distance <= mostSlips {
+			slips[f.Title] = distance
+			near = append(near, f)
+		}
+	}
+	slices.SortStableFunc(near, func(a, b Function) int { return cmp.Compare(slips[a.Title], slips[b.Title]) })
+	return near
+}
+
+// editDistance counts the bytes that have to be added, dropped or changed to make one text of another.
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1) // the distances of a's first i bytes from each start of b
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			changed := diagonal
+			if a[i] != b[j] {
+				changed++
+			}
+			diagonal = row[j+1]
+			row[j+1] = min(changed, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,178 @@
+package annotate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stackloom/stackloom/internal/disasm"
+	"github.com/stackloom/stackloom/internal/pathname"
+	"github.com/stackloom/stackloom/internal/table"
+	"github.com/stackloom/stackloom/internal/text"
+)
+
+// printParts prints the costliest parts, and only names the rest.
+func (p *printer) printParts() {
+	const mostPrinted, mostNamed = 3, 5
+	for i := range p.Parts {
+		part := &p.Parts[i]
+		isCool := i >= mostPrinted || i > 0 && part.Total <= p.Cost.Total/100
+		if p.All || !isCool {
+			p.printPart(part)
+			continue
+		}
+		p.hasFolded = true
+		p.out.WriteString("\n")
+		rest := p.Parts[i:]
+		for _, part := range rest[:min(len(rest), mostNamed)] {
+			p.paragraph("⋯ "+p.describePart(&part), table.Faint)
+		}
+		if len(rest) > mostNamed {
+			p.paragraph("⋯ and "+text.Plural(len(rest)-mostNamed, "other place"), table.Faint)
+		}
+		return
+	}
+}
+
+func (p *printer) describePart(part *Part) string {
+	description := "Instructions"
+	if !part.Decoded {
+		description = "Sampled addresses"
+	}
+	if part.Inlined {
+		description += " inlined into "
+	} else {
+		description += " of "
+	}
+	description += p.name(part.Symbol)
+	switch {
+	case len(p.Parts) == 1:
+		return description
+	case part.Total == 0:
+		return description + ": no samples"
+	}
+	return description + ": " + table.Percent(part.Total, p.Cost.Total)
+}
+
+func (p *printer) printPart(part *Part) {
+	p.heading(p.describePart(part))
+	const addressColumn = 4
+	l := listing{folding: instructionFolding, noun: "instructions", noteColumn: addressColumn}
+	textHeading := "Instruction"
+	if !part.Decoded {
+		l.folding = addressFolding
+		l.noun = "addresses"
+		textHeading = "Offset"
+	}
+	l.table = table.New(
+		table.Column{Heading: "Self", Right: true},
+		table.Column{Heading: "Total", Right: true},
+		table.Column{Heading: "Samples", Right: true, Spare: true},
+		table.Column{},
+		table.Column{Heading: "Address", Right: true},
+		table.Column{},
+		table.Column{Heading: textHeading, Cut: table.CutEnd, Least: 30},
+		table.Column{Heading: "Source", Cut: table.CutEnd},
+	)
+	hottest := 0
+	for i := range part.Instructions {
+		l.costs = append(l.costs, part.Instructions[i].Cost)
+		if l.costs[i].Total > l.costs[hottest].Total {
+			hottest = i
+		}
+	}
+	l.addRow = func(i int, followsFold bool) {
+		instruction := &part.Instructions[i]
+		if !followsFold && part.Decoded && !isAdjacent(&part.Instructions[i-1], instruction) {
+			l.table.AddNote(addressColumn, table.Cell{Text: "⋯ other code", Style: table.Faint})
+			followsFold = true
+		}
+		var mark, position table.Cell
+		if i == hottest && instruction.Cost.Total > 0 {
+			mark = hotMark
+		}
+		if followsFold || !slices.Equal(part.Instructions[i-1].Positions, instruction.Positions) {
+			position = p.describePosition(instruction.Positions)
+		}
+		cost := instruction.Cost
+		address := table.Cell{Text: fmt.Sprintf("%x", instruction.Address), Style: table.Faint}
+		l.table.Add(p.share(cost.Self), p.share(cost.Total), sampleCount(cost), mark,
+			address, flowMarks(instruction), p.describeInstruction(part, instruction), position)
+	}
+	p.printListing(l)
+}
+
+func isAdjacent(before, after *Instruction) bool {
+	return before.Address+uint64(before.Size) == after.Address
+}
+
+func sampleCount(cost Cost) table.Cell {
+	if cost.Samples == 0 {
+		return table.Cell{}
+	}
+	return table.Cell{Text: text.Count(cost.Samples)}
+}
+
+// flowMarks has » where a jump lands, and an arrow where one leaves: upwards, as at the end of a loop, or downwards.
+func flowMarks(instruction *Instruction) table.Cell {
+	lands := " "
+	if instruction.IsTarget {
+		lands = "»"
+	}
+	var leaves string
+	switch isJump := instruction.Kind == disasm.Jump || instruction.Kind == disasm.Branch; {
+	case !isJump || instruction.Target == 0:
+	case instruction.Target <= instruction.Address:
+		leaves = "↑"
+	default:
+		leaves = "↓"
+	}
+	return table.Cell{Text: strings.TrimRight(lands+leaves, " "), Style: table.Yellow}
+}
+
+func (p *printer) describeInstruction(part *Part, instruction *Instruction) table.Cell {
+	description := instruction.Text
+	if !part.Decoded && part.Start != 0 {
+		description = fmt.Sprintf("+%#x", instruction.Address-part.Start)
+	}
+	if instruction.Callee != "" && instruction.Cost.Self < instruction.Cost.Total-instruction.Cost.Self {
+		description += " → " + p.name(instruction.Callee)
+	}
+	return table.Cell{Text: description}
+}
+
+// describePosition gives the line of the annotated function, and then its text or what is inlined there.
+func (p *printer) describePosition(positions []Position) table.Cell {
+	if len(positions) == 0 || positions[0].Line == 0 && len(positions) == 1 {
+		return table.Cell{}
+	}
+	own := positions[0]
+	where := fileAndLine(own)
+	var code string
+	for i, source := range p.Sources {
+		if source.File.Path != own.File {
+			continue
+		}
+		code = strings.TrimSpace(source.File.Line(own.Line))
+		if i == 0 {
+			where = fmt.Sprint(own.Line)
+		}
+	}
+	if len(positions) == 1 {
+		return table.Cell{Text: where + "  " + code, Style: table.Faint}
+	}
+	const width = 36
+	innermost := positions[len(positions)-1]
+	calls := p.Names.Fit(innermost.Function, width)
+	switch outermost := positions[1].Function; {
+	case len(positions) == 3:
+		calls = p.Names.Fit(outermost, width) + " › " + calls
+	case len(positions) > 3:
+		calls = p.Names.Fit(outermost, width) + " ›› " + calls
+	}
+	return table.Cell{Text: fmt.Sprintf("%s  inlined %s (%s)", where, calls, fileAndLine(innermost)), Style: table.Cyan}
+}
+
+func fileAndLine(position Position) string {
+	return fmt.Sprintf("%s:%d", pathname.Base(position.File), position.Line)
+}
