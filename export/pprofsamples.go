@@ -113,7 +113,7 @@ func (e *pprofEncoder) appendSample(m message, merged []profile.Sample, location
 	m, sampleStart := m.open(fieldSample)
 	m, listStart := m.open(fieldLocations)
 	m = append(m, locations...)
-	if s.Stop.Incomplete() {
+	if e.LacksCallers(s) {
 		m = binary.AppendUvarint(m, uint64(len(e.Frames))+1)
 	}
 	m = m.close(listStart)

@@ -114,24 +114,29 @@ func listChildren(nodes []trie.Node) childLists {
 
 // MostlyInferred reports, by node, whether most of its samples did not show it, but had it joined on.
 func (t *CallTree) MostlyInferred() []bool {
-	mostly := make([]bool, t.Len())
 	if len(t.lastInferred) == 0 {
-		return mostly
+		return make([]bool, t.Len())
 	}
-	all := t.countThrough(t.samples)
-	for node, inferred := range t.countThrough(t.lastInferred) {
-		mostly[node] = 2*inferred > all[node]
+	return t.mostly(t.count(t.lastInferred), t.count(t.samples))
+}
+
+// mostly takes two counts by node, and reports for each node whether part is most of all, at and below it.
+func (t *CallTree) mostly(part, all []uint64) []bool {
+	mostly := make([]bool, t.Len())
+	totals := t.Weigh(all).Totals
+	for node, count := range t.Weigh(part).Totals {
+		mostly[node] = 2*count > totals[node]
 	}
 	return mostly
 }
 
-// countThrough returns, by node, how many of the given nodes are at or below it.
-func (t *CallTree) countThrough(nodes []NodeID) []uint64 {
+// count returns, by node, how often it is among the given nodes.
+func (t *CallTree) count(nodes []NodeID) []uint64 {
 	counts := make([]uint64, t.Len())
 	for _, node := range nodes {
 		counts[node]++
 	}
-	return t.Weigh(counts).Totals
+	return counts
 }
 
 // A treeBuilder turns the stacks of a profile into paths of a CallTree.
@@ -156,7 +161,7 @@ func buildCallTree(p *Profile, reduce func(Place) Place, unnamedTitle func(*Fram
 	for i := range p.Samples {
 		s := &p.Samples[i]
 		nodes := b.whole
-		if s.Stop.Incomplete() {
+		if p.LacksCallers(s) {
 			nodes = b.cutNodes()
 		}
 		if nodes[s.Stack] == trie.Root {

@@ -29,7 +29,8 @@ func (p *Profile) clone() *Profile {
 func Merge(profiles ...*Profile) (*Profile, error) {
 	hasWallClock := func(p *Profile) bool { return slices.ContainsFunc(p.Events, Event.isWallClock) }
 	needsWallClock := slices.ContainsFunc(profiles, hasWallClock)
-	merged := &Profile{}
+	isUnfocused := func(p *Profile) bool { return !p.Focused }
+	merged := &Profile{Focused: len(profiles) > 0 && !slices.ContainsFunc(profiles, isUnfocused)}
 	for _, p := range profiles {
 		isEmpty := len(p.Samples) == 0 && len(p.Lifetimes) == 0
 		if needsWallClock && !hasWallClock(p) && !isEmpty {

@@ -205,7 +205,8 @@ func (r *ownRule) judgeName(id FunctionID) bool {
 	if r.isManaged(f.Module) && provenance.Stub(f.Name, r.hasJava[f.Module]) {
 		return false
 	}
-	return f.Name != NoOwnCodeName && !provenance.ForeignName(f.Name)
+	isMarker := f.Name == NoOwnCodeName || f.Name == OffCPUName || f.Name == NotSampledName
+	return !isMarker && !provenance.ForeignName(f.Name)
 }
 
 // NoOwnCodeName stands in for a stack that has none of the user's own code.

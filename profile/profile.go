@@ -54,6 +54,10 @@ type Profile struct {
 	Lost      uint64 // records that the recorder dropped
 	Throttled uint64 // times that the kernel paused sampling
 	Warnings  []string
+
+	// Focused is set if a Transform has rooted all stacks at chosen functions, so that none lacks its callers.
+	Focused bool
+	derived *derivation
 }
 
 // A Thread is a thread under one name. One that was renamed has an entry for each name.

@@ -29,7 +29,7 @@ func (p *Profile) WeighStacks(measure Measure) *StackWeights {
 		weight := measure.Of(s)
 		w.Self[s.Stack] += weight
 		w.Total += weight
-		if s.Stop.Incomplete() {
+		if p.LacksCallers(s) {
 			if w.cut == nil {
 				w.cut = make([]uint64, len(w.Self))
 			}

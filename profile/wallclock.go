@@ -41,6 +41,9 @@ func (p *Profile) WithWallClock() (*Profile, EventID, error) {
 	if len(p.Lifetimes) == 0 {
 		return nil, 0, ErrNoSleeps
 	}
+	if d := p.derivation(); d != nil {
+		return d.withWallClock()
+	}
 	return p.addWallClock()
 }
 

@@ -54,6 +54,7 @@ func Of(p *profile.Profile, event profile.EventID) Report {
 func By(p *profile.Profile, measure profile.Measure) Report {
 	// The steps, each in a file: survey what every stack passes through; take a census of the samples, in classes
 	// that are alike in all that matters here; gather each class as evidence for its causes; and word each cause.
+	p = p.Untransformed() // frames that are hidden have still decided where a stack ends
 	c := takeCensus(p, measure)
 	if c.report.Weight == 0 && c.report.Samples > 0 { // no share of nothing can be given
 		measure.Count = true

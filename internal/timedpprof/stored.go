@@ -27,6 +27,7 @@ type storedProfile struct {
 	LossTimes                  []int64
 	Lost, Throttled            uint64
 	Warnings                   []string
+	Focused                    bool `json:",omitempty"`
 }
 
 // convertAll keeps nil apart from an empty list, as JSON does.
@@ -51,6 +52,7 @@ func storeProfile(p *profile.Profile) storedProfile {
 		Lost:      p.Lost,
 		Throttled: p.Throttled,
 		Warnings:  p.Warnings,
+		Focused:   p.Focused,
 	}
 }
 
@@ -64,6 +66,7 @@ func (p storedProfile) restore() profile.Profile {
 		Lost:      p.Lost,
 		Throttled: p.Throttled,
 		Warnings:  p.Warnings,
+		Focused:   p.Focused,
 	}
 }
 
