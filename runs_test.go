@@ -6,7 +6,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stackloom/stackloom"
 	"github.com/stackloom/stackloom/export"
+	"github.com/stackloom/stackloom/internal/perftest"
 	"github.com/stackloom/stackloom/internal/pprofin"
 	"github.com/stackloom/stackloom/internal/profiletest"
 	"github.com/stackloom/stackloom/profile"
@@ -48,5 +50,25 @@ func TestRunsSurviveMergingFiltersAndPprof(t *testing.T) {
 		if got, want := samplesByRun(result), []int{3, 0, 5, 0}; !slices.Equal(got, want) {
 			t.Errorf("%s: the runs have %v samples, want %v", name, got, want)
 		}
+	}
+}
+
+func TestRunsThatReuseAPidStayApart(t *testing.T) {
+	const pid, runs = 7, 3
+	r := perftest.New()
+	for run := range runs {
+		start := 100 * (run + 1)
+		if run > 0 {
+			r.Comm(start, -1, -1, "stackloom:run")
+		}
+		r.Exec(start+1, pid, "app")
+		for i := range run {
+			r.Sample(start+2+i, pid, perftest.User, 0x1000)
+		}
+	}
+	file := func() stackloom.Source { return stackloom.Stream("test", bytes.NewReader(r.File())) }
+	p := analyzeSource(t, stackloom.Merge(file(), file()), stackloom.Options{})
+	if got, want := samplesByRun(p), []int{0, 1, 2, 0, 1, 2}; !slices.Equal(got, want) {
+		t.Errorf("the runs have %v samples, want %v", got, want)
 	}
 }

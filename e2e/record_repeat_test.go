@@ -72,7 +72,8 @@ func TestRepeatLeavesOutAChildThatOutlivesItsRun(t *testing.T) {
 func TestRepeatKeepsOnlyWholeRuns(t *testing.T) {
 	l := newRepeatLab(t)
 	record := func(run int, mishap string) string {
-		const command = `rm -f runs; %s --repeat 5 sh -c '%s ./job$run; [ $run != %d ] || { %s; }' 2>&1 || echo status $?`
+		const command = `rm -f runs
+			%s --repeat 5 sh -c '%s ./job$run; [ $run != %d ] || { %s; }' 2>&1 || echo status $?`
 		return l.sh(command, ownRecord, countRun, run, mishap)
 	}
 	l.contains(record(3, "exit 7"), "run 3 of 5 failed with status 7", "; 2 runs of ", "status 7\n")
@@ -88,6 +89,19 @@ func TestRepeatKeepsOnlyWholeRuns(t *testing.T) {
 
 	l.contains(record(1, "exit 7"), "there is no whole run")
 	l.contains(l.sh("stackloom diff --fail-above 500 perf.data perf.data 2>&1 || true"), "only a part of")
+}
+
+func TestRepeatEndsAtACtrlCThatTheCommandTakesCalmly(t *testing.T) {
+	l := newRepeatLab(t, "script")
+	const job = `trap 'exit 0' INT; ./job$run; [ $run = 1 ] || { touch waiting; while true; do sleep 0.05; done; }`
+	said := l.sh(`mkfifo keys; cat > job.sh <<'END'
+%s
+END
+		script -qec 'exec %s --repeat 3 sh job.sh' /dev/null <keys & exec 3>keys
+		until [[ -e waiting ]]; do kill -0 $!; sleep 0.02; done
+		printf '\003' >&3; wait $! || echo status $?`, countRun+job, ownRecord)
+	l.contains(said, "run 2 of 3 was interrupted", "status 130")
+	l.expectJobs("perf.data", "job1")
 }
 
 func TestRepeatGivesEachRunTheSameInput(t *testing.T) {

@@ -30,7 +30,8 @@ func (t *tab) searchSVG(wanted string) string {
 
 func TestADeepSVGOpensOnItsGraphAndSearches(t *testing.T) {
 	l := newLab(t, "chromium")
-	p := profiletest.Folded(t, "main;"+strings.Repeat("descend;", 300)+"spin 30", "main;rest 60", "main;other;descend 10")
+	deep := "main;" + strings.Repeat("descend;", 300) + "spin"
+	p := profiletest.Folded(t, deep+" 30", "main;rest 60", "main;other;descend 10")
 	var page strings.Builder
 	if err := export.SVG(&page, p, profile.Measure{}); err != nil {
 		t.Fatal(err)

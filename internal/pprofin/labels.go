@@ -62,12 +62,6 @@ func (e *entry) takeNumber(label profile.Label) bool {
 	switch key := label.Key; {
 	case label.Text != "":
 		return false
-	case key == "pid" && n == int64(int32(n)):
-		e.thread.PID = int32(n)
-	case key == "tid" && n == int64(int32(n)):
-		e.thread.TID = int32(n)
-	case key == timedpprof.Run && n > 0 && n <= profile.MaxRuns:
-		e.thread.Run = int(n - 1)
 	case key == timedpprof.Time && (label.Unit == "" || label.Unit == profile.Nanoseconds):
 		e.Time = n
 	case key == timedpprof.Inferred:
@@ -85,6 +79,20 @@ func (e *entry) takeNumber(label profile.Label) bool {
 		e.listedThread = n
 	case key == timedpprof.Event:
 		e.emptyColumn = n
+	default:
+		return e.takeThreadNumber(key, n)
+	}
+	return true
+}
+
+func (e *entry) takeThreadNumber(key string, n int64) bool {
+	switch {
+	case key == "pid" && n == int64(int32(n)):
+		e.thread.PID = int32(n)
+	case key == "tid" && n == int64(int32(n)):
+		e.thread.TID = int32(n)
+	case key == timedpprof.Run && n > 0 && n <= profile.MaxRuns:
+		e.thread.Run = int(n - 1)
 	default:
 		return false
 	}

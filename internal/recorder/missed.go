@@ -100,8 +100,8 @@ func (s *session) warnOfSurvivors() {
 	}
 	s.hadSurvivors = true
 	if s.Repeat > 1 {
-		s.Warn("a run has ended before these children, so the rest of their work is missed, and may slow the next run: " +
-			listOf(tasks) + "; have their parent wait for them")
+		s.Warn("a run has ended before these children, so the rest of their work is missed, " +
+			"and may slow the next run: " + listOf(tasks) + "; have their parent wait for them")
 		return
 	}
 	s.Warn("the recording has ended before these children, so the rest of their work is missed: " + listOf(tasks) +

@@ -28,7 +28,7 @@ func (s *session) repeat(ctx context.Context) error {
 		}
 		if why != "" {
 			kept := text.Plural(run-1, "whole run")
-			s.Warn(fmt.Sprintf("run %d of %d %s, so the recording ends with the %s before it", run, s.Repeat, why, kept))
+			s.Warn(fmt.Sprintf("run %d of %d %s, so the file ends with the %s before it", run, s.Repeat, why, kept))
 			return nil
 		}
 		s.result.RunTimes = append(s.result.RunTimes, s.watch.elapsed)

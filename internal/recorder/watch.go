@@ -3,6 +3,7 @@
 package recorder
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -119,9 +120,8 @@ func (w *watch) followCommand(o *Options, groupWitness *witness, start time.Time
 				w.end()
 			}
 			w.exitStatus = exitStatusOf(o.Command, terminated)
-			if groupWitness.saw(syscall.SIGINT) { // the command may have ended of a Ctrl-C before ours arrives
-				w.interruption = syscall.SIGINT
-			}
+			// The command may have ended of a Ctrl-C before that has reached the recorder.
+			w.interruption = cmp.Or(w.interruption, groupWitness.interruption())
 			groupWitness.stop()
 			return
 		}

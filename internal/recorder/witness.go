@@ -48,6 +48,16 @@ func (w *witness) saw(signal syscall.Signal) bool {
 	return pending&(1<<(signal-1)) != 0
 }
 
+// interruption returns a signal that has asked the whole group to end, or 0.
+func (w *witness) interruption() syscall.Signal {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+		if w.saw(signal) {
+			return signal
+		}
+	}
+	return 0
+}
+
 func (w *witness) stop() {
 	if w != nil {
 		_ = w.Process.Kill()

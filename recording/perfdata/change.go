@@ -2,9 +2,9 @@ package perfdata
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/stackloom/stackloom/internal/format/cursor"
-	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/recording"
 )
 
@@ -83,7 +83,7 @@ func (r *Reader) decodeChange(out *recording.Record, a *attr, record []byte) boo
 }
 
 func (r *Reader) decodeComm(h header, pid int32, name string) recording.Change {
-	if pid == markThread && r.info.Recorder == profile.RecorderStackloom {
+	if pid == markThread && strings.HasPrefix(name, markStart) {
 		return r.decodeMark(name)
 	}
 	isExec := h.misc&miscCommExec != 0

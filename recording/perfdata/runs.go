@@ -10,8 +10,9 @@ import (
 // Every reader takes those in their order of time, and to others they mean nothing.
 const (
 	markThread     = -1
-	markNextRun    = "stackloom:run"
-	markPartialRun = "stackloom:cut"
+	markStart      = "stackloom:"
+	markNextRun    = markStart + "run"
+	markPartialRun = markStart + "cut"
 )
 
 func (w *Writer) addMark(mark string, time uint64) {
