@@ -26,7 +26,7 @@ func TestDebugInformationOnOneSideChangesNoCost(t *testing.T) {
 			}
 		}
 		var out strings.Builder
-		if err := d.Text(&out, 0); err != nil {
+		if err := d.Text(&out, compare.Layout{}); err != nil {
 			t.Fatal(err)
 		}
 		if len(d.Functions) == 0 || !strings.Contains(out.String(), "count as their callers in prog") {

@@ -3,111 +3,134 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stackloom/stackloom/internal/compare"
 	"github.com/stackloom/stackloom/internal/report"
+	"github.com/stackloom/stackloom/internal/table"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
 )
 
 // A comparison is the diff command with its flags.
 type comparison struct {
-	app      *app
-	analysis *analysis
-	viewer   *viewerFlags
-	asJSON   bool
-	top      uint16
-	limit    float64 // in percent
-	hasLimit bool
-	inViewer bool
+	app       *app
+	analysis  *analysis
+	viewer    *viewerFlags
+	format    string
+	asJSON    bool
+	lines     bool
+	fullNames bool
+	top       uint16
+	limit     float64 // in percent
+	hasLimit  bool
+	inViewer  bool
+
+	before, after []string // paths
 }
 
 func (a *app) diffCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "diff BEFORE AFTER",
-		Short: "Show what got slower and faster, matched by name",
+		Short: "Show what got slower and faster, and whether that is more than noise",
 		Example: `  stackloom diff perf.data.old perf.data
-  stackloom diff main.pprof perf.data --fail-above 5
+  stackloom diff --before old*.data --after new*.data
+  stackloom diff main.data perf.data --fail-above 5 -o comment.md
   stackloom diff --view perf.data.old perf.data`,
-		Args: takes(2, 2),
 	}
 	c := &comparison{app: a}
 	flags := command.Flags()
+	sides := addSideFlags(flags)
+	flags.StringVarP(&c.format, "format", "f", "",
+		"`"+diffFormatNames("|")+"` (default: by the extension of -o, else text)")
 	flags.BoolVar(&c.asJSON, "json", false, "write JSON, with every function")
-	flags.Uint16Var(&c.top, "top", 20, "show `N` rows of text; 0 shows all")
+	flags.BoolVar(&c.lines, "lines", false, "compare source lines too")
+	flags.BoolVar(&c.fullNames, "full-names", false, "show names uncut")
+	flags.Uint16Var(&c.top, "top", 20, "show `N` rows in each table; 0 shows all, those within the noise too")
 	flags.Float64Var(&c.limit, "fail-above", 0,
-		"fail if the total, or a function's self cost, grew by more than `PERCENT` of the total before")
+		"fail if the total, or a function's self cost, really grew by more than `PERCENT` of the total before")
 	flags.BoolVar(&c.inViewer, "view", false, "open both in the viewer, coloured by the change")
 	c.viewer = addViewerFlags(flags)
 	c.analysis = a.newAnalysis(command)
 	_ = flags.MarkHidden("input")
-	command.RunE = action(func(ctx context.Context, args []string) error {
+	command.RunE = action(func(ctx context.Context, args []string) (err error) {
 		c.hasLimit = flags.Changed("fail-above")
-		before, after := args[0], args[1]
-		if err := c.checkFlags(before, after); err != nil {
+		if c.before, c.after, err = sides.paths(args); err != nil {
+			return err
+		}
+		if err := c.checkFlags(); err != nil {
 			return err
 		}
 		if c.inViewer {
-			return c.analysis.view(ctx, c.viewer, []string{after}, []string{before})
+			return c.analysis.view(ctx, c.viewer, c.after, c.before)
 		}
-		return c.run(ctx, before, after)
+		return c.run(ctx)
 	})
 	return command
 }
 
-func (c *comparison) checkFlags(before, after string) error {
+func (c *comparison) checkFlags() error {
 	switch {
 	case len(c.analysis.inputs) > 0:
-		return usagef("diff takes its two files as arguments, not with -i")
-	case before == "-" && after == "-":
+		return usagef("diff takes its files as arguments, or with --before and --after, not with -i")
+	case slices.Contains(c.before, "-") && slices.Contains(c.after, "-"):
 		return usagef("standard input can be read only once")
 	case c.limit < 0 || math.IsNaN(c.limit):
 		return usagef("--fail-above is a percentage of 0 or more")
-	case c.inViewer && (c.hasLimit || c.asJSON || c.analysis.output != ""):
-		return usagef("--view does not go with --fail-above, --json or -o: run diff again for those")
+	case c.inViewer && (c.hasLimit || c.asJSON || c.format != "" || c.analysis.output != ""):
+		return usagef("--view does not go with --fail-above, --json, --format or -o: run diff again for those")
+	case c.asJSON && c.format != "" && !strings.EqualFold(c.format, "json"):
+		return usagef("--json does not go with --format %s", c.format)
+	}
+	if c.asJSON {
+		c.format = "json"
 	}
 	return c.analysis.checkFlags()
 }
 
-func (c *comparison) run(ctx context.Context, beforePath, afterPath string) error {
-	out, err := c.analysis.openOutput([]string{beforePath, afterPath})
+func (c *comparison) run(ctx context.Context) error {
+	format, err := chooseDiffFormat(c.format, c.analysis.output)
+	if err != nil {
+		return err
+	}
+	out, err := c.analysis.openOutput(slices.Concat(c.before, c.after))
 	if err != nil {
 		return err
 	}
 	defer out.discard()
-	before, err := c.analyse(ctx, "Before: ", beforePath)
+	before, err := c.analyse(ctx, "Before: ", c.before)
 	if err != nil {
 		return err
 	}
-	after, err := c.analyse(ctx, "After: ", afterPath)
+	after, err := c.analyse(ctx, "After: ", c.after)
 	if err != nil {
 		return err
 	}
-	diff, err := compare.Compare(before, after, compare.Options{Count: c.analysis.measure.Count})
+	diff, err := compare.Compare(before, after, compare.Options{Count: c.analysis.measure.Count, Lines: c.lines})
 	if err != nil {
 		return err
 	}
-	err = out.write(func(w io.Writer) error {
-		if c.asJSON {
-			return diff.JSON(w)
-		}
-		return diff.Text(w, int(c.top))
-	})
+	layout := compare.Layout{Top: int(c.top), FullNames: c.fullNames, Screen: table.ScreenOf(out.writer)}
+	err = out.write(func(w io.Writer) error { return format.write(diff, w, layout) })
 	if err != nil || !c.hasLimit {
 		return err
 	}
-	return cmp.Or(checkWholeRun(before, beforePath), checkWholeRun(after, afterPath), c.checkGrowth(diff))
+	if err := cmp.Or(checkWholeRuns(before, c.before), checkWholeRuns(after, c.after)); err != nil {
+		return err
+	}
+	return c.checkGrowth(diff, layout)
 }
 
 // analyse reads one side, and prints its findings after the label.
-func (c *comparison) analyse(ctx context.Context, label, path string) (*profile.Profile, error) {
-	p, err := c.analysis.analyse(ctx, []string{path})
+func (c *comparison) analyse(ctx context.Context, label string, paths []string) (*profile.Profile, error) {
+	p, err := c.analysis.analyse(ctx, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -117,17 +140,32 @@ func (c *comparison) analyse(ctx context.Context, label, path string) (*profile.
 	return p, nil
 }
 
-// checkWholeRun fails if a recording was cut short, since growth cannot be known then.
-func checkWholeRun(p *profile.Profile, path string) error {
-	if slices.ContainsFunc(p.Inputs, func(input profile.Input) bool { return input.CutShort }) {
-		return fmt.Errorf("%s holds only a part of its run, so --fail-above has no verdict: record it again", path)
+// checkWholeRuns fails if a recording was cut short, since growth cannot be known then.
+func checkWholeRuns(p *profile.Profile, paths []string) error {
+	cut := slices.IndexFunc(p.Inputs, func(input profile.Input) bool { return input.CutShort })
+	if cut < 0 {
+		return nil
 	}
-	return nil
+	if len(p.Inputs) == len(paths) { // otherwise a file was merged from several, and any may be the one
+		paths = paths[cut : cut+1]
+	}
+	return fmt.Errorf("%s holds only a part of its run, so --fail-above has no verdict: record it again",
+		strings.Join(paths, " or "))
 }
 
-func (c *comparison) checkGrowth(diff *compare.Diff) error {
-	if name, change := diff.Worst(); change > c.limit {
-		return fmt.Errorf("%s grew by %.2f%%, which is above %g%%", name, change, c.limit)
+func (c *comparison) checkGrowth(diff *compare.Diff, layout compare.Layout) error {
+	describe := func(g compare.Growth) string {
+		name := "the total"
+		if g.Function != "" {
+			name = diff.Namer(layout)(g.Function)
+		}
+		return fmt.Sprintf("%s grew by %.2f%%, which is above %g%%", name, g.Change, c.limit)
+	}
+	if worst := diff.Worst(compare.Real); worst.Change > c.limit {
+		return errors.New(describe(worst))
+	}
+	if worst := diff.Worst(compare.Unsure, compare.Noise); worst.Change > c.limit {
+		c.app.warn(describe(worst) + " but may be noise, so --fail-above passes: more runs, or longer ones, would tell")
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -31,6 +32,28 @@ func Comparable(before, after *profile.Profile, options Options) error {
 		return fmt.Errorf("one profile has %s in %s and the other in %s: %s", a.Name, a.Unit, b.Unit, remedy)
 	case nameA != nameB && !areClocks:
 		return fmt.Errorf("one profile is of %s and the other of %s: %s", a.Name, b.Name, remedy)
+	}
+	return cmp.Or(checkRuns(before), checkRuns(after))
+}
+
+// checkRuns refuses a side whose files are of different events, as some of its runs would seem to cost nothing.
+func checkRuns(p *profile.Profile) error {
+	if len(p.Events) == 1 {
+		return nil
+	}
+	hasFirst := make([]bool, p.RunCount())
+	other := make([]profile.EventID, len(hasFirst))
+	for i := range p.Samples {
+		s := &p.Samples[i]
+		run := p.Threads[s.Thread].Run
+		hasFirst[run] = hasFirst[run] || s.Event == 0
+		other[run] = max(other[run], s.Event)
+	}
+	for run := range hasFirst {
+		if !hasFirst[run] && other[run] != 0 {
+			return fmt.Errorf("one run of a side is of %s and another of %s: record all with the same event",
+				p.Events[0].Name, p.Events[other[run]].Name)
+		}
 	}
 	return nil
 }

@@ -1,24 +1,46 @@
+// Package compare finds what changed between two profiles, and tells those changes from noise.
 package compare
 
 import (
-	"bufio"
 	"cmp"
-	"fmt"
-	"io"
-	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 )
 
-// A Pair is a weight in two profiles, and its growth as a percentage of all of the first profile.
+// The chances of a false alarm. They add up to under 1% for a whole comparison. The rows of
+// a kind share theirs in proportion to their cost, so that many cold rows cannot hide a hot one.
+const (
+	chanceInWhole  = 0.002
+	chanceInSelf   = 0.004
+	chanceInOwn    = 0.0015
+	chanceInTotals = 0.001
+	chanceInLines  = 0.0005
+)
+
+// Options adjusts a comparison.
+type Options struct {
+	Count   bool             // weigh samples as 1, not by their period
+	Lines   bool             // compare source lines too
+	OwnCode []*regexp.Regexp // as for Profile.OwnCode
+}
+
+// measure is of the first event, which is the one that is compared.
+func (o Options) measure() profile.Measure { return profile.Measure{Count: o.Count} }
+
+// A Pair is a cost per run, before and after.
 type Pair struct {
 	Before uint64  `json:"before"`
 	After  uint64  `json:"after"`
-	Change float64 `json:"change"`
+	Change float64 `json:"change"` // as a percentage of the whole before
+	// Ratio is after divided by before, and Low and High are its confidence interval. Each may be infinite.
+	Ratio   Ratio   `json:"ratio"`
+	Low     Ratio   `json:"ratio_low"`
+	High    Ratio   `json:"ratio_high"`
+	Verdict Verdict `json:"verdict"`
 }
 
 // A Change is one function's costs in two profiles.
@@ -26,19 +48,33 @@ type Change struct {
 	Name  string `json:"name"`
 	Self  Pair   `json:"self"`
 	Total Pair   `json:"total"`
+	// Own is the self cost with that of the library and kernel code that it calls. Only own code has it.
+	Own *Pair `json:"own,omitempty"`
+}
+
+// Runs is how many runs each side has.
+type Runs struct {
+	Before int `json:"before"`
+	After  int `json:"after"`
 }
 
 // A Diff compares the first events of two profiles.
 type Diff struct {
-	Event     string    `json:"event"`
-	Total     Pair      `json:"total"`
-	Functions []*Change `json:"functions"` // the greatest change in self cost first
+	Event     string        `json:"event"`
+	Unit      string        `json:"unit"`
+	Runs      Runs          `json:"runs"`
+	Total     Pair          `json:"total"`
+	Functions []*Change     `json:"functions"`       // the greatest change in self cost first
+	Lines     []*LineChange `json:"lines,omitempty"` // the greatest change first
 	// Withheld says why there are no functions, if that is so.
 	Withheld string `json:"withheld,omitempty"`
 	// Inlining says which modules are compared without their inlined functions, if any are.
 	Inlining string `json:"inlining,omitempty"`
 
-	unit string
+	options Options
+	judge   judge
+	isTime  bool
+	matched [2]*profile.Profile
 }
 
 // Compare pairs the functions as profile.Match does, since lines and addresses differ between builds.
@@ -46,95 +82,152 @@ func Compare(before, after *profile.Profile, options Options) (*Diff, error) {
 	if err := Comparable(before, after, options); err != nil {
 		return nil, err
 	}
-	d := &Diff{Event: after.Events[0].Name, Functions: []*Change{}, unit: after.Events[0].Unit}
-	if options.Count {
-		d.unit = "samples"
-	}
-	d.Total = Pair{Before: options.total(before.Events[0]), After: options.total(after.Events[0])}
-	d.setChange(&d.Total)
+	d := newDiff(before, after, options)
 	d.Withheld = WhyNotByFunction(before, after, options)
 	if d.Withheld != "" {
 		return d, nil
 	}
 	d.Inlining = profile.UnevenInlining(before, after)
-	d.Functions = pairFunctions(before, after, options)
-	for _, f := range d.Functions {
-		d.setChange(&f.Self)
-		d.setChange(&f.Total)
+	d.matched[0], d.matched[1] = profile.Match(before, after)
+	own := map[string]bool{}
+	addOwnNames(own, before, d.matched[0], options)
+	addOwnNames(own, after, d.matched[1], options)
+	d.compareFunctions(own)
+	d.explainTotal()
+	if options.Lines {
+		d.compareLines(own)
 	}
-	slices.SortFunc(d.Functions, greaterChangeFirst)
 	return d, nil
 }
 
-// pairFunctions returns each function's weights, in no order.
-func pairFunctions(before, after *profile.Profile, options Options) []*Change {
-	before, after = profile.Match(before, after)
-	byName := map[string]*Change{}
-	changeOf := func(name string) *Change {
-		if byName[name] == nil {
-			byName[name] = &Change{Name: name}
+// newDiff compares the totals.
+func newDiff(before, after *profile.Profile, options Options) *Diff {
+	event := after.Events[0]
+	d := &Diff{
+		Event:     event.Name,
+		Unit:      event.Unit,
+		Runs:      Runs{Before: before.RunCount(), After: after.RunCount()},
+		Functions: []*Change{},
+		options:   options,
+		isTime:    event.Unit == profile.Nanoseconds || strings.Contains(event.Name, "cycles"),
+	}
+	if options.Count {
+		d.Unit = "samples"
+	}
+	whole := contrast{before: wholeOf(before, options), after: wholeOf(after, options)}
+	d.judge = judge{whole: whole, drifts: d.isTime}
+	d.Total = d.pair(whole, chanceInWhole)
+	return d
+}
+
+func (d *Diff) pair(c contrast, chance float64) Pair {
+	before := c.before.mean()
+	after := c.after.mean()
+	interval, verdict := d.judge.decide(c, chance)
+	p := Pair{
+		Before:  uint64(math.Round(before)),
+		After:   uint64(math.Round(after)),
+		Ratio:   1,
+		Low:     Ratio(math.Exp(interval.low)),
+		High:    Ratio(math.Exp(interval.high)),
+		Verdict: verdict,
+	}
+	if before != after {
+		p.Change = 100 * (after - before) / cmp.Or(d.judge.whole.before.mean(), 1)
+		p.Ratio = Ratio(after / before)
+	}
+	return p
+}
+
+// pairs judges rows that share one chance of a false alarm.
+func (d *Diff) pairs(rows []contrast, chance float64) []Pair {
+	cost := func(c contrast) float64 { return c.before.mean() + c.after.mean() }
+	var all float64
+	for _, c := range rows {
+		all += cost(c)
+	}
+	pairs := make([]Pair, len(rows))
+	for i, c := range rows {
+		pairs[i] = d.pair(c, chance*cost(c)/cmp.Or(all, 1))
+	}
+	return pairs
+}
+
+// contrast joins the runs of two sides. Either may be nil, for a cost that the side never sampled.
+func (d *Diff) contrast(before, after []float64) contrast {
+	c := d.judge.whole
+	c.before.runs = orZeros(before, d.Runs.Before)
+	c.after.runs = orZeros(after, d.Runs.After)
+	return c
+}
+
+func (d *Diff) compareFunctions(own map[string]bool) {
+	before := tally(d.matched[0], profile.ByName, own, d.options)
+	after := tally(d.matched[1], profile.ByName, own, d.options)
+	places := placesOf(before, after)
+	var selves, totals, charges []contrast
+	for _, place := range places {
+		selves = append(selves, d.contrast(before[place].self, after[place].self))
+		totals = append(totals, d.contrast(before[place].total, after[place].total))
+		charges = append(charges, d.contrast(before[place].own, after[place].own))
+	}
+	d.judge.typical = typicalDeviation(selves)
+	selfPairs := d.pairs(selves, chanceInSelf)
+	totalPairs := d.pairs(totals, chanceInTotals)
+	ownPairs := d.pairs(charges, chanceInOwn)
+	for i, place := range places {
+		change := &Change{Name: place.Name, Self: selfPairs[i], Total: totalPairs[i]}
+		if own[place.Name] {
+			change.Own = &ownPairs[i]
 		}
-		return byName[name]
+		d.Functions = append(d.Functions, change)
 	}
-	for _, cost := range options.costs(before, before.CallTree(profile.ByName), 0) {
-		change := changeOf(cost.Name)
-		change.Self.Before = cost.Self
-		change.Total.Before = cost.Total
-	}
-	for _, cost := range options.costs(after, after.CallTree(profile.ByName), 0) {
-		change := changeOf(cost.Name)
-		change.Self.After = cost.Self
-		change.Total.After = cost.Total
-	}
-	return slices.Collect(maps.Values(byName))
+	slices.SortFunc(d.Functions, func(a, b *Change) int {
+		return cmp.Or(greaterFirst(a.Self, b.Self), greaterFirst(a.Total, b.Total), strings.Compare(a.Name, b.Name))
+	})
 }
 
-// percent returns a weight as a percentage of the total before.
-func (d *Diff) percent(weight float64) float64 { return 100 * weight / float64(max(d.Total.Before, 1)) }
+func greaterFirst(a, b Pair) int { return cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)) }
 
-func (d *Diff) setChange(p *Pair) { p.Change = d.percent(float64(p.After) - float64(p.Before)) }
-
-func greaterChangeFirst(a, b *Change) int {
-	return cmp.Or(
-		cmp.Compare(math.Abs(b.Self.Change), math.Abs(a.Self.Change)),
-		cmp.Compare(math.Abs(b.Total.Change), math.Abs(a.Total.Change)),
-		strings.Compare(a.Name, b.Name),
-	)
-}
-
-// Worst returns what grew most: the whole, or one function's self cost.
-func (d *Diff) Worst() (name string, change float64) {
-	name, change = "the total", d.Total.Change
+// explainTotal settles a total that the machine might have changed, if real changes of functions make up most of it.
+func (d *Diff) explainTotal() {
+	if d.Total.Verdict != Unsure {
+		return
+	}
+	explained := func(p *Pair) float64 {
+		if p == nil || p.Verdict != Real {
+			return 0
+		}
+		return p.Change / d.Total.Change
+	}
+	var bySelf, byOwn float64
 	for _, f := range d.Functions {
-		if f.Self.Change > change {
-			name, change = f.Name, f.Self.Change
-		}
+		bySelf += explained(&f.Self)
+		byOwn += explained(f.Own)
 	}
-	return name, change
+	const most = 2.0 / 3
+	if max(bySelf, byOwn) >= most {
+		d.Total.Verdict = Real
+	}
 }
 
-// JSON writes every function.
-func (d *Diff) JSON(w io.Writer) error { return writeJSON(w, d) }
+// A Growth is a cost that --fail-above watches: the total, or a function's self cost.
+type Growth struct {
+	Function string // empty for the total
+	Pair
+}
 
-// Text writes the top functions; 0 is all.
-func (d *Diff) Text(w io.Writer, top int) error {
-	out := bufio.NewWriter(w)
-	fmt.Fprintf(out, "%s: %s before, %s after (%+.2f%%)\n",
-		text.Printable(d.Event), amount(d.Total.Before, d.unit), amount(d.Total.After, d.unit), d.Total.Change)
-	if d.Withheld != "" {
-		fmt.Fprintf(out, "Only the totals are compared: %s.\n", text.Printable(d.Withheld))
-		return out.Flush()
+// Worst returns what grew most among the costs with one of the verdicts. Its Change is 0 if none of them grew.
+func (d *Diff) Worst(verdicts ...Verdict) Growth {
+	var worst Growth
+	consider := func(g Growth) {
+		if g.Change > worst.Change && slices.Contains(verdicts, g.Verdict) {
+			worst = g
+		}
 	}
-	if d.Inlining != "" {
-		fmt.Fprintf(out, "%s.\n", text.Printable(d.Inlining))
+	consider(Growth{Pair: d.Total})
+	for _, f := range d.Functions {
+		consider(Growth{Function: f.Name, Pair: f.Self})
 	}
-	fmt.Fprint(out, "All figures are shares of the total before.\n\n")
-	fmt.Fprint(out, "  before    after   change  with callees  function\n")
-	for _, f := range firstRows(d.Functions, top) {
-		before := d.percent(float64(f.Self.Before))
-		after := d.percent(float64(f.Self.After))
-		fmt.Fprintf(out, "%7.2f%% %7.2f%% %+7.2f%% %+12.2f%%  %s\n",
-			before, after, f.Self.Change, f.Total.Change, text.Printable(f.Name))
-	}
-	return out.Flush()
+	return worst
 }

@@ -1,12 +1,11 @@
 package compare
 
 import (
-	"bytes"
-	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/stackloom/stackloom/internal/profiletest"
 	"github.com/stackloom/stackloom/profile"
@@ -24,50 +23,116 @@ func diffOf(t *testing.T, before, after *profile.Profile, options Options) *Diff
 func textOfDiff(t *testing.T, d *Diff, top int) string {
 	t.Helper()
 	var out strings.Builder
-	if err := d.Text(&out, top); err != nil {
+	if err := d.Text(&out, Layout{Top: top}); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
 }
 
-func TestChangesAreSharesOfTheTotalBefore(t *testing.T) {
-	before := profiletest.Folded(t, "main;grows 2", "main;steady 5", "main;gone 3")
-	after := profiletest.Folded(t, "main;grows 6", "main;steady 5", "main;new 1")
-	d := diffOf(t, before, after, Options{})
-	const head = `cpu-clock: 10ms before, 12ms after (+20.00%)
-All figures are shares of the total before.
+// runsOf returns a profile with a run for each list of stacks.
+func runsOf(t *testing.T, runs ...[]string) *profile.Profile {
+	t.Helper()
+	p := profiletest.Folded(t, slices.Concat(runs...)...)
+	p.Threads = nil
+	samples := p.Samples
+	for run, stacks := range runs {
+		p.Threads = append(p.Threads, profile.Thread{Run: run})
+		for i := range stacks {
+			samples[i].Thread = profile.ThreadID(run)
+		}
+		samples = samples[len(stacks):]
+	}
+	return p
+}
 
-  before    after   change  with callees  function
-  20.00%   60.00%  +40.00%       +40.00%  grows
-  30.00%    0.00%  -30.00%       -30.00%  gone
-`
-	expectText(t, textOfDiff(t, d, 2), head)
-	expectText(t, textOfDiff(t, d, 0), head+`   0.00%   10.00%  +10.00%       +10.00%  new
-   0.00%    0.00%   +0.00%       +20.00%  main
-  50.00%   50.00%   +0.00%        +0.00%  steady
-`)
-	if name, change := d.Worst(); name != "grows" || change != 40 {
-		t.Errorf("the worst is %s, by %v", name, change)
+func repeated(t *testing.T, runs int, stacks ...string) *profile.Profile {
+	t.Helper()
+	return runsOf(t, slices.Repeat([][]string{stacks}, runs)...)
+}
+
+// expectWords wants each phrase, with any spaces between its words. A * stands for any word.
+func expectWords(t *testing.T, got string, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		pattern := strings.NewReplacer(" ", `\s+`, `\*`, `\S+`).Replace(regexp.QuoteMeta(phrase))
+		if !regexp.MustCompile(pattern).MatchString(got) {
+			t.Errorf("got\n%s\nwant it to hold %q", got, phrase)
+		}
 	}
 }
 
-func TestTheTotalIsWorstIfAllGrowALittle(t *testing.T) {
-	d := diffOf(t, profiletest.Folded(t, "a 5", "b 5"), profiletest.Folded(t, "a 6", "b 6"), Options{})
-	if name, change := d.Worst(); name != "the total" || change != 20 {
-		t.Errorf("the worst is %s, by %v", name, change)
+func TestTextLeadsWithTheVerdictAndFoldsTheNoise(t *testing.T) {
+	before := repeated(t, 5, "main;shrinks 1000", "main;steady 199", "main;rare 1")
+	after := repeated(t, 4, "main;shrinks 50", "main;steady 200", "main;fresh 40")
+	got := textOfDiff(t, diffOf(t, before, after, Options{}), 20)
+	if !strings.HasPrefix(got, "76% faster: 1.20 s → 290 ms, 4.1× as fast, and that is no noise.\n") {
+		t.Errorf("got\n%s", got)
+	}
+	expectWords(t, got, "5 runs before and 4 after", "1.00 s 50.0 ms -950 ms 0.05× * shrinks",
+		"0 40.0 ms +40.0 ms new over * fresh", "2 functions within the noise", "1.20 s 290 ms -910 ms 0.24× * main")
+	if strings.Contains(got, "steady") {
+		t.Errorf("noise is shown:\n%s", got)
+	}
+	expectWords(t, textOfDiff(t, diffOf(t, before, after, Options{}), 0), "199 ms 200 ms +1.00 ms 1.01× * noise steady")
+	expectWords(t, textOfDiff(t, diffOf(t, before, after, Options{}), 1), "1 more that changed")
+}
+
+func TestASinglePairSaysWhatItCannotKnow(t *testing.T) {
+	d := diffOf(t, profiletest.Folded(t, "f 5000"), profiletest.Folded(t, "f 6000"), Options{})
+	expectWords(t, textOfDiff(t, d, 20), "Perhaps 20% slower: 5.00 s → 6.00 s", "sampling error alone", "--repeat 5")
+}
+
+func TestLibraryTimeIsChargedToOwnCode(t *testing.T) {
+	side := func(copies string) *profile.Profile {
+		p := repeated(t, 5, "main@m.c:3;rank@m.c:6;libc!memcpy "+copies, "main@m.c:4 100")
+		p.Modules[1].Path = "/usr/lib/libc"
+		return p
+	}
+	got := textOfDiff(t, diffOf(t, side("300"), side("600"), Options{Lines: true}), 20)
+	expectWords(t, got, "Your functions", "300 ms 600 ms +300 ms 2.00× * rank", "2.00× * m.c:6 rank", "2.00× * memcpy")
+}
+
+func TestLinesAreMatchedOnlyIfTheyMovedTogether(t *testing.T) {
+	before := repeated(t, 5, "moved@a.c:10 100", "moved@a.c:13 300", "edited@a.c:20 200", "edited@a.c:21 200")
+	after := repeated(t, 5, "moved@a.c:13 200", "moved@a.c:16 300", "edited@a.c:21 50", "edited@a.c:29 50")
+	expectWords(t, textOfDiff(t, diffOf(t, before, after, Options{Lines: true}), 20),
+		"100 ms 200 ms +100 ms 2.00× * a.c:10→13 moved", "200 ms unmatched a.c:21 before", "unmatched a.c:21 after")
+	before.Modules[0].ID = []byte{1}
+	after.Modules[0].ID = []byte{1}
+	expectWords(t, textOfDiff(t, diffOf(t, before, after, Options{Lines: true}), 20), "0.25× * a.c:21 edited")
+}
+
+func TestNamesStayTextInMarkdown(t *testing.T) {
+	const name = "operator|<b>`x`[y](z)"
+	before := repeated(t, 5, name+" 100")
+	before.Events[0].Name = "<img>"
+	after := repeated(t, 5, name+" 300")
+	after.Events[0].Name = "<img>"
+	var out strings.Builder
+	if err := diffOf(t, before, after, Options{}).Markdown(&out, Layout{Top: 20, FullNames: true}); err != nil {
+		t.Fatal(err)
+	}
+	expectWords(t, out.String(), "| +200 ms | 3.0× | * | `` operator\\|<b>`x`[y](z) `` |", "`Measured: <img>")
+}
+
+func TestRunsOfDifferentEventsAreRefused(t *testing.T) {
+	mixed := repeated(t, 2, "f 10")
+	mixed.Events = append(mixed.Events, profile.Event{Name: "cycles"})
+	mixed.Samples[1].Event = 1
+	if _, err := Compare(mixed, repeated(t, 2, "f 10"), Options{}); !strings.Contains(fmt.Sprint(err), "another of cycles") {
+		t.Errorf("got %v", err)
 	}
 }
 
-func TestAFunctionIsMatchedAcrossModulesAndLines(t *testing.T) {
+func TestJSONMatchesAFunctionAcrossModulesAndLines(t *testing.T) {
 	before := profiletest.Folded(t, "old!f@a.c:1 4")
-	after := profiletest.Folded(t, "new!f@a.c:9 5")
-	var out bytes.Buffer
+	after := profiletest.Folded(t, "new!f@a.c:9 5", "g 1")
+	var out strings.Builder
 	if err := diffOf(t, before, after, Options{Count: true}).JSON(&out); err != nil {
 		t.Fatal(err)
 	}
-	const pair = `{"before": 4, "after": 5, "change": 25}`
-	expectJSON(t, out.Bytes(), `{"event": "cpu-clock", "total": `+pair+`,
-		"functions": [{"name": "f", "self": `+pair+`, "total": `+pair+`}]}`)
+	expectWords(t, out.String(), `"event":"cpu-clock"`, `"total":{"before":4,"after":6,"change":50,"ratio":1.5,`,
+		`{"name":"f","self":{"before":4,"after":5,"change":25,"ratio":1.25,`, `"ratio":null,`, `"verdict":"noise"`)
 }
 
 func TestLostNamesLeaveOnlyTheTotals(t *testing.T) {
@@ -79,9 +144,9 @@ func TestLostNamesLeaveOnlyTheTotals(t *testing.T) {
 		"before": diffOf(t, stripped, named, Options{}),
 		"after":  diffOf(t, named, stripped, Options{}),
 	} {
-		expectText(t, textOfDiff(t, d, 0), "cpu-clock: 4ms before, 4ms after (+0.00%)\n"+
+		expectWords(t, textOfDiff(t, d, 0), "4.00 ms → 4.00 ms",
 			"Only the totals are compared: functions cannot be matched with the profile "+side+
-			", as 25% of it lacks names, above all in /lib (it is stripped): unstrip it.\n")
+				", as 25% of it lacks names, above all in /lib (it is stripped): unstrip it.\n")
 		if len(d.Functions) > 0 {
 			t.Errorf("%s: %d functions are compared", side, len(d.Functions))
 		}
@@ -115,28 +180,5 @@ func TestAProfileWithoutSamplesIsNotCompared(t *testing.T) {
 	_, err := Compare(profiletest.Folded(t, "main 1"), profiletest.Folded(t), Options{})
 	if err == nil || !strings.Contains(err.Error(), "no samples") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func expectJSON(t *testing.T, got []byte, want string) {
-	t.Helper()
-	var gotMembers, wantMembers map[string]any
-	if err := json.Unmarshal(got, &gotMembers); err != nil {
-		t.Fatal(err)
-	}
-	if err := json.Unmarshal([]byte(want), &wantMembers); err != nil {
-		t.Fatal(err)
-	}
-	for key, member := range wantMembers {
-		if diff := cmp.Diff(member, gotMembers[key]); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", key, diff)
-		}
-	}
-}
-
-func expectText(t *testing.T, got, want string) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

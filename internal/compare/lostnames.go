@@ -137,7 +137,7 @@ func lostNames(p, other *profile.Profile, measure profile.Measure) string {
 
 // WhyNotByFunction says why two profiles can be compared only by their totals, or returns "".
 func WhyNotByFunction(before, after *profile.Profile, options Options) string {
-	measure := options.measure(0)
+	measure := options.measure()
 	if lost := lostNames(before, after, measure); lost != "" {
 		return "functions cannot be matched with the profile before, as " + lost
 	}
