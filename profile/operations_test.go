@@ -41,6 +41,12 @@ var operations = map[string]operation{
 	},
 	"WithoutInferred": func(_ *testing.T, p, _ *profile.Profile) *profile.Profile { return p.WithoutInferred() },
 	"WithoutInlined":  func(_ *testing.T, p, _ *profile.Profile) *profile.Profile { return p.WithoutInlined() },
+	"Transform": func(_ *testing.T, p, _ *profile.Profile) *profile.Profile {
+		return p.Transform(profile.Transform{Focus: patterns("function[1-4]"), CollapseRecursion: true, Own: true})
+	},
+	"Untransformed": func(_ *testing.T, p, _ *profile.Profile) *profile.Profile {
+		return p.Transform(profile.Transform{Ignore: patterns("function1")}).Untransformed()
+	},
 	"SelectFunctions": func(_ *testing.T, p, _ *profile.Profile) *profile.Profile {
 		return p.SelectFunctions(rejecting{function: "space::function1"})
 	},

@@ -19,6 +19,7 @@ import (
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
+	"github.com/stackloom/stackloom/symbol/model"
 )
 
 const defaultInput = "perf.data"
@@ -40,16 +41,19 @@ type analysis struct {
 	options stackloom.Options
 
 	// Flags as they were typed.
-	inputs   []string
-	output   string
-	timeSpan string
-	weight   string
-	filters  filterFlags
+	inputs         []string
+	output         string
+	timeSpan       string
+	weight         string
+	filters        filterFlags
+	transformFlags []patternFlag
 
 	sourceMaps sourceMaps
 
 	// What the flags and the command ask for.
 	measure          profile.Measure
+	functionFilters  model.Filters
+	transform        profile.Transform
 	wall             wallUse
 	onProgress       func(stackloom.Progress) // in place of the line on the terminal
 	resultHasSummary bool                     // so the summary of the quality is not repeated on standard error
@@ -77,6 +81,7 @@ func (a *app) newAnalysis(command *cobra.Command) *analysis {
 		"keep the frames of Android's interpreter between Java methods")
 	flags.StringVar(&s.weight, "weight", "period",
 		"`period|samples|wall`: weigh samples by their period, as 1, or by time on and off the CPU")
+	s.transformFlags = addTransformFlags(flags, &s.transform)
 	s.filters = addFilterFlags(flags)
 	// The help would say "(default [])".
 	flags.Lookup("pid").DefValue = ""
@@ -99,7 +104,7 @@ func (s *analysis) checkFlags() (err error) {
 	for _, list := range filter.Comms { // the whole list stays too, since a name may itself hold a comma
 		filter.Comms = append(filter.Comms, strings.Split(list, ",")...)
 	}
-	if s.options.Frames, err = s.filters.compile(); err != nil {
+	if err := s.compilePatterns(); err != nil {
 		return err
 	}
 	if s.timeSpan != "" {
@@ -185,12 +190,9 @@ func (s *analysis) analyse(ctx context.Context, paths []string) (*profile.Profil
 		return nil, err
 	}
 	title := strings.Join(paths, ", ")
-	p, err = s.applyWallClock(p)
+	p, err = s.reshape(p, func(message string) { s.app.warn(title + ": " + message) })
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", title, err)
-	}
-	if len(p.Samples) == 0 && len(p.Sleeps) == 0 {
-		s.app.warn(title + ": " + s.explainEmptiness(p))
 	}
 	return p, nil
 }

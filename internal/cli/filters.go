@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"regexp"
+
 	"github.com/spf13/pflag"
 
 	"github.com/stackloom/stackloom/symbol/model"
@@ -44,6 +46,11 @@ func (all filterFlags) compile() (model.Filters, error) {
 	for _, flag := range all {
 		if len(*flag.patterns) == 0 {
 			continue
+		}
+		for _, pattern := range *flag.patterns {
+			if _, err := regexp.Compile(pattern); err != nil {
+				return nil, badPattern(flag.name, pattern, err)
+			}
 		}
 		filter, err := flag.newFilter(flag.scope, *flag.patterns...)
 		if err != nil {

@@ -99,8 +99,9 @@ func (s *analysis) viewerOptions() viewer.Options {
 
 func (s *analysis) showProfile(ctx context.Context, server *viewer.Server, paths []string) error {
 	s.options.Preview = func(p *profile.Profile) {
-		if withWall, err := s.applyWallClock(p); err == nil { // any failure comes again with the final profile
-			p = withWall
+		// Any failure or warning comes again with the final profile.
+		if reshaped, err := s.reshape(p, func(string) {}); err == nil {
+			p = reshaped
 		}
 		options := s.viewerOptions()
 		options.Provisional = true
