@@ -275,7 +275,7 @@ func expectDistinct(t *testing.T, namer *shortname.Namer, titles []string) {
 func BenchmarkAReport(b *testing.B) {
 	var titles []string
 	for i := range 100_000 {
-		const method = "shop::Table%d<std::vector<shop::Item%d>>::find%d(std::pair<int, long> const&, unsigned long) const"
+		const method = "shop::Table%d<std::vector<shop::Item%d>>::find%d(std::pair<int, long> const&, size_t) const"
 		titles = append(titles, fmt.Sprintf(method, i%500, i, i%9))
 	}
 	p := withFunctions(titles...)
