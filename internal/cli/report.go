@@ -3,18 +3,21 @@ package cli
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/stackloom/stackloom/internal/hotspots"
 	"github.com/stackloom/stackloom/internal/report"
+	"github.com/stackloom/stackloom/internal/table"
 	"github.com/stackloom/stackloom/profile"
 )
 
 func (a *app) reportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "report [FILE...]",
-		Short:   "Show the hottest functions, their callers and callees, and the quality of the stacks",
-		Example: "  stackloom report\n  stackloom report --json --comm worker app.data",
+		Short:   "Show your costliest lines, the hottest functions, and the quality of the stacks",
+		Example: "  stackloom report\n  stackloom report --tree\n  stackloom report --json --comm worker app.data",
 	}
 	command.RunE = action(a.newReporter(command).run)
 	return command
@@ -25,28 +28,49 @@ type reporter struct {
 	analysis *analysis
 	options  report.Options
 	asJSON   bool
+	command  *cobra.Command
 }
 
 func (a *app) newReporter(command *cobra.Command) *reporter {
-	r := &reporter{}
-	command.Flags().BoolVar(&r.asJSON, "json", false, "write JSON, with every function")
-	command.Flags().BoolVar(&r.options.Lines, "lines", false, "show the cost of each source line")
-	command.Flags().IntVar(&r.options.Top, "top", 20, "show `N` rows of text; 0 shows all")
+	r := &reporter{command: command}
+	flags := command.Flags()
+	flags.BoolVar(&r.asJSON, "json", false, "write JSON, with every function")
+	flags.BoolVar(&r.options.Lines, "lines", false, "show the cost of each source line")
+	flags.BoolVar(&r.options.Tree, "tree", false, "show the call tree")
+	flags.StringVar((*string)(&r.options.By), "by", "", "show totals by `process|thread|module|file`")
+	flags.IntVar(&r.options.Top, "top", 0, "show `N` rows in each table; 0 shows all")
+	flags.BoolVar(&r.options.FullNames, "full-names", false, "show names and paths in full, however long")
 	r.analysis = a.newAnalysis(command)
 	return r
 }
 
-func (r *reporter) run(ctx context.Context, args []string) error {
-	if r.options.Top < 0 {
+// checkFlags also completes the options from the flags.
+func (r *reporter) checkFlags() error {
+	switch {
+	case r.options.Top < 0:
 		return usagef("--top cannot be negative")
+	case r.options.By != "" && !slices.Contains(hotspots.Groupings, r.options.By):
+		return usagef("--by is process, thread, module or file, not %q", r.options.By)
+	case r.options.Top == 0 && r.command.Flags().Changed("top"):
+		r.options.Top = report.AllRows
+	}
+	return nil
+}
+
+func (r *reporter) run(ctx context.Context, args []string) error {
+	if err := r.checkFlags(); err != nil {
+		return err
 	}
 	r.analysis.resultHasSummary = !r.asJSON
+	if !r.asJSON && r.analysis.options.Filter.Event == "" {
+		r.analysis.wall = wallAdded
+	}
 	return r.analysis.run(ctx, args, func(w io.Writer, p *profile.Profile) error {
 		r.options.Count = r.analysis.measure.Count
-		r.options.Width = terminalWidth(w)
 		if r.asJSON {
 			return report.JSON(w, p, r.options)
 		}
+		r.options.Screen = table.ScreenOf(w)
 		return report.Text(w, p, r.options)
 	})
 }

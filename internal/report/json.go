@@ -18,6 +18,7 @@ type document struct {
 	Findings  []finding      `json:"findings"` // of the first event
 	Modules   []module       `json:"modules"`
 	Functions []function     `json:"functions"` // of the first event
+	views                    // of the first event
 }
 
 type event struct {
@@ -28,6 +29,7 @@ type event struct {
 	// Each further event has these of its own.
 	Findings  []finding  `json:"findings,omitempty"`
 	Functions []function `json:"functions,omitempty"`
+	views
 }
 
 type finding struct {
@@ -83,15 +85,17 @@ func JSON(w io.Writer, p *profile.Profile, options Options) error {
 		Functions: []function{},
 	}
 	d.countStacks(p)
-	tree := options.tree(p)
-	shared := sharedFunctions(p)
+	s := newSubject(p, options)
 	for id, e := range p.Events {
 		entry := event{Name: e.Name, Unit: e.Unit, Samples: e.Samples, Weight: e.Weight}
-		rows := functions(options.costs(p, tree, id), shared)
+		v := s.view(id)
+		rows := functions(codeOnly(v.weights().Costs(s.rowPlaces(), func(int) bool { return true })), s.shared())
 		if id == 0 {
 			d.Functions = rows
+			d.views = v.asJSON()
 		} else {
 			entry.Functions = rows
+			entry.views = v.asJSON()
 			entry.Findings = findings(p, options.quality(p, id))
 		}
 		d.Events = append(d.Events, entry)

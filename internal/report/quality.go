@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stackloom/stackloom/internal/remedy"
+	"github.com/stackloom/stackloom/internal/table"
 	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
@@ -34,34 +35,35 @@ func Completeness(q quality.Report) string {
 }
 
 // Summary returns the share of complete stacks and what is amiss, as lines of text.
-func Summary(q quality.Report) string { return summary(q, "") }
+func Summary(q quality.Report) string { return summary(table.Screen{}, q, "") }
 
 // summary has room for words that say which event is meant.
-func summary(q quality.Report, eventNote string) string {
+func summary(screen table.Screen, q quality.Report, eventNote string) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "Quality: %s%s.\n", Completeness(q), eventNote)
+	out.WriteString(screen.Wrap("", "Quality: "+Completeness(q)+eventNote+".", table.Bold))
+	item := func(sentence string) { out.WriteString(screen.Wrap("  - ", sentence, table.Plain)) }
 	weighty := slices.DeleteFunc(slices.Clone(q.Findings), func(f quality.Finding) bool { return f.Trifle })
 	shown := firstRows(weighty, maxFindings)
 	for _, finding := range shown {
-		fmt.Fprintf(&out, "  - %s\n", text.Printable(finding.String()))
+		item(finding.String())
 	}
 	const seeJSON = "stackloom report --json lists them"
 	rest := len(q.Findings) - len(shown)
 	switch {
 	case len(shown) < len(weighty):
-		fmt.Fprintf(&out, "  - and %d more: %s\n", rest, seeJSON)
+		item(fmt.Sprintf("and %d more: %s", rest, seeJSON))
 	case rest == 1:
-		fmt.Fprintln(&out, "  - 1 trifle, in less than 1% of stacks: stackloom report --json lists it")
+		item("1 trifle, in less than 1% of stacks: stackloom report --json lists it")
 	case rest > 1:
-		fmt.Fprintf(&out, "  - %d trifles, each in less than 1%% of stacks: %s\n", rest, seeJSON)
+		item(fmt.Sprintf("%d trifles, each in less than 1%% of stacks: %s", rest, seeJSON))
 	}
 	return out.String()
 }
 
 // summaries returns the summary of the first event, and then of each other event that has more to tell.
 func (o Options) summaries(p *profile.Profile) string {
-	if len(p.Events) < 2 {
-		return Summary(o.quality(p, 0))
+	if len(p.Events) < 2 || len(p.Events) == 2 && isAddedWallClock(p, 1) {
+		return summary(o.Screen, o.quality(p, 0), "")
 	}
 	var out strings.Builder
 	told := map[string]bool{}
@@ -72,7 +74,7 @@ func (o Options) summaries(p *profile.Profile) string {
 			q.Findings = slices.DeleteFunc(q.Findings, addsNothing)
 		}
 		if id == 0 || len(q.Findings) > 0 {
-			out.WriteString(summary(q, " ("+text.Printable(event.Name)+")"))
+			out.WriteString(summary(o.Screen, q, " ("+event.Name+")"))
 		}
 		for _, f := range q.Findings {
 			told[withoutShare(f)] = !f.Trifle

@@ -2,47 +2,65 @@
 package report
 
 import (
+	"regexp"
 	"slices"
 
+	"github.com/stackloom/stackloom/internal/hotspots"
+	"github.com/stackloom/stackloom/internal/table"
 	"github.com/stackloom/stackloom/profile"
 )
 
 // Options adjusts a report.
 type Options struct {
-	Count bool // weigh samples as 1, not by their period
-	Lines bool // rows are source lines, not functions
-	Top   int  // rows of text for each event; 0 is all
-	Width int  // of the terminal, to which long names are cut; 0 cuts nothing
+	Count   bool             // weigh samples as 1, not by their period
+	Lines   bool             // rows are source lines, not functions
+	OwnCode []*regexp.Regexp // as for Profile.OwnCode
+
+	// In text these replace the usual sections, and in JSON they add a key each.
+	Tree bool
+	By   hotspots.Grouping
+
+	// The rest is for text only.
+	Top       int // rows of each table, or AllRows; 0 leaves it to the table
+	FullNames bool
+	Screen    table.Screen
+	Source    func(*hotspots.Line) string // returns the text of a line, or ""; may be nil
 }
 
-func (o Options) tree(p *profile.Profile) *profile.CallTree {
-	if o.Lines {
-		return p.CallTree(profile.ByLine)
+// AllRows is the Top that leaves nothing out.
+const AllRows = -1
+
+// rows returns how many rows a table has that usually has so many; 0 is all.
+func (o Options) rows(usual int) int {
+	if o.Top == 0 {
+		return usual
 	}
-	return p.CallTree(profile.ByFunction)
+	return max(o.Top, 0)
+}
+
+func (o Options) reduction() func(profile.Place) profile.Place {
+	if o.Lines {
+		return profile.ByLine
+	}
+	return profile.ByFunction
 }
 
 func (o Options) measure(event int) profile.Measure {
 	return profile.Measure{Event: profile.EventID(event), Count: o.Count}
 }
 
-// total returns the weight of which an event's costs are shares.
-func (o Options) total(event profile.Event) uint64 {
-	if o.Count {
-		return uint64(event.Samples)
-	}
-	return event.Weight
-}
-
-// costs returns the rows of an event. The stand-in for the missing root of cut stacks is no code, so it has none.
-func (o Options) costs(p *profile.Profile, tree *profile.CallTree, event int) []*profile.Cost {
-	return slices.DeleteFunc(p.Costs(tree, o.measure(event)), func(cost *profile.Cost) bool {
+// codeOnly leaves out the stand-in for the missing root of cut stacks.
+func codeOnly(costs []*profile.Cost) []*profile.Cost {
+	return slices.DeleteFunc(costs, func(cost *profile.Cost) bool {
 		return cost.Place == profile.Place{Name: profile.IncompleteName}
 	})
 }
 
 // sharedFunctions returns the functions that have the same code as others, and so the cost of those too.
 func sharedFunctions(p *profile.Profile) map[profile.Place]bool {
+	if !slices.ContainsFunc(p.Functions, func(f profile.Function) bool { return f.Shared }) {
+		return nil
+	}
 	shared := map[profile.Place]bool{}
 	titles := p.Titles()
 	for id, f := range p.Functions {

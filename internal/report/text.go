@@ -1,116 +1,89 @@
 package report
 
 import (
-	"bufio"
+	"cmp"
 	"fmt"
 	"io"
-	"time"
-	"unicode/utf8"
+	"slices"
+	"strings"
 
+	"github.com/stackloom/stackloom/internal/table"
 	"github.com/stackloom/stackloom/internal/text"
+	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/profile"
 )
 
-const (
-	detailedRows = 5 // whose callers and callees are shown
-	callsShown   = 4
-	widestModule = 28 // a longer name pushes only its own row to the right
-	shortestName = 20 // to which a narrow terminal cuts it
-)
+// A section returns a part of the report as whole lines, or "" if it has nothing to say.
+type section func() string
 
-func amount(weight uint64, unit string) string {
-	switch unit {
-	case profile.Nanoseconds:
-		return time.Duration(weight).Round(100 * time.Microsecond).String()
-	case "samples":
-		return text.Plural(weight, "sample")
-	case "count", "":
-		return text.Plural(weight, "event")
-	case "bytes":
-		return text.Plural(weight, "byte")
+// Text writes the sections of each event, and then the quality summary.
+func Text(w io.Writer, p *profile.Profile, options Options) error {
+	sections := newSubject(p, options).sections()
+	sections = append(sections, func() string { return options.summaries(p) })
+	parts := make([]string, len(sections))
+	tasks := make([]*workers.Task, len(sections))
+	for i, write := range sections {
+		tasks[i] = workers.Go(func() error {
+			parts[i] = write()
+			return nil
+		})
 	}
-	return fmt.Sprint(weight, " ", text.Printable(unit))
+	var failure error
+	for _, task := range tasks {
+		failure = cmp.Or(failure, task.Wait())
+	}
+	if failure != nil {
+		return failure
+	}
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	_, err := io.WriteString(w, strings.Join(parts, "\n"))
+	return err
 }
 
-// Text writes a table for each event, and then the quality summary.
-func Text(w io.Writer, p *profile.Profile, options Options) error {
-	out := bufio.NewWriter(w)
-	tree := options.tree(p)
-	shared := sharedFunctions(p)
-	for id, event := range p.Events {
-		fmt.Fprintf(out, "%s: %s, %s\n\n",
-			text.Printable(event.Name), text.Plural(event.Samples, "sample"), amount(event.Weight, event.Unit))
-		costs := firstRows(options.costs(p, tree, id), options.Top)
-		t := table{out: out, width: options.Width, total: options.total(event), shared: shared}
-		t.writeCosts(costs)
-		for _, cost := range firstRows(costs, detailedRows) {
-			t.writeCallersAndCallees(cost)
+func (s *subject) sections() (sections []section) {
+	var wall *view
+	var views []*view
+	for id := range s.profile.Events {
+		if isAddedWallClock(s.profile, id) {
+			wall = s.view(id)
+		} else {
+			views = append(views, s.view(id))
 		}
 	}
-	fmt.Fprint(out, options.summaries(p))
-	return out.Flush()
+	for _, v := range views {
+		sections = append(sections, v.sections(wall)...)
+		wall = nil // it goes with the first event
+	}
+	return sections
 }
 
-// A table writes the costs of one event.
-type table struct {
-	out    io.Writer
-	width  int // as in Options
-	total  uint64
-	shared map[profile.Place]bool
+// sections returns those of an event, and among them that of the wall clock, unless it is nil.
+func (v *view) sections(wall *view) []section {
+	sections := []section{v.heading}
+	if v.options.By != "" {
+		sections = append(sections, v.groupsSection)
+	}
+	if v.options.Tree {
+		sections = append(sections, v.treeSection)
+	}
+	if v.options.By != "" || v.options.Tree {
+		return sections
+	}
+	sections = append(sections, v.ownSection)
+	if wall != nil {
+		sections = append(sections, wall.wallSection)
+	}
+	return append(sections, v.functionsSection, v.pathSection, v.processesSection)
 }
 
-func (t table) percent(weight uint64) string {
-	return fmt.Sprintf("%6.2f%%", 100*float64(weight)/float64(t.total))
-}
-
-// writeRow ends a line with a place, whose name is cut to fit.
-func (t table) writeRow(start string, place profile.Place) {
-	var suffix string
-	if t.shared[profile.ByFunction(place)] {
-		suffix = " [shared code]"
+func (v *view) heading() string {
+	amount := table.Amount(v.event.Weight, v.event.Unit)
+	switch v.event.Unit {
+	case "samples":
+		amount = text.Plural(v.event.Weight, "sample")
+	case "count", "":
+		amount = text.Plural(v.event.Weight, "event")
 	}
-	if place.File != "" {
-		suffix += fmt.Sprintf("  %s:%d", text.Printable(place.File), place.Line)
-	}
-	name := []rune(text.Printable(place.Name))
-	room := max(t.width-utf8.RuneCountInString(start+suffix), shortestName)
-	if t.width > 0 && len(name) > room {
-		name = append(name[:room-1], '…')
-	}
-	fmt.Fprintf(t.out, "%s%s%s\n", start, string(name), suffix)
-}
-
-func (t table) writeCosts(costs []*profile.Cost) {
-	moduleWidth := len("module")
-	for _, cost := range costs {
-		width := utf8.RuneCountInString(text.Printable(cost.Module))
-		moduleWidth = max(moduleWidth, min(width, widestModule))
-	}
-	fmt.Fprintf(t.out, "%7s %7s  %-*s  function\n", "self", "total", moduleWidth, "module")
-	for _, cost := range costs {
-		module := text.Printable(cost.Module)
-		start := fmt.Sprintf("%s %s  %-*s  ", t.percent(cost.Self), t.percent(cost.Total), moduleWidth, module)
-		t.writeRow(start, cost.Place)
-	}
-	fmt.Fprintln(t.out)
-}
-
-func (t table) writeCallersAndCallees(cost *profile.Cost) {
-	if len(cost.Callers) == 0 && len(cost.Callees) == 0 {
-		return
-	}
-	t.writeRow("", cost.Place)
-	t.writeCalls("called by", cost.Callers)
-	t.writeCalls("calls", cost.Callees)
-	fmt.Fprintln(t.out)
-}
-
-func (t table) writeCalls(heading string, calls []profile.Call) {
-	for _, call := range firstRows(calls, callsShown) {
-		t.writeRow(fmt.Sprintf("  %-9s %s  ", heading, t.percent(call.Weight)), call.Other.Place)
-		heading = "" // only the first row has it
-	}
-	if len(calls) > callsShown {
-		fmt.Fprintf(t.out, "%21sand %d more\n", "", len(calls)-callsShown)
-	}
+	heading := fmt.Sprintf("%s: %s, %s", v.event.Name, text.Plural(v.event.Samples, "sample"), amount)
+	return v.options.Screen.Wrap("", heading, table.Plain)
 }

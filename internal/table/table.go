@@ -25,6 +25,8 @@ type Column struct {
 type Cell struct {
 	Text  string
 	Style Style
+	// Fit, if set, is asked for a shorter text when Text has too little room. What is still too long is cut.
+	Fit func(width int) string
 }
 
 // A Table is rows of cells. It has a row of headings if any column has one.
@@ -48,7 +50,8 @@ func New(columns ...Column) *Table { return &Table{columns: columns} }
 func (t *Table) Add(cells ...Cell) {
 	printable := make([]Cell, len(t.columns))
 	for i, cell := range cells {
-		printable[i] = Cell{Text: text.Printable(cell.Text), Style: cell.Style}
+		cell.Text = text.Printable(cell.Text)
+		printable[i] = cell
 	}
 	t.rows = append(t.rows, row{cells: printable})
 }
@@ -88,6 +91,9 @@ func (t *Table) pieces(cells []Cell, widths []int) []Cell {
 	for i, cell := range cells {
 		if widths[i] == 0 {
 			continue
+		}
+		if cell.Fit != nil && Width(cell.Text) > widths[i] {
+			cell.Text = text.Printable(cell.Fit(widths[i]))
 		}
 		cell.Text = t.columns[i].Cut.apply(cell.Text, widths[i])
 		padding := strings.Repeat(" ", max(widths[i]-Width(cell.Text), 0))
