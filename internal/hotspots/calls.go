@@ -2,6 +2,7 @@ package hotspots
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stackloom/stackloom/profile"
 )
@@ -63,21 +64,30 @@ func (c *charger) routeOf(stack profile.StackID) route {
 // endOf returns the frame that Call.Ends describes. The frames are innermost first.
 func (c *charger) endOf(frames []profile.FrameID, ownModule profile.ModuleID) (end profile.FrameID, found bool) {
 	moduleOf := func(frame profile.FrameID) profile.ModuleID { return c.profile.Frames[frame].Module }
-	innermost := slices.IndexFunc(frames, func(frame profile.FrameID) bool {
-		module := moduleOf(frame)
-		return module != profile.NoModule && c.profile.Modules[module].Kind != profile.Kernel
-	})
-	if innermost < 0 {
+	for len(frames) > 0 && !c.isInUserSpace(frames[0]) {
+		end = frames[0]
+		found = true
+		frames = frames[1:]
+	}
+	if found && strings.Contains(c.places.Places[c.places.Of(end)[0]].Name, "page_fault") {
+		return end, true
+	}
+	if len(frames) == 0 {
 		return 0, false
 	}
-	end = frames[innermost]
-	for _, caller := range frames[innermost+1:] {
+	end = frames[0]
+	for _, caller := range frames[1:] {
 		if moduleOf(end) == ownModule || moduleOf(caller) != moduleOf(end) {
 			break
 		}
 		end = caller
 	}
 	return end, true
+}
+
+func (c *charger) isInUserSpace(frame profile.FrameID) bool {
+	module := c.profile.Frames[frame].Module
+	return module != profile.NoModule && c.profile.Modules[module].Kind != profile.Kernel
 }
 
 func (c *charger) callsOf(routes map[route]uint64) (calls []Call) {

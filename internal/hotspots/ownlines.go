@@ -34,7 +34,8 @@ type Share struct {
 type Call struct {
 	Share
 	// Ends says where the time ends up, heaviest first. Within another binary that is the function by which it was
-	// entered, since "malloc" says more than the allocator's helpers. The kernel counts for the code that entered it.
+	// entered, since "malloc" says more than the allocator's helpers. The kernel counts for the code that entered it,
+	// except for page faults, at which the name of that code gives no hint.
 	Ends []Share
 }
 

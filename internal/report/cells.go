@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stackloom/stackloom/internal/table"
+	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -27,7 +28,7 @@ func newTable(columns ...table.Column) *table.Table {
 	return t
 }
 
-// section returns a table under a title, and an empty line.
+// section returns a table under a title.
 func (s *subject) section(title string, t *table.Table) string {
 	return s.options.Screen.Wrap("", title, table.Bold) + t.Render(s.tableScreen())
 }
@@ -64,37 +65,22 @@ func (s *subject) nameCell(prefix string, place profile.Place) table.Cell {
 	return table.Cell{Text: prefix + s.name(place.Name) + suffix, Fit: fit}
 }
 
-// lineCell returns "file:line" with the whole path, of which a narrow column keeps the last elements.
-func lineCell(place profile.Place, path string) table.Cell {
+// placeCell returns "folder/file:line". A narrow column loses the folder first.
+func (s *subject) placeCell(place profile.Place) table.Cell {
 	if place.File == "" {
 		return table.Cell{}
 	}
-	where := path
+	where := place.File
 	if place.Line != 0 {
-		where = fmt.Sprintf("%s:%d", path, place.Line)
+		where = fmt.Sprintf("%s:%d", where, place.Line)
 	}
-	return table.Cell{Text: where, Style: table.Cyan, Fit: func(width int) string { return lastElements(where, width) }}
-}
-
-// lastElements drops folders from the start of a path until it fits.
-func lastElements(path string, width int) string {
-	for table.Width(path) > width {
-		slash := strings.IndexAny(path, `/\`)
-		if slash < 0 {
-			break
-		}
-		path = path[slash+1:]
-	}
-	return path
-}
-
-// placeCell is the lineCell of a row's place.
-func (s *subject) placeCell(place profile.Place) table.Cell {
-	const usualPath = 32
+	const separators = `/\`
+	nameStart := strings.LastIndexAny(where, separators) + 1
+	folderStart := strings.LastIndexAny(where[:max(nameStart-1, 0)], separators) + 1
 	if s.options.FullNames {
-		return lineCell(place, place.File)
+		folderStart = 0
 	}
-	return lineCell(place, lastElements(place.File, usualPath))
+	return table.Cell{Text: where[folderStart:], Style: table.Cyan, Fit: func(int) string { return where[nameStart:] }}
 }
 
 func (v *view) shareCell(weight uint64) table.Cell {
@@ -125,9 +111,9 @@ func (v *view) amountCell(weight uint64) table.Cell {
 }
 
 // moreRows says how many rows were left out, or returns "".
-func (s *subject) moreRows(shown, all int) string {
-	if shown == all {
+func (s *subject) moreRows(omitted int) string {
+	if omitted == 0 {
 		return ""
 	}
-	return s.options.Screen.Wrap(indent, fmt.Sprintf("and %d more; --top 0 shows all", all-shown), table.Faint)
+	return s.options.Screen.Wrap(indent, "and "+text.Count(omitted)+" more; --top 0 shows all", table.Faint)
 }

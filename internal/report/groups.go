@@ -36,7 +36,7 @@ func (v *view) processesSection() string {
 		t.Add(v.shareCell(program.Weight), v.amountCell(program.Weight),
 			table.Cell{Text: program.Name}, table.Cell{Text: which})
 	}
-	return v.section("By process", t) + v.moreRows(len(shown), len(programs))
+	return v.section("By process", t) + v.moreRows(len(programs)-len(shown))
 }
 
 func (v *view) groupsSection() string {
@@ -49,7 +49,7 @@ func (v *view) groupsSection() string {
 	} else {
 		t = v.codeTable(shown)
 	}
-	return v.section("By "+string(by), t) + v.moreRows(len(shown), len(groups))
+	return v.section("By "+string(by), t) + v.moreRows(len(groups)-len(shown))
 }
 
 func (v *view) taskTable(groups []hotspots.Group) *table.Table {

@@ -47,7 +47,7 @@ func (v *view) asJSON() views {
 		}
 	}
 	if v.options.Tree {
-		result.Tree, _ = v.branches(0)
+		result.Tree, _ = v.branches(0, 0)
 	}
 	return result
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/stackloom/stackloom/profile"
 )
 
-const treeRows = 60
+const leastBranch = 0.01 // the share below which a node is left out, unless the options say how many to show
 
 // A branch is a node of the call tree.
 type branch struct {
@@ -18,13 +18,18 @@ type branch struct {
 	Children []*branch `json:"children,omitempty"` // heaviest first
 }
 
-// branches returns the roots of a tree of the heaviest nodes, or of all if limit is 0, and how many it leaves out.
-func (v *view) branches(limit int) (roots []*branch, omitted int) {
+// branches returns the roots of a tree, and how many nodes it leaves out. It has the heaviest nodes, up to a limit
+// unless that is 0, and none whose share is below least.
+func (v *view) branches(limit int, least float64) (roots []*branch, omitted int) {
 	tree := v.tree()
 	weights := v.profile.Weigh(tree, v.measure)
 	var ids []profile.NodeID
 	for id := profile.NodeID(1); int(id) < tree.Len(); id++ {
-		if weights.Totals[id] > 0 {
+		switch total := weights.Totals[id]; {
+		case total == 0:
+		case float64(total) < least*float64(v.total()):
+			omitted++
+		default:
 			ids = append(ids, id)
 		}
 	}
@@ -39,11 +44,15 @@ func (v *view) branches(limit int) (roots []*branch, omitted int) {
 		branches[id] = &branch{place: place(tree.Places[index]), Self: weights.Self[id], Total: weights.Totals[id]}
 		branches[parent].Children = append(branches[parent].Children, branches[id])
 	}
-	return branches[0].Children, len(ids) - len(shown)
+	return branches[0].Children, omitted + len(ids) - len(shown)
 }
 
 func (v *view) treeSection() string {
-	roots, omitted := v.branches(v.options.rows(treeRows))
+	least := leastBranch
+	if v.options.Top != 0 {
+		least = 0
+	}
+	roots, omitted := v.branches(v.options.rows(0), least)
 	names := functionColumn
 	names.Least = 60
 	names.Cut = table.CutStart
@@ -52,7 +61,7 @@ func (v *view) treeSection() string {
 	for _, root := range roots {
 		v.addBranch(t, root, "", "")
 	}
-	return v.section("Call tree", t) + v.moreRows(0, omitted)
+	return v.section("Call tree", t) + v.moreRows(omitted)
 }
 
 // addBranch draws a node after lead, and its descendants after margin. An only child is not indented further,
