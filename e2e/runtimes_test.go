@@ -16,7 +16,7 @@ func TestCutStacksAreMarkedAndJoinedOnlyWhereSafe(t *testing.T) {
 	const cut = `^app;\[incomplete\];(descend;)+spin$`
 	l.record("./app")
 	l.expect(l.stacks(""), `;spin$`, cut)
-	l.sh("stackloom report | grep 'cut at 8 KB: use stackloom record, or perf record --call-graph dwarf,32768'")
+	l.contains(l.sh("stackloom report"), "cut at 8 KB: use stackloom record, or perf record --call-graph dwarf,32768")
 
 	l.record("./app on-the-way")
 	joined := l.expect(l.stacks(""), `;spin$`, fromStart+`left;(descend;){201}spin$`)

@@ -24,8 +24,9 @@ func (l *lab) same(theirs, ours string) string {
 
 func (l *lab) contains(text string, wants ...string) {
 	l.Helper()
+	unwrapped := strings.ReplaceAll(text, "\n    ", " ") // a report wraps its findings
 	for _, want := range wants {
-		if !strings.Contains(text, want) {
+		if !strings.Contains(text, want) && !strings.Contains(unwrapped, want) {
 			l.Errorf("no %q in:\n%.3000s", want, text)
 		}
 	}

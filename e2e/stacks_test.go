@@ -87,7 +87,7 @@ func TestFramePointersAndNoCallGraph(t *testing.T) {
 	l.expect(l.stacks(""), `;spin$`, `^app;\[incomplete\];middle;inner;spin$`)
 	l.sh("perf record -q -o perf.data -e cpu-clock ./app")
 	l.expect(l.stacks(""), `;spin$`, `^app;middle;inner;spin$`)
-	l.sh("stackloom report | grep 'without callers: use stackloom record, or perf record --call-graph dwarf'")
+	l.contains(l.sh("stackloom report"), "without callers: use stackloom record, or perf record --call-graph dwarf")
 }
 
 func TestKernelAndUserPartsAreJoined(t *testing.T) {
@@ -188,7 +188,7 @@ func TestGo(t *testing.T) {
 				l.expect(s, `main.inner$`,
 					`^app;runtime.goexit;runtime.main;main.main;main.outer;main.middle;main.inner$`)
 			}
-			l.sh("stackloom report --lines | grep -E 'main.inner +/.*/spin.go:[89]$'")
+			l.sh("stackloom report --lines --full-names | grep -E 'main.inner +/.*/spin.go:[89]$'")
 		})
 	}
 }

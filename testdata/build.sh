@@ -108,6 +108,7 @@ build_demo() {
   unshare --uts sh -c "hostname example && exec env -i $(command -v perf) record -q -N -e cpu-clock:u -F 250 \
     --call-graph dwarf,256 -o weave.data ./weave"
   install -m 644 weave weave.data "$here/../internal/demo"
+  install -m 644 weave.c "$here/../internal/demo/weave.c.txt"
   perf script -i weave.data --no-inline >"$bin/weave.perf-script"
 }
 

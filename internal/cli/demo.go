@@ -9,13 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stackloom/stackloom/internal/demo"
+	"github.com/stackloom/stackloom/internal/hotspots"
 )
 
 func (a *app) demoCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "demo",
 		Short:   "Analyse a small built-in recording, to see what a report looks like",
-		Example: "  stackloom demo\n  stackloom demo --lines",
+		Example: "  stackloom demo\n  stackloom demo --tree",
 		Args:    takes(0, 0),
 
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -36,6 +37,7 @@ func (a *app) demoCommand() *cobra.Command {
 			return fmt.Errorf("unpacking the demo: %w", err)
 		}
 		r.analysis.options.Symbols = append(r.analysis.options.Symbols, folder)
+		r.options.Source = func(line *hotspots.Line) string { return demo.SourceLine(line.Line) }
 		return r.run(ctx, []string{filepath.Join(folder, demo.Recording)})
 	})
 	return command

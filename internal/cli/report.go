@@ -9,6 +9,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/hotspots"
 	"github.com/stackloom/stackloom/internal/report"
+	"github.com/stackloom/stackloom/internal/source"
 	"github.com/stackloom/stackloom/internal/table"
 	"github.com/stackloom/stackloom/profile"
 )
@@ -41,6 +42,7 @@ func (a *app) newReporter(command *cobra.Command) *reporter {
 	flags.IntVar(&r.options.Top, "top", 0, "show `N` rows in each table; 0 shows all")
 	flags.BoolVar(&r.options.FullNames, "full-names", false, "show names and paths in full, however long")
 	r.analysis = a.newAnalysis(command)
+	r.analysis.addSourceMapFlag(flags)
 	return r
 }
 
@@ -71,6 +73,21 @@ func (r *reporter) run(ctx context.Context, args []string) error {
 			return report.JSON(w, p, r.options)
 		}
 		r.options.Screen = table.ScreenOf(w)
+		sources, binaries := r.analysis.openSources(ctx, p)
+		defer binaries.Close()
+		if r.options.Source == nil {
+			r.options.Source = func(line *hotspots.Line) string { return sourceText(p, sources, line) }
+		}
 		return report.Text(w, p, r.options)
 	})
+}
+
+// sourceText returns "" rather than a line that may have moved: a row has no room for a caveat.
+func sourceText(p *profile.Profile, sources *source.Finder, line *hotspots.Line) string {
+	frame := &p.Frames[line.Frame]
+	file := sources.At(frame.Module, frame.Address, line.File)
+	if file.Status < source.Unchecked {
+		return ""
+	}
+	return file.Line(line.Line)
 }

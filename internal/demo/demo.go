@@ -2,7 +2,10 @@
 // testdata/build.sh makes both from testdata/src/weave.c.
 package demo
 
-import "embed"
+import (
+	"embed"
+	"strings"
+)
 
 // Recording is the name of the recording in Files.
 const Recording = "weave.data"
@@ -11,3 +14,15 @@ const Recording = "weave.data"
 //
 //go:embed weave weave.data
 var Files embed.FS
+
+//go:embed weave.c.txt
+var source string // not named .c, which Go would take for a part of the package
+
+// SourceLine returns a line of the program's only source file, counted from 1, or "" if there is none.
+func SourceLine(number uint32) string {
+	lines := strings.Split(source, "\n")
+	if number < 1 || int(number) > len(lines) {
+		return ""
+	}
+	return lines[number-1]
+}

@@ -70,7 +70,32 @@ func TestJSONGivesAFurtherEventItsOwnRows(t *testing.T) {
 		"events": [
 			{"name": "cpu-clock", "unit": "nanoseconds", "samples": 2, "weight": 2e6},
 			{"name": "faults", "unit": "bytes", "samples": 1, "weight": 4096,
-				"functions": [{"name": "touch", "module": "app", "self": 4096, "total": 4096}]}]}`)
+				"functions": [{"name": "touch", "module": "app", "self": 4096, "total": 4096}],
+				"own": {"unowned": 0, "lines": [{"name": "touch", "module": "app", "self": 4096, "weight": 4096}]}}]}`)
+}
+
+func TestJSONChargesLibrariesToOwnLines(t *testing.T) {
+	p := program(t,
+		"main@m.c:1;f@m.c:5;libc.so!qsort;compare@m.c:9 1",
+		"main@m.c:1;f@m.c:5;grow@/usr/include/v.h:1;libc.so!malloc;libc.so!helper;kernel!brk 4",
+		"main@m.c:1;f@m.c:5;grow@/usr/include/v.h:1;kernel!asm_exc_page_fault;kernel!clear 2",
+		"main@m.c:1;f@m.c:5 3",
+		"libc.so!exit 5")
+	p.Modules[2].Kind = profile.Kernel
+	expectJSON(t, jsonOf(t, p, Options{Count: true}), `{"own": {"unowned": 5, "lines": [
+		{"name": "f", "module": "app", "file": "m.c", "line": 5, "weight": 9, "self": 3, "calls": [
+			{"name": "grow", "module": "app", "weight": 6, "ends": [
+				{"name": "malloc", "module": "libc.so", "weight": 4},
+				{"name": "asm_exc_page_fault", "module": "kernel", "weight": 2}]}]},
+		{"name": "compare", "module": "app", "file": "m.c", "line": 9, "weight": 1, "self": 1}]}}`)
+}
+
+func TestJSONHasTheTreeAndGroupsOnRequest(t *testing.T) {
+	p := profiletest.Folded(t, "main;f 3", "main 1")
+	expectJSON(t, jsonOf(t, p, Options{Count: true, Tree: true, By: "thread"}), `{
+		"groups": [{"name": "app", "pid": 1, "tid": 1, "self": 4, "total": 4}],
+		"tree": [{"name": "main", "module": "app", "self": 1, "total": 4,
+			"children": [{"name": "f", "module": "app", "self": 3, "total": 3}]}]}`)
 }
 
 func TestJSONTiesAFindingToItsModule(t *testing.T) {

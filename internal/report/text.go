@@ -81,6 +81,8 @@ func (v *view) heading() string {
 	switch v.event.Unit {
 	case "samples":
 		amount = text.Plural(v.event.Weight, "sample")
+	case "bytes":
+		amount = text.Plural(v.event.Weight, "byte")
 	case "count", "":
 		amount = text.Plural(v.event.Weight, "event")
 	}

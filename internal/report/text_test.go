@@ -262,7 +262,7 @@ func withFaults(p *profile.Profile) *profile.Profile {
 func TestEachEventHasATable(t *testing.T) {
 	p := withFaults(profiletest.Folded(t, "work 2", "touch 1"))
 	got := textOf(t, p, Options{})
-	first, second, _ := strings.Cut(got, "faults: 1 sample, 4.00 KiB\n")
+	first, second, _ := strings.Cut(got, "faults: 1 sample, 4,096 bytes\n")
 	expectLines(t, first, "100.00% 100.00% app work", "")
 	expectLines(t, second, "100.00% 100.00% app touch", "", "Quality: 100% of 2 stacks are complete (cpu-clock).")
 }
