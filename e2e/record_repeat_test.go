@@ -50,7 +50,7 @@ func (l *lab) expectJobs(name string, want ...string) {
 func TestRepeatKeepsEachRunWithItsChildren(t *testing.T) {
 	l := newRepeatLab(t)
 	said := l.sh(`%s --repeat 3 --off-cpu sh -c '%s [ $run = 2 ] || ./job$run; true' 2>&1`, ownRecord, countRun)
-	l.contains(said, "; 3 runs of ", "% (mean and standard deviation)")
+	l.contains(said, "; 3 runs of ", "% (wall time: mean and standard deviation)")
 	l.expectJobs("perf.data", "job1", "", "job3")
 	l.sh("stackloom export -o sum.pprof; stackloom export --timestamps -o timed.pprof")
 	l.expectJobs("sum.pprof", "job1", "", "job3")

@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -15,7 +17,15 @@ import (
 	"github.com/stackloom/stackloom/profile"
 )
 
-func (l *lab) openSVG(name string) *tab {
+func (l *lab) openSVG(write func(io.Writer) error) *tab {
+	const name = "flame.svg"
+	var page bytes.Buffer
+	if err := write(&page); err != nil {
+		l.Fatal(err)
+	}
+	if err := os.WriteFile(l.path(name), page.Bytes(), 0o600); err != nil {
+		l.Fatal(err)
+	}
 	t := &tab{lab: l, ctx: l.browser()}
 	t.do(chromedp.Navigate("file://" + l.path(name)))
 	return t
@@ -32,14 +42,7 @@ func TestADeepSVGOpensOnItsGraphAndSearches(t *testing.T) {
 	l := newLab(t, "chromium")
 	deep := "main;" + strings.Repeat("descend;", 300) + "spin"
 	p := profiletest.Folded(t, deep+" 30", "main;rest 60", "main;other;descend 10")
-	var page strings.Builder
-	if err := export.SVG(&page, p, profile.Measure{}); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(l.path("flame.svg"), []byte(page.String()), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	v := l.openSVG("flame.svg")
+	v := l.openSVG(func(w io.Writer) error { return export.SVG(w, p, profile.Measure{}) })
 	l.contains(v.run("document.documentElement.firstChild.outerHTML"), "<title", "cpu-clock: 100 ms")
 	l.contains(v.run(`document.elementFromPoint(700, 55).closest(".frame").textContent`), "main\n100%, 100 ms")
 
@@ -47,4 +50,19 @@ func TestADeepSVGOpensOnItsGraphAndSearches(t *testing.T) {
 	l.contains(v.run(`getComputedStyle(document.querySelector(".match rect")).fill`), "rgb(34, 34, 34)")
 	l.contains(v.searchSVG("absent"), "matches 0.0%")
 	v.await(`!document.querySelector(".match")`)
+}
+
+func TestTheSVGOfAComparisonSearchesBothSidesAndZooms(t *testing.T) {
+	l := newLab(t, "chromium")
+	comparison := export.Comparison{
+		Before:   profiletest.Folded(t, "main;dropped 30", "main;kept 10"),
+		After:    profiletest.Folded(t, "main;kept 10"),
+		Function: func(string) (self, total export.Trend) { return export.Faster, export.Faster },
+	}
+	v := l.openSVG(func(w io.Writer) error { return export.DiffSVG(w, comparison) })
+	l.contains(v.searchSVG("kept"), "matches 25.0% before, 100.0% after")
+	const atTheRight = `document.elementFromPoint(1300, 112).closest(".frame").textContent`
+	l.contains(v.run(atTheRight), "kept\n10.0 ms before, 10.0 ms after")
+	v.do(chromedp.MouseClickXY(100, 112))
+	v.await(atTheRight + `.startsWith("dropped\n30.0 ms before, 0 ns after (gone, faster)")`)
 }

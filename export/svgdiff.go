@@ -143,7 +143,7 @@ func (c change) ratio() string {
 	case c.after == 0:
 		return "gone"
 	}
-	return fmt.Sprintf("×%.2f", c.after/c.before)
+	return fmt.Sprintf("%.2f×", c.after/c.before)
 }
 
 type diffDrawing struct {

@@ -53,14 +53,14 @@ func TestDiffSVGShowsBothSidesPerRun(t *testing.T) {
 		got = append(got, box.String())
 	}
 	want := []string{ // 99 ms share 99% of the width
-		"cpu-clock per run: 45.0 ms before, 54.0 ms after (×1.20, slower)",
-		"grey 45.00000% main: 45.0 ms before, 54.0 ms after (×1.20, within the noise)",
+		"cpu-clock per run: 45.0 ms before, 54.0 ms after (1.20×, slower)",
+		"grey 45.00000% main: 45.0 ms before, 54.0 ms after (1.20×, within the noise)",
 		"blue 20.00000% old<&>: 20.0 ms before, 0 ns after (gone, faster)",
-		"grey 15.00000% steady: 15.0 ms before, 16.0 ms after (×1.07, within the noise)",
-		"red 10.00000% grown: 10.0 ms before, 30.0 ms after (×3.00, slower)",
-		"grey 54.00000% main: 45.0 ms before, 54.0 ms after (×1.20, within the noise)",
-		"red 30.00000% grown: 10.0 ms before, 30.0 ms after (×3.00, slower)",
-		"grey 16.00000% steady: 15.0 ms before, 16.0 ms after (×1.07, within the noise)",
+		"grey 15.00000% steady: 15.0 ms before, 16.0 ms after (1.07×, within the noise)",
+		"red 10.00000% grown: 10.0 ms before, 30.0 ms after (3.00×, slower)",
+		"grey 54.00000% main: 45.0 ms before, 54.0 ms after (1.20×, within the noise)",
+		"red 30.00000% grown: 10.0 ms before, 30.0 ms after (3.00×, slower)",
+		"grey 16.00000% steady: 15.0 ms before, 16.0 ms after (1.07×, within the noise)",
 		"red 8.00000% fresh: 0 ns before, 8.00 ms after (new, slower)",
 	}
 	if difference := cmp.Diff(want, got); difference != "" {

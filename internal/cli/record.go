@@ -154,7 +154,7 @@ func describeRuns(times []time.Duration) string {
 		squares += float64(t-mean) * float64(t-mean)
 	}
 	deviation := math.Sqrt(squares / float64(len(times)-1))
-	return fmt.Sprintf("%s ± %.1f%% (mean and standard deviation)", described, 100*deviation/float64(mean))
+	return fmt.Sprintf("%s ± %.1f%% (wall time: mean and standard deviation)", described, 100*deviation/float64(mean))
 }
 
 func (a *app) record(ctx context.Context, o recorder.Options) (recorder.Result, error) {
