@@ -44,7 +44,9 @@ const atomicPatterns = `
 // inEverySize makes four patterns of each, by putting the two bits of the size in front.
 // % stands for the size's suffix, and ? for the style of its registers.
 func inEverySize(patterns string) (all string) {
-	sizes := []struct{ bits, suffix, style string }{{"00", "b", "W"}, {"01", "h", "W"}, {"10", "", "W"}, {"11", "", "X"}}
+	sizes := []struct{ bits, suffix, style string }{
+		{"00", "b", "W"}, {"01", "h", "W"}, {"10", "", "W"}, {"11", "", "X"},
+	}
 	for _, size := range sizes {
 		all += strings.NewReplacer("\t", size.bits, "%", size.suffix, "?", size.style).Replace(patterns[1:])
 	}
@@ -55,7 +57,8 @@ func inEverySize(patterns string) (all string) {
 var systemRegisters = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer(
 		"s3_3_c13_c0_2", "tpidr_el0", "s3_3_c4_c4_0", "fpcr", "s3_3_c4_c4_1", "fpsr", "s3_3_c4_c2_0", "nzcv",
-		"s3_3_c14_c0_0", "cntfrq_el0", "s3_3_c14_c0_2", "cntvct_el0", "s3_3_c0_c0_1", "ctr_el0", "s3_3_c0_c0_7", "dczid_el0",
+		"s3_3_c14_c0_0", "cntfrq_el0", "s3_3_c14_c0_2", "cntvct_el0",
+		"s3_3_c0_c0_1", "ctr_el0", "s3_3_c0_c0_7", "dczid_el0",
 	)
 })
 

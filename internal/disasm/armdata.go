@@ -80,12 +80,14 @@ func looksLikeThumb(code []byte, address uint64) bool {
 	if address%4 != 0 || len(code) < 4 {
 		return true
 	}
-	always := 0
+	always, others := 0, 0
 	for at := 3; at < len(code); at += 4 {
-		if code[at]>>4 == 0xe {
+		switch top := code[at]; {
+		case top < 0xe0 || top > 0xef:
+			others++
+		case top < 0xec: // The rest is floating point, which looks the same in both.
 			always++
 		}
 	}
-	words := len(code) / 4
-	return always*5 <= words*2
+	return 3*always < 2*others
 }

@@ -14,7 +14,8 @@ var (
 	armConditions = [16]string{"eq", "ne", "cs", "cc", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"}
 	armShifts     = [4]string{"lsl", "lsr", "asr", "ror"}
 	armBarriers   = [16]string{
-		"#0", "oshld", "oshst", "osh", "#4", "nshld", "nshst", "nsh", "#8", "ishld", "ishst", "ish", "#12", "ld", "st", "sy",
+		"#0", "oshld", "oshst", "osh", "#4", "nshld", "nshst", "nsh",
+		"#8", "ishld", "ishst", "ish", "#12", "ld", "st", "sy",
 	}
 )
 
@@ -126,9 +127,11 @@ func registerList(set uint32) string {
 // floatRegisters writes a single (F) or double (D) register, whose fifth bit has the capital letter, or a list (V).
 func (m *match) floatRegisters(style, letter byte) string {
 	four, fifth := m.field(letter), m.field(letter-'a'+'A')
-	prefix, first, count := "s", four<<1|fifth, m.field('i')
+	prefix, first := "s", four<<1|fifth
+	count := m.field('i')
 	if style == 'D' || style == 'V' && m.field('z') != 0 {
-		prefix, first, count = "d", fifth<<4|four, count/2
+		prefix, first = "d", fifth<<4|four
+		count /= 2
 	}
 	switch {
 	case style != 'V':

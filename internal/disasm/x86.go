@@ -2,6 +2,9 @@ package disasm
 
 func (mode x86Mode) decode(code []byte, address uint64) decoded {
 	e, ok := mode.parse(code)
+	if e.strayREX {
+		return unknownBytes(code[:len(e.prefixes)+1])
+	}
 	if !ok {
 		return unknownBytes(code[:1])
 	}
@@ -16,7 +19,7 @@ func (mode x86Mode) decode(code []byte, address uint64) decoded {
 	d.size = e.size
 	d.kind = e.kind()
 	end := address + uint64(e.size)
-	if e.form == 'j' || e.form == 'J' {
+	if e.form == 'j' || e.form == 'J' || d.mnemonic == "xbegin" {
 		d.operands = ""
 		d.leadTo(mode.wrap(end + uint64(e.immediate)))
 	}

@@ -10,7 +10,10 @@ const (
 	mode64 x86Mode = 64
 )
 
-const x86MaxSize = 15
+const (
+	x86MaxSize = 15
+	fwait      = 0x9b // an instruction that is also written as a prefix
+)
 
 // The tables have a letter for each opcode, sixteen to a row, that says what follows the opcode.
 // ModRM is the byte that names a register and a second operand, which may be in memory and then take more bytes.
@@ -73,15 +76,15 @@ type x86Encoding struct {
 	code []byte
 	size int // of what has been read, which is beyond the code if the instruction is cut off
 
-	prefixes  string // the legacy ones
-	selector  byte   // the prefix that chooses among the instructions with one opcode: 0x66, 0xf2, 0xf3 or 0
-	rex       byte   // the bits of REX, or of what stands for it
-	scheme    scheme
-	extra     byte // the further register that a packed prefix names
-	long      bool // vectors have 256 bits
-	opcodeMap byte
-	opcode    byte
-	form      byte // a letter of the tables
+	prefixes   string // the legacy ones
+	selector   byte   // the prefix that chooses among the instructions with one opcode: 0x66, 0xf2, 0xf3 or 0
+	rex        byte   // the bits of REX, or of what stands for it
+	strayREX   bool   // REX has no effect, because another prefix follows it
+	scheme     scheme
+	vectorSize int // in bytes; only with a packed prefix
+	opcodeMap  byte
+	opcode     byte
+	form       byte // a letter of the tables
 
 	modRM, sib   byte
 	displacement int64
@@ -143,6 +146,7 @@ func (e *x86Encoding) readPrefixes() {
 	e.prefixes = string(e.code[:e.size])
 	if e.isREX(e.peek()) {
 		e.rex = e.next() & 0x0f
+		e.strayREX = e.isREX(e.peek()) || e.peek() == fwait || strings.IndexByte(legacyPrefixes, e.peek()) >= 0
 	}
 }
 
@@ -203,19 +207,19 @@ func (e *x86Encoding) readPacked(scheme scheme) {
 	e.rex = ^first>>5 | second>>4&rexW
 	if scheme == evex {
 		e.opcodeMap &= 7
-		e.next() // masking and rounding
+		e.vectorSize = 16 << (e.next() >> 5 & 3)
 	}
 	e.finishPacked(second)
 }
 
 // finishPacked takes the fields that all packed prefixes share, and reads the opcode.
 func (e *x86Encoding) finishPacked(fields byte) {
+	if e.scheme != evex {
+		e.vectorSize = 16 << (fields >> 2 & 1)
+	}
 	e.selector = [...]byte{0, 0x66, 0xf3, 0xf2}[fields&3]
-	e.long = fields&4 != 0
-	e.extra = ^fields >> 3 & 15
 	if e.mode == mode32 {
 		e.rex &= rexW
-		e.extra &= 7
 	}
 	e.opcode = e.next()
 	e.form = e.packedForm()

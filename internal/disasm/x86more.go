@@ -100,51 +100,9 @@ func (e *x86Encoding) operand(letter rune) string {
 	case letter == 'V':
 		return fmt.Sprintf("%%xmm%d", e.extend(e.reg(), rexR))
 	case e.mod() != 3:
-		return e.memoryOperand()
+		return e.memoryOperand(e.displacement, "")
 	case letter == 'W':
 		return fmt.Sprintf("%%xmm%d", e.extend(e.rm(), rexB))
 	}
 	return generalRegister(e.extend(e.rm(), rexB), size)
-}
-
-func (e *x86Encoding) extend(register, rexBit byte) byte {
-	if e.rex&rexBit != 0 {
-		return register + 8
-	}
-	return register
-}
-
-func generalRegister(number byte, size int) string {
-	oldNames := [...]string{"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"}
-	switch {
-	case number < 8 && size == 8:
-		return "%r" + oldNames[number]
-	case number < 8:
-		return "%e" + oldNames[number]
-	case size == 8:
-		return fmt.Sprintf("%%r%d", number)
-	}
-	return fmt.Sprintf("%%r%dd", number)
-}
-
-func (e *x86Encoding) memoryOperand() string {
-	base, index := e.rm(), ""
-	if e.rm() == 4 {
-		base = e.sib & 7
-		if number := e.extend(e.sib>>3&7, rexX); number != 4 {
-			index = fmt.Sprintf(",%s,%d", generalRegister(number, e.addressSize()), 1<<(e.sib>>6))
-		}
-	}
-	baseName := generalRegister(e.extend(base, rexB), e.addressSize())
-	switch {
-	case e.isRelative():
-		baseName = "%rip"
-	case e.mod() == 0 && base == 5 && index == "":
-		return fmt.Sprintf("%#x", e.mode.wrap(uint64(e.displacement)))
-	case e.mod() == 0 && base == 5:
-		baseName = ""
-	case e.mod() == 0:
-		return "(" + baseName + index + ")"
-	}
-	return fmt.Sprintf("%#x(%s%s)", e.displacement, baseName, index)
 }
