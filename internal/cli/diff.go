@@ -113,7 +113,8 @@ func (c *comparison) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	diff, err := compare.Compare(before, after, compare.Options{Count: c.analysis.measure.Count, Lines: c.lines})
+	options := compare.Options{Count: c.analysis.measure.Count, Lines: c.lines, OwnCode: c.analysis.transform.OwnCode}
+	diff, err := compare.Compare(before, after, options)
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,8 @@ func (f sideFlag) Set(path string) error {
 func addSideFlags(flags *pflag.FlagSet) *diffSides {
 	sides := &diffSides{flags: flags}
 	for _, name := range []string{"before", "after"} {
-		flags.Var(sideFlag{name: name, sides: sides}, name, "`FILE` holds runs "+name+" the change; more files may follow")
+		help := "`FILE` holds runs " + name + " the change; more files may follow"
+		flags.Var(sideFlag{name: name, sides: sides}, name, help)
 	}
 	return sides
 }

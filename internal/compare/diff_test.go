@@ -119,7 +119,8 @@ func TestRunsOfDifferentEventsAreRefused(t *testing.T) {
 	mixed := repeated(t, 2, "f 10")
 	mixed.Events = append(mixed.Events, profile.Event{Name: "cycles"})
 	mixed.Samples[1].Event = 1
-	if _, err := Compare(mixed, repeated(t, 2, "f 10"), Options{}); !strings.Contains(fmt.Sprint(err), "another of cycles") {
+	_, err := Compare(mixed, repeated(t, 2, "f 10"), Options{})
+	if !strings.Contains(fmt.Sprint(err), "another of cycles") {
 		t.Errorf("got %v", err)
 	}
 }

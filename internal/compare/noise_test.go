@@ -64,7 +64,8 @@ func (s simulation) side(random *rand.Rand, program *profile.Profile, runs int, 
 		p.Threads = append(p.Threads, profile.Thread{Run: run})
 		machine := math.Exp(noise * s.runNoise * random.NormFloat64())
 		for function, sample := range program.Samples {
-			mean := hottestSamples / float64(function+1) * machine * math.Exp(noise*s.functionNoise*random.NormFloat64())
+			luck := math.Exp(noise * s.functionNoise * random.NormFloat64())
+			mean := hottestSamples / float64(function+1) * machine * luck
 			switch {
 			case function == hotFunction:
 				mean *= hot

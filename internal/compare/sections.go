@@ -22,6 +22,8 @@ type section struct {
 	title string
 	noun  string // for a row
 	rows  []row
+	// isStanding keeps it even if all its rows are within the noise.
+	isStanding bool
 	// folded sums up the rows that are not shown.
 	folded string
 }
@@ -46,7 +48,7 @@ func (d *Diff) sections(layout Layout) []section {
 	own, self, totals := d.functionSections()
 	var sections []section
 	for _, s := range []section{d.lineSection(), own, self, totals} {
-		isWanted := s.title == self.title || s.noun == "line" || layout.Top == 0
+		isWanted := s.isStanding || layout.Top == 0
 		hasNews := slices.ContainsFunc(s.rows, func(r row) bool { return r.isNews })
 		if len(s.rows) > 0 && (isWanted || hasNews) {
 			sections = append(sections, s.fold(layout.Top))
@@ -63,7 +65,7 @@ func (d *Diff) sections(layout Layout) []section {
 
 func (d *Diff) functionSections() (own, self, totals section) {
 	own = section{title: "Your functions, with the library and kernel code that they call", noun: "function"}
-	self = section{title: "All functions, by self cost", noun: "function"}
+	self = section{title: "All functions, by self cost", noun: "function", isStanding: true}
 	totals = section{title: "Callers, with all that they call", noun: "caller"}
 	hasOwn := slices.ContainsFunc(d.Functions, func(f *Change) bool { return f.Own != nil })
 	ownAddsNothing := true
@@ -75,7 +77,7 @@ func (d *Diff) functionSections() (own, self, totals section) {
 			listed = *f.Own
 			ownAddsNothing = ownAddsNothing && f.Own.isCloseTo(f.Self)
 		}
-		// Between own code and the work lie layers of library code, which would all show the same change.
+		// Layers of library code would all show the same change as the own code that calls them.
 		if (f.Own != nil || !hasOwn) && !f.Total.isCloseTo(listed) {
 			totals.addFunction(f.Name, f.Total)
 		}
@@ -99,7 +101,7 @@ func (s *section) addFunction(name string, cost Pair) {
 }
 
 func (d *Diff) lineSection() section {
-	s := section{title: "Lines, by self cost", noun: "line"}
+	s := section{title: "Lines, by self cost", noun: "line", isStanding: true}
 	changed := map[string]bool{}
 	for _, f := range d.Functions {
 		changed[f.Name] = f.Self.Verdict == Real
@@ -167,7 +169,9 @@ func (s section) fold(top int) section {
 
 // figures returns the cells of a row that come before its position and name.
 func (d *Diff) figures(r row) []string {
-	before, after, change := d.amount(r.Before), d.amount(r.After), d.difference(r.Pair)
+	before := d.amount(r.Before)
+	after := d.amount(r.After)
+	change := d.difference(r.Pair)
 	remark := string(r.Verdict)
 	switch {
 	case r.Verdict == Real:

@@ -61,8 +61,8 @@ func (d *Diff) factor() string {
 	}
 }
 
-// Basis returns sentences that say what was measured, and how well the noise is known.
-func (d *Diff) Basis() []string {
+// basis returns sentences that say what was measured, and how well the noise is known.
+func (d *Diff) basis() []string {
 	measured := d.Event
 	if d.Unit == "samples" {
 		measured = "samples of " + measured
@@ -78,17 +78,17 @@ func (d *Diff) Basis() []string {
 			"Runs differ by more than that. To measure how much, " + remedy,
 		}
 	}
-	basis := []string{fmt.Sprintf("Measured: %s per run, in %s before and %s after. By their spread, %s.",
+	sentences := []string{fmt.Sprintf("Measured: %s per run, in %s before and %s after. By their spread, %s.",
 		measured, text.Plural(d.Runs.Before, "run"), text.Count(d.Runs.After), interval)}
 	if min(d.Runs.Before, d.Runs.After) < enoughRuns {
-		basis = append(basis, "So few runs show the noise only roughly. For narrower intervals, "+remedy)
+		sentences = append(sentences, "So few runs show the noise only roughly. For narrower intervals, "+remedy)
 	}
-	return basis
+	return sentences
 }
 
 // notes returns the sentences that follow the headline.
 func (d *Diff) notes() []string {
-	notes := d.Basis()
+	notes := d.basis()
 	if d.Withheld != "" {
 		notes = append(notes, "Only the totals are compared: "+d.Withheld+".")
 	}
@@ -152,13 +152,13 @@ func (p Pair) ratioText() string {
 }
 
 func (p Pair) intervalText() string {
-	const negligible = 0.001
+	const negligible, vast = 0.001, 1000 // limits beyond these say nothing
 	switch {
-	case p.Low < negligible && p.High == unbounded:
+	case p.Low < negligible && p.High > vast:
 		return ""
 	case p.Low < negligible:
 		return "under " + p.High.digits() + "×"
-	case p.High == unbounded:
+	case p.High > vast:
 		return "over " + p.Low.digits() + "×"
 	}
 	return p.Low.digits() + "–" + p.High.digits() + "×"
