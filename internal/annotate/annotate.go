@@ -30,6 +30,8 @@ type Annotation struct {
 	Parts   []Part   // costliest first
 	// Notes say what cannot be shown or may be wrong, and what to do about it.
 	Notes []string
+
+	catalogue *Catalogue
 }
 
 // A Source is the lines that a function has in one file, in order.
@@ -88,7 +90,7 @@ type Annotator struct {
 func (a Annotator) Annotate(function Function) (*Annotation, error) {
 	c := a.Catalogue
 	event := c.profile.Events[c.measure.Event]
-	result := &Annotation{Function: function, Whole: c.whole, Event: event.Name, Unit: event.Unit}
+	result := &Annotation{Function: function, Whole: c.whole, Event: event.Name, Unit: event.Unit, catalogue: c}
 	if c.measure.Count {
 		result.Unit = "count"
 	}

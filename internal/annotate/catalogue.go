@@ -26,6 +26,7 @@ type Catalogue struct {
 
 	whole         uint64
 	titles        []string // by FunctionID
+	isTitle       map[string]bool
 	titleOfSymbol map[string]string
 	functions     []Function // costliest first
 }
@@ -33,7 +34,9 @@ type Catalogue struct {
 // NewCatalogue takes about as long as a call tree does.
 func NewCatalogue(p *profile.Profile, measure profile.Measure, names *shortname.Namer) *Catalogue {
 	c := &Catalogue{profile: p, measure: measure, names: names, titles: p.Titles(), titleOfSymbol: map[string]string{}}
+	c.isTitle = make(map[string]bool, len(c.titles))
 	for id := range p.Functions {
+		c.isTitle[c.titles[id]] = true
 		if f := &p.Functions[id]; f.Origin.File == "" { // the name of any other may be that of several
 			c.titleOfSymbol[f.SystemName] = c.titles[id]
 		}
@@ -104,6 +107,15 @@ func (c *Catalogue) At(place profile.Place) (Function, bool) {
 		}
 	}
 	return Function{}, false
+}
+
+// ShortName fits any title of an annotation into so many columns. Some are of functions that the profile lacks.
+func (c *Catalogue) ShortName(title string, columns int) string {
+	if c.isTitle[title] {
+		return c.names.Fit(title, columns)
+	}
+	alone := &profile.Profile{Functions: []profile.Function{{Name: title, Module: profile.NoModule}}}
+	return shortname.New(alone).Fit(title, columns)
 }
 
 // holderOf returns the title of the function that holds a frame's code.

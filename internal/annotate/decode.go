@@ -70,7 +70,10 @@ func (d *decoder) learnNames(s *site) {
 	chain, _ := d.binary.Lookup(s.frame.Address)
 	for depth, line := range s.frame.Lines {
 		name := d.profile.Functions[line.Function].SystemName
-		at := slices.IndexFunc(chain, func(f debuginfo.Frame) bool { return string(f.Name) == name && f.Line == line.Line })
+		isSame := func(f debuginfo.Frame) bool {
+			return string(f.Name) == name && (f.Line == line.Line || line.Line == 0)
+		}
+		at := slices.IndexFunc(chain, isSame)
 		if at < 0 {
 			continue
 		}
@@ -135,7 +138,7 @@ func (d *decoder) symbolOf(chain []debuginfo.Frame, s *site) string {
 func (d *decoder) fill(p *part, code object.Code) {
 	name := func(address uint64) string {
 		if offset := address - code.Address; offset > 0 && offset < uint64(len(code.Bytes)) {
-			return fmt.Sprintf("+%#x", offset)
+			return "" // the address is that of a row
 		}
 		return d.nameOf(address - d.binary.Base)
 	}
@@ -216,7 +219,7 @@ func (d *decoder) nameOf(address uint64) string {
 	} else if start != 0 {
 		title = d.profile.UnnamedTitle(&profile.Frame{Module: d.module, Address: address, Start: start})
 	}
-	name := d.Catalogue.names.Fit(title, nameWidth)
+	name := d.Catalogue.ShortName(title, nameWidth)
 	if title != "" && address > start {
 		name += fmt.Sprintf("+%#x", address-start)
 	}

@@ -83,6 +83,8 @@ func bare(name string) string {
 	depth := 0
 	for _, r := range name {
 		switch {
+		case depth == 0 && r == '<' && strings.HasSuffix(strings.TrimSuffix(kept.String(), "<"), "operator"):
+			kept.WriteRune(r)
 		case r == '<' || r == '(':
 			depth++
 		case depth > 0 && (r == '>' || r == ')'):
@@ -92,6 +94,12 @@ func bare(name string) string {
 		}
 	}
 	return strings.TrimSuffix(strings.TrimSpace(kept.String()), " const")
+}
+
+// lastName drops the scope from a bare name. A lambda stays whole.
+func lastName(name string) string {
+	outsideLambda, _, _ := strings.Cut(name, "{")
+	return name[strings.LastIndexAny(outsideLambda, ":.")+1:]
 }
 
 func (c *Catalogue) byPattern(name string) func(Function) bool {
@@ -104,8 +112,9 @@ func (c *Catalogue) byPattern(name string) func(Function) bool {
 		return strings.Contains(text, name) || pattern != nil && pattern.MatchString(text)
 	}
 	// A full name also has the types of parameters, which would let "string" match most of a program.
+	asksForTypes := strings.ContainsAny(name, "(<")
 	return func(f Function) bool {
-		return matches(c.names.Of(f.Title)) || matches(bare(f.Title)) || strings.ContainsAny(name, "(<") && matches(f.Title)
+		return matches(c.names.Of(f.Title)) || matches(bare(f.Title)) || asksForTypes && matches(f.Title)
 	}
 }
 
@@ -131,8 +140,7 @@ func (c *Catalogue) near(name string) (near []Function) {
 	slips := map[string]int{}
 	for _, f := range c.functions {
 		short := strings.ToLower(bare(c.names.Of(f.Title)))
-		last := short[strings.LastIndexAny(short, ":.")+1:]
-		distance := min(editDistance(name, short), editDistance(name, last))
+		distance := min(editDistance(name, short), editDistance(name, lastName(short)))
 		if strings.Contains(short, name) {
 			distance = min(distance, 1)
 		}

@@ -15,7 +15,7 @@ type folding struct {
 var (
 	lineFolding        = folding{whole: 40, hot: 8, context: 2}
 	instructionFolding = folding{whole: 50, hot: 8, context: 3}
-	addressFolding     = folding{whole: 20, hot: 10}
+	bareFolding        = folding{whole: 20, hot: 10} // for rows without text, whose neighbours explain nothing
 )
 
 // shown says which rows to show. A row is hot if it is among the costliest, and has at least 1% of the cost.

@@ -43,7 +43,8 @@ func (j *job) finishSources() {
 			continue
 		}
 		file := j.Sources.At(costs.module, costs.address, path)
-		j.result.Sources = append(j.result.Sources, Source{File: file, Total: costs.Total, Lines: costs.list(file, numbers)})
+		lines := costs.list(file, numbers)
+		j.result.Sources = append(j.result.Sources, Source{File: file, Total: costs.Total, Lines: lines})
 	}
 	slices.SortStableFunc(j.result.Sources, func(a, b Source) int { return cmp.Compare(b.Total, a.Total) })
 }
@@ -64,25 +65,19 @@ func (f *fileCosts) list(file *source.File, withCode []uint32) (lines []Line) {
 	return lines
 }
 
-// extent returns the numbers of the function's lines. Its head and its closing brace may have no code,
-// so it takes in a few more at each end, up to an empty line or the end of another function.
+// extent returns the numbers of the function's lines, with its head and its closing brace, which may have no code.
 func extent(file *source.File, withCode []uint32) (numbers []uint32) {
-	const margin = 3
 	if withCode[0] == 0 {
 		withCode = withCode[1:]
 	}
-	first := withCode[0]
 	last := uint32(min(uint64(withCode[len(withCode)-1]), uint64(len(file.Lines))))
-	if first > last {
+	if withCode[0] > last {
 		return nil
 	}
-	for range margin {
-		if before := file.Line(first - 1); before != "" && !endsBlock(before) {
-			first--
-		}
-		if after := file.Line(last + 1); strings.HasPrefix(strings.TrimSpace(after), "}") && file.Line(last) != "}" {
-			last++
-		}
+	first := headAbove(file, withCode[0])
+	for closes := file.Line(last + 1); isClosingBrace(closes) && indentOf(closes) >= indentOf(file.Line(first)); {
+		last++
+		closes = file.Line(last + 1)
 	}
 	for number := first; number <= last; number++ {
 		numbers = append(numbers, number)
@@ -90,6 +85,26 @@ func extent(file *source.File, withCode []uint32) (numbers []uint32) {
 	return numbers
 }
 
-func endsBlock(line string) bool {
-	return strings.HasSuffix(line, "}") || strings.HasSuffix(line, "};")
+// headAbove goes by indentation, as it knows no language. It returns first if that seems to be the head already.
+func headAbove(file *source.File, first uint32) uint32 {
+	const reach = 16
+	head := first
+	for number := first - 1; number > 0 && first-number <= reach && !isOpeningBrace(file.Line(first)); number-- {
+		line := file.Line(number)
+		if strings.HasSuffix(line, "}") {
+			break
+		}
+		if line != "" && line[0] != '#' && indentOf(line) < indentOf(file.Line(first)) {
+			head = number
+			break
+		}
+	}
+	if isOpeningBrace(file.Line(head)) && head > 1 {
+		head--
+	}
+	return head
 }
+
+func isOpeningBrace(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "{") }
+func isClosingBrace(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "}") }
+func indentOf(line string) int        { return len(line) - len(strings.TrimLeft(line, " ")) }

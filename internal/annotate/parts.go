@@ -21,8 +21,9 @@ type part struct {
 func (j *job) readParts() {
 	builds := j.sitesByBuild()
 	if len(builds) > 1 && j.kindOf(j.sites[0].frame.Module) == profile.Native {
-		j.note(fmt.Sprintf("The samples are of %d builds of %s. Each has its own instructions below, but their lines "+
-			"are added up: annotate one recording at a time, or choose with --pid.", len(builds), j.result.Function.Module))
+		j.note(fmt.Sprintf("The samples are of %d builds of %s. Each has its own instructions below, "+
+			"but their lines are added up: annotate one recording at a time, or choose with --pid.",
+			len(builds), j.result.Function.Module))
 	}
 	for _, sites := range builds {
 		module := sites[0].frame.Module

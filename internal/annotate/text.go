@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/stackloom/stackloom/internal/pathname"
-	"github.com/stackloom/stackloom/internal/shortname"
 	"github.com/stackloom/stackloom/internal/table"
 	"github.com/stackloom/stackloom/internal/text"
 )
@@ -17,7 +16,6 @@ import (
 // TextOptions adjusts Text.
 type TextOptions struct {
 	Screen table.Screen
-	Names  *shortname.Namer
 	All    bool       // fold nothing
 	Others []Function // that the user may have meant instead
 }
@@ -34,9 +32,7 @@ type printer struct {
 func Text(w io.Writer, a *Annotation, options TextOptions) error {
 	p := &printer{Annotation: a, TextOptions: options}
 	p.printSummary()
-	for i := range a.Sources {
-		p.printSource(&a.Sources[i])
-	}
+	p.printSources()
 	p.printParts()
 	if p.hasFolded {
 		p.out.WriteString("\n")
@@ -56,10 +52,10 @@ func (p *printer) heading(words string) {
 	p.paragraph(words, table.Bold)
 }
 
-func (p *printer) name(title string) string { return p.Names.Fit(title, nameWidth) }
+func (p *printer) name(title string) string { return p.catalogue.ShortName(title, nameWidth) }
 
 func (p *printer) printSummary() {
-	title := p.Names.Of(p.Function.Title)
+	title := p.catalogue.names.Of(p.Function.Title)
 	if p.Function.Module != "" {
 		title += " in " + p.Function.Module
 	}
@@ -156,6 +152,22 @@ func (p *printer) describeFold(costs []Cost, noun string) string {
 	return fold
 }
 
+// isSlight reports whether a file or a part is worth no more than a mention.
+func (p *printer) isSlight(weight uint64) bool { return weight <= p.Cost.Total/100 }
+
+func (p *printer) printSources() {
+	for i := range p.Sources {
+		source := &p.Sources[i]
+		if i == 0 || p.All || !p.isSlight(source.Total) {
+			p.printSource(source)
+			continue
+		}
+		p.hasFolded = true
+		share := table.Percent(source.Total, p.Cost.Total)
+		p.paragraph("⋯ Lines in "+pathname.Base(source.File.Path)+": "+share, table.Faint)
+	}
+}
+
 func (p *printer) printSource(source *Source) {
 	p.heading(cmp.Or(source.File.Found, source.File.Path))
 	if caveat := source.File.Caveat(); caveat != "" {
@@ -163,6 +175,9 @@ func (p *printer) printSource(source *Source) {
 	}
 	const lineColumn = 3
 	l := listing{folding: lineFolding, noun: "lines", noteColumn: lineColumn}
+	if len(source.File.Lines) == 0 {
+		l.folding = bareFolding
+	}
 	l.table = table.New(
 		table.Column{Heading: "Self", Right: true},
 		table.Column{Heading: "Total", Right: true},
@@ -201,7 +216,7 @@ func commonIndent(lines []Line) int {
 	indent := math.MaxInt
 	for _, line := range lines {
 		if line.Text != "" {
-			indent = min(indent, len(line.Text)-len(strings.TrimLeft(line.Text, " ")))
+			indent = min(indent, indentOf(line.Text))
 		}
 	}
 	return indent
@@ -219,7 +234,7 @@ func (p *printer) printOthers() {
 			others.AddNote(1, table.Cell{Text: fmt.Sprintf("⋯ %s more; --all lists them", text.Count(len(p.Others)-i))})
 			break
 		}
-		name := p.Names.Of(f.Title)
+		name := p.catalogue.names.Of(f.Title)
 		if f.Title == p.Function.Title { // only the module can choose it
 			name = f.Module + "!" + name
 		}

@@ -16,7 +16,7 @@ func (p *printer) printParts() {
 	const mostPrinted, mostNamed = 3, 5
 	for i := range p.Parts {
 		part := &p.Parts[i]
-		isCool := i >= mostPrinted || i > 0 && part.Total <= p.Cost.Total/100
+		isCool := i >= mostPrinted || i > 0 && p.isSlight(part.Total)
 		if p.All || !isCool {
 			p.printPart(part)
 			continue
@@ -60,7 +60,7 @@ func (p *printer) printPart(part *Part) {
 	l := listing{folding: instructionFolding, noun: "instructions", noteColumn: addressColumn}
 	textHeading := "Instruction"
 	if !part.Decoded {
-		l.folding = addressFolding
+		l.folding = bareFolding
 		l.noun = "addresses"
 		textHeading = "Offset"
 	}
@@ -161,16 +161,19 @@ func (p *printer) describePosition(positions []Position) table.Cell {
 	if len(positions) == 1 {
 		return table.Cell{Text: where + "  " + code, Style: table.Faint}
 	}
+	return table.Cell{Text: where + "  inlined " + p.describeInlined(positions[1:]), Style: table.Cyan}
+}
+
+// describeInlined names the call that the user wrote, and then the innermost function: "f › g", or "f ›› h".
+func (p *printer) describeInlined(positions []Position) string {
 	const width = 36
+	calls := p.catalogue.ShortName(positions[0].Function, width)
 	innermost := positions[len(positions)-1]
-	calls := p.Names.Fit(innermost.Function, width)
-	switch outermost := positions[1].Function; {
-	case len(positions) == 3:
-		calls = p.Names.Fit(outermost, width) + " › " + calls
-	case len(positions) > 3:
-		calls = p.Names.Fit(outermost, width) + " ›› " + calls
+	if len(positions) > 1 {
+		marks := strings.Repeat("›", min(len(positions)-1, 2))
+		calls += " " + marks + " " + lastName(bare(p.name(innermost.Function)))
 	}
-	return table.Cell{Text: fmt.Sprintf("%s  inlined %s (%s)", where, calls, fileAndLine(innermost)), Style: table.Cyan}
+	return calls + " (" + fileAndLine(innermost) + ")"
 }
 
 func fileAndLine(position Position) string {

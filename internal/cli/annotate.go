@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -29,33 +30,39 @@ func (a *app) annotateCommand() *cobra.Command {
 		if len(args) == 0 || args[0] == "" {
 			return usagef("name a function to annotate: stackloom report lists them")
 		}
-		return s.run(ctx, args[1:], func(w io.Writer, p *profile.Profile) error {
-			return s.annotate(ctx, w, p, args[0], options)
+		var failure error // run would call it a failure to write
+		err := s.run(ctx, args[1:], func(w io.Writer, p *profile.Profile) error {
+			var annotation *annotate.Annotation
+			options.Screen = table.ScreenOf(w)
+			annotation, options.Others, failure = s.annotate(ctx, p, args[0])
+			if failure != nil {
+				return failure
+			}
+			return annotate.Text(w, annotation, options)
 		})
+		return cmp.Or(failure, err)
 	})
 	return command
 }
 
+// annotate takes the likeliest function for a query, and returns the others that match too.
 func (s *analysis) annotate(
-	ctx context.Context, w io.Writer, p *profile.Profile, query string, options annotate.TextOptions,
-) error {
+	ctx context.Context, p *profile.Profile, query string,
+) (*annotate.Annotation, []annotate.Function, error) {
 	measure := s.measure
 	isOfCPU := func(e profile.Event) bool { return e.Samples > 0 && !e.Switch }
 	measure.Event = profile.EventID(max(slices.IndexFunc(p.Events, isOfCPU), 0))
-	options.Names = shortname.New(p)
-	options.Screen = table.ScreenOf(w)
-	catalogue := annotate.NewCatalogue(p, measure, options.Names)
+	catalogue := annotate.NewCatalogue(p, measure, shortname.New(p))
 	functions, err := catalogue.Find(query)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	options.Others = functions[1:]
 	sources, binaries := s.openSources(ctx, p)
 	defer binaries.Close()
 	annotator := annotate.Annotator{Catalogue: catalogue, Binaries: binaries, Sources: sources}
 	annotation, err := annotator.Annotate(functions[0])
 	if err != nil {
-		return fmt.Errorf("%s: %w", functions[0].Module, err)
+		return nil, nil, fmt.Errorf("%s: %w", functions[0].Module, err)
 	}
-	return annotate.Text(w, annotation, options)
+	return annotation, functions[1:], nil
 }
