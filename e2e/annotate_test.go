@@ -42,7 +42,7 @@ func TestAnnotateShowsTheSlowLine(t *testing.T) {
 
 func TestAnnotateAgreesWithObjdumpAndPerf(t *testing.T) {
 	l := newPerfLab(t, "objdump")
-	l.sh("gcc -O2 divides.c -o prog; perf record -q -e cpu-clock -F 1999 --no-bpf-event ./prog")
+	l.sh("gcc -O2 divides.c -o prog; perf record -q -o perf.data -e cpu-clock -F 1999 --no-bpf-event ./prog")
 	ours := l.sh("stackloom annotate --all work | tr -d '▶»↑↓' | tr -s ' '")
 	l.contains(ours, "build it with -g")
 
@@ -57,7 +57,7 @@ func TestAnnotateAgreesWithObjdumpAndPerf(t *testing.T) {
 		t.Errorf("instructions: -objdump +ours\n%s\n%s", diff, ours)
 	}
 
-	perf := l.sh("perf annotate --stdio --show-nr-samples -s work")
+	perf := l.sh("perf annotate -i perf.data --stdio --show-nr-samples -s work")
 	want = columns(perf, `^ +(?P<value>[1-9]\d*) +: +(?P<key>[0-9a-f]+):`)
 	got = columns(strings.ReplaceAll(ours, ",", ""), `^ ?\S+% \S+% (?P<value>\d+) (?P<key>[0-9a-f]+) `)
 	if diff := cmp.Diff(want, got); diff != "" || len(want) == 0 {

@@ -49,8 +49,11 @@ func (j *job) noteBinary(module profile.ModuleID, binary *reopen.Binary, err err
 		j.note(fmt.Sprintf("No instructions are shown, as only the debug information of %s was found: %s.",
 			name, locate.RemedyImage))
 	case binary.Unverified:
-		j.note(fmt.Sprintf("No build id shows that this %s is the build that ran, so these may be other instructions: "+
-			"link it with -Wl,--build-id, and record again.", name))
+		doubt := "Nothing proves that this " + name + " is the build that ran, so these may be other instructions"
+		if advice := remedy.Of(j.profile).Unverified(len(j.profile.Modules[module].ID) > 0); advice != "" {
+			doubt += ": " + advice
+		}
+		j.note(doubt + ".")
 	}
 }
 

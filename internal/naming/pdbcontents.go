@@ -54,7 +54,7 @@ func (c pdbContents) Variable(address uint64) (Symbol, bool) {
 func (c pdbContents) Declaration(uint64) (file string, line uint32) { return "", 0 }
 
 func (c pdbContents) Sections() []object.Section {
-	if c.image != nil {
+	if c.image != nil && !c.forProfile { // the addresses of a profile count from the base
 		return c.image.Sections()
 	}
 	return object.PESections(c.pdb.Sections, c.zero)
