@@ -15,7 +15,9 @@ func withCode(lines ...string) *profile.Profile {
 	modules := map[string]profile.ModuleID{}
 	for _, line := range lines {
 		fields := append(strings.Split(line, " | "), "")
-		binary, name, file := fields[0], fields[1], fields[2]
+		binary := fields[0]
+		name := fields[1]
+		file := fields[2]
 		if _, known := modules[binary]; !known {
 			modules[binary] = profile.ModuleID(len(p.Modules))
 			info := profile.ModuleInfo{Name: path.Base(binary), Path: binary}

@@ -25,6 +25,7 @@ type recursionCollapser struct {
 
 func (r *reshaping) collapseRecursion() {
 	m := newStackMap(r.result.Stacks)
+	m.to.tree = m.from.tree.WithSameRoom()
 	m.survivors = make([]uint32, m.from.Len())
 	c := recursionCollapser{
 		reshaping: r,

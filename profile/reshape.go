@@ -169,6 +169,7 @@ func (r *reshaping) focus(matches []int) {
 
 func (r *reshaping) collapse(matches []int) {
 	m := newStackMap(r.result.Stacks)
+	m.to.tree = m.from.tree.WithSameRoom()
 	collapsed := make([]bool, m.from.Len())
 	m.fill(func(stack, callers StackID, frame FrameID) StackID {
 		oldCallers, _ := m.from.Pop(stack)

@@ -79,7 +79,8 @@ func callsOf(p *profile.Profile, s *profile.Sample) (calls []call) {
 }
 
 func matchesAny(patterns []*regexp.Regexp, texts ...string) bool {
-	return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return slices.ContainsFunc(texts, p.MatchString) })
+	matches := func(p *regexp.Regexp) bool { return slices.ContainsFunc(texts, p.MatchString) }
+	return slices.ContainsFunc(patterns, matches)
 }
 
 func firstMatch(calls []call, patterns []*regexp.Regexp) int {

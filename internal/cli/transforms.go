@@ -27,7 +27,7 @@ func addTransformFlags(flags *pflag.FlagSet, t *profile.Transform) (all []patter
 	add("collapse", &t.Collapse, functionTitles, "hide what the functions that match `REGEX` call")
 	flags.BoolVar(&t.CollapseRecursion, "collapse-recursion", false, "show a function that calls itself once")
 	flags.BoolVar(&t.Own, "own", false, "only your own code, which is charged for all that it calls")
-	add("own-code", &t.OwnCode, sourceFiles|binaries, "your own code is that whose source or binary path matches `REGEX`")
+	add("own-code", &t.OwnCode, sourceFiles|binaries, "own code is that whose source or binary path matches `REGEX`")
 	return all
 }
 

@@ -40,6 +40,14 @@ func (t *Trie) Clone() Trie {
 	return Trie{nodes: slices.Clone(t.nodes), forks: slices.Clone(t.forks), used: t.used}
 }
 
+// WithSameRoom returns an empty trie that can become as large as this one without growing.
+func (t *Trie) WithSameRoom() Trie {
+	if t.nodes == nil {
+		return Trie{}
+	}
+	return Trie{nodes: make([]Node, 1, len(t.nodes)+len(t.nodes)/8), forks: make([]fork, len(t.forks))}
+}
+
 // Child returns the path that extends parent by one step.
 func (t *Trie) Child(parent, step uint32) uint32 {
 	node := Node{Parent: parent, Step: step}

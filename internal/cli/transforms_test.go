@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stackloom/stackloom/export"
+	"github.com/stackloom/stackloom/internal/profiletest"
+	"github.com/stackloom/stackloom/profile"
+)
+
+// fileToTransform writes a pprof file with recursion, a library, a cut stack, and names that look like patterns.
+func fileToTransform(t *testing.T) string {
+	p := profiletest.Folded(t, "main;a;a;b 5", "main;(*T).Run;libc.so.6!read 3", "[incomplete];a;rank(int) 2")
+	file, err := os.Create(filepath.Join(t.TempDir(), "in.pb.gz"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if err := export.Pprof(file, p, profile.Measure{}); err != nil {
+		t.Fatal(err)
+	}
+	return file.Name()
+}
+
+func TestTransformFlags(t *testing.T) {
+	input := fileToTransform(t)
+	for flags, want := range map[string]string{
+		"--ignore ^b$ --ignore rank":              "main;(*T).Run;read 3",
+		"--focus ^a$":                             "a;a;b 5,a;rank(int) 2",
+		"--ignore Run --collapse ^a$":             "[incomplete];a 2,main;a 5",
+		"--focus main --collapse-recursion --own": "main;(*T).Run 3,main;a;b 5",
+		"--focus main --own --own-code libc":      "[no own code] 5,read 3",
+	} {
+		args := append([]string{"export", "-f", "folded", "--weight", "samples", input}, strings.Fields(flags)...)
+		lines := strings.Split(strings.TrimSpace(succeed(t, nil, args...)), "\n")
+		slices.Sort(lines)
+		if got := strings.ReplaceAll(strings.Join(lines, ","), "app;", ""); got != want {
+			t.Errorf("%s: got %s, want %s", flags, got, want)
+		}
+	}
+}
+
+func TestAFocusKeepsTheQualityAndSurvivesAFile(t *testing.T) {
+	input := fileToTransform(t)
+	focused := filepath.Join(t.TempDir(), "focused.pb.gz")
+	o := run(t, nil, "export", "-f", "pprof", "-o", focused, "--focus", "^a$", input)
+	if !strings.Contains(o.stderr, "71") { // 5 of 7 stacks are complete
+		t.Errorf("the quality is not that of the samples that were kept:\n%s", o.stderr)
+	}
+	if got := succeed(t, nil, "export", "-f", "folded", focused); strings.Contains(got, "[incomplete]") {
+		t.Errorf("a focused stack is shown as cut:\n%s", got)
+	}
+}
+
+func TestAPatternThatMatchesNothingSaysSo(t *testing.T) {
+	input := fileToTransform(t)
+	for flags, want := range map[string]string{
+		"--ignore a --ignore zzz":      "--ignore 'zzz' matches no function\n",
+		"--collapse rank(int)":         `plain text, write 'rank\(int\)'`,
+		"--focus MAIN":                 `in any case, write '(?i)MAIN'`,
+		"--focus ^rank$":               `patterns match full names; for rank, write '^rank\('`,
+		"--ignore .":                   "no sample passes --ignore and --focus",
+		"--own-code zzz":               "--own-code 'zzz' matches no source file or binary",
+		"--exclude-function rank(int)": `--exclude-function 'rank(int)' matches no function: it is a regular`,
+		"--include-binary main":        "--include-binary 'main' matches no binary",
+	} {
+		o := run(t, nil, append([]string{"script", input}, strings.Fields(flags)...)...)
+		if o.status != 0 || !strings.Contains(o.stderr, want) {
+			t.Errorf("%s: exit %d, and no %q in:\n%s", flags, o.status, want, o.stderr)
+		}
+	}
+	o := run(t, nil, "script", input, "--exclude-function", "read", "--ignore", "^b$", "--collapse", "^b$")
+	if strings.Contains(o.stderr, "matches no") {
+		t.Errorf("a pattern that matches is said not to:\n%s", o.stderr)
+	}
+}
+
+func TestABadPatternIsAUsageErrorInEveryCommand(t *testing.T) {
+	const usageStatus = 2
+	for _, command := range []string{"report", "export -f folded", "script", "view", "diff a b"} {
+		for _, flag := range []string{"--focus", "--own-code", "--exclude-function"} {
+			o := run(t, nil, append(strings.Fields(command), flag, "(*T).Run")...)
+			if o.status != usageStatus || !strings.Contains(o.stderr, `write '\(\*T\)\.Run'`) {
+				t.Errorf("%s %s: exit %d: %s", command, flag, o.status, o.stderr)
+			}
+		}
+	}
+}
