@@ -25,8 +25,7 @@ func newRepeatedInput(source io.Reader, warn func(string)) (repeatedInput, error
 		return sharedInput{}, nil
 	}
 	if file, isFile := source.(*os.File); isFile {
-		info, err := file.Stat()
-		if err != nil || info.Mode()&fs.ModeCharDevice != 0 {
+		if info, err := file.Stat(); err == nil && info.Mode()&fs.ModeCharDevice != 0 {
 			return sharedInput{source}, nil
 		}
 		if start, err := file.Seek(0, io.SeekCurrent); err == nil {
