@@ -73,20 +73,27 @@ func isComparison(s string, at int) bool {
 }
 
 // group reads the brackets that open at start. It returns them, or "" if they do not pair up.
+// Any other byte is a group by itself.
 // It calls comma, unless that is nil, with the position of each comma that is directly inside them.
 func (g grammar) group(s string, start int, comma func(at int)) string {
+	if g.closerAt(s, start) == 0 {
+		return s[start : start+1]
+	}
 	closers := make([]byte, 0, 32)
 	for at := start; at < len(s); at++ {
 		c := s[at]
 		if wordBytes[c] {
 			at = tokenEnd(s, at) - 1
-		} else if closer := g.closerAt(s, at); closer != 0 {
+			continue
+		}
+		switch closer := g.closerAt(s, at); {
+		case closer != 0:
 			closers = append(closers, closer)
-		} else if len(closers) > 0 && closes(s, at, closers[len(closers)-1]) {
+		case len(closers) > 0 && closes(s, at, closers[len(closers)-1]):
 			closers = closers[:len(closers)-1]
-		} else if c == ')' || c == ']' || c == '}' {
+		case c == ')' || c == ']' || c == '}':
 			return ""
-		} else if c == ',' && len(closers) == 1 && comma != nil {
+		case c == ',' && len(closers) == 1 && comma != nil:
 			comma(at)
 		}
 		if len(closers) == 0 {

@@ -40,7 +40,7 @@ func parseJava(title string) phrase {
 	if dot <= 0 || !isJava || !isSuffix(after) {
 		return nil
 	}
-	p := phrase{optional(result, parseJavaType(title[:start]).String())}
+	p := phrase{optional(result, title[:start])}
 	p = append(p, parseJavaType(title[start:start+dot])...)
 	p = append(p, fixed(title[start+dot:end]))
 	if signature != "" {

@@ -28,11 +28,11 @@ func (n *Namer) Fit(title string, columns int) string {
 	p = slices.DeleteFunc(p, func(part *part) bool { return part.list != nil })
 	name := text.Printable(p.String())
 	for !fits(name) {
-		separator, inner := cutOutermostScope(name)
+		joint, inner := cutOutermostScope(name)
 		if inner == "" {
 			return displaywidth.TruncateString(name, columns, ellipsis)
 		}
-		if marked := ellipsis + separator + inner; fits(marked) {
+		if marked := ellipsis + joint + inner; fits(marked) {
 			return marked
 		}
 		name = inner
@@ -41,7 +41,7 @@ func (n *Namer) Fit(title string, columns int) string {
 }
 
 // cutOutermostScope returns what follows the first scope of a name, or "" if that is not worth showing alone.
-func cutOutermostScope(name string) (separator, inner string) {
+func cutOutermostScope(name string) (joint, inner string) {
 	if _, inner, found := scoped.cutOutside(name, "::"); found {
 		return "::", inner
 	}

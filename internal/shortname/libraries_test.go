@@ -17,7 +17,7 @@ func functionsOf(t *testing.T, arguments ...string) (symbols []string) {
 	t.Helper()
 	for line := range strings.Lines(testenv.Output(t, "", "nm", arguments...)) {
 		fields := strings.Fields(line)
-		if len(fields) == 3 && strings.Contains("TtWw", fields[1]) && strings.HasPrefix(fields[2], "_") {
+		if len(fields) == 3 && strings.ContainsAny(fields[1], "TtWw") && strings.HasPrefix(fields[2], "_") {
 			symbol, _, _ := strings.Cut(fields[2], "@")
 			symbols = append(symbols, symbol)
 		}

@@ -53,9 +53,11 @@ func optional(r role, text string) *part { return &part{role: r, forms: []string
 // They come back from the innermost outwards.
 func qualifiers(scopes []string) *part {
 	const most = 16 // bounds the work on a name that no compiler made
-	p := &part{role: qualifier, forms: []string{""}}
-	for count := 1; count <= min(len(scopes), most); count++ {
-		p.forms = append(p.forms, strings.Join(scopes[len(scopes)-count:], ""))
+	p := &part{role: qualifier, forms: make([]string, 1+min(len(scopes), most))}
+	all := strings.Join(scopes, "")
+	for count := 1; count < len(p.forms); count++ {
+		length := len(p.forms[count-1]) + len(scopes[len(scopes)-count])
+		p.forms[count] = all[len(all)-length:]
 	}
 	return p
 }

@@ -30,7 +30,7 @@ func parseScoped(title string, about facts) phrase {
 	if thunk, _, isThunk := strings.Cut(before, "thunk to "); isThunk {
 		p = append(p, fixed(thunk+"thunk to "))
 	} else {
-		p = append(p, optional(result, shortType(before)))
+		p = append(p, optional(result, before))
 	}
 	w := pathWriter{names: allNames}
 	if about.isRust || function.looksLikeRust() {
@@ -42,13 +42,6 @@ func parseScoped(title string, about facts) phrase {
 		after = strings.Replace(after, " ("+about.position+")", "", 1)
 	}
 	return slices.Concat(p, w.write(function), suffixes(after))
-}
-
-func shortType(text string) string {
-	if text == "" {
-		return ""
-	}
-	return parseType(text).String()
 }
 
 // findFunction returns the first path that has parameters, or else the one that is the whole name.
@@ -140,6 +133,9 @@ func isInlineNamespace(word string) bool {
 	return word == "__cxx11" || word == "__1" || word == "__ndk1" || word == "_V2" || word == "__Cr"
 }
 
+// separator is shared, as no fixed part ever changes.
+var separator = fixed("::")
+
 // A pathWriter turns a path into parts.
 type pathWriter struct {
 	names    int
@@ -153,18 +149,22 @@ func (w pathWriter) write(p path) phrase {
 	for _, s := range p[:first] {
 		scopes = append(scopes, s.name+"::")
 	}
-	parts := phrase{qualifiers(scopes)}
+	const usualParts = 8
+	parts := make(phrase, 0, usualParts)
+	if first > 0 {
+		parts = append(parts, qualifiers(scopes))
+	}
 	for i := first; i < len(p); i++ {
-		s := &p[i]
-		if i == len(p)-1 {
+		switch s := &p[i]; {
+		case i == len(p)-1:
 			parts = append(parts, w.name(s, w.position)...)
 			parts = append(parts, s.attachments()...)
-		} else if s.isSilent() {
+		case s.isSilent():
 			parts = append(parts, optional(qualifier, s.name+"::"))
-		} else {
+		default:
 			parts = append(parts, w.name(s, "")...)
 			parts = append(parts, s.attachments()...)
-			parts = append(parts, fixed("::"))
+			parts = append(parts, separator)
 		}
 	}
 	return parts
@@ -231,18 +231,26 @@ func plainRustType(inBrackets string) (typ string, isPlain bool) {
 	return typ, !hasSpace
 }
 
+// splitRustType reads "Type as Trait" and "impl Trait for Type". The trait may be missing.
+func splitRustType(inBrackets string) (self, trait string) {
+	implemented, isImpl := strings.CutPrefix(inBrackets, "impl ")
+	if !isImpl {
+		self, trait, _ = scoped.cutOutside(inBrackets, " as ")
+		return self, trait
+	}
+	if trait, self, hasTrait := scoped.cutOutside(implemented, " for "); hasTrait {
+		return self, trait
+	}
+	return implemented, ""
+}
+
 func (w pathWriter) rustType(text string) phrase {
 	if typ, isPlain := plainRustType(text); isPlain {
 		return parseNestedType(typ, w.nesting+1)
 	}
-	self, trait, hasTrait := scoped.cutOutside(text, " as ")
-	if implemented, isImpl := strings.CutPrefix(text, "impl "); isImpl {
-		if trait, self, hasTrait = scoped.cutOutside(implemented, " for "); !hasTrait {
-			self = implemented
-		}
-	}
+	self, trait := splitRustType(text)
 	parts := slices.Concat(phrase{fixed("<")}, parseNestedType(self, w.nesting+1))
-	if hasTrait {
+	if trait != "" {
 		parts = slices.Concat(parts, phrase{fixed(" as ")}, parseNestedType(trait, w.nesting+1))
 	}
 	return append(parts, fixed(">"))

@@ -134,10 +134,10 @@ func (r *stemReader) angleBrackets() {
 	if r.rest != "" && !strings.HasPrefix(group, "<impl ") {
 		return
 	}
-	// Rust's type or trait, before which the module is left out.
-	r.rest = ""
-	if typ, isPlain := plainRustType(group[1:max(len(group)-1, 1)]); isPlain {
-		r.rest = typ
+	// Rust's "<Type as Trait>", of which the type is read. A module before it is left out.
+	r.rest, _ = splitRustType(group[1:max(len(group)-1, 1)])
+	if hasAnyPrefix(r.rest, "lambda", "unnamed") {
+		r.rest = ""
 	}
 }
 
