@@ -69,6 +69,7 @@ func (r *reporter) run(ctx context.Context, args []string) error {
 	}
 	return r.analysis.run(ctx, args, func(w io.Writer, p *profile.Profile) error {
 		r.options.Count = r.analysis.measure.Count
+		r.options.OwnCode = r.analysis.transform.OwnCode
 		if r.asJSON {
 			return report.JSON(w, p, r.options)
 		}
