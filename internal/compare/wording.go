@@ -157,7 +157,7 @@ func (p Pair) intervalText() string {
 	case p.Low < negligible && p.High > vast:
 		return ""
 	case p.Low < negligible:
-		return "under " + p.High.digits() + "×"
+		return "under " + max(p.High, negligible).digits() + "×"
 	case p.High > vast:
 		return "over " + p.Low.digits() + "×"
 	}
