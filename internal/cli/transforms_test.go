@@ -90,3 +90,14 @@ func TestABadPatternIsAUsageErrorInEveryCommand(t *testing.T) {
 		}
 	}
 }
+
+func TestOwnCodeDecidesWhichLinesAReportOpensWith(t *testing.T) {
+	input := fileToTransform(t)
+	const none = "No code here seems to be yours"
+	if got := succeed(t, nil, "report", input); strings.Contains(got, none) {
+		t.Errorf("the rule finds no own code:\n%s", got)
+	}
+	if got := succeed(t, nil, "report", input, "--own-code", "zzz"); !strings.Contains(got, none) {
+		t.Errorf("--own-code does not replace the rule:\n%s", got)
+	}
+}
