@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Find returns the functions that the user may mean, the likeliest first. It fails if there is none.
@@ -56,9 +57,13 @@ func (c *Catalogue) exactly(name string) func(Function) bool {
 			titles[c.titles[id]] = true
 		}
 	}
+	word := tellingWord(name)
 	isMeant := func(title string) bool {
+		if titles[title] || !strings.Contains(title, word) {
+			return titles[title]
+		}
 		short := c.names.Of(title)
-		return titles[title] || short == name || withoutPieceSuffix(short) == name
+		return short == name || withoutPieceSuffix(short) == name
 	}
 	return func(f Function) bool { return isMeant(f.Title) || slices.ContainsFunc(f.Pieces, isMeant) }
 }
@@ -66,10 +71,27 @@ func (c *Catalogue) exactly(name string) func(Function) bool {
 // unqualified matches "push_back" and "vector::push_back" with std::vector<int>::push_back(int const&).
 func (c *Catalogue) unqualified(name string) func(Function) bool {
 	name = strings.ReplaceAll(name, "<…>", "")
+	word := tellingWord(name)
 	return func(f Function) bool {
+		if !strings.Contains(f.Title, word) {
+			return false
+		}
 		short := c.names.Of(f.Title)
 		return endsInName(short, name) || endsInName(bare(short), name) || endsInName(bare(f.Title), name)
 	}
+}
+
+// tellingWord returns a word of a short name that its title has too, which spares most titles being shortened.
+func tellingWord(short string) (longest string) {
+	if strings.Contains(short, "{") { // a lambda is described in words of our own
+		return ""
+	}
+	for _, word := range strings.FieldsFunc(short, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) }) {
+		if len(word) > len(longest) {
+			longest = word
+		}
+	}
+	return longest
 }
 
 func endsInName(qualified, name string) bool {

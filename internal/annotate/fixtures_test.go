@@ -139,7 +139,8 @@ func TestArmWithoutDebugInformation(t *testing.T) {
 			a := annotated(t, sampledAt(t, fixture, start), "tail_calls")
 			instructions := a.Parts[0].Instructions
 			last := instructions[len(instructions)-1]
-			if instructions[0].Cost.Samples != 1 || last.Address+uint64(last.Size) != start+program.Symbols["tail_calls"].Size {
+			end := start + program.Symbols["tail_calls"].Size
+			if instructions[0].Cost.Samples != 1 || last.Address+uint64(last.Size) != end {
 				t.Errorf("got %+v", instructions)
 			}
 			got := textOf(t, a, TextOptions{})

@@ -154,7 +154,7 @@ func (p *printer) describePosition(positions []Position) table.Cell {
 			continue
 		}
 		code = strings.TrimSpace(source.File.Line(own.Line))
-		if i == 0 {
+		if i == 0 && own.Line != 0 {
 			where = fmt.Sprint(own.Line)
 		}
 	}
@@ -177,5 +177,8 @@ func (p *printer) describeInlined(positions []Position) string {
 }
 
 func fileAndLine(position Position) string {
+	if position.Line == 0 {
+		return pathname.Base(position.File)
+	}
 	return fmt.Sprintf("%s:%d", pathname.Base(position.File), position.Line)
 }

@@ -61,7 +61,8 @@ func TestRustsLibraryIsThatOfTheSameCommit(t *testing.T) {
 	if got := find(t, "/rustc/"+strings.Repeat("b", 40)+`\library\lib.rs`); got.Line(1) != "bbbbbbbbb" {
 		t.Errorf("got %+v", got)
 	}
-	if got := find(t, "/rustc/"+strings.Repeat("c", 40)+"/library/lib.rs"); !strings.Contains(got.Caveat(), "rust-src") {
+	ofAnother := "/rustc/" + strings.Repeat("c", 40) + "/library/lib.rs"
+	if got := find(t, ofAnother); !strings.Contains(got.Caveat(), "rust-src") {
 		t.Errorf("got %+v", got)
 	}
 }
