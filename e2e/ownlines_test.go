@@ -42,7 +42,8 @@ func TestTheFirstScreenNamesTheCostlyLine(t *testing.T) {
 	l := newPerfLab(t, "g++", "script")
 	l.write("prog.cc", copiesATable)
 	l.sh("g++ -O2 -g prog.cc -o prog && stackloom record -- ./prog")
-	l.expectOnFirstScreen(l.sh("stackloom report"), 160, `rank +\S*prog\.cc:6 +std::map<…>::map.*\n +│ Table copy = all;`)
+	const costlyLine = `rank +\S*prog\.cc:6 +std::map<…>::map.*\n +│ Table copy = all;`
+	l.expectOnFirstScreen(l.sh("stackloom report"), 160, costlyLine)
 
 	const onTerminal = "script -qec 'stty cols 80; stackloom report 2>/dev/null' /dev/null | tr -d '\\r'"
 	l.expectOnFirstScreen(l.sh("NO_COLOR=1 %s", onTerminal), 80, `rank +\S*prog\.cc:6\n`)

@@ -31,7 +31,7 @@ func placeFrames(p *Profile, reduce func(Place) Place, unnamedTitle func(*Frame)
 		ids:    make(map[Place]uint32, len(p.Functions)),
 	}
 	titles := p.Titles()
-	latest := make([]uint32, len(p.Functions)) // each function's place is often the one it had last, which spares a hash
+	latest := make([]uint32, len(p.Functions)) // a function's place is often its last one, which spares a hash
 	for i := range p.Frames {
 		frame := &p.Frames[i]
 		module := p.ModuleName(frame.Module)

@@ -63,7 +63,8 @@ func TestHottestPath(t *testing.T) {
 	} {
 		p := profiletest.Folded(t, stacks...)
 		var steps []string
-		for _, step := range p.WeighStacks(profile.Measure{Count: true}).HottestPath(p.FramePlaces(profile.ByFunction)) {
+		weights := p.WeighStacks(profile.Measure{Count: true})
+		for _, step := range weights.HottestPath(p.FramePlaces(profile.ByFunction)) {
 			steps = append(steps, fmt.Sprint(step.Name, " ", step.Weight))
 		}
 		if got := strings.Join(steps, ", "); got != want {

@@ -44,7 +44,8 @@ func (v *view) ownSection() string {
 		const none = "No code here seems to be yours: --own-code REGEX says which is, by its path."
 		return v.options.Screen.Wrap("", none, table.Plain)
 	}
-	out := v.section("Your costliest lines, with the libraries that they call", v.ownTable(firstRows(found.Lines, rows)))
+	const title = "Your costliest lines, with the libraries that they call"
+	out := v.section(title, v.ownTable(firstRows(found.Lines, rows)))
 	if found.Unowned > 0 {
 		out += v.remark(text.Share(found.Unowned, v.total()) + " has none of your code in its stack.")
 	}

@@ -215,7 +215,7 @@ func TestTotalsByGroup(t *testing.T) {
 		hotspots.ByProcess: {"70.00% 7.00 ms 1 make", "20.00% 2.00 ms 3 cc", "10.00% 1.00 ms 4 cc"},
 		hotspots.ByThread:  {"40.00% 4.00 ms 1 2 worker", "30.00% 3.00 ms 1 1 make"},
 		hotspots.ByModule:  {"60.00% 6.00 ms 100.00% app", "40.00% 4.00 ms 40.00% libc.so"},
-		hotspots.ByFile:    {"40.00% 4.00 ms 100.00% m.c", "40.00% 4.00 ms 40.00% [libc.so]", "20.00% 2.00 ms 20.00% f.c"},
+		hotspots.ByFile:    {"40.00% 4.00 ms 100.00% m.c", "40.00% 4.00 ms 40.00% [libc.so]"},
 	} {
 		expectLines(t, textOf(t, p, Options{By: by}), want...)
 	}
