@@ -113,7 +113,7 @@ func TestFindingAFunction(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", query, got, want)
 		}
 	}
-	if _, err := c.Find("push_bakc"); err == nil || !strings.Contains(err.Error(), "did you mean: std::vector") {
+	if _, err := c.Find("push_bxck"); err == nil || !strings.Contains(err.Error(), "did you mean: std::vector") {
 		t.Errorf("got %v", err)
 	}
 }

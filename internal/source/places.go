@@ -20,7 +20,7 @@ type Map struct{ From, To string }
 func ParseMap(flag string) (Map, error) {
 	from, to, ok := strings.Cut(flag, "=")
 	if !ok || to == "" {
-		return Map{}, errors.New("want FROM=TO, such as /build/app=.")
+		return Map{}, errors.New("want FROM=TO, such as /build/app=src")
 	}
 	return Map{From: from, To: to}, nil
 }

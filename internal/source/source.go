@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stackloom/stackloom/internal/format/debuginfo"
@@ -108,9 +109,10 @@ func (f *Finder) OfPlace(place profile.Place) *File {
 func (f *Finder) At(module profile.ModuleID, address uint64, path string) *File {
 	return f.files.Value(fileKey{module, path}, func() *File {
 		best := &File{Path: path}
-		wanted := f.buildOf(module, address, path)
+		// A checksum may take unpacking the DWARF, which is in vain if there is no file to check.
+		built := sync.OnceValue(func() build { return f.buildOf(module, address, path) })
 		for _, candidate := range f.candidates(module, path) {
-			file := wanted.judge(path, candidate)
+			file := load(path, candidate, built)
 			if file.Status > best.Status {
 				best = file
 			}
@@ -151,27 +153,31 @@ func (f *Finder) buildOf(module profile.ModuleID, address uint64, path string) (
 	return b
 }
 
-func (b build) judge(path, candidate string) *File {
-	file := &File{Path: path, Found: candidate}
+func load(path, candidate string, built func() build) *File {
 	data, written, err := read(candidate)
-	switch {
-	case errors.Is(err, errNotSource):
-		file.Status = Withheld
-	case err != nil:
-		return &File{Path: path}
-	case b.checksum.Sum != "" && !hasChecksum(data, b.checksum):
-		file.Status = Differs
-	case b.checksum.Sum != "":
-		file.Status = Verified
-	case !b.time.IsZero() && written.After(b.time):
-		file.Status = Newer
-	default:
-		file.Status = Unchecked
+	if errors.Is(err, errNotSource) {
+		return &File{Path: path, Found: candidate, Status: Withheld}
 	}
-	if file.Status >= Newer {
+	if err != nil {
+		return &File{Path: path}
+	}
+	file := &File{Path: path, Found: candidate, Status: built().judge(data, written)}
+	if file.Status != Differs {
 		file.Lines = splitLines(data)
 	}
 	return file
+}
+
+func (b build) judge(data []byte, written time.Time) Status {
+	switch {
+	case b.checksum.Sum != "" && hasChecksum(data, b.checksum):
+		return Verified
+	case b.checksum.Sum != "":
+		return Differs
+	case !b.time.IsZero() && written.After(b.time):
+		return Newer
+	}
+	return Unchecked
 }
 
 // hasChecksum allows for other line ends and for a byte order mark, which differ between checkouts and move no line.
