@@ -27,7 +27,7 @@ func (m *sourceMaps) Type() string   { return "stringArray" }
 
 // addSourceMapFlag is for the commands that show source code.
 func (s *analysis) addSourceMapFlag(flags *pflag.FlagSet) {
-	flags.Var(&s.sourceMaps, "source-map", "`FROM=TO`: source files that were compiled under FROM are now under TO")
+	flags.Var(&s.sourceMaps, "source-map", "seek source files that were compiled under one path in another (`FROM=TO`)")
 }
 
 func (s *analysis) sourceOptions() source.Options {
