@@ -24,7 +24,8 @@ type pathEnd struct {
 // HottestPath goes from the root to the heaviest callee, again and again, until a place spends more time
 // itself than in any one callee. It starts with IncompleteName if the cut stacks outweigh every root.
 func (w *StackWeights) HottestPath(places *FramePlaces) (path []Step) {
-	finder := pathFinder{weights: w, places: places, totals: w.totals(), children: w.children(), kind: wholeStacks}
+	totals := w.totals() // Costs starts with the children, so if both run at once, each computes one of the two
+	finder := pathFinder{weights: w, places: places, totals: totals, children: w.children(), kind: wholeStacks}
 	roots := finder.appendCallees(nil, trie.Root)
 	end, _ := finder.heaviest(roots)
 	if cut := finder.totals.of(cutStacks, trie.Root); cut > end.weight {

@@ -17,7 +17,8 @@ const (
 
 // pathSection has the hottest path. Functions that hand on most of their weight share a row.
 func (v *view) pathSection() string {
-	path := v.weights().HottestPath(v.functionPlaces())
+	places := v.functionPlaces() // first, as the section before is by now computing the weights
+	path := v.weights().HottestPath(places)
 	path = slices.DeleteFunc(path, func(step profile.Step) bool {
 		return float64(step.Weight) < pathEnd*float64(v.total())
 	})
