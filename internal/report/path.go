@@ -22,6 +22,8 @@ func (v *view) pathSection() string {
 	path = slices.DeleteFunc(path, func(step profile.Step) bool {
 		return float64(step.Weight) < pathEnd*float64(v.total())
 	})
+	// A function that calls itself is one step, with the weight of its outermost call.
+	path = slices.CompactFunc(path, func(a, b profile.Step) bool { return a.Place == b.Place })
 	if len(path) < 2 {
 		return ""
 	}

@@ -87,6 +87,14 @@ Quality: 100% of 10 stacks are complete.
 `)
 }
 
+func TestTheHottestPathShowsARecursionOnce(t *testing.T) {
+	p := profiletest.Folded(t, "main;walk 3", "main;walk;walk 3", "main;walk;walk;walk;visit 4")
+	const want = "Hottest path\n  100.00%  main → walk\n   40.00%  → visit\n"
+	if got := textOf(t, p, Options{}); !strings.Contains(got, want) {
+		t.Errorf("got\n%s\nwant in it\n%s", got, want)
+	}
+}
+
 func TestRecursionCountsOnceInASample(t *testing.T) {
 	got := textOf(t, profiletest.Folded(t, "main;walk;walk;walk 3", "main 1"), Options{})
 	expectLines(t, got, "75.00% 75.00% app walk", "25.00% 100.00% app main")
