@@ -101,8 +101,9 @@ func TestValuesAddUpInTheirUnits(t *testing.T) {
 func TestOneNameWithTwoKindsOfUnitIsNotCompared(t *testing.T) {
 	before := analyzeFiles(t, stackloom.Options{}, foreignPprof("bytes", counted(1, 5)))
 	after := analyzeFiles(t, stackloom.Options{}, foreignPprof("ms", counted(1, 5)))
-	if err := compare.Comparable(before, after, compare.Options{}); !strings.Contains(fmt.Sprint(err), "cost in bytes") {
-		t.Errorf("got %v", err)
+	refusal := compare.Comparable(before, after, compare.Options{})
+	if !strings.Contains(fmt.Sprint(refusal), "cost in bytes") {
+		t.Errorf("got %v", refusal)
 	}
 }
 

@@ -29,7 +29,7 @@ func TestAnnotateShowsTheSlowLine(t *testing.T) {
 	l := newPerfLab(t)
 	l.sh("gcc -O2 -g divides.c -o prog; stackloom record ./prog")
 	l.matches(l.sh("stackloom annotate work"), `(?s)[0-9]%[^\n]*the slow line.*\bdivq? `)
-	l.fails("stackloom annotate wrok", 1, `stackloom: no function with samples matches "wrok"; did you mean: work`)
+	l.fails("stackloom annotate worc", 1, `stackloom: no function with samples matches "worc"; did you mean: work`)
 	l.fails("stackloom annotate", 2, "name a function")
 	l.fails("stackloom annotate --source-map here work", 2, "FROM=TO")
 
