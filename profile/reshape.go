@@ -28,13 +28,13 @@ func reshape(p *Profile, t *Transform) *reshaping {
 	result.Frames = slices.Clip(p.Frames)
 	r := &reshaping{result: &result, titles: sync.OnceValue(p.Titles), parts: map[framePart]FrameID{}}
 	if len(t.Ignore) > 0 {
-		r.ignore(r.findMatches(t.Ignore))
+		r.ignore(r.findMatches(t.Ignore, t.ShortName))
 	}
 	if len(t.Focus) > 0 {
-		r.focus(r.findMatches(t.Focus))
+		r.focus(r.findMatches(t.Focus, t.ShortName))
 	}
 	if len(t.Collapse) > 0 {
-		r.collapse(r.findMatches(t.Collapse))
+		r.collapse(r.findMatches(t.Collapse, t.ShortName))
 	}
 	if t.CollapseRecursion {
 		r.collapseRecursion()
@@ -84,7 +84,7 @@ const noMatch = -1
 
 // findMatches returns, by frame, the index of its outermost line that matches, or noMatch.
 // A frame without a name counts as one line.
-func (r *reshaping) findMatches(patterns []*regexp.Regexp) []int {
+func (r *reshaping) findMatches(patterns []*regexp.Regexp, shortName func(string) string) []int {
 	p := r.result
 	matches := remembered(func(name string) bool {
 		return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) })
@@ -93,6 +93,10 @@ func (r *reshaping) findMatches(patterns []*regexp.Regexp) []int {
 	for id, title := range r.titles() {
 		name := p.Functions[id].Name
 		functions[id] = matches(name) || title != name && matches(title)
+		if !functions[id] && shortName != nil {
+			short := shortName(title)
+			functions[id] = short != "" && matches(short)
+		}
 	}
 	outermost := make([]int, len(p.Frames))
 	for id := range p.Frames {

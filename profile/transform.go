@@ -8,7 +8,8 @@ import (
 
 // A Transform reshapes stacks. Its steps apply in the order of its fields, and the zero value changes nothing.
 //
-// A function, inlined or not, matches a list of patterns if one of them matches its full name or its title.
+// A function, inlined or not, matches a list of patterns if one of them matches its full name, its title
+// or its ShortName.
 // The examples show what becomes of "main;a;a;b".
 type Transform struct {
 	// Ignore drops the samples whose stack has a match.
@@ -24,6 +25,8 @@ type Transform struct {
 	Own bool
 	// OwnCode says which code that is, as for Profile.OwnCode.
 	OwnCode []*regexp.Regexp
+	// ShortName, if set, returns another name for a title, or "" if there is none.
+	ShortName func(title string) string
 }
 
 // ChangesNothing reports whether the transform has no step.

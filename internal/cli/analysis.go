@@ -56,6 +56,7 @@ type analysis struct {
 	transform        profile.Transform
 	wall             wallUse
 	onProgress       func(stackloom.Progress) // in place of the line on the terminal
+	isOneOfSeveral   bool                     // each profile is compared with others
 	resultHasSummary bool                     // so the summary of the quality is not repeated on standard error
 }
 

@@ -59,6 +59,7 @@ func (a *app) diffCommand() *cobra.Command {
 	flags.BoolVar(&c.inViewer, "view", false, "open both in the viewer, coloured by the change")
 	c.viewer = addViewerFlags(flags)
 	c.analysis = a.newAnalysis(command)
+	c.analysis.isOneOfSeveral = true
 	_ = flags.MarkHidden("input")
 	command.RunE = action(func(ctx context.Context, args []string) (err error) {
 		c.hasLimit = flags.Changed("fail-above")

@@ -31,11 +31,15 @@ func addTransformFlags(flags *pflag.FlagSet, t *profile.Transform) (all []patter
 	return all
 }
 
-func (f patternFlag) compile() error {
+// check compiles the patterns for paths. Those for functions wait for a profile, since they may be names in it.
+func (f patternFlag) check() error {
 	*f.compiled = nil
 	for _, text := range *f.typed {
 		if text == "" {
 			return usagef("--%s: an empty pattern would match everything", f.name)
+		}
+		if f.subject == functionTitles {
+			continue
 		}
 		pattern, err := regexp.Compile(text)
 		if err != nil {
@@ -46,6 +50,34 @@ func (f patternFlag) compile() error {
 	return nil
 }
 
+// transformFor completes the transform with the patterns for the functions of a profile.
+func (s *analysis) transformFor(p *profile.Profile, warn func(string)) (profile.Transform, error) {
+	names := newNameList(p)
+	t := s.transform
+	t.ShortName = names.plainName
+	lists := map[string]*[]*regexp.Regexp{"ignore": &t.Ignore, "focus": &t.Focus, "collapse": &t.Collapse}
+	for _, flag := range s.transformFlags {
+		if flag.subject != functionTitles {
+			warnOfUnmatched(p, flag.name, *flag.typed, flag.subject, warn)
+			continue
+		}
+		for _, text := range *flag.typed {
+			pattern, err := regexp.Compile(names.expressionFor(text))
+			if err != nil && s.isOneOfSeveral && hasPairedBrackets(text) { // it may be a name in another profile
+				pattern, err = regexp.Compile(regexp.QuoteMeta(text))
+			}
+			if err != nil {
+				return t, badPattern(flag.name, text, err)
+			}
+			if !names.hasMatch(pattern) {
+				warnOfUnmatched(p, flag.name, []string{text}, flag.subject, warn)
+			}
+			*lists[flag.name] = append(*lists[flag.name], pattern)
+		}
+	}
+	return t, nil
+}
+
 func badPattern(flag, pattern string, cause error) error {
 	return usagef("--%s: pattern %q: %v; to match it as plain text, write %s",
 		flag, pattern, cause, quotePattern(regexp.QuoteMeta(pattern)))
@@ -54,7 +86,7 @@ func badPattern(flag, pattern string, cause error) error {
 // compilePatterns checks the patterns of all flags, and completes the filters and the transform.
 func (s *analysis) compilePatterns() (err error) {
 	for _, flag := range s.transformFlags {
-		if err := flag.compile(); err != nil {
+		if err := flag.check(); err != nil {
 			return err
 		}
 	}
@@ -80,10 +112,11 @@ func (s *analysis) reshape(p *profile.Profile, warn func(string)) (*profile.Prof
 	for _, flag := range s.filters {
 		warnOfUnmatched(whole, flag.name, *flag.patterns, subjectOf(flag.scope), warn)
 	}
-	for _, flag := range s.transformFlags {
-		warnOfUnmatched(p, flag.name, *flag.typed, flag.subject, warn)
+	transform, err := s.transformFor(p, warn)
+	if err != nil {
+		return nil, err
 	}
-	p = p.Transform(s.transform)
+	p = p.Transform(transform)
 	if len(p.Samples) == 0 && len(p.Sleeps) == 0 {
 		warn("no sample passes --ignore and --focus")
 	}

@@ -14,7 +14,11 @@ import (
 
 // fileToTransform writes a pprof file with recursion, a library, a cut stack, and names that look like patterns.
 func fileToTransform(t *testing.T) string {
-	p := profiletest.Folded(t, "main;a;a;b 5", "main;(*T).Run;libc.so.6!read 3", "[incomplete];a;rank(int) 2")
+	return fileOf(t, "main;a;a;b 5", "main;(*T).Run;libc.so.6!read 3", "[incomplete];a;rank(int) 2")
+}
+
+func fileOf(t *testing.T, folded ...string) string {
+	p := profiletest.Folded(t, folded...)
 	file, err := os.Create(filepath.Join(t.TempDir(), "in.pb.gz"))
 	if err != nil {
 		t.Fatal(err)
@@ -44,6 +48,36 @@ func TestTransformFlags(t *testing.T) {
 	}
 }
 
+func TestNamesWorkAsTheyArePrinted(t *testing.T) {
+	const (
+		lower = "alloc::str::<impl str>::to_lowercase"
+		index = "std::map<int, long>::operator[](int const&)"
+		find  = "int* std::find<int*, int>(int*, int*, int const&)"
+	)
+	input := fileOf(t, "main;"+lower+" 1", "main;"+index+" 2", "main;"+find+" 3",
+		"main;f(std::byte) 4", "main;f(int) 5", "main;[vdso] 6")
+	for typed, want := range map[string]string{
+		"str::to_lowercase":       lower + " 1",
+		"std::map<…>::operator[]": index + " 2",
+		index:                     index + " 2",
+		"std::find<…>":            find + " 3",
+		"^std::":                  find + " 3\n" + index + " 2",
+		"f(int)":                  "f(int) 5",
+		"^f$":                     "f(int) 5\nf(std::byte) 4",
+		"[vdso]":                  "[vdso] 6",
+	} {
+		o := run(t, nil, "export", "-f", "folded", "--weight", "samples", "--focus", typed, input)
+		got := strings.TrimSpace(strings.ReplaceAll(o.stdout, "app;", ""))
+		if got != want || strings.Contains(o.stderr, "matches no") {
+			t.Errorf("%s: got %q, want %q\n%s", typed, got, want, o.stderr)
+		}
+	}
+	if o := run(t, nil, "report", "--focus", "f(", input); o.status != 2 || !strings.Contains(o.stderr, `'f\('`) {
+		t.Errorf("neither a name nor a pattern: exit %d: %s", o.status, o.stderr)
+	}
+	succeed(t, nil, "diff", "--ignore", "std::map<…>::operator[]", input, fileToTransform(t))
+}
+
 func TestAFocusKeepsTheQualityAndSurvivesAFile(t *testing.T) {
 	input := fileToTransform(t)
 	focused := filepath.Join(t.TempDir(), "focused.pb.gz")
@@ -60,9 +94,9 @@ func TestAPatternThatMatchesNothingSaysSo(t *testing.T) {
 	input := fileToTransform(t)
 	for flags, want := range map[string]string{
 		"--ignore a --ignore zzz":      "--ignore 'zzz' matches no function\n",
-		"--collapse rank(int)":         `plain text, write 'rank\(int\)'`,
+		"--collapse ank(int)":          `plain text, write 'ank\(int\)'`,
 		"--focus MAIN":                 `in any case, write '(?i)MAIN'`,
-		"--focus ^rank$":               `patterns match full names; for rank, write '^rank\('`,
+		"--exclude-function ^rank$":    `patterns match full names; for rank, write '^rank\('`,
 		"--ignore .":                   "no sample passes --ignore and --focus",
 		"--own-code zzz":               "--own-code 'zzz' matches no source file or binary",
 		"--exclude-function rank(int)": `--exclude-function 'rank(int)' matches no function: it is a regular`,
@@ -82,7 +116,7 @@ func TestAPatternThatMatchesNothingSaysSo(t *testing.T) {
 func TestABadPatternIsAUsageErrorInEveryCommand(t *testing.T) {
 	const usageStatus = 2
 	for _, command := range []string{"report", "export -f folded", "script", "view", "diff a b"} {
-		for _, flag := range []string{"--focus", "--own-code", "--exclude-function"} {
+		for _, flag := range []string{"--own-code", "--exclude-function"} {
 			o := run(t, nil, append(strings.Fields(command), flag, "(*T).Run")...)
 			if o.status != usageStatus || !strings.Contains(o.stderr, `write '\(\*T\)\.Run'`) {
 				t.Errorf("%s %s: exit %d: %s", command, flag, o.status, o.stderr)
@@ -97,7 +131,8 @@ func TestOwnCodeDecidesWhichLinesAReportOpensWith(t *testing.T) {
 	if got := succeed(t, nil, "report", input); strings.Contains(got, none) {
 		t.Errorf("the rule finds no own code:\n%s", got)
 	}
-	if got := succeed(t, nil, "report", input, "--own-code", "zzz"); !strings.Contains(got, none) {
+	got := succeed(t, nil, "report", input, "--own-code", "zzz")
+	if !strings.Contains(got, none+": --own-code replaces the usual rule") || strings.Contains(got, "Your costliest") {
 		t.Errorf("--own-code does not replace the rule:\n%s", got)
 	}
 }

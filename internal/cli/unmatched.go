@@ -141,7 +141,7 @@ func hintFor(p *profile.Profile, pattern string, s subject) string {
 		return "to match it in any case, write " + quotePattern(anyCase+pattern)
 	case anyMatches(texts, anyCase+literal):
 		return "to match it as plain text in any case, write " + quotePattern(anyCase+literal)
-	case s&(functionNames|functionTitles) != 0:
+	case s&functionNames != 0:
 		return hintForShortName(p, pattern, texts)
 	}
 	return ""

@@ -41,7 +41,10 @@ func (v *view) ownSection() string {
 	}
 	found := v.ownLines(rows)
 	if len(found.Lines) == 0 {
-		const none = "No code here seems to be yours: --own-code REGEX says which is, by its path."
+		none := "No code here seems to be yours: --own-code REGEX says which is, by its path."
+		if len(v.options.OwnCode) > 0 {
+			none = "No code here seems to be yours: --own-code replaces the usual rule, and matches no sampled code."
+		}
 		return v.options.Screen.Wrap("", none, table.Plain)
 	}
 	const title = "Your costliest lines, with the libraries that they call"
