@@ -36,7 +36,11 @@ func TestAnnotateShowsTheSlowLine(t *testing.T) {
 	l.sh("mkdir moved; mv divides.c moved")
 	l.contains(l.sh("stackloom annotate work"), "not on this machine", "Hottest line: divides.c:")
 	l.contains(l.sh(`stackloom annotate --source-map "$(pwd -P)=moved" work`), "the slow line")
+	l.matches(l.sh("stackloom report"), `No text of \S*divides.c. The file is not on this machine`)
+	l.fails("stackloom report --source-map /build=mvoed", 2, `"mvoed" does not exist`)
 	l.sh("touch -d tomorrow moved/divides.c")
+	copied := l.sh(`stackloom report --source-map "$(basename "$(pwd -P)")=moved"`)
+	l.contains(copied, "the slow line", "Unchecked text of")
 	l.contains(l.sh(`stackloom annotate --source-map "$(pwd -P)=moved" work`), "newer than the binary")
 }
 

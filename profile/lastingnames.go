@@ -64,7 +64,8 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-func lastingName(name string) string {
+// LastingName returns the name by which a function is known when profiles are compared.
+func LastingName(name string) string {
 	for _, r := range nameRules() {
 		if strings.Contains(name, r.hint) {
 			name = r.pattern.ReplaceAllString(name, r.with)
@@ -101,8 +102,8 @@ func useLastingName(f *Function) {
 	if rustHash(f.SystemName) != "" { // its origin only names the instance
 		f.Origin.Name = ""
 	}
-	name := lastingName(f.Name)
-	f.Origin.Name = lastingName(f.Origin.Name)
+	name := LastingName(f.Name)
+	f.Origin.Name = LastingName(f.Origin.Name)
 	if name != f.Name {
 		f.Name = name
 		f.Origin.Name = withoutPiece(f.Origin.Name)

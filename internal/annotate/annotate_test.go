@@ -157,3 +157,38 @@ func TestALongFunctionIsFoldedAroundItsHotLines(t *testing.T) {
 		t.Errorf("got:\n%s", all)
 	}
 }
+
+func TestTheNamesThatDiffPrintsAreFound(t *testing.T) {
+	const closure = "words::index::Index::add::{{closure}}"
+	const lambda = "run()::{lambda(int)#2}::operator()(int) const"
+	p := profiletest.Folded(t, closure+"@index.rs:8 2", lambda+"@a.cc:3 1", "main.work.func2 1")
+	for i := range p.Functions {
+		p.Functions[i].Origin.File = "a.src"
+		p.Functions[i].Origin.Line = 8
+	}
+	for query, want := range map[string]string{
+		"Index::add::{closure}": closure, "run::{lambda}": lambda, "main.work.funcN": "main.work.func2",
+	} {
+		if got, err := catalogueOf(p).Find(query); err != nil || got[0].Title != want {
+			t.Errorf("%s: got %v, %v", query, got, err)
+		}
+	}
+}
+
+func TestTheUsersOwnFunctionComesFirst(t *testing.T) {
+	got, err := catalogueOf(profiletest.Folded(t, "main;words::main@main.rs:3 5", "main 1")).Find("main")
+	if err != nil || len(got) != 2 || got[0].Title != "words::main" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestDebugInformationIsAdvisedOnlyForAModuleWithoutLines(t *testing.T) {
+	for stack, want := range map[string]bool{
+		"shim;f 1": true, "shim;f@f.c:1 1": false, "shim;lib!f@f.c:1 1": true, "shim;f@/usr/include/f.h:1 1": true,
+	} {
+		notes := strings.Join(annotated(t, profiletest.Folded(t, stack), "shim").Notes, " ")
+		if strings.Contains(notes, "with -g") != want {
+			t.Errorf("%s: got %q", stack, notes)
+		}
+	}
+}

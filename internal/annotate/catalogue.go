@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/stackloom/stackloom/internal/shortname"
 	"github.com/stackloom/stackloom/profile"
@@ -23,6 +24,7 @@ type Catalogue struct {
 	profile *profile.Profile
 	measure profile.Measure
 	names   *shortname.Namer
+	own     func() *profile.OwnCode
 
 	whole         uint64
 	titles        []string // by FunctionID
@@ -31,9 +33,12 @@ type Catalogue struct {
 	functions     []Function // costliest first
 }
 
-// NewCatalogue takes about as long as a call tree does.
-func NewCatalogue(p *profile.Profile, measure profile.Measure, names *shortname.Namer) *Catalogue {
+// NewCatalogue takes about as long as a call tree does. The patterns are those of Profile.OwnCode.
+func NewCatalogue(
+	p *profile.Profile, measure profile.Measure, names *shortname.Namer, ownCode ...*regexp.Regexp,
+) *Catalogue {
 	c := &Catalogue{profile: p, measure: measure, names: names, titles: p.Titles(), titleOfSymbol: map[string]string{}}
+	c.own = sync.OnceValue(func() *profile.OwnCode { return p.OwnCode(ownCode...) })
 	c.isTitle = make(map[string]bool, len(c.titles))
 	for id := range p.Functions {
 		c.isTitle[c.titles[id]] = true

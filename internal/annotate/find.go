@@ -8,12 +8,15 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/stackloom/stackloom/profile"
 )
 
 // Find returns the functions that the user may mean, the likeliest first. It fails if there is none.
 //
 // Those whose short, full or mangled name is the query come first, then those that have it as the end of their name,
-// each by falling cost. Only if there is neither is the query a pattern. "MODULE!" before it selects a module.
+// each by falling cost; but the user's own functions with source lines go before all others.
+// Only if there is neither is the query a pattern. "MODULE!" before it selects a module.
 func (c *Catalogue) Find(query string) ([]Function, error) {
 	if len(c.functions) == 0 {
 		return nil, errors.New("there are no samples to annotate")
@@ -32,12 +35,52 @@ func (c *Catalogue) Find(query string) ([]Function, error) {
 	take(c.exactly(name))
 	take(c.unqualified(name))
 	if len(found) == 0 {
+		take(c.asCompared(name))
+	}
+	found = c.ownFirst(found)
+	if len(found) == 0 {
 		take(c.byPattern(name))
 	}
 	if len(found) == 0 {
 		return nil, c.explainNoMatch(query, name)
 	}
 	return found, nil
+}
+
+// ownFirst puts a Rust program's app::main before the main that the compiler adds.
+func (c *Catalogue) ownFirst(functions []Function) []Function {
+	if len(functions) < 2 {
+		return functions
+	}
+	isOwn := map[profile.Place]bool{}
+	for id := range c.profile.Frames {
+		frame := &c.profile.Frames[id]
+		for index, line := range frame.Lines {
+			if line.File != "" && c.own().Line(profile.FrameID(id), index) {
+				isOwn[profile.Place{Name: c.titles[line.Function], Module: c.profile.ModuleName(frame.Module)}] = true
+			}
+		}
+	}
+	var own, others []Function
+	for _, f := range functions {
+		if isOwn[profile.Place{Name: f.Title, Module: f.Module}] {
+			own = append(own, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	return append(own, others...)
+}
+
+// closureDetail matches what tells closures apart in a short name: "{closure at a.rs:8}", "{lambda#2}".
+var closureDetail = regexp.MustCompile(`(\{(?:closure|lambda))(?:#\d+)?(?: at [^{}]+)?\}`)
+
+// asCompared matches the names that diff prints, which lack the positions and numbers that change between builds.
+func (c *Catalogue) asCompared(name string) func(Function) bool {
+	return func(f Function) bool {
+		short := closureDetail.ReplaceAllString(c.names.Of(f.Title), "$1}")
+		return endsInName(profile.LastingName(short), name) || profile.LastingName(f.Title) == name
+	}
 }
 
 // inModule returns a copy of the functions that a query leaves to choose from, and the name in it.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stackloom/stackloom/internal/locate"
 	"github.com/stackloom/stackloom/internal/remedy"
@@ -75,14 +76,38 @@ func (j *job) noteLackOfLines() {
 	case profile.Generated, profile.Bytecode:
 		j.note("There are no source lines, as the runtime gave none for this code.")
 	case profile.Native:
-		j.note(j.whyNoLines(&j.profile.Modules[id]))
+		j.note(j.whyNoLines(id))
 	}
 }
 
-func (j *job) whyNoLines(module *profile.Module) string {
+func (j *job) whyNoLines(id profile.ModuleID) string {
+	module := &j.profile.Modules[id]
+	if strings.HasSuffix(j.result.Function.Title, "@plt") {
+		return "There are no source lines, as this is a stub that the linker made to call a shared library."
+	}
+	if j.hasLines(id) {
+		return fmt.Sprintf("There are no source lines for this function, though %s has them for others: "+
+			"the compiler made it, or it comes from a file without debug information.", module.Name)
+	}
 	if advice := remedy.Of(j.profile).Names(module); module.Reason != "" && advice != "" {
 		return fmt.Sprintf("There are no source lines for %s (%s): %s.", module.Name, module.Reason, advice)
 	}
 	return fmt.Sprintf("There are no source lines, as %s has no debug information for this function: build it with -g "+
 		"(for Cargo, set debug = true in the profile), or %s.", module.Name, locate.RemedyDebug)
+}
+
+// hasLines reports whether a module has source lines. For the user's own function, those of libraries do not count:
+// they may be linked into a program that was built without any.
+func (j *job) hasLines(module profile.ModuleID) bool {
+	own := j.Catalogue.own()
+	isOwn := own.Place(profile.Place{Name: j.result.Function.Title, Module: j.result.Function.Module})
+	for id := range j.profile.Frames {
+		frame := &j.profile.Frames[id]
+		for index, line := range frame.Lines {
+			if frame.Module == module && line.File != "" && (!isOwn || own.Line(profile.FrameID(id), index)) {
+				return true
+			}
+		}
+	}
+	return false
 }

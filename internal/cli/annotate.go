@@ -52,7 +52,7 @@ func (s *analysis) annotate(
 	measure := s.measure
 	isOfCPU := func(e profile.Event) bool { return e.Samples > 0 && !e.Switch }
 	measure.Event = profile.EventID(max(slices.IndexFunc(p.Events, isOfCPU), 0))
-	catalogue := annotate.NewCatalogue(p, measure, shortname.New(p))
+	catalogue := annotate.NewCatalogue(p, measure, shortname.New(p), s.transform.OwnCode...)
 	functions, err := catalogue.Find(query)
 	if err != nil {
 		return nil, nil, err

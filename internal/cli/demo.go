@@ -10,6 +10,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/demo"
 	"github.com/stackloom/stackloom/internal/hotspots"
+	"github.com/stackloom/stackloom/internal/report"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -37,7 +38,9 @@ func (a *app) demoCommand() *cobra.Command {
 			return fmt.Errorf("unpacking the demo: %w", err)
 		}
 		r.analysis.options.Symbols = append(r.analysis.options.Symbols, folder)
-		r.options.Source = func(line *hotspots.Line) string { return demo.SourceLine(line.Line) }
+		r.options.Source = func(line *hotspots.Line) report.SourceLine {
+			return report.SourceLine{Text: demo.SourceLine(line.Line)}
+		}
 		return r.run(ctx, []string{filepath.Join(folder, demo.Recording)})
 	})
 	return command

@@ -77,18 +77,18 @@ func (r *reporter) run(ctx context.Context, args []string) error {
 		sources, binaries := r.analysis.openSources(ctx, p)
 		defer binaries.Close()
 		if r.options.Source == nil {
-			r.options.Source = func(line *hotspots.Line) string { return sourceText(p, sources, line) }
+			r.options.Source = func(line *hotspots.Line) report.SourceLine { return sourceOf(p, sources, line) }
 		}
 		return report.Text(w, p, r.options)
 	})
 }
 
-// sourceText returns "" rather than a line that may have moved: a row has no room for a caveat.
-func sourceText(p *profile.Profile, sources *source.Finder, line *hotspots.Line) string {
+func sourceOf(p *profile.Profile, sources *source.Finder, line *hotspots.Line) report.SourceLine {
 	frame := &p.Frames[line.Frame]
 	file := sources.At(frame.Module, frame.Address, line.File)
-	if file.Status < source.Unchecked {
-		return ""
+	// A newer file was probably edited, but a copy is newer just for having been made.
+	if file.Status == source.Newer && !file.IsNamedCopy() {
+		return report.SourceLine{Caveat: file.Caveat()}
 	}
-	return file.Line(line.Line)
+	return report.SourceLine{Text: file.Line(line.Line), Caveat: file.Caveat()}
 }

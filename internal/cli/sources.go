@@ -2,6 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 
 	"github.com/spf13/pflag"
 
@@ -16,10 +20,14 @@ type sourceMaps []source.Map
 
 func (m *sourceMaps) Set(flag string) error {
 	parsed, err := source.ParseMap(flag)
-	if err == nil {
-		*m = append(*m, parsed)
+	if err != nil {
+		return err
 	}
-	return err
+	if _, err := os.Stat(parsed.To); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%q does not exist: TO is the folder that holds the source now", parsed.To)
+	}
+	*m = append(*m, parsed)
+	return nil
 }
 
 func (m *sourceMaps) String() string { return "" }

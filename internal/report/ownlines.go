@@ -52,6 +52,7 @@ func (v *view) ownSection() string {
 	if found.Unowned > 0 {
 		out += v.remark(text.Share(found.Unowned, v.total()) + " has none of your code in its stack.")
 	}
+	out += v.caveatOnSource(firstRows(found.Lines, rows))
 	return out + v.adviceOnLines(found.Lines)
 }
 
@@ -68,7 +69,7 @@ func (v *view) ownTable(lines []*hotspots.Line) *table.Table {
 			cells = append(cells, spentIn)
 		}
 		t.Add(cells...)
-		if source := v.sourceText(line); source != "" {
+		if source := strings.TrimSpace(v.sourceOf(line).Text); source != "" {
 			t.AddNote(ownFunctionColumn, table.Cell{Text: "│ " + source, Style: table.Faint})
 		}
 		if v.isNarrow() && len(line.Calls) > 0 && spentIn.Text != itself {
@@ -79,11 +80,27 @@ func (v *view) ownTable(lines []*hotspots.Line) *table.Table {
 	return t
 }
 
-func (v *view) sourceText(line *hotspots.Line) string {
+func (v *view) sourceOf(line *hotspots.Line) SourceLine {
 	if v.options.Source == nil || line.File == "" {
-		return ""
+		return SourceLine{}
 	}
-	return strings.TrimSpace(v.options.Source(line))
+	return v.options.Source(line)
+}
+
+// caveatOnSource gives only that of the costliest line that has one, as files mostly share the cause and the remedy.
+func (v *view) caveatOnSource(lines []*hotspots.Line) string {
+	for _, line := range lines {
+		source := v.sourceOf(line)
+		if source.Caveat == "" {
+			continue
+		}
+		lead := "No text of "
+		if source.Text != "" {
+			lead = "Unchecked text of "
+		}
+		return v.remark(lead + v.placeCell(profile.Place{File: line.File}).Text + ". " + source.Caveat)
+	}
+	return ""
 }
 
 const itself = "itself"

@@ -24,7 +24,13 @@ type Options struct {
 	Top       int // rows of each table, or AllRows; 0 leaves it to the table
 	FullNames bool
 	Screen    table.Screen
-	Source    func(*hotspots.Line) string // returns the text of a line, or ""; may be nil
+	Source    func(*hotspots.Line) SourceLine // may be nil
+}
+
+// A SourceLine is what is known of the text of a line.
+type SourceLine struct {
+	Text   string
+	Caveat string // a sentence on why there is no text or it may be wrong, with the remedy
 }
 
 // AllRows is the Top that leaves nothing out.

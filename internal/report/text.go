@@ -77,15 +77,24 @@ func (v *view) sections(wall *view) []section {
 }
 
 func (v *view) heading() string {
-	amount := table.Amount(v.event.Weight, v.event.Unit)
+	samples := text.Plural(v.event.Samples, "sample")
+	heading := fmt.Sprintf("%s: %s, %s", v.event.Name, samples, v.inWords(v.event.Weight))
+	if runs := uint64(v.profile.RunCount()); runs > 1 {
+		mean := (v.event.Weight + runs/2) / runs
+		heading += fmt.Sprintf(" in %s, %s per run", text.Plural(runs, "run"), v.inWords(mean))
+	}
+	return v.options.Screen.Wrap("", heading, table.Plain)
+}
+
+// inWords returns a weight of the event with its unit.
+func (v *view) inWords(weight uint64) string {
 	switch v.event.Unit {
 	case "samples":
-		amount = text.Plural(v.event.Weight, "sample")
+		return text.Plural(weight, "sample")
 	case "bytes":
-		amount = text.Plural(v.event.Weight, "byte")
+		return text.Plural(weight, "byte")
 	case "count", "":
-		amount = text.Plural(v.event.Weight, "event")
+		return text.Plural(weight, "event")
 	}
-	heading := fmt.Sprintf("%s: %s, %s", v.event.Name, text.Plural(v.event.Samples, "sample"), amount)
-	return v.options.Screen.Wrap("", heading, table.Plain)
+	return table.Amount(weight, v.event.Unit)
 }

@@ -56,7 +56,7 @@ func program(t *testing.T, lines ...string) *profile.Profile {
 
 func TestTextHasAllSections(t *testing.T) {
 	p := program(t, "main@m.c:3;parse@p.c:7;libc.so!read 5", "main@m.c:3;parse@p.c:7 3", "libc.so!exit 2")
-	source := func(line *hotspots.Line) string { return "  text of " + line.Name }
+	source := func(line *hotspots.Line) SourceLine { return SourceLine{Text: "  text of " + line.Name} }
 	expectText(t, textOf(t, p, Options{Source: source}), `cpu-clock: 10 samples, 10.0 ms
 
 Your costliest lines, with the libraries that they call
@@ -167,7 +167,7 @@ func TestTheFirstScreenHoldsTheOwnLines(t *testing.T) {
 	for i := range 30 {
 		stacks = append(stacks, fmt.Sprintf("f@a.c:%d;libc.so!malloc 9", i+1))
 	}
-	source := func(*hotspots.Line) string { return "code" }
+	source := func(*hotspots.Line) SourceLine { return SourceLine{Text: "code"} }
 	for _, width := range []int{80, 160} {
 		got := textOf(t, program(t, stacks...), Options{Source: source, Screen: table.Screen{Width: width}})
 		opening, _, _ := strings.Cut(got, "Hottest functions")
@@ -273,4 +273,21 @@ func TestEachEventHasATable(t *testing.T) {
 	first, second, _ := strings.Cut(got, "faults: 1 sample, 4,096 bytes\n")
 	expectLines(t, first, "100.00% 100.00% app work", "")
 	expectLines(t, second, "100.00% 100.00% app touch", "", "Quality: 100% of 2 stacks are complete (cpu-clock).")
+}
+
+func TestTheHeadingGivesTheTimeOfOneRun(t *testing.T) {
+	p, err := profile.Merge(profiletest.Folded(t, "f 4"), profiletest.Folded(t, "f 6"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectLines(t, textOf(t, p, Options{}), "cpu-clock: 10 samples, 10.0 ms in 2 runs, 5.00 ms per run")
+}
+
+func TestOneRemarkSaysWhyTextIsMissing(t *testing.T) {
+	source := func(*hotspots.Line) SourceLine { return SourceLine{Caveat: "It is gone\x1b."} }
+	got := textOf(t, program(t, "f@/app/src/a.c:1 2", "g@/app/src/b.c:1 1"), Options{Source: source})
+	isSaidOnce := strings.Contains(got, "No text of src/a.c. It is gone") && strings.Count(got, "gone") == 1
+	if !isSaidOnce || strings.Contains(got, "\x1b") {
+		t.Errorf("got %q", got)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/stackloom/stackloom/internal/pathname"
+	"github.com/stackloom/stackloom/internal/provenance"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -40,21 +41,43 @@ func (m Map) apply(name string) (string, bool) {
 	return filepath.Join(m.To, name[len(from):]), matches
 }
 
+// applyInside is for a relative From, such as the one folder that a report prints before a file's name.
+// It leaves libraries alone, which have folders named src too.
+func (m Map) applyInside(name string) (string, bool) {
+	if isAbsolute(m.From) || provenance.ForeignSource(name) {
+		return "", false
+	}
+	name = tidy(name)
+	folder := "/" + tidy(m.From) + "/"
+	start := strings.LastIndex(name, folder)
+	if start < 0 {
+		return "", false
+	}
+	return filepath.Join(m.To, name[start+len(folder):]), true
+}
+
 func tidy(name string) string { return path.Clean(strings.ReplaceAll(name, `\`, "/")) }
 
 func hasDrive(name string) bool { return len(name) > 1 && name[1] == ':' }
 
 func isAbsolute(name string) bool { return hasDrive(name) || strings.HasPrefix(tidy(name), "/") }
 
-// candidates returns where a file may be, in the order in which to try them.
-func (f *Finder) candidates(module profile.ModuleID, name string) (paths []string) {
+// mapped returns where the user's maps put a file, in the order in which to try them.
+func (f *Finder) mapped(name string) (paths []string) {
 	maps := slices.Clone(f.options.Maps)
 	slices.SortStableFunc(maps, func(a, b Map) int { return cmp.Compare(len(b.From), len(a.From)) })
 	for _, m := range maps {
 		if mapped, ok := m.apply(name); ok {
 			paths = append(paths, mapped)
+		} else if mapped, ok := m.applyInside(name); ok {
+			paths = append(paths, mapped)
 		}
 	}
+	return paths
+}
+
+// usualPlaces returns where else a file may be, in the order in which to try them.
+func (f *Finder) usualPlaces(module profile.ModuleID, name string) (paths []string) {
 	if f.options.Sysroot != "" {
 		paths = append(paths, pathname.Under(f.options.Sysroot, withoutDrive(name)))
 	}

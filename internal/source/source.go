@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -46,7 +47,13 @@ type File struct {
 	Status Status
 	// Lines are fit for a terminal or a page: without their ends, with tabs expanded and control characters escaped.
 	Lines []string
+
+	mapped  []string // where the user's maps put it
+	hasMaps bool     // the user gave some, whether or not they fit
 }
+
+// IsNamedCopy reports whether the file was found where one of the user's maps puts it.
+func (f *File) IsNamedCopy() bool { return slices.Contains(f.mapped, f.Found) }
 
 // Line returns the text of a line, counted from 1, or "" if there is none.
 func (f *File) Line(number uint32) string {
@@ -61,16 +68,29 @@ func (f *File) Line(number uint32) string {
 func (f *File) Caveat() string {
 	switch f.Status {
 	case Missing:
-		return "The file is not on this machine: " + remedyForMissing(f.Path) + "."
+		return f.whyMissing() + ": " + remedyForMissing(f.Path) + "."
 	case Withheld:
 		return "The file is not shown, as it is not evidently source code: open it in an editor."
 	case Differs:
 		return fmt.Sprintf("The file is not shown, as the checksum of %s is not that of the file that was built: "+
 			"check out the source that was built, or name a copy of it with --source-map FROM=TO.", f.Found)
 	case Newer:
+		if f.IsNamedCopy() {
+			return "The copy is newer than the binary, so its lines are right only if it is the source that was built."
+		}
 		return "The file is newer than the binary, so its lines may have moved: check out the source that was built."
 	}
 	return ""
+}
+
+func (f *File) whyMissing() string {
+	switch {
+	case len(f.mapped) > 0:
+		return "The file is not at " + f.mapped[0] + ", where --source-map puts it"
+	case f.hasMaps:
+		return "The file is not on this machine, and no FROM of --source-map matches its path"
+	}
+	return "The file is not on this machine"
 }
 
 // A Finder reads the source files of one profile, each once. Goroutines may share it.
@@ -111,7 +131,8 @@ func (f *Finder) At(module profile.ModuleID, address uint64, path string) *File 
 		best := &File{Path: path}
 		// A checksum may take unpacking the DWARF, which is in vain if there is no file to check.
 		built := sync.OnceValue(func() build { return f.buildOf(module, address, path) })
-		for _, candidate := range f.candidates(module, path) {
+		mapped := f.mapped(path)
+		for _, candidate := range slices.Concat(mapped, f.usualPlaces(module, path)) {
 			file := load(path, candidate, built)
 			if file.Status > best.Status {
 				best = file
@@ -120,6 +141,8 @@ func (f *Finder) At(module profile.ModuleID, address uint64, path string) *File 
 				break
 			}
 		}
+		best.mapped = mapped
+		best.hasMaps = len(f.options.Maps) > 0
 		return best
 	})
 }

@@ -32,6 +32,11 @@ func TestMaps(t *testing.T) {
 		{"/build/", "/build/out/../lib/a.c", Unchecked},
 		{"/", "/lib/a.c", Unchecked},
 		{"/build", "/buildlib/a.c", Missing},
+		{"src", "/home/me/src/app/src/lib/a.c", Unchecked},
+		{"app/src/", "/build/app/src/lib/a.c", Unchecked},
+		{"src", "/build/mysrc/lib/a.c", Missing},
+		{"/src", "/build/src/lib/a.c", Missing},
+		{"src", "/home/me/.cargo/registry/src/lib/a.c", Missing},
 		{".", "./lib/a.c", Unchecked},
 		{"", "lib/a.c", Unchecked},
 		{".", "/lib/a.c", Missing},
@@ -104,4 +109,13 @@ func FuzzSplitLines(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAMissingFileSaysWhatBecameOfTheMaps(t *testing.T) {
+	root := t.TempDir()
+	for from, want := range map[string]string{"/build": filepath.Join(root, "a.c"), "/biuld": "no FROM"} {
+		if got := find(t, "/build/a.c", Map{from, root}).Caveat(); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q in it", from, got, want)
+		}
+	}
 }
