@@ -31,6 +31,8 @@ type Comparison struct {
 	Function func(title string) (self, total Trend)
 	// Caveat, if any, says what the judgement cannot know.
 	Caveat string
+	// FullNames labels the boxes with whole titles, not short names.
+	FullNames bool
 }
 
 const (
@@ -179,7 +181,10 @@ func (d *diffDrawing) graph(side, other *diffSide, x float64) svgGraph {
 		title := side.Tree.Places[laidOut.Place].Name
 		box := d.box(c, d.trend(title, c))
 		box.name = title
-		box.label = d.names.Of(title)
+		box.label = title
+		if !d.FullNames {
+			box.label = d.names.Of(title)
+		}
 		box.x = x + percent(laidOut.Start)
 		box.width = percent(laidOut.Weight)
 		box.row = laidOut.Depth + 1

@@ -120,14 +120,17 @@ func (c *comparison) run(ctx context.Context) error {
 		return err
 	}
 	layout := compare.Layout{Top: int(c.top), FullNames: c.fullNames, Screen: table.ScreenOf(out.writer)}
-	err = out.write(func(w io.Writer) error { return format.write(diff, w, layout) })
-	if err != nil || !c.hasLimit {
+	var cutShort error
+	if c.hasLimit {
+		cutShort = cmp.Or(checkWholeRuns(before, c.before), checkWholeRuns(after, c.after))
+		if cutShort == nil {
+			layout.Gate = diff.Gate(c.limit, layout)
+		}
+	}
+	if err := out.write(func(w io.Writer) error { return format.write(diff, w, layout) }); err != nil {
 		return err
 	}
-	if err := cmp.Or(checkWholeRuns(before, c.before), checkWholeRuns(after, c.after)); err != nil {
-		return err
-	}
-	return c.checkGrowth(diff, layout)
+	return cmp.Or(cutShort, c.enforce(layout.Gate))
 }
 
 // analyse reads one side, and prints its findings after the label.
@@ -155,19 +158,12 @@ func checkWholeRuns(p *profile.Profile, paths []string) error {
 		strings.Join(paths, " or "))
 }
 
-func (c *comparison) checkGrowth(diff *compare.Diff, layout compare.Layout) error {
-	describe := func(g compare.Growth) string {
-		name := "the total"
-		if g.Function != "" {
-			name = diff.Namer(layout)(g.Function)
-		}
-		return fmt.Sprintf("%s grew by %.2f%%, which is above %g%%", name, g.Change, c.limit)
+func (c *comparison) enforce(gate compare.Gate) error {
+	if gate.Fails {
+		return errors.New(gate.Message)
 	}
-	if worst := diff.Worst(compare.Real); worst.Change > c.limit {
-		return errors.New(describe(worst))
-	}
-	if worst := diff.Worst(compare.Unsure, compare.Noise); worst.Change > c.limit {
-		c.app.warn(describe(worst) + " but may be noise, so --fail-above passes: more runs, or longer ones, would tell")
+	if gate.Message != "" {
+		c.app.warn(gate.Message)
 	}
 	return nil
 }

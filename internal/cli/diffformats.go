@@ -21,12 +21,10 @@ var diffFormats = []diffFormat{
 	{name: "text", write: (*compare.Diff).Text},
 	{name: "json", extensions: []string{".json"}, write: writeDiffAsJSON},
 	{name: "markdown", extensions: []string{".md", ".markdown"}, write: (*compare.Diff).Markdown},
-	{name: "svg", extensions: []string{".svg"}, write: writeDiffAsSVG},
+	{name: "svg", extensions: []string{".svg"}, write: (*compare.Diff).SVG},
 }
 
 func writeDiffAsJSON(diff *compare.Diff, w io.Writer, _ compare.Layout) error { return diff.JSON(w) }
-
-func writeDiffAsSVG(diff *compare.Diff, w io.Writer, _ compare.Layout) error { return diff.SVG(w) }
 
 func diffFormatNames(separator string) string {
 	var names []string

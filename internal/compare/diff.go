@@ -74,6 +74,7 @@ type Diff struct {
 	options Options
 	judge   judge
 	isTime  bool
+	origins origins // nil unless times are compared in a single pair
 	matched [2]*profile.Profile
 }
 
@@ -115,6 +116,11 @@ func newDiff(before, after *profile.Profile, options Options) *Diff {
 		d.Unit = "samples"
 	}
 	whole := contrast{before: wholeOf(before, options), after: wholeOf(after, options)}
+	if whole.isSinglePair() && d.isTime {
+		d.origins = originsOf(options, before, after)
+		whole.before = whole.before.ofOrigins(d.origins.costs(before, options))
+		whole.after = whole.after.ofOrigins(d.origins.costs(after, options))
+	}
 	d.judge = judge{whole: whole, drifts: d.isTime}
 	d.Total = d.pair(whole, chanceInWhole)
 	return d
@@ -153,17 +159,20 @@ func (d *Diff) pairs(rows []contrast, chance float64) []Pair {
 	return pairs
 }
 
-// contrast joins the runs of two sides. Either may be nil, for a cost that the side never sampled.
+// contrast joins what tally found on two sides. Either may be nil, for a cost that the side never sampled.
 func (d *Diff) contrast(before, after []float64) contrast {
 	c := d.judge.whole
+	if d.origins != nil {
+		return contrast{before: c.before.ofOrigins(before), after: c.after.ofOrigins(after)}
+	}
 	c.before.runs = orZeros(before, d.Runs.Before)
 	c.after.runs = orZeros(after, d.Runs.After)
 	return c
 }
 
 func (d *Diff) compareFunctions(own map[string]bool) {
-	before := tally(d.matched[0], profile.ByName, own, d.options)
-	after := tally(d.matched[1], profile.ByName, own, d.options)
+	before := d.tally(d.matched[0], profile.ByName, own)
+	after := d.tally(d.matched[1], profile.ByName, own)
 	places := placesOf(before, after)
 	var selves, totals, charges []contrast
 	for _, place := range places {
@@ -209,25 +218,4 @@ func (d *Diff) explainTotal() {
 	if max(bySelf, byOwn) >= most {
 		d.Total.Verdict = Real
 	}
-}
-
-// A Growth is a cost that --fail-above watches: the total, or a function's self cost.
-type Growth struct {
-	Function string // empty for the total
-	Pair
-}
-
-// Worst returns what grew most among the costs with one of the verdicts. Its Change is 0 if none of them grew.
-func (d *Diff) Worst(verdicts ...Verdict) Growth {
-	var worst Growth
-	consider := func(g Growth) {
-		if g.Change > worst.Change && slices.Contains(verdicts, g.Verdict) {
-			worst = g
-		}
-	}
-	consider(Growth{Pair: d.Total})
-	for _, f := range d.Functions {
-		consider(Growth{Function: f.Name, Pair: f.Self})
-	}
-	return worst
 }

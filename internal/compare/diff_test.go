@@ -112,7 +112,7 @@ func TestNamesStayTextInMarkdown(t *testing.T) {
 	if err := diffOf(t, before, after, Options{}).Markdown(&out, Layout{Top: 20, FullNames: true}); err != nil {
 		t.Fatal(err)
 	}
-	expectWords(t, out.String(), "| +200 ms | 3.0× | * | `` operator\\|<b>`x`[y](z) `` |", "`Measured: <img>")
+	expectWords(t, out.String(), "| +200 ms | 3.0× | * | `` operator\\|<b>`x`[y](z) `` |", "Measured: `<img>`")
 }
 
 func TestRunsOfDifferentEventsAreRefused(t *testing.T) {

@@ -26,7 +26,7 @@ type LineChange struct {
 // A body is the lines that a function has in one file.
 type body struct{ function, file string }
 
-// lineCosts has the cost in each run by the number of a line. It includes the lines that only call own code.
+// lineCosts has what tally found, by the number of a line. It includes the lines that only call own code.
 type lineCosts map[int][]float64
 
 func byFileName(p profile.Place) profile.Place {
@@ -35,7 +35,7 @@ func byFileName(p profile.Place) profile.Place {
 
 func (d *Diff) bodies(p *profile.Profile, own map[string]bool) map[body]lineCosts {
 	bodies := map[body]lineCosts{}
-	for place, cost := range tally(p, byFileName, own, d.options) {
+	for place, cost := range d.tally(p, byFileName, own) {
 		if place.Line == 0 {
 			continue
 		}

@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,13 +14,18 @@ import (
 func (d *Diff) Markdown(w io.Writer, layout Layout) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "**%s**\n", d.quoteInputs(d.Headline()))
+	switch gate := layout.Gate; {
+	case gate.Fails:
+		fmt.Fprintf(&out, "\n**Failed:** %s.\n", quoteWords(gate.Message))
+	case gate.Message != "":
+		fmt.Fprintf(&out, "\n**Warning:** %s.\n", quoteWords(gate.Message))
+	}
 	for _, note := range d.notes() {
 		fmt.Fprintf(&out, "\n%s\n", d.quoteInputs(note))
 	}
 	for _, s := range d.sections(layout) {
-		fmt.Fprintf(&out, "\n#### %s\n", s.title)
 		if len(s.rows) > 0 {
-			out.WriteString("\n" + d.markdownTable(s))
+			fmt.Fprintf(&out, "\n#### %s\n\n%s", s.title, d.markdownTable(s))
 		}
 		if s.folded != "" {
 			fmt.Fprintf(&out, "\n%s\n", s.folded)
@@ -33,15 +39,30 @@ func (d *Diff) Markdown(w io.Writer, layout Layout) error {
 func (d *Diff) quoteInputs(sentence string) string {
 	for _, input := range []string{d.Withheld, d.Inlining} {
 		if input != "" && strings.Contains(sentence, input) {
-			return strings.Replace(sentence, input, codeSpan(input), 1)
+			return strings.Replace(sentence, input, quoteWords(input), 1)
 		}
 	}
 	isPlain := func(input string) bool { return strings.Trim(input, plainLetters) == "" }
 	if !isPlain(d.Event) && strings.Contains(sentence, d.Event) || !isPlain(d.Unit) {
-		return codeSpan(sentence)
+		return quoteWords(sentence)
 	}
 	return sentence
 }
+
+// quoteWords makes code of each word that could be read as markup, a link or a mention.
+func quoteWords(sentence string) string {
+	words := strings.Split(sentence, " ")
+	for i, word := range words {
+		core := strings.TrimRight(word, ",.:")
+		if !plainWord.MatchString(core) {
+			words[i] = codeSpan(core) + word[len(core):]
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// plainWord matches a word of prose or a figure, with any bracket around it.
+var plainWord = regexp.MustCompile(`^\(?([a-zA-Z][a-zA-Z0-9'-]*|[+-]?[0-9][0-9.,]*[%×]?|--[a-z-]+|→|µs)\)?$`)
 
 // plainLetters mean nothing to Markdown within a word.
 const plainLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-:"

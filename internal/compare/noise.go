@@ -34,6 +34,8 @@ const (
 type series struct {
 	runs   []float64
 	period float64 // the weight of a sample
+	// The parts of the cost by origin, which are known only for times in a single pair.
+	library, kernel float64
 }
 
 func (s series) sum() (sum float64) {
@@ -191,7 +193,7 @@ func (j judge) decideSinglePair(c contrast, quantile float64) (span, Verdict) {
 	switch {
 	case !interval.excludesNoChange():
 		return interval, Noise
-	case j.drifts && !c.span(quantile, j.drift(c)).excludesNoChange():
+	case j.drifts && !c.steadied().span(quantile, j.drift(c)).excludesNoChange():
 		return interval, Unsure
 	}
 	return interval, Real

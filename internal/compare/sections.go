@@ -15,6 +15,7 @@ type Layout struct {
 	Top       int // rows in each table; 0 is all, those within the noise too
 	FullNames bool
 	Screen    table.Screen // for Text
+	Gate      Gate         // for Markdown, whose readers do not see the exit status
 }
 
 // A section is one table, as text and Markdown both show it.

@@ -8,7 +8,7 @@ import (
 )
 
 // SVG writes the flame graphs of both sides, with the changes that are no noise in colour.
-func (d *Diff) SVG(w io.Writer) error {
+func (d *Diff) SVG(w io.Writer, layout Layout) error {
 	if d.Withheld != "" {
 		return errors.New(d.Withheld)
 	}
@@ -17,10 +17,11 @@ func (d *Diff) SVG(w io.Writer) error {
 		byName[f.Name] = f
 	}
 	comparison := export.Comparison{
-		Before:  d.matched[0],
-		After:   d.matched[1],
-		Measure: d.options.measure(),
-		Total:   d.Total.trend(),
+		Before:    d.matched[0],
+		After:     d.matched[1],
+		Measure:   d.options.measure(),
+		FullNames: layout.FullNames,
+		Total:     d.Total.trend(),
 		Function: func(title string) (self, total export.Trend) {
 			if f := byName[title]; f != nil {
 				return f.Self.trend(), f.Total.trend()

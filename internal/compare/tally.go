@@ -32,7 +32,7 @@ func wholeOf(p *profile.Profile, options Options) series {
 	return whole
 }
 
-// costs is what a place accounts for in each run. A list is nil if it would hold only zeros.
+// costs is what a place accounts for in each group of samples. A list is nil if it would hold only zeros.
 type costs struct {
 	self, total []float64
 	own         []float64 // of the samples in which it is the innermost own code
@@ -46,33 +46,33 @@ func orZeros(runs []float64, count int) []float64 {
 }
 
 // tally returns the costs of the places that reduce leaves. own has the names of the user's own functions.
-func tally(
-	p *profile.Profile, reduce func(profile.Place) profile.Place, own map[string]bool, options Options,
+func (d *Diff) tally(
+	p *profile.Profile, reduce func(profile.Place) profile.Place, own map[string]bool,
 ) map[profile.Place]costs {
 	tree := p.CallTree(reduce)
 	owners := innermostOwn(tree, own)
-	samplesOfRuns := samplesByRun(p)
+	groups := d.groupSamples(p)
 	byPlace := make([]costs, len(tree.Places))
-	add := func(runs *[]float64, run int, weight uint64) {
+	add := func(list *[]float64, group int, weight uint64) {
 		if weight > 0 {
-			*runs = orZeros(*runs, len(samplesOfRuns))
-			(*runs)[run] += float64(weight)
+			*list = orZeros(*list, len(groups))
+			(*list)[group] += float64(weight)
 		}
 	}
-	measure := options.measure()
-	for run, samples := range samplesOfRuns {
+	measure := d.options.measure()
+	for group, samples := range groups {
 		self := make([]uint64, tree.Len())
 		for _, i := range samples {
 			node := tree.NodeOf(int(i))
 			weight := measure.Of(&p.Samples[i])
 			self[node] += weight
 			if owner := owners[node]; owner != noOwner {
-				add(&byPlace[owner].own, run, weight)
+				add(&byPlace[owner].own, group, weight)
 			}
 		}
 		for _, cost := range tree.Weigh(self).Costs(func(int) bool { return false }) {
-			add(&byPlace[cost.Index].self, run, cost.Self)
-			add(&byPlace[cost.Index].total, run, cost.Total)
+			add(&byPlace[cost.Index].self, group, cost.Self)
+			add(&byPlace[cost.Index].total, group, cost.Total)
 		}
 	}
 	result := map[profile.Place]costs{}
@@ -85,7 +85,11 @@ func tally(
 	return result
 }
 
-func samplesByRun(p *profile.Profile) [][]uint32 {
+// groupSamples returns the indexes of the samples of each run or, where the Diff has origins, of each origin.
+func (d *Diff) groupSamples(p *profile.Profile) [][]uint32 {
+	if d.origins != nil {
+		return d.origins.group(p)
+	}
 	byRun := make([][]uint32, p.RunCount())
 	for i := range p.Samples {
 		run := p.Threads[p.Samples[i].Thread].Run

@@ -24,6 +24,10 @@ func (d *Diff) Headline() string {
 		}
 		return fmt.Sprintf("%s: %s, %s, and that is %s.", d.direction(), amounts, d.factor(), claim)
 	case Unsure:
+		if slices.ContainsFunc(d.Functions, (*Change).isReal) {
+			return fmt.Sprintf("Some functions changed beyond the usual noise, and the total is perhaps %s: %s.",
+				d.direction(), amounts)
+		}
 		return fmt.Sprintf("Perhaps %s: %s, but one run a side cannot tell that from a change in the machine's speed.",
 			d.direction(), amounts)
 	}
