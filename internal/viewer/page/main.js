@@ -1,5 +1,6 @@
 // Keeps the page in step with the state and the server.
 import { connectControls, showControls } from "./controls.js";
+import { placeDetails, updateDetails } from "./details.js";
 import { byId, hideTip, systemIsDark } from "./dom.js";
 import { connectGestures } from "./gestures.js";
 import { showOverview, showSummary } from "./overview.js";
@@ -23,7 +24,7 @@ async function updateOnce() {
     showOverview(answer);
     resetTimeline(answer);
   }
-  const [panelIsCurrent] = await Promise.all([updatePanel(answer), loadTimeline()]);
+  const [panelIsCurrent] = await Promise.all([updatePanel(answer), loadTimeline(), updateDetails()]);
   if (!panelIsCurrent) outdated = true;
 }
 
@@ -51,6 +52,7 @@ function redraw() {
 
 function showState() {
   showControls();
+  placeDetails();
   hideTip();
   redraw();
 }

@@ -32,7 +32,7 @@ let paintedKey = "";
 
 /** All that the panel's looks depend on. */
 function panelKey() {
-  const size = [devicePixelRatio, innerWidth, byId("panel").clientHeight];
+  const size = [devicePixelRatio, byId("panel").clientWidth, byId("panel").clientHeight];
   const scrolled = growingScrollers.map((scroller) => scroller.scrollTop);
   return [address("view", "open"), progress.stage, isDark(), ...size, ...scrolled].join();
 }

@@ -50,7 +50,7 @@ export function set(changes, { continuous } = {}) {
 }
 
 /** @param {number} id */
-export const showFunction = (id) => set({ tab: "functions", function: id, path: "" });
+export const showFunction = (id) => set({ function: id });
 
 addEventListener("popstate", () => {
   clearTimeout(gestureTimer);
