@@ -49,19 +49,19 @@ func TestTheViewer(t *testing.T) {
 	l.knownRecording("perf.data", 300)
 	const flame, timeline = "main canvas", "#timeline canvas"
 	v := l.viewFinal()
-	v.shows("400 in all", hostileName, "lost samples")
+	v.shows("400 cycles in all", hostileName, "lost samples")
 	v.hover(flame, 0.9, 27)
-	v.shows("<img src:x", "100 (25.00%)")
+	v.shows("<img src:x", "100 cycles (25.00%)")
 
 	v.click(flame, 27)
 	v.shows("Clear selection")
 	v.hover(flame, 0.9, 27)
-	v.shows("callee", "300 (75.00%)")
+	v.shows("callee", "300 cycles (75.00%)")
 	v.run("history.back()")
 	v.await(`!location.hash && document.getElementById("clear").hidden`)
 
 	v.click("#tracks > :nth-child(3)", 10)
-	v.shows("100 selected")
+	v.shows("100 cycles selected")
 	v.do(chromedp.KeyEvent("\x1b"))
 	from, y := v.at(timeline, 0.5, 10)
 	to, _ := v.at(timeline, 0.75, 10)
@@ -70,7 +70,7 @@ func TestTheViewer(t *testing.T) {
 		chromedp.MouseEvent("mouseMoved", to, y),
 		chromedp.MouseEvent("mouseReleased", to, y, chromedp.ButtonLeft),
 	)
-	v.await(`/^(99|100|101) selected/.test(document.getElementById("status").textContent)`)
+	v.await(`/^(99|100|101) cycles selected/.test(document.getElementById("status").textContent)`)
 	v.do(chromedp.KeyEvent("z"))
 	v.click("#tracks > :nth-child(2) i", 8)
 	v.hover(timeline, 0.1, 3*24+27) // below the ruler, the process and the thread
@@ -79,7 +79,7 @@ func TestTheViewer(t *testing.T) {
 	v.do(chromedp.KeyEvent("\x1b/\bCALLEE")) // chromedp types the slash even though the page takes it
 	v.shows("75.00% matches")
 	v.do(chromedp.KeyEvent("\x1b2"))
-	v.shows("400 in all")
+	v.shows("400 cycles in all")
 	v.hover(flame, 0.1, 9)
 	v.shows("callee\napp · native\n300")
 	v.do(chromedp.KeyEvent("3"))
@@ -91,7 +91,7 @@ func TestTheViewer(t *testing.T) {
 	v.await(`document.documentElement.style.colorScheme === "dark"`)
 	v.do(chromedp.KeyEvent("1"))
 	v.run(`(e => { e.value = 1; e.onchange() })(document.getElementById("event"))`)
-	v.shows("7 in all")
+	v.shows("7 misses in all")
 	v.await(`!document.querySelector("img") && document.title !== "run"`)
 }
 
@@ -109,8 +109,8 @@ func TestTheViewerDropsAnswersThatAreOutOfDate(t *testing.T) {
 	v.await("window.release")
 	v.run(`fetch = realFetch, document.querySelector("#tracks > :nth-child(2)").click()`)
 	v.run("release()")
-	v.shows("300 selected")
-	if seen := v.run("[...new Set(seen)]"); seen != "300 selected" {
+	v.shows("300 cycles selected")
+	if seen := v.run("[...new Set(seen)]"); seen != "300 cycles selected" {
 		t.Errorf("the page showed %q", seen)
 	}
 }
@@ -158,12 +158,12 @@ func TestTheViewerScrollsThroughManyThreadsAndADeepStack(t *testing.T) {
 	v.shows("thread3000")
 	v.await(`document.getElementById("tracks").children.length < 100`)
 	v.click("#tracks > :last-child", 10)
-	v.shows("1 selected")
+	v.shows("1 cycles selected")
 	v.await(fmt.Sprintf(`document.getElementById("flame").scrollHeight >= %d`, depth*18))
 	// The event itself comes a frame later.
 	v.run(`(f => { f.scrollTop = 1e9; f.onscroll() })(document.getElementById("flame"))`)
 	v.hover("#flame canvas", 0.5, 200)
-	v.shows("1 (100.00%)")
+	v.shows("1 cycles (100.00%)")
 }
 
 func TestTheViewerShowsWhatVanished(t *testing.T) {
@@ -172,11 +172,11 @@ func TestTheViewerShowsWhatVanished(t *testing.T) {
 	l.knownRecording("perf.data", 0)
 	l.sh("touch -d tomorrow known.c")
 	v := l.view("diff --view before.data perf.data")
-	v.shows("400 before, 100 after. 75.00% of the cost before was in functions that are gone")
+	v.shows("400 cycles before, 100 cycles after. 75.00% of the cost before was in functions that are gone")
 	v.do(chromedp.KeyEvent("b"))
-	v.shows("before.data", "400 in all")
+	v.shows("before.data", "400 cycles in all")
 	v.hover("main canvas", 0.1, 27)
-	v.shows("callee", "300 before, none after")
+	v.shows("callee", "300 cycles before, none after")
 	v.awaitColour(blue, 27)
 	v.do(chromedp.KeyEvent("3"))
 	v.shows("Choose a function")
@@ -191,14 +191,14 @@ func TestTheViewerOnADiffAndTheSVG(t *testing.T) {
 	v := l.view("diff --view before.data perf.data")
 	v.shows("Red grew")
 	v.hover("main canvas", 0.1, 27)
-	v.shows("300 (75.00%)\nWhole recordings: 50 before, 300 after")
+	v.shows("300 cycles (75.00%)\nWhole recordings: 50 cycles before, 300 cycles after")
 	v.awaitColour(red, 27)
 	v.click("#tracks > :nth-child(2)", 10)
-	v.shows("300 selected")
+	v.shows("300 cycles selected")
 	v.awaitColour(red, 27)
 	v.do(chromedp.KeyEvent("2"))
 	v.await(`document.querySelector("[data-tab].on").dataset.tab === "bottomup"`)
-	v.shows("300 selected")
+	v.shows("300 cycles selected")
 	v.awaitColour(red, 9)
 
 	l.sh("stackloom export -o flame.svg")

@@ -30,7 +30,7 @@ func (v *shownProfile) describeEvents() []object {
 	list := []object{}
 	for _, e := range v.Events {
 		isTime := e.Unit == profile.Nanoseconds && !v.Count
-		list = append(list, object{"name": text.Printable(e.Name), "timed": isTime})
+		list = append(list, object{"name": text.Printable(e.Name), "timed": isTime, "unit": v.unitOf(e)})
 	}
 	return list
 }

@@ -1,5 +1,7 @@
 // Numbers, and their text.
 
+/** @typedef {import("./server.js").Overview} Overview */
+
 /** The most wins if it is below the least. @param {number} n @param {number} least @param {number} most */
 export const clamp = (n, least, most) => Math.min(Math.max(n, least), most);
 
@@ -19,7 +21,34 @@ export function duration(nanoseconds, digits = 3) {
   return `${inUnit} ${units[unit]}`;
 }
 
-/** @param {import("./server.js").Overview} overview @param {number} weight of its event */
-export function amount({ events, event }, weight) {
-  return events[event].timed ? duration(weight) : weight.toLocaleString("en");
+/** @param {number} count */
+function bytes(count) {
+  const units = ["B", "KiB", "MiB", "GiB", "TiB"]; // each is 1024 of the one before
+  const unit = clamp(Math.floor(Math.log2(Math.abs(count)) / 10), 0, units.length - 1);
+  const inUnit = count / 1024 ** unit;
+  const digits = Math.abs(inUnit) < 1000 ? 3 : 4;
+  return `${Number(inUnit.toPrecision(digits))} ${units[unit]}`;
+}
+
+/**
+ * What a column's heading must say, as its cells do not. Times and bytes carry their units.
+ * @param {Overview} overview @returns {string} such as "cycles", or empty
+ */
+export function countedUnit({ events, event }) {
+  const { timed, unit } = events[event];
+  return timed || unit === "bytes" ? "" : unit;
+}
+
+/** For a cell: "1.5 s", "2 MiB" or "1,200". @param {Overview} overview @param {number} weight of its event */
+export function figure({ events, event }, weight) {
+  const { timed, unit } = events[event];
+  if (timed) return duration(weight);
+  return unit === "bytes" ? bytes(weight) : weight.toLocaleString("en");
+}
+
+/** For a sentence: "1.5 s" or "1,200 cycles". @param {Overview} overview @param {number} weight of its event */
+export function amount(overview, weight) {
+  const unit = countedUnit(overview);
+  if (unit === "samples" && weight === 1) return "1 sample";
+  return `${figure(overview, weight)} ${unit}`.trimEnd();
 }

@@ -6,7 +6,7 @@ import { get } from "./state.js";
  * @typedef {object} Overview
  * @property {string} title
  * @property {number} event
- * @property {{name: string, timed: boolean}[]} events
+ * @property {{name: string, timed: boolean, unit: string}[]} events
  * @property {{pid: number, tid: number, name: string, samples: number}[]} threads
  * @property {number} duration
  * @property {number} interval
