@@ -89,6 +89,14 @@ func (s *Server) Progress(text string) { s.progress.Store(&text) }
 
 // Show hands over a profile, in place of any earlier one.
 func (s *Server) Show(p *profile.Profile, options Options) {
+	v := prepare(p, s.title, options)
+	s.shown.Store(v)
+	// The first picture does without these, and the first selection should not wait for them.
+	go v.byEvent[v.defaultEvent].lineWeights()
+}
+
+// prepare makes a profile ready for questions, and its baseline too.
+func prepare(p *profile.Profile, title string, options Options) *shownProfile {
 	if options.Baseline != nil {
 		note := profile.UnevenInlining(options.Baseline, p)
 		options.Baseline, p = profile.Match(options.Baseline, p)
@@ -96,14 +104,12 @@ func (s *Server) Show(p *profile.Profile, options Options) {
 			p.Warnings = slices.Concat(p.Warnings, []string{note})
 		}
 	}
-	v := newShownProfile(p, s.title, options)
+	v := newShownProfile(p, title, options)
 	if options.Baseline != nil {
 		v.other = newShownProfile(options.Baseline, options.BaselineTitle, options)
 		v.other.other = v
 	}
-	s.shown.Store(v)
-	// The first picture does without these, and the first selection should not wait for them.
-	go v.byEvent[v.defaultEvent].lineWeights()
+	return v
 }
 
 // Close stops the server.
