@@ -1,6 +1,7 @@
 // What the pointer and the wheel do in the timeline.
 import { byId, hideTip, showTip } from "./dom.js";
 import { clamp, duration } from "./format.js";
+import { lane } from "./lanes.js";
 import { describe, functionOf, stackAt, widthOf } from "./picture.js";
 import { set, showFunction } from "./state.js";
 import { canvas, overview, scroller, showDragged, tracks } from "./timeline.js";
@@ -26,8 +27,19 @@ function boxAt(e) {
   const track = tracks.findLast(({ top }) => top <= y);
   const picture = track?.chart?.picture;
   if (!picture) return undefined;
-  const box = stackAt(picture, timeAt(e), y - track.top - trackHeight).at(-1);
+  const box = stackAt(picture, timeAt(e), y - track.top - trackHeight - (track.laneHeight ?? 0)).at(-1);
   return box && { picture, box };
+}
+
+/** @param {MouseEvent} e @returns {import("./lanes.js").Spot | undefined} */
+function spotAt(e) {
+  const yInView = e.clientY - canvas.getBoundingClientRect().top;
+  const track = tracks.findLast(({ top }) => top <= yInView + scroller.scrollTop);
+  if (yInView < trackHeight || !track) return undefined;
+  const y = yInView + scroller.scrollTop - track.top - trackHeight;
+  if (y < 0 || y >= (track.laneHeight ?? 0)) return undefined;
+  const { from, to } = viewOf(overview);
+  return { thread: track.threads[0], time: timeAt(e), pixelTime: (to - from) / canvas.clientWidth, y };
 }
 
 /** @param {WheelEvent} e */
@@ -59,7 +71,9 @@ const periodBetween = (a, b) => ({ from: Math.round(Math.min(a, b)), to: Math.ro
 function onPointerMove(e) {
   if (!drag) {
     const found = boxAt(e);
-    showTip(e, found ? `${describe(found.picture, found.box)}\nabout ${duration(widthOf(found.box))}` : "");
+    const spot = spotAt(e);
+    if (spot) showTip(e, lane.describe(spot));
+    else showTip(e, found ? `${describe(found.picture, found.box)}\nabout ${duration(widthOf(found.box))}` : "");
     return;
   }
   hideTip();
@@ -79,7 +93,9 @@ function onPointerUp(e) {
   const { period } = drag;
   endDrag();
   const found = e.shiftKey ? boxAt(e) : undefined;
+  const spot = spotAt(e);
   if (period) set(period);
+  else if (spot) lane.click(spot, e);
   else if (found) showFunction(functionOf(found.picture, found.box));
   else set({ from: "", to: "" });
 }

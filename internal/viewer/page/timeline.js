@@ -2,6 +2,7 @@
 import { drawBoxes } from "./boxes.js";
 import { byId, canvasOf, clear, setExtent } from "./dom.js";
 import { duration } from "./format.js";
+import { lane } from "./lanes.js";
 import { drawActivity, drawLineAbove, drawRuler, drawSelection } from "./layers.js";
 import { rowsBetween } from "./picture.js";
 import { asker } from "./server.js";
@@ -38,6 +39,7 @@ function layOut() {
     const isOpen = !track.isProcess && open.has(track.threads[0]);
     if (isOpen) track.chart ??= { ask: asker("chart"), rows: 0 };
     else track.chart = undefined;
+    track.laneHeight = track.isProcess ? 0 : lane.heightOf(track.threads[0], overview);
   }
   setExtent(scroller, place(tracks));
   const { scrollTop, clientHeight } = scroller;
@@ -64,8 +66,10 @@ function draw() {
   const sheet = { ...clear(scroller), ...viewOf(overview) };
   const { scrollTop } = scroller;
   for (const track of inView) {
-    const chartTop = track.top + trackHeight - scrollTop;
-    drawActivity(sheet, track, overview.interval, chartTop - 1);
+    const laneTop = track.top + trackHeight - scrollTop;
+    const chartTop = laneTop + (track.laneHeight ?? 0);
+    drawActivity(sheet, track, overview.interval, laneTop - 1);
+    if (track.laneHeight) lane.draw(sheet, track.threads[0], laneTop);
     if (track.chart?.picture) drawBoxes(sheet, track.chart.picture, sheet.from, sheet.to, chartTop);
     drawLineAbove(sheet, track.top + track.height - scrollTop);
   }
@@ -141,6 +145,8 @@ async function loadChart({ chart, top, threads }) {
 export async function loadTimeline() {
   if (scroller.hidden) return;
   const inView = layOut();
-  await Promise.all([loadActivity(inView), ...inView.map(loadChart)]);
+  const withLanes = inView.filter((track) => track.laneHeight).map((track) => track.threads[0]);
+  const lanes = lane.load(withLanes, viewOf(overview), canvas.clientWidth);
+  await Promise.all([loadActivity(inView), lanes, ...inView.map(loadChart)]);
   draw();
 }

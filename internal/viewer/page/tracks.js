@@ -12,6 +12,7 @@ import { getList, set } from "./state.js";
  * @property {number} id a pid or tid
  * @property {number} top
  * @property {number} height
+ * @property {number} [laneHeight]
  * @property {HTMLElement} [label] made when first seen, as there may be many thousand tracks
  * @property {{from: number, columnTime: number, counts: number[]}} [activity]
  * @property {Chart} [chart] if the track is open
@@ -54,7 +55,7 @@ export function place(tracks) {
   let top = trackHeight;
   for (const track of tracks) {
     track.top = top;
-    track.height = trackHeight + (track.chart?.rows ?? 0) * rowHeight;
+    track.height = trackHeight + (track.laneHeight ?? 0) + (track.chart?.rows ?? 0) * rowHeight;
     top += track.height;
   }
   return top;
