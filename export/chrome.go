@@ -40,10 +40,11 @@ func timeOrigin(p *profile.Profile, interval int64) int64 {
 		first = min(first, p.Samples[i].Time)
 		last = max(last, p.Samples[i].End())
 	}
-	if last < limit-interval {
+	firstOfSpans, lastOfSpans := p.SpanTimes()
+	if max(last, lastOfSpans) < limit-interval {
 		return 0
 	}
-	return max(first-interval/2, 0) // where the first slice begins
+	return max(min(first-interval/2, firstOfSpans), 0) // where the first slice begins
 }
 
 // lacksTimes reports whether the samples are sums, as in an ordinary pprof file.
@@ -53,7 +54,7 @@ func lacksTimes(p *profile.Profile) bool {
 	return isSum && !slices.ContainsFunc(p.Samples, hasTime)
 }
 
-// Chrome writes each thread's timeline in the trace event format, which Perfetto and speedscope read.
+// Chrome writes each thread's timeline, spans and marks in the trace event format of Perfetto and speedscope.
 // Times that are too large for Perfetto are shifted, so that the trace begins at 0.
 func Chrome(w io.Writer, p *profile.Profile, measure profile.Measure) error {
 	if lacksTimes(p) {
@@ -78,6 +79,8 @@ func Chrome(w io.Writer, p *profile.Profile, measure profile.Measure) error {
 			return err
 		}
 	}
+	e.writeSpans()
+	e.writeMarks()
 	fmt.Fprintln(e.out, "\n]}")
 	return e.out.Flush()
 }

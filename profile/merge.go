@@ -18,6 +18,7 @@ func (p *Profile) clone() *Profile {
 	c.Sleeps = slices.Clip(p.Sleeps)
 	c.LossTimes = slices.Clip(p.LossTimes)
 	c.Warnings = slices.Clip(p.Warnings)
+	c.clipSpans()
 	return &c
 }
 
@@ -81,6 +82,7 @@ func (p *Profile) add(from *Profile) error {
 	for _, sleep := range from.Sleeps {
 		p.Sleeps = append(p.Sleeps, ids.apply(sleep))
 	}
+	p.addSpans(from, func(id ThreadID) ThreadID { return ids.firstThread + id })
 	if err := p.addSamples(from, &ids); err != nil {
 		return err
 	}

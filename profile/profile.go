@@ -51,6 +51,11 @@ type Profile struct {
 	Sleeps    []Sample // each is Asleep, of no event, and has the stack with which its thread left
 	LossTimes []int64
 
+	// Spans and Marks are what a program logged of itself. Marks are also the hits of tracepoints.
+	Spans     []Span
+	Marks     []Mark
+	SpanNames []string // of both, each once
+
 	Lost      uint64 // records that the recorder dropped
 	Throttled uint64 // times that the kernel paused sampling
 	Warnings  []string

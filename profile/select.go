@@ -6,6 +6,7 @@ import "math"
 //
 // What lasts for a while is cut to the filter's times: of a sleep from 10 to 50, the times 20 to 30 select a sleep
 // from 20 to 30. That holds for lifetimes and for all samples of the wall clock too.
+// A span that reaches into those times is kept whole.
 func (p *Profile) Select(f Filter) *Profile {
 	part := p.clone()
 	threads := make([]bool, len(p.Threads))
@@ -13,6 +14,7 @@ func (p *Profile) Select(f Filter) *Profile {
 		threads[id] = f.AdmitsThread(thread)
 	}
 	part.selectSamples(&f, threads)
+	part.selectSpans(&f, threads)
 	part.Sleeps = nil
 	for _, sleep := range p.Sleeps {
 		if threads[sleep.Thread] && f.cut(&sleep) {

@@ -56,6 +56,8 @@ type Info struct {
 	Written time.Time
 	// CutShort is set if the samples end before the run did, as after a kill.
 	CutShort bool
+	// OnlySpans is set if it has spans or marks but no samples: it is a log that goes with another recording.
+	OnlySpans bool
 	// Warnings says what was damaged or missing.
 	Warnings []string
 }
@@ -68,6 +70,8 @@ type Event struct {
 	StackCopy int    // bytes of stack asked for with each sample
 	Switch    bool   // each sample is a thread leaving the CPU
 	Sampling  profile.Sampling
+	// Tracepoint is set if each sample is the hit of a tracepoint.
+	Tracepoint bool
 }
 
 // A Record is a sample, or a change in what samples mean.
@@ -209,6 +213,17 @@ type Throttle struct{}
 // A NextRun begins another run of the recorded command. No process of the run before is recorded any further.
 type NextRun struct{}
 
+// A Span is a named stretch of the thread's time, from that of its record up to End, which is not before it.
+type Span struct {
+	Name string
+	End  int64
+}
+
+// A Mark is a named moment of the thread.
+type Mark struct{ Name string }
+
+func (*Span) isChange()    {}
+func (*Mark) isChange()    {}
 func (NextRun) isChange()  {}
 func (*Mapping) isChange() {}
 func (*Fork) isChange()    {}

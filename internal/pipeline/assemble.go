@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/stackloom/stackloom/internal/frames"
 	"github.com/stackloom/stackloom/internal/runtimes/known"
@@ -38,10 +39,30 @@ func (a *analysis) assemble(from parts) (*profile.Profile, error) {
 	if err != nil {
 		return nil, err
 	}
+	p = a.addLogs(p)
 	if len(a.Frames) > 0 {
 		p = p.SelectFunctions(a.Frames)
 	}
 	return p, nil
+}
+
+// addLogs adds the spans and marks that came in files of their own. They are filtered only now that their threads
+// have names.
+func (a *analysis) addLogs(p *profile.Profile) *profile.Profile {
+	recorded := p.Warnings
+	for _, log := range a.logs {
+		p = p.WithSpans(log)
+	}
+	if len(a.logs) == 0 || a.Filter.AdmitsAll() {
+		return p
+	}
+	p = p.Select(a.Filter)
+	// That a log does not fit what a filter has left of the samples says nothing about the log.
+	p.Warnings = slices.Clip(recorded)
+	for _, log := range a.logs {
+		p.Warnings = append(p.Warnings, log.Warnings...)
+	}
+	return p
 }
 
 // mergeFinished adds the inputs that were profiles already to the profile of the recordings.

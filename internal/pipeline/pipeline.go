@@ -62,6 +62,8 @@ type analysis struct {
 	idle    chan *job
 	// finished has the inputs that were profiles already.
 	finished []*profile.Profile
+	// logs has the inputs with nothing but spans and marks, whose threads are those of the others.
+	logs []*profile.Profile
 }
 
 func newAnalysis(ctx context.Context, config Config) *analysis {
@@ -157,13 +159,26 @@ func (a *analysis) read(ctx context.Context, in Input, progress func(float64)) e
 	}
 	switch opened := opened.(type) {
 	case input.Records:
-		s := stream{analysis: a, name: in.Name, reader: opened, stop: stop, progress: progress}
+		s := stream{
+			analysis: a, ledger: a.ledgerFor(opened.Info()), name: in.Name, reader: opened,
+			stop: stop, progress: progress,
+		}
 		err = s.run(ctx)
 		return errors.Join(err, opened.Close())
 	case input.Stacks:
 		a.addFinished(opened.Profile)
 	}
 	return nil
+}
+
+// ledgerFor returns the ledger that a recording is written to. A log gets its own, and is added at the end.
+func (a *analysis) ledgerFor(info *recording.Info) *sequence.Ledger {
+	if !info.OnlySpans {
+		return a.ledger
+	}
+	log := &profile.Profile{}
+	a.logs = append(a.logs, log)
+	return sequence.NewLedger(log, profile.Filter{})
 }
 
 // addFinished keeps the part of a profile that the filter admits.

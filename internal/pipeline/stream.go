@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/stackloom/stackloom/internal/collect"
+	"github.com/stackloom/stackloom/internal/sequence"
 	"github.com/stackloom/stackloom/internal/workers"
 	"github.com/stackloom/stackloom/recording"
 )
@@ -37,6 +38,7 @@ func newJobs() chan *job {
 //	read ─▶ sequence ─▶ unwind ─▶ release ─▶ match ─▶ number ─▶ intern
 type stream struct {
 	*analysis
+	ledger   *sequence.Ledger
 	name     string
 	reader   recording.Reader
 	stop     context.CancelFunc // ends the reading

@@ -9,7 +9,7 @@ import (
 )
 
 // A Ledger is what the sequencers of all recordings write to. It owns the inputs, threads, events,
-// losses, lifetimes and warnings of a profile, and leaves its samples and stacks to others.
+// losses, lifetimes, spans and warnings of a profile, and leaves its samples and stacks to others.
 type Ledger struct {
 	// Skipped has the names of the events that the filter left out.
 	Skipped []string
@@ -19,12 +19,13 @@ type Ledger struct {
 	samples    int // so far
 	sleeps     []sleep
 	eventRanks []int // by event of the profile
+	spanNames  map[string]profile.SpanNameID
 }
 
 // NewLedger returns a ledger that adds to p what the filter admits. It keeps the samples before the
 // filter's times with which a sleep may reach into them, so the finished profile has to be cut to those times.
 func NewLedger(p *profile.Profile, filter profile.Filter) *Ledger {
-	return &Ledger{profile: p, filter: filter}
+	return &Ledger{profile: p, filter: filter, spanNames: map[string]profile.SpanNameID{}}
 }
 
 // Complete sorts the events of the profile, or of a copy, and adds the sleeps. The stacks must be final.

@@ -95,6 +95,10 @@ func (s *Sequencer) addChange(r *recording.Record) error {
 		s.tracker.ended(r.TID, r.Time)
 	case recording.NextRun:
 		return s.beginRun(r)
+	case *recording.Span:
+		s.addSpan(r, change)
+	case *recording.Mark:
+		s.addMark(r, change.Name)
 	case recording.Throttle:
 		s.profile.Throttled++
 		s.input().Throttled++
@@ -158,6 +162,7 @@ func (s *Sequencer) appendDeferred(dst []Sample, r *recording.Record) []Sample {
 
 func (s *Sequencer) appendSample(dst []Sample, r *recording.Record) ([]Sample, error) {
 	s.tracker.tick(r.Time)
+	s.markTracepoint(r)
 	label, err := s.eventLabel(r.Event)
 	if err != nil || label == excluded {
 		return dst, err

@@ -1,6 +1,7 @@
 package timedpprof
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -115,7 +116,7 @@ func (f *Facts) check() error {
 			return errors.New("a module is in an unknown state")
 		}
 	}
-	return f.checkRuns()
+	return cmp.Or(f.checkRuns(), f.checkSpans())
 }
 
 func (f *Facts) checkRuns() error {

@@ -27,7 +27,10 @@ type storedProfile struct {
 	LossTimes                  []int64
 	Lost, Throttled            uint64
 	Warnings                   []string
-	Focused                    bool `json:",omitempty"`
+	Focused                    bool         `json:",omitempty"`
+	Spans                      []storedSpan `json:",omitempty"`
+	Marks                      []storedMark `json:",omitempty"`
+	SpanNames                  []string     `json:",omitempty"`
 }
 
 // convertAll keeps nil apart from an empty list, as JSON does.
@@ -48,6 +51,9 @@ func storeProfile(p *profile.Profile) storedProfile {
 		Events:    convertAll(p.Events, storeEvent),
 		Threads:   convertAll(p.Threads, storeThread),
 		Modules:   convertAll(p.Modules, storeModule),
+		Spans:     convertAll(p.Spans, storeSpan),
+		Marks:     convertAll(p.Marks, storeMark),
+		SpanNames: p.SpanNames,
 		LossTimes: p.LossTimes,
 		Lost:      p.Lost,
 		Throttled: p.Throttled,
@@ -62,6 +68,9 @@ func (p storedProfile) restore() profile.Profile {
 		Events:    convertAll(p.Events, storedEvent.restore),
 		Threads:   convertAll(p.Threads, storedThread.restore),
 		Modules:   convertAll(p.Modules, storedModule.restore),
+		Spans:     convertAll(p.Spans, storedSpan.restore),
+		Marks:     convertAll(p.Marks, storedMark.restore),
+		SpanNames: p.SpanNames,
 		LossTimes: p.LossTimes,
 		Lost:      p.Lost,
 		Throttled: p.Throttled,

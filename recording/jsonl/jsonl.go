@@ -38,6 +38,7 @@ func NewReader(ctx context.Context, source io.Reader) (recording.Reader, error) 
 	}
 	info := &recording.Info{Recorder: profile.RecorderJSONLines, Events: []recording.Event{event}}
 	info.Warnings = all.warnings
+	info.OnlySpans = hasOnlySpans(entries)
 	return held.NewReader(info, func(yield func(recording.Record) bool) {
 		for _, e := range entries {
 			if !yield(e.record()) {
@@ -45,6 +46,12 @@ func NewReader(ctx context.Context, source io.Reader) (recording.Reader, error) 
 			}
 		}
 	}, len(entries)), nil
+}
+
+func hasOnlySpans(entries []*entry) bool {
+	isSample := func(e *entry) bool { return e.kind == kindSample }
+	isSpan := func(e *entry) bool { return e.kind == kindSpan || e.kind == kindMark }
+	return !slices.ContainsFunc(entries, isSample) && slices.ContainsFunc(entries, isSpan)
 }
 
 func (e *entry) record() recording.Record {
@@ -57,7 +64,7 @@ func (e *entry) record() recording.Record {
 // An arrangement is the entries in the order in which they take effect.
 type arrangement struct {
 	fromStart []*entry // modules and names that replace none
-	ordered   []*entry // samples, and between runs of them the modules and names that replace others
+	ordered   []*entry // samples, spans and marks, and between runs of them what replaces a module or a name
 	runStart  int      // of the samples in ordered that are not sorted yet
 
 	interval, firstInterval uint64
@@ -85,7 +92,7 @@ func arrange(parts [][]entry) (all []*entry, timed bool) {
 
 func (a *arrangement) add(e *entry) {
 	switch e.kind {
-	case kindSample:
+	case kindSample, kindSpan, kindMark:
 		e.weight = a.interval
 		a.ordered = append(a.ordered, e)
 	case kindInterval:

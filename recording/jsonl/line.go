@@ -25,6 +25,8 @@ const (
 	kindInterval
 	kindModule
 	kindThread
+	kindSpan
+	kindMark
 )
 
 // The keys, as bits of a set.
@@ -39,6 +41,8 @@ const (
 	keySize
 	keyName
 	keyID
+	keyStart
+	keyEnd
 )
 
 const (
@@ -49,7 +53,7 @@ const (
 
 // keys is in the order of the bits.
 var keys = [...]badValue{
-	{"type", "interval, module, thread or sample"},
+	{"type", "interval, module, thread, sample, span or mark"},
 	{"pid", wantNumber},
 	{"tid", wantNumber},
 	{"ns", wantNumber},
@@ -59,6 +63,8 @@ var keys = [...]badValue{
 	{"size", wantHex},
 	{"name", wantText},
 	{"id", wantText},
+	{"start", wantNumber},
+	{"end", wantNumber},
 }
 
 var kinds = [...]struct {
@@ -69,6 +75,8 @@ var kinds = [...]struct {
 	kindInterval: {name: "interval", required: keyNS},
 	kindModule:   {name: "module", required: keyPID | keyPath | keyBase | keySize, optional: keyID},
 	kindThread:   {name: "thread", required: keyPID | keyTID | keyName},
+	kindSpan:     {name: "span", required: keyPID | keyTID | keyName | keyStart | keyEnd},
+	kindMark:     {name: "mark", required: keyPID | keyTID | keyName | keyNS},
 }
 
 // An entry is one line.
@@ -91,6 +99,7 @@ type parser struct {
 	keys, bad      uint // a bad one matters only if the line's type uses it
 	path, name, id string
 	base, size     uint64
+	start, end     int64
 }
 
 func (p *parser) parse(line []byte) (entry, error) {
@@ -123,7 +132,8 @@ func (p *parser) parse(line []byte) (entry, error) {
 	if missing := (kind.required | keyType) &^ p.keys; missing != 0 {
 		return entry{}, fmt.Errorf("%q is missing", keys[bits.TrailingZeros(missing)].key)
 	}
-	return p.entry, p.complete()
+	err := p.complete()
+	return p.entry, err
 }
 
 type badValue struct{ key, want string }
@@ -152,6 +162,10 @@ func (p *parser) field(d *jx.Decoder, key []byte) (err error) {
 		return p.hex(keyBase, &p.base)
 	case "size":
 		return p.hex(keySize, &p.size)
+	case "start":
+		return p.number(keyStart, &p.start)
+	case "end":
+		return p.number(keyEnd, &p.end)
 	case "path":
 		return p.text(keyPath, &p.path)
 	case "name":
@@ -187,6 +201,17 @@ func (p *parser) hex(bit uint, value *uint64) error {
 	number, notHex := text.ParseHex(digits)
 	*value = number
 	if notHex != nil {
+		p.bad |= bit
+	}
+	return err
+}
+
+func (p *parser) number(bit uint, value *int64) error {
+	raw, err := p.decoder.Raw()
+	number, notWhole := strconv.ParseInt(strings.TrimSpace(mem.String(raw)), 10, 64)
+	*value = number
+	p.keys |= bit
+	if notWhole != nil {
 		p.bad |= bit
 	}
 	return err
@@ -256,7 +281,23 @@ func (p *parser) complete() error {
 		p.entry.change = &recording.Comm{Name: p.name}
 	case kindModule:
 		return p.completeModule()
+	case kindSpan:
+		return p.completeSpan()
+	case kindMark:
+		p.entry.change = &recording.Mark{Name: p.name}
 	}
+	return nil
+}
+
+func (p *parser) completeSpan() error {
+	if p.end < p.start {
+		return &badValue{"end", `at or after "start"`}
+	}
+	if overflows := p.end-p.start < 0; overflows {
+		return &badValue{"end", `within 292 years of "start"`}
+	}
+	p.entry.ns = p.start
+	p.entry.change = &recording.Span{Name: p.name, End: p.end}
 	return nil
 }
 

@@ -104,12 +104,13 @@ func (t *eventTable) activate(a *attr) {
 		a.maxStack = offCPUFrames
 	}
 	a.event = t.indexOf(recording.Event{
-		Name:      withoutCoreKind(a.name),
-		Unit:      a.unit(),
-		Rank:      slices.Index(t.all, a),
-		StackCopy: int(a.stackSize),
-		Switch:    a.samplesEverySwitch(),
-		Sampling:  a.sampling(),
+		Name:       withoutCoreKind(a.name),
+		Unit:       a.unit(),
+		Rank:       slices.Index(t.all, a),
+		StackCopy:  int(a.stackSize),
+		Switch:     a.samplesEverySwitch(),
+		Sampling:   a.sampling(),
+		Tracepoint: a.kind == typeTracepoint,
 	})
 }
 
