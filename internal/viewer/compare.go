@@ -112,18 +112,21 @@ func (paths pathSet) weighBottomUp(weights *profile.Weights) []uint64 {
 	return byPath
 }
 
-// comparison tells the page of the other profile, with the weight of its functions that this one lacks.
+// comparison tells the page what changed, with the weight of the other profile's functions that this one lacks.
 func (v *shownProfile) comparison(event profile.EventID) object {
-	otherEvent, ok := v.counterpart(event)
-	if !ok {
+	found := v.changes(event)
+	if found == nil {
 		return nil
 	}
-	own := v.byEvent[event].weights()
+	otherEvent, _ := v.counterpart(event)
 	other := v.other.byEvent[otherEvent].weights()
-	ownNames := map[string]bool{profile.IncompleteName: true}
-	for _, cost := range own.Costs(noCalls) {
-		ownNames[cost.Name] = true
+	return object{
+		"event":       otherEvent,
+		"total":       found.Total,
+		"headline":    found.Headline(),
+		"runs":        found.Runs,
+		"beyondNoise": found.beyondNoise(),
+		"other":       other.Totals[0],
+		"absent":      weightThrough(other, found.isOnOneSide),
 	}
-	absent := weightThrough(other, func(place profile.Place) bool { return !ownNames[place.Name] })
-	return object{"event": otherEvent, "own": own.Totals[0], "other": other.Totals[0], "absent": absent}
 }

@@ -30,7 +30,19 @@ func TestABoxIsComparedByItsPathOfNames(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", parameters, got, want)
 		}
 	}
-	if got := v.comparison(0)["absent"]; got != uint64(3) {
-		t.Errorf("the functions that are gone weigh %v, want 3", got)
+}
+
+func TestOnlyAFunctionThatChanceCannotHaveMissedIsGone(t *testing.T) {
+	var s Server
+	s.Show(profiletest.Folded(t, "main;kept 2000", "main;new 300"), Options{
+		Baseline: profiletest.Folded(t, "main;kept 2000", "main;gone 500", "main;rare 1"),
+		Count:    true,
+	})
+	after := s.shown.Load()
+	if got := after.comparison(0)["absent"]; got != uint64(500) {
+		t.Errorf("the functions that are gone weigh %v, want 500", got)
+	}
+	if got := after.other.comparison(0)["absent"]; got != uint64(300) {
+		t.Errorf("the functions that are new weigh %v, want 300", got)
 	}
 }

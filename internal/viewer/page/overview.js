@@ -1,7 +1,7 @@
 // Shows what is known of the whole recording, in the header and the footer.
+import { describePair, verdictText } from "./change.js";
 import { byId, tabs } from "./dom.js";
-import { amount, duration, percent } from "./format.js";
-import { beforeAndAfter } from "./picture.js";
+import { duration, percent } from "./format.js";
 import { progress } from "./server.js";
 import { get } from "./state.js";
 
@@ -28,14 +28,13 @@ export function showSummary(overview) {
 
 /** @param {Overview} overview */
 function describeComparison(overview) {
-  if (!overview.comparison) return "The other recording lacks this event.";
-  const { own, other, absent } = overview.comparison;
-  const [before, after] = beforeAndAfter(own, other).map((weight) => amount(overview, weight));
+  if (!overview.comparison) return "This event cannot be compared with the other recording.";
+  const { total, other, absent } = overview.comparison;
   const unseen = get("side")
     ? "of the cost after is in new functions, which only After shows"
     : "of the cost before was in functions that are gone, which only Before shows";
   const warning = absent ? `${percent(absent, other)} ${unseen}.` : "";
-  return `${before} before, ${after} after. ${warning}`;
+  return `Per run: ${describePair(overview, total)}, ${verdictText(total.verdict)}. ${warning}`;
 }
 
 /** @param {Overview} overview */
@@ -65,5 +64,6 @@ export function showOverview(overview) {
   byId("before").classList.toggle("on", Boolean(get("side")));
   byId("after").classList.toggle("on", !get("side"));
   showText("change", describeComparison(overview));
+  if (overview.comparison) byId("change").title += `\n${overview.comparison.headline}`;
   showSummary(overview);
 }
