@@ -191,7 +191,7 @@ func TestTheViewerOnADiffAndTheSVG(t *testing.T) {
 	v := l.view("diff --view before.data perf.data")
 	v.shows("Red grew")
 	v.hover("main canvas", 0.1, 27)
-	v.shows("300 cycles (75.00%)\nWhole recordings: 50 cycles before, 300 cycles after")
+	v.shows("300 cycles (75.00%)\nPer run: 50 cycles before, 300 cycles after: 6.0×")
 	v.awaitColour(red, 27)
 	v.click("#tracks > :nth-child(2)", 10)
 	v.shows("300 cycles selected")

@@ -97,6 +97,7 @@ func (s *Server) Show(p *profile.Profile, options Options) {
 
 // prepare makes a profile ready for questions, and its baseline too.
 func prepare(p *profile.Profile, title string, options Options) *shownProfile {
+	differences := newComparer(options.Baseline, p, options)
 	if options.Baseline != nil {
 		note := profile.UnevenInlining(options.Baseline, p)
 		options.Baseline, p = profile.Match(options.Baseline, p)
@@ -108,6 +109,9 @@ func prepare(p *profile.Profile, title string, options Options) *shownProfile {
 	if options.Baseline != nil {
 		v.other = newShownProfile(options.Baseline, options.BaselineTitle, options)
 		v.other.other = v
+		v.other.isBefore = true
+		v.comparer = differences
+		v.other.comparer = differences
 	}
 	return v
 }

@@ -26,6 +26,8 @@ type shownProfile struct {
 	inferred     []bool                  // by node: in most of its samples
 	kinds        map[string]profile.Kind // by the name of a module
 	other        *shownProfile           // with which this is compared, or nil
+	comparer     *comparer
+	isBefore     bool // in a comparison
 
 	mu            sync.Mutex
 	lastKey       string

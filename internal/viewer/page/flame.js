@@ -1,8 +1,9 @@
 // The top-down and bottom-up flame graphs.
 import { drawBoxes } from "./boxes.js";
+import { describeBoxChange } from "./change.js";
 import { byId, canvasOf, clear, hideTip, setExtent, showTip } from "./dom.js";
 import { amount, percent } from "./format.js";
-import { comparedWeights, describe, functionOf, rowHeight, rowsBetween, stackAt, widthOf } from "./picture.js";
+import { comparedWeights, describe, functionOf, labelOf, rowHeight, rowsBetween, stackAt, widthOf } from "./picture.js";
 import { asker } from "./server.js";
 import { get, getList, selection, set, showFunction } from "./state.js";
 
@@ -81,8 +82,8 @@ function describeWeights(overview, picture, box) {
   const selected = `${amount(overview, weight)} (${percent(weight, picture.total)})`;
   const compared = comparedWeights(box);
   if (!compared) return selected;
-  const [before, after] = compared.map((whole) => (whole ? amount(overview, whole) : "none"));
-  return `${selected}\nWhole recordings: ${before} before, ${after} after`;
+  const [name] = labelOf(picture, box);
+  return `${selected}\n${describeBoxChange(overview, name, compared)}`;
 }
 
 canvas.onmouseleave = hideTip;

@@ -15,7 +15,7 @@ import { get } from "./state.js";
  * @property {{path: string, status: string, reason: string, remedy: string}[]} modules
  * @property {number[]} losses
  * @property {boolean} hasSides
- * @property {{event: number, own: number, other: number, absent: number} | null} comparison
+ * @property {import("./change.js").Comparison | null} comparison
  */
 
 /** @type {{stage: "reading" | "naming" | "done", text: string}} there is a profile from naming on */
