@@ -48,6 +48,7 @@ type CallTree struct {
 	tree         trie.Trie
 	children     func() childLists
 	samples      []NodeID // the innermost node of each sample
+	sumOf        []uint32 // if set, samples has an entry for each sum of a Digest, and this says which
 	inlined      []bool   // by node
 	lastInferred []NodeID // the innermost inferred node of each sample that has any
 }
@@ -72,7 +73,12 @@ func (p *Profile) TimelineTree() *CallTree {
 func (t *CallTree) Len() int { return len(t.tree.Nodes()) }
 
 // NodeOf returns the innermost node of the profile's ith sample.
-func (t *CallTree) NodeOf(sample int) NodeID { return t.samples[sample] }
+func (t *CallTree) NodeOf(sample int) NodeID {
+	if t.sumOf != nil {
+		return t.samples[t.sumOf[sample]]
+	}
+	return t.samples[sample]
+}
 
 // Node returns the parent of a node other than the root, and its index in Places.
 func (t *CallTree) Node(id NodeID) (parent NodeID, place int) {

@@ -85,6 +85,21 @@ func (t *TransformedTree) NodeOf(sample int) (node NodeID, kept bool) {
 	return node, node != droppedNode
 }
 
+// BySample returns the tree for code that looks up the samples of the digested profile with CallTree.NodeOf.
+// Those that the transform dropped are at the root. Its MostlyInferred knows of no inferred frames.
+func (t *TransformedTree) BySample() *CallTree {
+	tree := *t.CallTree
+	tree.sumOf = t.sumOf
+	tree.lastInferred = nil
+	tree.samples = make([]NodeID, len(t.nodes))
+	for sum, node := range t.nodes {
+		if node != droppedNode {
+			tree.samples[sum] = node
+		}
+	}
+	return &tree
+}
+
 // MostlyInferred is as for a CallTree.
 func (t *TransformedTree) MostlyInferred() []bool {
 	all := make([]uint64, t.Len())

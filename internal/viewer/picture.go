@@ -1,7 +1,6 @@
 package viewer
 
 import (
-	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -9,12 +8,12 @@ import (
 type picture struct {
 	// A box is: start, width, depth, label and style. In a comparison, its weights in all of this profile
 	// and in all of the other follow.
-	Boxes   [][]int64 `json:"boxes"`
-	Labels  [][4]any  `json:"labels"` // name, module, kind, and whether the search matches
-	IDs     []int     `json:"ids"`    // by label: its place in the tree by function
-	Rows    int       `json:"rows"`   // with those that were not wanted
-	Total   uint64    `json:"total"`
-	Matched uint64    `json:"matched"`
+	Boxes   [][]int64    `json:"boxes"`
+	Labels  [][7]any     `json:"labels"` // name, module, kind, matches the search, short name, file, is own code
+	IDs     []functionID `json:"ids"`    // by label
+	Rows    int          `json:"rows"`   // with those that were not wanted
+	Total   uint64       `json:"total"`
+	Matched uint64       `json:"matched"`
 
 	profile *shownProfile
 	query   *query
@@ -58,12 +57,16 @@ func (p *picture) label(b box) int {
 	index := len(p.Labels)
 	p.labelOf[b.place] = index
 	_, id := p.profile.tree.Node(b.node)
-	p.IDs = append(p.IDs, id)
-	p.Labels = append(p.Labels, [4]any{
-		text.Printable(b.place.Name),
-		text.Printable(b.place.Module),
+	p.IDs = append(p.IDs, p.profile.idOf(id))
+	info := p.profile.describePlace(b.place)
+	p.Labels = append(p.Labels, [7]any{
+		info.Name,
+		info.Module,
 		p.profile.kinds[b.place.Module],
 		p.query.matches(b.place),
+		info.Short,
+		info.File,
+		info.Own,
 	})
 	return index
 }

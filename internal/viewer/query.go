@@ -19,11 +19,21 @@ type query struct {
 	processes   []int // each as one of its tracks
 	path        []int // the places that lead to the box that is zoomed to
 	width       int   // in columns
-	item        int   // the function or the track that is meant
+	item        int   // the track that is meant
+	function    int   // the place that is meant, or noPlace
 	top, bottom int   // the rows of a picture or table that are wanted
 	search      string
 	direction   flame.Direction
 	byTotal     bool
+	catalogue   *catalogue
+}
+
+// ask answers one of the questions, under the transforms that the values name.
+func (v *shownProfile) ask(question string, values url.Values) any {
+	if question != "chart" && question != "activity" {
+		v = v.under(values.Get("transforms"))
+	}
+	return questions[question](v, v.parse(values))
 }
 
 // parse never fails: it brings what is out of range into it, and takes the default for what it cannot read.
@@ -31,14 +41,16 @@ func (v *shownProfile) parse(values url.Values) *query {
 	const farthest, usualWidth, widest = 1e18, 1000, 8192
 	given := parameters{values}
 	q := &query{
-		event:   profile.EventID(given.number("event", int64(v.defaultEvent), 0, int64(len(v.Events)-1))),
-		path:    given.list("path"),
-		width:   int(given.number("width", usualWidth, 1, widest)),
-		item:    given.index("item", 0),
-		top:     given.index("top", 0),
-		bottom:  given.index("bottom", math.MaxInt32),
-		search:  strings.ToLower(given.Get("search")),
-		byTotal: given.Get("sort") == "total",
+		event:     profile.EventID(given.number("event", int64(v.defaultEvent), 0, int64(len(v.Events)-1))),
+		path:      v.placesOf(given.Get("path")),
+		function:  v.placeOf(functionID(given.number("function", 0, 0, farthest))),
+		catalogue: v.catalogue(),
+		width:     int(given.number("width", usualWidth, 1, widest)),
+		item:      given.index("item", 0),
+		top:       given.index("top", 0),
+		bottom:    given.index("bottom", math.MaxInt32),
+		search:    strings.ToLower(strings.TrimSpace(given.Get("search"))),
+		byTotal:   given.Get("sort") == "total",
 	}
 	if given.Get("tab") == "bottomup" {
 		q.direction = flame.BottomUp
@@ -53,12 +65,19 @@ func (v *shownProfile) parse(values url.Values) *query {
 	return q
 }
 
-// matches reports whether the search finds a place, by a part of its name or all of its module's.
-func (q *query) matches(place profile.Place) bool {
-	if q.search == "" {
-		return false
+// placesOf reads the ids of functions with dots between them. One that the tree lacks becomes noPlace.
+func (v *shownProfile) placesOf(ids string) (places []int) {
+	for digits := range strings.SplitSeq(ids, ".") {
+		if id, err := strconv.ParseInt(digits, 10, 64); err == nil {
+			places = append(places, v.placeOf(functionID(id)))
+		}
 	}
-	return strings.Contains(strings.ToLower(place.Name), q.search) || strings.EqualFold(place.Module, q.search)
+	return places
+}
+
+// matches reports whether the search finds a place.
+func (q *query) matches(place profile.Place) bool {
+	return q.search != "" && q.catalogue.finds(q.search, place)
 }
 
 type parameters struct{ url.Values }

@@ -29,8 +29,9 @@ var page embed.FS
 type Options struct {
 	Baseline      *profile.Profile // to compare with, or nil
 	BaselineTitle string
-	Count         bool // weigh samples as 1
-	Provisional   bool // some names are missing, and the page should expect another profile
+	Count         bool              // weigh samples as 1
+	Provisional   bool              // some names are missing, and the page should expect another profile
+	Given         profile.Transform // from the command line; the page adds to it
 	Sources       source.Options
 	Binaries      reopen.Options
 }
@@ -91,8 +92,10 @@ func (s *Server) Progress(text string) { s.progress.Store(&text) }
 func (s *Server) Show(p *profile.Profile, options Options) {
 	v := prepare(p, s.title, options)
 	s.shown.Store(v)
-	// The first picture does without these, and the first selection should not wait for them.
-	go v.byEvent[v.defaultEvent].lineWeights()
+	go v.prepare()
+	if v.other != nil {
+		go v.other.prepare()
+	}
 }
 
 // prepare makes a profile ready for questions, and its baseline too.
@@ -141,8 +144,7 @@ func (s *Server) tellProgress(w http.ResponseWriter, _ *http.Request) {
 
 func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 	v := s.shown.Load()
-	ask := questions[r.PathValue("question")]
-	if v == nil || ask == nil {
+	if v == nil || questions[r.PathValue("question")] == nil {
 		http.NotFound(w, r)
 		return
 	}
@@ -150,7 +152,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 		v = v.other
 	}
 	err := workers.Guard(func() error { // or net/http would keep a panic to itself
-		reply(w, ask(v, v.parse(r.URL.Query())))
+		reply(w, v.ask(r.PathValue("question"), r.URL.Query()))
 		return nil
 	})
 	if err != nil {

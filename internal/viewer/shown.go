@@ -29,9 +29,15 @@ type shownProfile struct {
 	comparer     *comparer
 	isBefore     bool // in a comparison
 
-	mu            sync.Mutex
-	lastKey       string
-	lastSelection func() *selection
+	catalogue      func() *catalogue
+	lineSelections *recent[[]uint64]
+	transformTables
+
+	// A transform replaces these, and also tree, inferred, other and the events' weights: see under.
+	trail       []trailStep
+	selections  *recent[*selection]
+	toFunctions regrouping
+	toLines     func() regrouping
 }
 
 // eventTables are about all the samples of one event.
@@ -49,6 +55,12 @@ func newShownProfile(p *profile.Profile, title string, options Options) *shownPr
 		v.byEvent = append(v.byEvent, v.newEventTables(profile.EventID(event)))
 	}
 	v.lineTree = sync.OnceValue(v.newLineTree)
+	v.catalogue = sync.OnceValue(v.newCatalogue)
+	v.transformTables = newTransformTables(v.Profile)
+	v.lineSelections = newRecent[[]uint64](1)
+	v.selections = newRecent[*selection](1)
+	v.toFunctions = v.sumByFunction
+	v.toLines = func() regrouping { return v.lineTree().Weigh }
 	v.timelineTree = sync.OnceValue(v.newTimelineTree)
 
 	// The first picture needs all that follows. The tree is built while the rest is worked out.
@@ -63,8 +75,18 @@ func newShownProfile(p *profile.Profile, title string, options Options) *shownPr
 	for _, m := range v.Modules {
 		v.kinds[m.Name] = m.Kind
 	}
+	v.catalogue()
 	rest.Wait()
 	return v
+}
+
+// prepare works out what the first picture does without, and the first selection or transform should not wait for.
+func (v *shownProfile) prepare() {
+	v.byEvent[v.defaultEvent].lineWeights()
+	if !v.Provisional {
+		v.digest()
+		v.plainNames()
+	}
 }
 
 // addEvents adds the wall clock if sleeps are known, and gives an empty profile an event for the page to ask about.

@@ -46,7 +46,7 @@ func TestOnlyThePrintedAddressIsServed(t *testing.T) {
 
 func answerTo(v *shownProfile, question, parameters string) any {
 	values, _ := url.ParseQuery(parameters)
-	return questions[question](v, v.parse(values))
+	return v.ask(question, values)
 }
 
 // steps has two threads of one process. Each millisecond the first is in main, at line 1 and 2 by turns,

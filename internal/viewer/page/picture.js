@@ -1,7 +1,10 @@
 // What the server sends for a flame graph or a flame chart, and what can be read from it.
 import { get } from "./state.js";
 
-/** @typedef {[name: string, module: string, kind: number, matches: boolean]} Label */
+/**
+ * @typedef {[name: string, module: string, kind: number, matches: boolean, short: string, file: string, own: boolean]
+ * } Label
+ */
 /**
  * A box's label is an index into its picture's. In a comparison it ends with its weights in all of the
  * recording that is shown, and of the other one.
@@ -34,6 +37,12 @@ export const labelOf = (picture, box) => picture.labels[box[3]];
 
 /** @param {Picture} picture @param {Box} box */
 export const functionOf = (picture, box) => picture.ids[box[3]];
+
+/** @param {Picture} picture @param {Box} box @returns {import("./menu.js").Place} */
+export function placeOf(picture, box) {
+  const [name, module, , , short, file, own] = labelOf(picture, box);
+  return { id: functionOf(picture, box), name, short, module, file, own };
+}
 
 /** @param {Box} box */
 export const isInlined = (box) => (box[4] & styles.inlined) !== 0;
