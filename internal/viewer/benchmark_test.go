@@ -88,7 +88,7 @@ func BenchmarkTenMillionSamples(b *testing.B) {
 		{"search", "flame", "search=function%d"},
 		{"bottom-up", "flame", "tab=bottomup&round=%d"},
 		{"functions", "functions", "from=%d&to=6e11"},
-		{"function", "function", "item=1&from=%d&to=6e11"},
+		{"function", "function", "from=%d&to=6e11&function=" + fmt.Sprint(hashToID("function1"))},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {

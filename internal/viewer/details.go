@@ -9,9 +9,9 @@ import (
 
 const maxCalls = 300
 
-func describeCaller(c *profile.Cost, total uint64) object {
+func (v *shownProfile) describeCaller(c *profile.Cost, total uint64) object {
 	return object{
-		"id":     c.Index,
+		"id":     v.idOf(c.Index),
 		"name":   text.Printable(c.Name),
 		"module": text.Printable(c.Module),
 		"self":   c.Self,
@@ -19,10 +19,10 @@ func describeCaller(c *profile.Cost, total uint64) object {
 	}
 }
 
-func describeCalls(calls []profile.Call) []object {
+func (v *shownProfile) describeCalls(calls []profile.Call) []object {
 	rows := []object{}
 	for _, call := range calls[:min(len(calls), maxCalls)] {
-		rows = append(rows, describeCaller(call.Other, call.Weight))
+		rows = append(rows, v.describeCaller(call.Other, call.Weight))
 	}
 	return rows
 }
@@ -31,16 +31,16 @@ func describeCalls(calls []profile.Call) []object {
 func (v *shownProfile) function(q *query) any {
 	s := v.selection(q)
 	go s.lineCosts() // for the listings, while the calls are worked out
-	costs := s.Costs(func(place int) bool { return place == q.item })
-	at := slices.IndexFunc(costs, func(c *profile.Cost) bool { return c.Index == q.item })
+	costs := s.Costs(func(place int) bool { return place == q.function })
+	at := slices.IndexFunc(costs, func(c *profile.Cost) bool { return c.Index == q.function })
 	if at < 0 {
 		return nil
 	}
 	cost := costs[at]
 	return object{
-		"function": describeCaller(cost, cost.Total),
-		"callers":  describeCalls(cost.Callers),
-		"callees":  describeCalls(cost.Callees),
+		"function": v.describeCaller(cost, cost.Total),
+		"callers":  v.describeCalls(cost.Callers),
+		"callees":  v.describeCalls(cost.Callees),
 		"files":    v.listings(cost.Place, s.lineCosts()),
 		"total":    s.Totals[0],
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/stackloom/stackloom/profile"
 )
 
-func describeCost(c *profile.Cost, total uint64) object {
+func (v *shownProfile) describeCost(c *profile.Cost, total uint64) object {
 	return object{
-		"id":     c.Index,
+		"id":     v.idOf(c.Index),
 		"name":   text.Printable(c.Name),
 		"module": text.Printable(c.Module),
 		"self":   c.Self,
@@ -32,7 +32,7 @@ func (v *shownProfile) functions(q *query) any {
 			break
 		}
 		if q.search == "" || q.matches(c.Place) {
-			rows = append(rows, describeCost(c, c.Total))
+			rows = append(rows, v.describeCost(c, c.Total))
 		}
 	}
 	return object{"rows": rows, "total": s.Totals[0]}

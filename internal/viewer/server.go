@@ -92,9 +92,9 @@ func (s *Server) Progress(text string) { s.progress.Store(&text) }
 func (s *Server) Show(p *profile.Profile, options Options) {
 	v := prepare(p, s.title, options)
 	s.shown.Store(v)
-	go v.prepare()
+	go v.warmUp()
 	if v.other != nil {
-		go v.other.prepare()
+		go v.other.warmUp()
 	}
 }
 

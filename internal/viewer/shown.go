@@ -80,8 +80,8 @@ func newShownProfile(p *profile.Profile, title string, options Options) *shownPr
 	return v
 }
 
-// prepare works out what the first picture does without, and the first selection or transform should not wait for.
-func (v *shownProfile) prepare() {
+// warmUp works out what the first picture does without, and the first selection or transform should not wait for.
+func (v *shownProfile) warmUp() {
 	v.byEvent[v.defaultEvent].lineWeights()
 	if !v.Provisional {
 		v.digest()

@@ -23,7 +23,8 @@ func detailsOfFile(sysroot, path string) string {
 	}
 	p.Samples = []profile.Sample{{Weight: 1, Stack: p.Stacks.Push(0, 0)}}
 	options := Options{Sources: source.Options{Sysroot: sysroot}}
-	return fmt.Sprint(answerTo(newShownProfile(p, "", options), "function", "item=0"))
+	v := newShownProfile(p, "", options)
+	return fmt.Sprint(answerTo(v, "function", fmt.Sprint("function=", v.idOf(0))))
 }
 
 const marker = "the-contents"

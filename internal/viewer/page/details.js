@@ -77,7 +77,7 @@ export async function updateDetails() {
   const chosen = get("function");
   if (!chosen) return;
   /** @type {Details | null} */
-  const details = await askFunction({ ...selection(), item: chosen });
+  const details = await askFunction({ ...selection(), function: chosen });
   if (details === painted) return;
   painted = details;
   const absent = element("p", "dim", "The selection has no samples of this function.");

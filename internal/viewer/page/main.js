@@ -3,10 +3,11 @@ import { connectControls, showControls } from "./controls.js";
 import { placeDetails, updateDetails } from "./details.js";
 import { byId, hideTip, systemIsDark } from "./dom.js";
 import { connectGestures } from "./gestures.js";
+import "./menu.js";
 import { showOverview, showSummary } from "./overview.js";
 import { growingScrollers, updatePanel } from "./panel.js";
 import { asker, followProgress, progress } from "./server.js";
-import { address, set } from "./state.js";
+import { address } from "./state.js";
 import { loadTimeline, resetTimeline, sketchTimeline } from "./timeline.js";
 
 const askOverview = asker("overview");
@@ -61,8 +62,6 @@ function showState() {
 function showProgress(previousStage) {
   showSummary(overview);
   if (previousStage === progress.stage) return;
-  // Functions are numbered anew once all names are in. All else in the address still holds.
-  if (previousStage === "naming") set({ path: "", function: "" });
   update();
 }
 

@@ -42,6 +42,8 @@ export async function followProgress(report) {
   }
 }
 
+const transforms = () => ({ transforms: get("transforms") });
+
 /**
  * Asking the same again gives the same object, without a request.
  * @param {string} question @returns {(values: import("./state.js").Values) => Promise<any>}
@@ -49,7 +51,7 @@ export async function followProgress(report) {
 export function asker(question) {
   let last = { key: "", answer: undefined };
   return async (values) => {
-    const query = new URLSearchParams({ side: get("side"), event: get("event"), ...values });
+    const query = new URLSearchParams({ side: get("side"), event: get("event"), ...transforms(), ...values });
     const key = `${progress.stage} ${query}`;
     if (key !== last.key) last = { key, answer: await request(`${question}?${query}`) };
     return last.answer;
