@@ -72,6 +72,7 @@ type Thread struct {
 	Recorder Recorder // of the input that it is from
 	Runtime  Runtime  // of its process
 	Run      int      // counted from 0 through all inputs; see Profile.RunCount
+	Parent   *Parent  // of its process; nil if the recording does not show its start
 }
 
 // Stacks holds all stacks as a tree, in which a stack is a frame and the stack of its callers.

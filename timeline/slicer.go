@@ -22,13 +22,7 @@ type Slice struct {
 func Slices(p *profile.Profile, tree *profile.CallTree, samples []uint32, interval int64, emit func(Slice)) {
 	cutter := slicer{tree: tree, interval: interval, emit: emit}
 	for _, i := range samples {
-		s := &p.Samples[i]
-		node := tree.NodeOf(int(i))
-		if s.Flags&profile.Asleep != 0 {
-			cutter.addSleep(s.Time, s.End(), node)
-		} else {
-			cutter.addSample(s.Time, node)
-		}
+		cutter.add(&p.Samples[i], tree.NodeOf(int(i)))
 	}
 	cutter.closeAll(cutter.reach)
 }
@@ -44,6 +38,14 @@ type slicer struct {
 	started  bool
 	previous int64 // the time of the last sample, or the end of the last sleep
 	reach    int64 // the end of the time that it stands for
+}
+
+func (s *slicer) add(sample *profile.Sample, node profile.NodeID) {
+	if sample.Flags&profile.Asleep != 0 {
+		s.addSleep(sample.Time, sample.End(), node)
+	} else {
+		s.addSample(sample.Time, node)
+	}
 }
 
 // addSample counts a sample that is earlier than the last as simultaneous with it.

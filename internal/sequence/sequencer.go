@@ -31,6 +31,7 @@ type Sequencer struct {
 	machine  *modules.Machine
 	tracker  *sleepTracker
 	runtimes *runtimes.Detector
+	parents  parents
 	events   []int // labels, by the recording's own index
 	run      int   // of the profile, that the records are of now
 }
@@ -118,6 +119,7 @@ func (s *Sequencer) beginRun(r *recording.Record) error {
 	s.endSleeps()
 	s.tracker = newSleepTracker(s.profile)
 	s.runtimes = runtimes.NewDetector(s.profile)
+	s.parents = parents{}
 	s.machine.Apply(r)
 	s.input().Repeats++
 	s.run++
@@ -144,6 +146,7 @@ func (s *Sequencer) trackThread(r *recording.Record) {
 	case *recording.Fork:
 		if !change.Listed {
 			s.tracker.started(r.TID, r.Time)
+			s.parents.addFork(r.PID, s.machine.Processes.Thread(r.PID, r.TID).Name, change)
 		}
 	case *recording.Comm:
 		if r.Time != 0 && s.machine.Processes.Thread(r.PID, r.TID).Label == unseen {
@@ -221,6 +224,7 @@ func (s *Sequencer) labelled(r *recording.Record) *process.Thread {
 	thread.Label = excluded
 	entry := profile.Thread{PID: thread.PID, TID: thread.TID, Name: thread.Name, Recorder: s.input().Recorder}
 	entry.Run = s.run
+	entry.Parent = s.parents.byChild[thread.PID]
 	if s.ledger.filter.AdmitsThread(entry) {
 		s.profile.Threads = append(s.profile.Threads, entry)
 		thread.Label = len(s.profile.Threads)

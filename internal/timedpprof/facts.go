@@ -92,6 +92,9 @@ func decode(text string) (*Facts, error) {
 	for id, function := range stored.Functions {
 		facts.Functions[id] = function.restore()
 	}
+	if err := stored.Profile.restoreParents(facts.Profile.Threads); err != nil {
+		return nil, err
+	}
 	return facts, facts.check()
 }
 

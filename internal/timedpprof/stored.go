@@ -20,6 +20,7 @@ type storedProfile struct {
 	Inputs                     []storedInput
 	Events                     []storedEvent
 	Threads                    []storedThread
+	Parents                    []storedParent `json:",omitempty"`
 	Modules                    []storedModule
 	Functions, Frames          unused
 	Stacks, LabelSets          struct{}
@@ -46,10 +47,13 @@ func convertAll[From, To any](list []From, convert func(From) To) []To {
 }
 
 func storeProfile(p *profile.Profile) storedProfile {
+	threads := convertAll(p.Threads, storeThread)
+	parents := storeParents(p.Threads, threads)
 	return storedProfile{
 		Inputs:    convertAll(p.Inputs, storeInput),
 		Events:    convertAll(p.Events, storeEvent),
-		Threads:   convertAll(p.Threads, storeThread),
+		Threads:   threads,
+		Parents:   parents,
 		Modules:   convertAll(p.Modules, storeModule),
 		Spans:     convertAll(p.Spans, storeSpan),
 		Marks:     convertAll(p.Marks, storeMark),
@@ -145,6 +149,7 @@ type storedThread struct {
 	Recorder profile.Recorder
 	Runtime  storedRuntime
 	Run      int `json:",omitzero"`
+	Parent   int `json:",omitzero"` // see storedParent
 }
 
 type storedRuntime struct {
