@@ -12,7 +12,7 @@ type Track struct {
 	Samples []uint32           // indices into the profile's, by time
 }
 
-// Tracks returns the threads that have samples of an event, in the order in which they were first seen.
+// Tracks returns the threads that have spans, marks or samples of an event, in the order in which they were first seen.
 func Tracks(p *profile.Profile, event profile.EventID) []Track {
 	tracks, trackOf := emptyTracks(p, event)
 	latest := make([]int64, len(tracks))
@@ -46,12 +46,13 @@ func emptyTracks(p *profile.Profile, event profile.EventID) (tracks []Track, tra
 			counts[s.Thread]++
 		}
 	}
+	hasSpans := threadsWithSpans(p)
 	type ids struct{ pid, tid int32 } // tids alone are reused
 	numbers := map[ids]int{}
 	trackOf = make([]int, len(p.Threads))
 	var sizes []int
 	for id, thread := range p.Threads {
-		if counts[id] == 0 {
+		if counts[id] == 0 && !hasSpans[id] {
 			continue
 		}
 		key := ids{pid: thread.PID, tid: thread.TID}
@@ -71,6 +72,18 @@ func emptyTracks(p *profile.Profile, event profile.EventID) (tracks []Track, tra
 		tracks[n].Samples = make([]uint32, 0, size)
 	}
 	return tracks, trackOf
+}
+
+// threadsWithSpans reports, by ThreadID, whether a thread has a span or a mark.
+func threadsWithSpans(p *profile.Profile) []bool {
+	has := make([]bool, len(p.Threads))
+	for _, span := range p.Spans {
+		has[span.Thread] = true
+	}
+	for _, mark := range p.Marks {
+		has[mark.Thread] = true
+	}
+	return has
 }
 
 // isShown leaves out the wall-clock time between samples, in which no stack was seen.

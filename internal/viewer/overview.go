@@ -21,6 +21,7 @@ func (v *shownProfile) overview(q *query) any {
 		"findings":     describeFindings(trust.Findings),
 		"modules":      v.describeModules(report.ModuleRemedies(v.Profile, trust)),
 		"losses":       v.someLossTimes(),
+		"spanRows":     v.describeSpans(q.event),
 		"hasSides":     v.other != nil,
 		"comparison":   v.comparison(q.event),
 	}

@@ -12,7 +12,11 @@ func (p period) including(other period) period {
 	return period{min(p.from, other.from), max(p.to, other.to)}
 }
 
-// overlap returns the time that is in both.
-func (p period) overlap(other period) int64 {
-	return max(min(p.to, other.to)-max(p.from, other.from), 0)
+// within returns the part of the period that is in the other. If there is none, its length is 0.
+func (p period) within(other period) period {
+	from := max(p.from, other.from)
+	return period{from, max(from, min(p.to, other.to))}
 }
+
+// overlap returns the time that is in both.
+func (p period) overlap(other period) int64 { return p.within(other).length() }

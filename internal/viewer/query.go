@@ -26,6 +26,7 @@ type query struct {
 	direction   flame.Direction
 	byTotal     bool
 	catalogue   *catalogue
+	spans       spanQuery
 }
 
 // ask answers one of the questions, under the transforms that the values name.
@@ -45,6 +46,7 @@ func (v *shownProfile) parse(values url.Values) *query {
 		path:      v.placesOf(given.Get("path")),
 		function:  v.placeOf(functionID(given.number("function", 0, 0, farthest))),
 		catalogue: v.catalogue(),
+		spans:     parseSpanQuery(given),
 		width:     int(given.number("width", usualWidth, 1, widest)),
 		item:      given.index("item", 0),
 		top:       given.index("top", 0),

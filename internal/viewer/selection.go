@@ -37,7 +37,7 @@ func (v *shownProfile) newLineTree() lineTree {
 // A regrouping turns weights by node of the line tree into those of another tree.
 type regrouping func(lineWeights []uint64) *profile.Weights
 
-func (q *query) selectionKey() string { return fmt.Sprint(q.event, q.period, q.tracks) }
+func (q *query) selectionKey() string { return fmt.Sprint(q.event, q.period, q.tracks, q.spans.choice) }
 
 // selection keeps the last, as zooming and searching ask about it again.
 func (v *shownProfile) selection(q *query) *selection {
@@ -51,7 +51,7 @@ func (v *shownProfile) selectedLines(q *query) []uint64 {
 
 func (v *shownProfile) newSelection(q *query) *selection {
 	s := &selection{}
-	isAll := len(q.tracks) == 0 && q.period.from <= v.start && q.period.to > v.end
+	isAll := len(q.tracks) == 0 && q.spans.choice == "" && q.period.from <= v.start && q.period.to > v.end
 	if isAll {
 		s.Weights = v.byEvent[q.event].weights()
 	} else {

@@ -23,6 +23,7 @@ type shownProfile struct {
 	tree         *profile.CallTree // by function
 	lineTree     func() lineTree
 	timelineTree func() timelineTree
+	spans        func() *spanIndex
 	inferred     []bool                  // by node: in most of its samples
 	kinds        map[string]profile.Kind // by the name of a module
 	other        *shownProfile           // with which this is compared, or nil
@@ -54,6 +55,7 @@ func newShownProfile(p *profile.Profile, title string, options Options) *shownPr
 	for event := range v.Events {
 		v.byEvent = append(v.byEvent, v.newEventTables(profile.EventID(event)))
 	}
+	v.spans = sync.OnceValue(func() *spanIndex { return newSpanIndex(p) })
 	v.lineTree = sync.OnceValue(v.newLineTree)
 	v.catalogue = sync.OnceValue(v.newCatalogue)
 	v.transformTables = newTransformTables(v.Profile)
@@ -69,6 +71,7 @@ func newShownProfile(p *profile.Profile, title string, options Options) *shownPr
 		v.byEvent[v.defaultEvent].tracks()
 		v.byEvent[v.defaultEvent].quality()
 		v.indexTimes()
+		v.includeSpanTimes()
 	})
 	v.tree = v.CallTree(profile.ByFunction)
 	v.inferred = v.tree.MostlyInferred()

@@ -25,6 +25,9 @@ func listBlocks(samples []profile.Sample) (blocks []period) {
 // weighLines returns a selection's weights by node of the line tree. Reading samples is what
 // takes the time, so a long period is weighed as the whole less what is outside it.
 func (v *shownProfile) weighLines(q *query) []uint64 {
+	if q.spans.choice != "" {
+		return v.weighSpans(q)
+	}
 	blocksMet := 0
 	for _, block := range v.blocks {
 		if block.meets(q.period) {
@@ -49,14 +52,26 @@ const mostWeighers = 4
 // weighPeriods returns weights by node of the line tree. It takes no tracks to mean all.
 func (v *shownProfile) weighPeriods(event profile.EventID, tracks []int, periods ...period) []uint64 {
 	filter := sampleFilter{measure: v.measure(event), threads: v.threadsOf(event, tracks)}
+	return v.weighFiltered(filter, periods...)
+}
+
+// weighSpans returns the weights of what is both in the chosen spans and in the rest of the selection.
+func (v *shownProfile) weighSpans(q *query) []uint64 {
+	chosen := v.chosenSpans(q.spans.choice)
+	filter := sampleFilter{measure: v.measure(q.event), threads: v.threadsOf(q.event, q.tracks), spans: chosen}
+	return v.weighFiltered(filter, q.period.within(chosen.whole))
+}
+
+func (v *shownProfile) weighFiltered(filter sampleFilter, periods ...period) []uint64 {
 	nodes := v.lineTree().Len()
 	parts := make([][]uint64, min(workers.Count(), mostWeighers))
 	_ = workers.Each(len(parts), func(part int) error {
 		parts[part] = make([]uint64, nodes)
+		cursor := filter.spans.newCursor()
 		for block := part; block < len(v.blocks); block += len(parts) {
 			for _, p := range periods {
 				if v.blocks[block].meets(p) {
-					v.addBlock(parts[part], block, filter, p)
+					v.addBlock(parts[part], block, filter, cursor, p)
 				}
 			}
 		}
@@ -74,7 +89,8 @@ func (v *shownProfile) weighPeriods(event profile.EventID, tracks []int, periods
 // A sampleFilter says which samples count, and how.
 type sampleFilter struct {
 	measure profile.Measure
-	threads []bool // by ThreadID
+	threads []bool       // by ThreadID
+	spans   *chosenSpans // nil if none are selected
 }
 
 // threadsOf reports, by ThreadID, whether a thread is in one of the tracks. It takes no tracks to mean all.
@@ -89,7 +105,7 @@ func (v *shownProfile) threadsOf(event profile.EventID, tracks []int) []bool {
 }
 
 // addBlock adds the weight that a block's samples have in a period.
-func (v *shownProfile) addBlock(weights []uint64, block int, filter sampleFilter, p period) {
+func (v *shownProfile) addBlock(weights []uint64, block int, filter sampleFilter, spans *spanCursor, p period) {
 	tree := v.lineTree()
 	first := block * blockSize
 	samples := v.Samples[first:min(first+blockSize, len(v.Samples))]
@@ -102,8 +118,8 @@ func (v *shownProfile) addBlock(weights []uint64, block int, filter sampleFilter
 		isStretch := s.Flags&(profile.Asleep|profile.Between) != 0
 		switch {
 		case isStretch && !filter.measure.Count:
-			weights[tree.NodeOf(first+i)] += uint64(p.overlap(period{s.Time, s.End()}))
-		case s.Time >= p.from:
+			weights[tree.NodeOf(first+i)] += uint64(spans.timeIn(s.Thread, p.within(period{s.Time, s.End()})))
+		case s.Time >= p.from && spans.covers(s):
 			weights[tree.NodeOf(first+i)] += filter.measure.Of(s)
 		}
 	}

@@ -5,7 +5,7 @@ import { moveView } from "./view.js";
 
 /** @typedef {import("./server.js").Overview} Overview */
 
-const nothingSelected = { from: "", to: "", threads: "", path: "", search: "", view: "" };
+const nothingSelected = { from: "", to: "", threads: "", spans: "", path: "", search: "", view: "" };
 
 export function showControls() {
   const systemTheme = systemIsDark.matches ? "dark" : "light";

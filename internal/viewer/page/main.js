@@ -3,10 +3,13 @@ import { connectControls, showControls } from "./controls.js";
 import { placeDetails, updateDetails } from "./details.js";
 import { byId, hideTip, systemIsDark } from "./dom.js";
 import { connectGestures } from "./gestures.js";
+import { setLane } from "./lanes.js";
 import "./menu.js";
 import { showOverview, showSummary } from "./overview.js";
 import { growingScrollers, updatePanel } from "./panel.js";
 import { asker, followProgress, progress } from "./server.js";
+import { spanLane } from "./spanlanes.js";
+import { updateSpanControls } from "./spans.js";
 import { address } from "./state.js";
 import { loadTimeline, resetTimeline, sketchTimeline } from "./timeline.js";
 
@@ -25,6 +28,7 @@ async function updateOnce() {
     showOverview(answer);
     resetTimeline(answer);
   }
+  await updateSpanControls(answer);
   const [panelIsCurrent] = await Promise.all([updatePanel(answer), loadTimeline(), updateDetails()]);
   if (!panelIsCurrent) outdated = true;
 }
@@ -67,6 +71,7 @@ function showProgress(previousStage) {
 
 connectControls(() => overview);
 connectGestures();
+setLane(spanLane);
 byId("timeline").onscroll = redraw;
 for (const scroller of growingScrollers) scroller.onscroll = update;
 new ResizeObserver(redraw).observe(byId("panel"));

@@ -5,6 +5,7 @@ import { amount, percent } from "./format.js";
 import { loadFunctions } from "./functions.js";
 import { loadQuality } from "./quality.js";
 import { progress } from "./server.js";
+import { loadSpans } from "./spans.js";
 import { address, get, selection } from "./state.js";
 
 /** @typedef {import("./server.js").Overview} Overview */
@@ -25,9 +26,10 @@ import { address, get, selection } from "./state.js";
 const tables = new Map([
   ["functions", loadFunctions],
   ["quality", loadQuality],
+  ["spans", loadSpans],
 ]);
 /** Their rows are fetched as they scroll. */
-export const growingScrollers = [byId("flame"), byId("list")];
+export const growingScrollers = [byId("flame"), byId("list"), byId("span-list")];
 let paintedKey = "";
 
 /** All that the panel's looks depend on. */

@@ -14,6 +14,7 @@ import { get } from "./state.js";
  * @property {{cause: string, remedy: string, trifle: boolean}[]} findings
  * @property {{path: string, status: string, reason: string, remedy: string}[]} modules
  * @property {number[]} losses
+ * @property {number[] | null} spanRows by thread: the rows of its spans and marks; null if no thread has any
  * @property {boolean} hasSides
  * @property {import("./change.js").Comparison | null} comparison
  */

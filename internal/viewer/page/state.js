@@ -18,8 +18,8 @@ export function address(...omitted) {
   return kept.size ? `#${kept}` : "";
 }
 
-/** @returns {Values} the time and threads that are selected */
-export const selection = () => ({ from: get("from"), to: get("to"), threads: get("threads") });
+/** @returns {Values} the time, threads and spans that are selected */
+export const selection = () => ({ from: get("from"), to: get("to"), threads: get("threads"), spans: get("spans") });
 
 /** @param {"pushState" | "replaceState"} how */
 const write = (how) => history[how](null, "", location.pathname + address());
