@@ -84,6 +84,8 @@ type Annotator struct {
 	Catalogue *Catalogue
 	Binaries  *reopen.Binaries
 	Sources   *source.Finder
+	// Weights, if not nil, has by StackID the weight to count in place of the samples', as for a part of a recording.
+	Weights []uint64
 }
 
 // Annotate fails only if a binary cannot be read while it is in use. What is merely missing is in the Notes.

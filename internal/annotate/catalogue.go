@@ -37,7 +37,19 @@ type Catalogue struct {
 func NewCatalogue(
 	p *profile.Profile, measure profile.Measure, names *shortname.Namer, ownCode ...*regexp.Regexp,
 ) *Catalogue {
-	c := &Catalogue{profile: p, measure: measure, names: names, titles: p.Titles(), titleOfSymbol: map[string]string{}}
+	c := NewEmptyCatalogue(p, names, ownCode...)
+	c.measure = measure
+	weights := p.Weigh(p.CallTree(profile.ByFunction), measure)
+	c.whole = weights.Totals[0]
+	c.functions = joinPieces(weights.Costs(func(int) bool { return false }))
+	slices.SortStableFunc(c.functions, func(a, b Function) int { return cmp.Compare(b.Total, a.Total) })
+	return c
+}
+
+// NewEmptyCatalogue finds no functions and reads no samples. It is for an Annotator that is given Weights,
+// by a caller that knows which function it means.
+func NewEmptyCatalogue(p *profile.Profile, names *shortname.Namer, ownCode ...*regexp.Regexp) *Catalogue {
+	c := &Catalogue{profile: p, names: names, titles: p.Titles(), titleOfSymbol: map[string]string{}}
 	c.own = sync.OnceValue(func() *profile.OwnCode { return p.OwnCode(ownCode...) })
 	c.isTitle = make(map[string]bool, len(c.titles))
 	for id := range p.Functions {
@@ -46,10 +58,6 @@ func NewCatalogue(
 			c.titleOfSymbol[f.SystemName] = c.titles[id]
 		}
 	}
-	weights := p.Weigh(p.CallTree(profile.ByFunction), measure)
-	c.whole = weights.Totals[0]
-	c.functions = joinPieces(weights.Costs(func(int) bool { return false }))
-	slices.SortStableFunc(c.functions, func(a, b Function) int { return cmp.Compare(b.Total, a.Total) })
 	return c
 }
 

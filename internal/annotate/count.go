@@ -68,13 +68,7 @@ func (j *job) findSites(function Function) {
 // sampledFrames leaves out the frames that only other events have, or only samples that were filtered away.
 func (j *job) sampledFrames() []bool {
 	p := j.profile
-	j.stacks = make([]Cost, p.Stacks.Len())
-	for i := range p.Samples {
-		if s := &p.Samples[i]; s.Event == j.Catalogue.measure.Event {
-			j.stacks[s.Stack].Self += j.Catalogue.measure.Of(s)
-			j.stacks[s.Stack].Samples += s.Count()
-		}
-	}
+	j.weighStacks()
 	isSampled := make([]bool, len(p.Frames))
 	for stack := profile.StackID(len(j.stacks)) - 1; stack > 0; stack-- {
 		cost := &j.stacks[stack]
@@ -84,6 +78,23 @@ func (j *job) sampledFrames() []bool {
 		isSampled[frame] = isSampled[frame] || cost.Total > 0
 	}
 	return isSampled
+}
+
+func (j *job) weighStacks() {
+	p := j.profile
+	j.stacks = make([]Cost, p.Stacks.Len())
+	if j.Weights != nil {
+		for stack, weight := range j.Weights {
+			j.stacks[stack].Self = weight
+		}
+		return
+	}
+	for i := range p.Samples {
+		if s := &p.Samples[i]; s.Event == j.Catalogue.measure.Event {
+			j.stacks[s.Stack].Self += j.Catalogue.measure.Of(s)
+			j.stacks[s.Stack].Samples += s.Count()
+		}
+	}
 }
 
 func (j *job) addSite(s *site) {

@@ -97,7 +97,7 @@ func (p *printer) printPart(part *Part) {
 		cost := instruction.Cost
 		address := table.Cell{Text: fmt.Sprintf("%x", instruction.Address), Style: table.Faint}
 		l.table.Add(p.share(cost.Self), p.share(cost.Total), sampleCount(cost), mark,
-			address, flowMarks(instruction), p.describeInstruction(part, instruction), position)
+			address, flowMarks(instruction), table.Cell{Text: part.Describe(instruction, p.name)}, position)
 	}
 	p.printListing(l)
 }
@@ -130,15 +130,16 @@ func flowMarks(instruction *Instruction) table.Cell {
 	return table.Cell{Text: strings.TrimRight(lands+leaves, " "), Style: table.Yellow}
 }
 
-func (p *printer) describeInstruction(part *Part, instruction *Instruction) table.Cell {
+// Describe gives an instruction's text, or its offset if the code is not at hand, and what it is seen to call.
+func (p *Part) Describe(instruction *Instruction, nameOf func(title string) string) string {
 	description := instruction.Text
-	if !part.Decoded && part.Start != 0 {
-		description = fmt.Sprintf("+%#x", instruction.Address-part.Start)
+	if !p.Decoded && p.Start != 0 {
+		description = fmt.Sprintf("+%#x", instruction.Address-p.Start)
 	}
 	if instruction.Callee != "" && instruction.Cost.Self < instruction.Cost.Total-instruction.Cost.Self {
-		description += " → " + p.name(instruction.Callee)
+		description += " → " + nameOf(instruction.Callee)
 	}
-	return table.Cell{Text: description}
+	return description
 }
 
 // describePosition gives the line of the annotated function, and then its text or what is inlined there.

@@ -36,14 +36,21 @@ func (v *shownProfile) listings(function profile.Place, lineCosts []*profile.Cos
 	return listings
 }
 
-// describeLines gives the lines that have a cost, with their neighbours if the source is at hand.
+// describeLines gives the lines that have a cost. If the source is at hand, it adds their neighbours,
+// and all between two of them that are not far apart.
 func describeLines(costs []*profile.Cost, file *source.File) []object {
-	const neighbours = 3
+	const neighbours, widestGap = 6, 80
 	byLine := map[int]*profile.Cost{}
 	for _, c := range costs {
-		line := int(c.Line)
-		byLine[line] = c
-		for n := max(line-neighbours, 1); n <= min(line+neighbours, len(file.Lines)); n++ {
+		byLine[int(c.Line)] = c
+	}
+	sampled := slices.Sorted(maps.Keys(byLine))
+	for i, line := range sampled {
+		last := line + neighbours
+		if i+1 < len(sampled) && sampled[i+1]-line <= widestGap {
+			last = sampled[i+1]
+		}
+		for n := max(line-neighbours, 1); n <= min(last, len(file.Lines)); n++ {
 			byLine[n] = cmp.Or(byLine[n], &profile.Cost{})
 		}
 	}
