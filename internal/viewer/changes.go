@@ -1,8 +1,8 @@
 package viewer
 
 import (
+	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/stackloom/stackloom/internal/compare"
 	"github.com/stackloom/stackloom/internal/text"
@@ -15,32 +15,21 @@ type changes struct {
 	byName map[string]*compare.Change
 }
 
-// A comparer works out the changes between two profiles, for each event when it is first asked about.
+// A comparer keeps what is needed to work out the changes between two profiles.
 type comparer struct {
 	before, after *profile.Profile // as they were read, since diff judges them before it matches their names
 	options       compare.Options
-
-	mu      sync.Mutex
-	byEvent map[string]*changes // by the event's name after
+	found         *recent[*changes]
 }
 
 func newComparer(before, after *profile.Profile, options Options) *comparer {
+	const kept = 4
 	return &comparer{
 		before:  before,
 		after:   after,
-		options: compare.Options{Count: options.Count},
-		byEvent: map[string]*changes{},
+		options: compare.Options{Count: options.Count, OwnCode: options.Given.OwnCode},
+		found:   newRecent[*changes](kept),
 	}
-}
-
-// of returns nil if the event cannot be compared.
-func (c *comparer) of(nameBefore, nameAfter string) *changes {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if _, isKnown := c.byEvent[nameAfter]; !isKnown {
-		c.byEvent[nameAfter] = c.findChanges(withEventFirst(c.before, nameBefore), withEventFirst(c.after, nameAfter))
-	}
-	return c.byEvent[nameAfter]
 }
 
 func (c *comparer) findChanges(before, after *profile.Profile) *changes {
@@ -79,12 +68,32 @@ func (v *shownProfile) changes(event profile.EventID) *changes {
 	if !ok {
 		return nil
 	}
-	own := v.Events[event].Name
-	other := v.other.Events[otherEvent].Name
+	before, after := v.other, v
+	eventBefore, eventAfter := otherEvent, event
 	if v.isBefore {
-		return v.comparer.of(own, other)
+		before, after = after, before
+		eventBefore, eventAfter = eventAfter, eventBefore
 	}
-	return v.comparer.of(other, own)
+	key := fmt.Sprint(eventAfter, v.trail)
+	return v.comparer.found.get(key, func() *changes {
+		return v.comparer.findChanges(before.toCompare(eventBefore), after.toCompare(eventAfter))
+	})
+}
+
+// toCompare returns this side as diff would read it: transformed, and with the event first. It may be nil.
+func (v *shownProfile) toCompare(event profile.EventID) *profile.Profile {
+	p := v.comparer.after
+	if v.isBefore {
+		p = v.comparer.before
+	}
+	if len(v.trail) > 0 { // its steps go by the matched names
+		p = v.Profile
+	}
+	p = withEventFirst(p, v.Events[event].Name)
+	if p == nil || v.transformed == nil {
+		return p
+	}
+	return p.Transform(v.transformOf(v.trail))
 }
 
 // of returns the change of a function, or nil. There need not be any changes.

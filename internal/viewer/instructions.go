@@ -16,6 +16,10 @@ const (
 	maxInstructionsPerPart = 2000
 )
 
+func (v *shownProfile) newAnnotatable() *annotate.Catalogue {
+	return annotate.NewEmptyCatalogue(v.Profile, v.catalogue().namer, v.Given.OwnCode...)
+}
+
 // instructions answers with the machine code of one function, and with notes on what cannot be shown and why.
 func (v *shownProfile) instructions(q *query) any {
 	if q.function == noPlace {

@@ -124,16 +124,17 @@ func (s *Server) Close() { _ = s.http.Close() }
 
 // questions has what the page can ask for at api/NAME.
 var questions = map[string]func(*shownProfile, *query) any{
-	"overview":   (*shownProfile).overview,
-	"activity":   (*shownProfile).activity,
-	"spannames":  (*shownProfile).spanNames,
-	"spanlist":   (*shownProfile).spanList,
-	"spanlanes":  (*shownProfile).spanLanes,
-	"spanchoice": (*shownProfile).spanChoice,
-	"chart":      (*shownProfile).chart,
-	"flame":      (*shownProfile).flame,
-	"functions":  (*shownProfile).functions,
-	"function":   (*shownProfile).function,
+	"overview":     (*shownProfile).overview,
+	"activity":     (*shownProfile).activity,
+	"spannames":    (*shownProfile).spanNames,
+	"spanlist":     (*shownProfile).spanList,
+	"spanlanes":    (*shownProfile).spanLanes,
+	"spanchoice":   (*shownProfile).spanChoice,
+	"chart":        (*shownProfile).chart,
+	"flame":        (*shownProfile).flame,
+	"functions":    (*shownProfile).functions,
+	"function":     (*shownProfile).function,
+	"instructions": (*shownProfile).instructions,
 }
 
 func (s *Server) tellProgress(w http.ResponseWriter, _ *http.Request) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/stackloom/stackloom/internal/annotate"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/quality"
 )
@@ -31,11 +32,14 @@ type shownProfile struct {
 	isBefore     bool // in a comparison
 
 	catalogue      func() *catalogue
+	annotatable    func() *annotate.Catalogue
+	stackExamples  func() []uint32
 	lineSelections *recent[[]uint64]
 	transformTables
 
 	// A transform replaces these, and also tree, inferred, other and the events' weights: see under.
 	trail       []trailStep
+	transformed *profile.TransformedTree // nil without transforms
 	selections  *recent[*selection]
 	toFunctions regrouping
 	toLines     func() regrouping
@@ -58,6 +62,8 @@ func newShownProfile(p *profile.Profile, title string, options Options) *shownPr
 	v.spans = sync.OnceValue(func() *spanIndex { return newSpanIndex(p) })
 	v.lineTree = sync.OnceValue(v.newLineTree)
 	v.catalogue = sync.OnceValue(v.newCatalogue)
+	v.annotatable = sync.OnceValue(v.newAnnotatable)
+	v.stackExamples = sync.OnceValue(v.listStackExamples)
 	v.transformTables = newTransformTables(v.Profile)
 	v.lineSelections = newRecent[[]uint64](1)
 	v.selections = newRecent[*selection](1)

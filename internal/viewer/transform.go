@@ -128,6 +128,7 @@ func (v *shownProfile) reshape(steps []trailStep) *shownProfile {
 	tree := v.digest().CallTree(transform, profile.ByFunction)
 	r := *v
 	r.trail = steps
+	r.transformed = tree
 	r.tree = tree.BySample()
 	r.inferred = tree.MostlyInferred()
 	r.selections = newRecent[*selection](1)

@@ -62,8 +62,39 @@ func (v *shownProfile) weighSpans(q *query) []uint64 {
 	return v.weighFiltered(filter, q.period.within(chosen.whole))
 }
 
+// weighStacks returns a selection's weights by StackID, which tell instructions apart as no tree does.
+// The stacks that a transform drops have none.
+func (v *shownProfile) weighStacks(q *query) []uint64 {
+	filter := sampleFilter{measure: v.measure(q.event), threads: v.threadsOf(q.event, q.tracks), byStack: true}
+	if q.spans.choice != "" {
+		filter.spans = v.chosenSpans(q.spans.choice)
+	}
+	weights := v.weighFiltered(filter, q.period)
+	if v.transformed == nil {
+		return weights
+	}
+	for stack, sample := range v.stackExamples() {
+		if _, kept := v.transformed.NodeOf(int(sample)); !kept {
+			weights[stack] = 0
+		}
+	}
+	return weights
+}
+
+// listStackExamples returns, by StackID, one of the samples that have the stack.
+func (v *shownProfile) listStackExamples() []uint32 {
+	examples := make([]uint32, v.Stacks.Len())
+	for i := range v.Samples {
+		examples[v.Samples[i].Stack] = uint32(i)
+	}
+	return examples
+}
+
 func (v *shownProfile) weighFiltered(filter sampleFilter, periods ...period) []uint64 {
 	nodes := v.lineTree().Len()
+	if filter.byStack {
+		nodes = v.Stacks.Len()
+	}
 	parts := make([][]uint64, min(workers.Count(), mostWeighers))
 	_ = workers.Each(len(parts), func(part int) error {
 		parts[part] = make([]uint64, nodes)
@@ -91,6 +122,7 @@ type sampleFilter struct {
 	measure profile.Measure
 	threads []bool       // by ThreadID
 	spans   *chosenSpans // nil if none are selected
+	byStack bool         // the weights are by StackID, not by node of the line tree
 }
 
 // threadsOf reports, by ThreadID, whether a thread is in one of the tracks. It takes no tracks to mean all.
@@ -114,13 +146,17 @@ func (v *shownProfile) addBlock(weights []uint64, block int, filter sampleFilter
 		if s.Time >= p.to || s.Event != filter.measure.Event || !filter.threads[s.Thread] {
 			continue
 		}
+		node := uint32(tree.NodeOf(first + i))
+		if filter.byStack {
+			node = uint32(s.Stack)
+		}
 		// A sample that stands for a stretch of time counts with the part of it that is in the period.
 		isStretch := s.Flags&(profile.Asleep|profile.Between) != 0
 		switch {
 		case isStretch && !filter.measure.Count:
-			weights[tree.NodeOf(first+i)] += uint64(spans.timeIn(s.Thread, p.within(period{s.Time, s.End()})))
+			weights[node] += uint64(spans.timeIn(s.Thread, p.within(period{s.Time, s.End()})))
 		case s.Time >= p.from && spans.covers(s):
-			weights[tree.NodeOf(first+i)] += filter.measure.Of(s)
+			weights[node] += filter.measure.Of(s)
 		}
 	}
 }

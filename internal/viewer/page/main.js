@@ -29,7 +29,7 @@ async function updateOnce() {
     resetTimeline(answer);
   }
   await updateSpanControls(answer);
-  const [panelIsCurrent] = await Promise.all([updatePanel(answer), loadTimeline(), updateDetails()]);
+  const [panelIsCurrent] = await Promise.all([updatePanel(answer), loadTimeline(), updateDetails(answer)]);
   if (!panelIsCurrent) outdated = true;
 }
 
