@@ -22,7 +22,7 @@ import { get, selection, set, showFunction } from "./state.js";
  * @property {number} total
  */
 
-const side = byId("side");
+const side = /** @type {HTMLElement} */ (byId("side"));
 const askFunction = asker("function");
 const askInstructions = asker("instructions");
 /** @type {{details?: Details | null, code?: Code | null}} making rows is slow, so only a new answer is painted */
@@ -159,8 +159,8 @@ for (const name of ["calls", "source"]) {
 }
 byId("instructions-fold").onclick = () => set({ code: isOpen("instructions") ? "off" : "on" });
 byId("side-close").onclick = close;
-side.onkeydown = (e) => {
+side.addEventListener("keydown", (e) => {
   if (e.key !== "Escape") return;
   e.stopPropagation(); // elsewhere it clears the selection
   close();
-};
+});
