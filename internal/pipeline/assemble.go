@@ -51,6 +51,7 @@ func (a *analysis) assemble(from parts) (*profile.Profile, error) {
 func (a *analysis) addLogs(p *profile.Profile) *profile.Profile {
 	recorded := p.Warnings
 	for _, log := range a.logs {
+		a.ledger.NameThreads(log.Threads)
 		p = p.WithSpans(log)
 	}
 	if len(a.logs) == 0 || a.Filter.AdmitsAll() {

@@ -69,6 +69,15 @@ func (t *Table) Thread(pid, tid int32) *Thread {
 	return t.start(pid, tid, defaultName)
 }
 
+// NameOf returns the name of the last thread that had a tid, if it was of that process and its name is known.
+func (t *Table) NameOf(pid, tid int32) (name string, isKnown bool) {
+	thread := t.threads[tid]
+	if thread == nil || thread.PID != pid || thread.Name == defaultName {
+		return "", false
+	}
+	return thread.Name, true
+}
+
 // Space returns the mappings that a process has now.
 func (t *Table) Space(pid int32) unwind.AddressSpace { return t.process(pid).memory.User }
 

@@ -5,6 +5,7 @@ package sequence
 import (
 	"slices"
 
+	"github.com/stackloom/stackloom/internal/process"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -20,6 +21,7 @@ type Ledger struct {
 	sleeps     []sleep
 	eventRanks []int // by event of the profile
 	spanNames  map[string]profile.SpanNameID
+	processes  []*process.Table // of the recordings that have ended
 }
 
 // NewLedger returns a ledger that adds to p what the filter admits. It keeps the samples before the

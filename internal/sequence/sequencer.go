@@ -78,6 +78,7 @@ func (s *Sequencer) AppendSamples(dst []Sample, records []recording.Record, info
 func (s *Sequencer) End(name string, info *recording.Info) {
 	s.machine.Info = *info
 	s.endSleeps()
+	s.ledger.processes = append(s.ledger.processes, s.machine.Processes)
 	s.input().Host = info.Host
 	s.input().Start = info.Start
 	s.input().CutShort = info.CutShort

@@ -45,3 +45,14 @@ func (l *Ledger) spanName(name string) profile.SpanNameID {
 	}
 	return id
 }
+
+// NameThreads gives the threads of a log the names that the recordings know, even of threads that have no samples.
+func (l *Ledger) NameThreads(threads []profile.Thread) {
+	for i := range threads {
+		for _, table := range l.processes {
+			if name, isKnown := table.NameOf(threads[i].PID, threads[i].TID); isKnown {
+				threads[i].Name = name
+			}
+		}
+	}
+}

@@ -52,6 +52,8 @@ func TestAnEndlessLineIsRefusedWithLittleMemory(t *testing.T) {
 func FuzzReader(f *testing.F) {
 	f.Add(`{"type":"module","pid":1,"path":"a.dll","base":"0x1","size":"0x2","id":"00"}` + "\n" +
 		`{"type":"sample","pid":1,"tid":2,"ns":3,"stack":["0x1"]}`)
+	f.Add(`{"type":"span","pid":1,"tid":2,"name":"a","start":3,"end":4}` + "\n" +
+		`{"type":"mark","pid":1,"tid":2,"name":"a","ns":3}`)
 	f.Add(`{"type":"interval","ns":1}{"ns":`)
 	f.Fuzz(func(t *testing.T, text string) {
 		reader, err := NewReader(t.Context(), strings.NewReader(text))
