@@ -26,7 +26,8 @@ func annotated(t *testing.T, p *profile.Profile, query string) *Annotation {
 	binaries := reopen.New(t.Context(), p, reopen.Options{})
 	defer binaries.Close()
 	maps := []source.Map{{From: "/src", To: testenv.Path("testdata", "src")}}
-	annotator := Annotator{Catalogue: catalogueOf(p), Binaries: binaries, Sources: source.NewFinder(p, binaries, source.Options{Maps: maps})}
+	sources := source.NewFinder(p, binaries, source.Options{Maps: maps})
+	annotator := Annotator{Catalogue: catalogueOf(p), Binaries: binaries, Sources: sources}
 	functions, err := annotator.Catalogue.Find(query)
 	if err != nil {
 		t.Fatal(err)
@@ -67,7 +68,8 @@ func TestEachFunctionCostsWhatAReportSays(t *testing.T) {
 	p := profiletest.Random(1, profiletest.Size{Functions: 40, Samples: 500, Depth: 12})
 	binaries := reopen.New(t.Context(), p, reopen.Options{})
 	defer binaries.Close()
-	annotator := Annotator{Catalogue: catalogueOf(p), Binaries: binaries, Sources: source.NewFinder(p, binaries, source.Options{})}
+	sources := source.NewFinder(p, binaries, source.Options{})
+	annotator := Annotator{Catalogue: catalogueOf(p), Binaries: binaries, Sources: sources}
 	compared := 0
 	for _, want := range p.Costs(p.CallTree(profile.ByFunction), profile.Measure{Count: true}) {
 		function, ok := annotator.Catalogue.At(want.Place)

@@ -19,7 +19,7 @@ func (v *shownProfile) overview(q *query) any {
 		"interval":     v.Interval(q.event),
 		"completeness": report.Completeness(trust),
 		"findings":     describeFindings(trust.Findings),
-		"modules":      v.describeModules(report.ModuleRemedies(v.Profile, trust)),
+		"modules":      v.groupModules(trust),
 		"losses":       v.someLossTimes(),
 		"spanRows":     v.describeSpans(q.event),
 		"hasSides":     v.other != nil,
@@ -56,23 +56,6 @@ func describeFindings(findings []quality.Finding) []object {
 			"cause":  text.Printable(f.Cause),
 			"remedy": text.Printable(f.Remedy),
 			"trifle": f.Trifle,
-		})
-	}
-	return list
-}
-
-func (v *shownProfile) describeModules(remedies []string) []object {
-	list := []object{}
-	for id, m := range v.Modules {
-		status := m.Status.String()
-		if m.Unverified {
-			status += ", unverified"
-		}
-		list = append(list, object{
-			"path":   text.Printable(m.Path),
-			"status": status,
-			"reason": text.Printable(m.Reason),
-			"remedy": text.Printable(remedies[id]),
 		})
 	}
 	return list

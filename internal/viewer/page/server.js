@@ -12,7 +12,7 @@ import { get } from "./state.js";
  * @property {number} interval
  * @property {string} completeness
  * @property {{cause: string, remedy: string, trifle: boolean}[]} findings
- * @property {{path: string, status: string, reason: string, remedy: string}[]} modules
+ * @property {import("./quality.js").ModuleGroup[]} modules
  * @property {number[]} losses
  * @property {number[] | null} spanRows by thread: the rows of its spans and marks; null if no thread has any
  * @property {boolean} hasSides
