@@ -1,5 +1,6 @@
 // Asks the server, and remembers its last answers.
 import { byId } from "./dom.js";
+import { isExported } from "./exported.js";
 import { get } from "./state.js";
 
 /**
@@ -24,6 +25,7 @@ export let progress = { stage: "reading", text: "" };
 
 /** @param {string} path @returns {Promise<any>} */
 async function request(path) {
+  if (isExported) return (await import("./offline.js")).answer(path);
   try {
     const response = await fetch(`api/${path}`);
     return await response.json();

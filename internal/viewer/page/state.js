@@ -1,8 +1,9 @@
 // The state lives in the URL's fragment, so that Back works and a view can be reopened.
+import { isAvailable, refuse } from "./exported.js";
 
 /** @typedef {Record<string, string | number>} Values */
 
-const read = () => new URLSearchParams(location.hash.slice(1));
+const read = () => new URLSearchParams([...new URLSearchParams(location.hash.slice(1))].filter(isAvailable));
 let values = read();
 let gestureTimer = 0; // ends the gesture that is under way; 0 if none is
 
@@ -38,6 +39,7 @@ function endGesture() {
  */
 export function set(changes, { continuous } = {}) {
   if (Object.entries(changes).every(([key, value]) => get(key) === String(value))) return;
+  if (!Object.entries(changes).every(isAvailable)) return refuse();
   if (!continuous) endGesture();
   for (const [key, value] of Object.entries(changes)) {
     if (value === "") values.delete(key);
