@@ -1,30 +1,39 @@
 package viewer
 
-// activity answers with the number of running samples in each column.
-// It has a row for each process that is asked for, and then one for each track.
+// An activity has the number of running samples in each column, for each origin.
+type activity [originCount][]int
+
+// activity answers with a row for each family that is asked for, then for each process, and then for each track.
 func (v *shownProfile) activity(q *query) any {
-	tracks := v.byEvent[q.event].tracks()
-	rows := [][]int{}
-	for _, member := range q.processes {
-		row := make([]int, q.width)
-		for n := range tracks {
-			if tracks[n].PID == tracks[member].PID {
-				v.addActivity(row, &tracks[n], q.period)
-			}
+	processes := v.byEvent[q.event].processes()
+	rows := []activity{}
+	for _, n := range q.families {
+		var members []int
+		for _, p := range processes[n:processes[n].FamilyEnd] {
+			members = append(members, p.Tracks...)
 		}
-		rows = append(rows, row)
+		rows = append(rows, v.activityOf(q, members...))
+	}
+	for _, n := range q.processes {
+		rows = append(rows, v.activityOf(q, processes[n].Tracks...))
 	}
 	for _, n := range q.tracks {
-		row := make([]int, q.width)
-		v.addActivity(row, &tracks[n], q.period)
-		rows = append(rows, row)
+		rows = append(rows, v.activityOf(q, n))
 	}
 	return rows
 }
 
-func (v *shownProfile) addActivity(row []int, t *track, p period) {
-	v.eachColumn(t.Samples, p, len(row), func(column, from, to int) { row[column] += t.count(from, to) })
-	v.eachColumn(t.sleeps, p, len(row), func(column, from, to int) { row[column] -= to - from })
+func (v *shownProfile) activityOf(q *query, members ...int) (row activity) {
+	tracks := v.byEvent[q.event].tracks()
+	for of := range row {
+		counts := make([]int, q.width)
+		for _, n := range members {
+			s := &tracks[n].running[of]
+			v.eachColumn(s.samples, q.period, q.width, func(column, from, to int) { counts[column] += s.count(from, to) })
+		}
+		row[of] = counts
+	}
+	return row
 }
 
 // eachColumn divides a period into columns, and visits each that has some of the samples, with the range of those.

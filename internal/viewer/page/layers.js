@@ -1,4 +1,5 @@
 // Draws the parts of the timeline other than flame charts: the ruler, activity, and the selection.
+import { ownHue } from "./colours.js";
 import { isDark } from "./dom.js";
 import { clamp, duration } from "./format.js";
 import { trackHeight } from "./tracks.js";
@@ -39,34 +40,49 @@ export function drawLineAbove({ pen, width }, y) {
   pen.fillRect(0, y - 1, width, 1);
 }
 
+/** @returns {string[]} of own code, libraries and the kernel, in the order of the server's counts */
+export function originColours() {
+  const lightness = isDark() ? 52 : 56;
+  return [`hsl(${ownHue} 62% ${lightness - 8}%)`, `hsl(215 45% ${lightness + 8}%)`, `hsl(28 85% ${lightness}%)`];
+}
+
 /**
  * @param {Sheet} sheet @param {import("./tracks.js").Track} track
  * @param {number} interval the time between samples @param {number} bottom
  */
-export function drawActivity(sheet, { activity, isProcess }, interval, bottom) {
+export function drawActivity(sheet, { activity }, interval, bottom) {
   if (!activity) return;
   const { from, columnTime, counts } = activity;
-  const fullCount = Math.max(columnTime / interval, ...counts, 1);
+  const totals = counts[0].map((_, column) => counts.reduce((sum, ofOrigin) => sum + ofOrigin[column], 0));
+  const fullCount = Math.max(columnTime / interval, ...totals, 1);
   const halfBar = Math.max(columnTime, interval) / 2;
-  sheet.pen.fillStyle = isProcess ? "#8a93a3" : "#4f8df5";
-  counts.forEach((count, column) => {
-    if (!count) return;
-    const middle = from + (column + 0.5) * columnTime;
-    // Whole pixels leave no seams.
-    const left = Math.round(xOf(sheet, middle - halfBar));
-    const right = Math.round(xOf(sheet, middle + halfBar));
-    const height = Math.max(2, (count / fullCount) * (trackHeight - 4));
-    sheet.pen.fillRect(left, bottom, Math.max(right - left, 1), -height);
-  });
+  const stacked = totals.map(() => 0);
+  for (const [origin, colour] of originColours().entries()) {
+    sheet.pen.fillStyle = colour;
+    counts[origin].forEach((count, column) => {
+      if (!count) return;
+      const middle = from + (column + 0.5) * columnTime;
+      const barHeight = Math.max(2, (totals[column] / fullCount) * (trackHeight - 4));
+      // Whole pixels leave no seams.
+      const left = Math.round(xOf(sheet, middle - halfBar));
+      const right = Math.round(xOf(sheet, middle + halfBar));
+      const low = Math.round((stacked[column] / totals[column]) * barHeight);
+      stacked[column] += count;
+      const high = Math.round((stacked[column] / totals[column]) * barHeight);
+      sheet.pen.fillRect(left, bottom - high, Math.max(right - left, 1), high - low);
+    });
+  }
 }
 
-/** Dims all but the selected time. @param {Sheet} sheet @param {Period} selected */
+/** Dims the rows outside the selected time. @param {Sheet} sheet @param {Period} selected */
 export function drawSelection(sheet, { from, to }) {
   const { pen, width, height } = sheet;
   const [left, right] = [from, to].map((time) => clamp(Math.round(xOf(sheet, time)), -1, width));
   pen.fillStyle = isDark() ? "#16181db0" : "#ffffffb0";
-  pen.fillRect(0, 0, left, height);
-  pen.fillRect(right, 0, width, height);
+  pen.fillRect(0, trackHeight, left, height);
+  pen.fillRect(right, trackHeight, width, height);
+  pen.fillStyle = "#3b82f626";
+  pen.fillRect(left, 0, right - left, trackHeight);
   pen.fillStyle = "#3b82f6";
   for (const edge of [left, right]) pen.fillRect(edge, 0, 1, height);
 }

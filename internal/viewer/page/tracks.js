@@ -1,53 +1,119 @@
-// The timeline's rows: their order, their places and their names.
-import { element } from "./dom.js";
-import { clamp } from "./format.js";
+// The timeline's rows: a tree of processes and threads, which of them are shown, and where.
 import { rowHeight } from "./picture.js";
-import { getList, set } from "./state.js";
 
 /**
+ * A process as the server lists it, before its children. Its family is itself and all that descend from it.
+ * @typedef {object} Process
+ * @property {number} pid
+ * @property {string} name
+ * @property {number} depth
+ * @property {number[]} threads the busiest first; none if it only started others
+ * @property {number} weight
+ * @property {number} familyWeight
+ * @property {number} familyEnd the index of the first process after its family
+ */
+/**
+ * A process of one thread has one row, which is also that of the thread.
  * @typedef {object} Track
- * @property {number[]} threads one, or all of a process
- * @property {boolean} isProcess
  * @property {string} name
  * @property {number} id a pid or tid
+ * @property {number} depth
+ * @property {number} [process] its index in the overview, unless the row is only a thread's
+ * @property {number} [thread] its index in the overview, unless the row is of several or none
+ * @property {Track} [parent]
+ * @property {boolean} [hasChildren]
+ * @property {boolean} [isFolded]
+ * @property {boolean} [isFound] by the search
  * @property {number} top
  * @property {number} height
- * @property {number} [laneHeight]
+ * @property {number} laneHeight
  * @property {HTMLElement} [label] made when first seen, as there may be many thousand tracks
- * @property {{from: number, columnTime: number, counts: number[]}} [activity]
+ * @property {{from: number, columnTime: number, counts: number[][]}} [activity] by origin and column
  * @property {Chart} [chart] if the track is open
  */
 /**
  * @typedef {object} Chart
  * @property {ReturnType<typeof import("./server.js").asker>} ask
  * @property {number} rows
- * @property {import("./picture.js").Picture} [picture]
+ * @property {import("./picture.js").Picture & {nodes: number[]}} [picture] with the node of each box
  */
-/** @typedef {import("./server.js").Overview["threads"]} Threads */
+/** @typedef {import("./server.js").Overview} Overview */
 
 export const trackHeight = 24;
 
-/**
- * @param {Threads} threads @param {number[]} members the indexes of those of one process
- * @returns {Track[]} one for each, the busiest first; if there are several, after one for them all
- */
-function tracksOfProcess(threads, members) {
-  const ofThreads = members
-    .toSorted((a, b) => threads[b].samples - threads[a].samples)
-    .map((n) => ({ threads: [n], isProcess: false, name: threads[n].name, id: threads[n].tid, top: 0, height: 0 }));
-  if (members.length === 1) return ofThreads;
-  const mainThread = members.find((n) => threads[n].tid === threads[n].pid) ?? members[0];
-  const { name, pid } = threads[mainThread];
-  return [{ threads: members, isProcess: true, name, id: pid, top: 0, height: 0 }, ...ofThreads];
+const unplaced = { top: 0, height: 0, laneHeight: 0 };
+
+/** @param {Overview} overview @returns {Track[]} each process, then its threads, then its children */
+export function listTracks({ processes, threads }) {
+  /** @type {Track[]} */
+  const tracks = [];
+  /** @type {Track[]} by depth */
+  const ancestors = [];
+  for (const [process, { pid, name, depth, threads: members, familyEnd }] of processes.entries()) {
+    /** @type {Track} */
+    const track = { ...unplaced, name, id: pid, depth, process, parent: ancestors[depth - 1] };
+    track.hasChildren = members.length > 1 || familyEnd > process + 1;
+    ancestors[depth] = track;
+    tracks.push(track);
+    if (members.length === 1) {
+      track.thread = members[0];
+      continue;
+    }
+    for (const thread of members) {
+      const { name, tid } = threads[thread];
+      tracks.push({ ...unplaced, name, id: tid, depth: depth + 1, thread, parent: track });
+    }
+  }
+  return tracks;
 }
 
-/** @param {import("./server.js").Overview} overview @returns {Track[]} the busiest first */
-export function listTracks({ threads }) {
-  const byProcess = Map.groupBy(threads.keys(), (n) => threads[n].pid);
-  return [...byProcess.values()]
-    .map((members) => ({ members, samples: members.reduce((sum, n) => sum + threads[n].samples, 0) }))
-    .sort((a, b) => b.samples - a.samples)
-    .flatMap(({ members }) => tracksOfProcess(threads, members));
+/** @param {Track[]} tracks @param {Set<number>} folded pids @returns {Track[]} those that no fold hides */
+export function unfoldedTracks(tracks, folded) {
+  let foldedDepth = Infinity;
+  return tracks.filter((track) => {
+    if (track.depth > foldedDepth) return false;
+    track.isFound = false;
+    track.isFolded = track.hasChildren && folded.has(track.id);
+    foldedDepth = track.isFolded ? track.depth : Infinity;
+    return true;
+  });
+}
+
+/**
+ * @param {Track[]} tracks @param {string} search a part of a name, or an id
+ * @returns {Track[]} those found and their ancestors, whatever is folded
+ */
+export function foundTracks(tracks, search) {
+  const kept = new Set();
+  for (const track of tracks) {
+    track.isFolded = false;
+    track.isFound = track.name.toLowerCase().includes(search) || String(track.id) === search;
+    if (!track.isFound) continue;
+    for (let at = /** @type {Track | undefined} */ (track); at && !kept.has(at); at = at.parent) kept.add(at);
+  }
+  return tracks.filter((track) => kept.has(track));
+}
+
+/**
+ * A process stands for its family when it is folded, or has no samples.
+ * @param {Overview} overview @param {Track} track
+ */
+export const isFamily = ({ processes }, { process, isFolded }) =>
+  process !== undefined && (Boolean(isFolded) || processes[process].threads.length === 0);
+
+/** @param {Overview} overview @param {Track} track @returns {number[]} those that the row stands for */
+export function threadsOf(overview, track) {
+  if (track.process === undefined) return [Number(track.thread)];
+  const { threads, familyEnd } = overview.processes[track.process];
+  if (!isFamily(overview, track)) return threads;
+  return overview.processes.slice(track.process, familyEnd).flatMap((member) => member.threads);
+}
+
+/** @param {Overview} overview @param {Track} track */
+export function weightOf(overview, track) {
+  if (track.process === undefined) return overview.threads[Number(track.thread)].weight;
+  const { weight, familyWeight } = overview.processes[track.process];
+  return isFamily(overview, track) ? familyWeight : weight;
 }
 
 /** @param {Track[]} tracks @returns {number} their height, with the ruler above them */
@@ -55,61 +121,8 @@ export function place(tracks) {
   let top = trackHeight;
   for (const track of tracks) {
     track.top = top;
-    track.height = trackHeight + (track.laneHeight ?? 0) + (track.chart?.rows ?? 0) * rowHeight;
+    track.height = trackHeight + track.laneHeight + (track.chart?.rows ?? 0) * rowHeight;
     top += track.height;
   }
   return top;
-}
-
-/**
- * @param {Track} track @param {number[]} list of threads
- * @returns {string} the list without the track's threads if it has them all, and else with them
- */
-function toggled({ threads }, list) {
-  const own = new Set(threads);
-  const listed = new Set(list);
-  if (threads.every((n) => listed.has(n))) return list.filter((n) => !own.has(n)).join(".");
-  return [...new Set([...list, ...threads])].join(".");
-}
-
-/** @param {Track} track @param {MouseEvent} click */
-function select(track, click) {
-  const chosen = getList("threads");
-  const alone = track.threads.join(".");
-  if (click.ctrlKey || click.metaKey) set({ threads: toggled(track, chosen) });
-  else set({ threads: chosen.join(".") === alone ? "" : alone });
-}
-
-/** @param {Track} track */
-function newLabel(track) {
-  const { name, id, isProcess } = track;
-  const arrow = element("i", "dim");
-  arrow.title = "Flame chart";
-  const texts = [element("span", "", name), element("small", "dim", String(id))];
-  const label = isProcess ? element("div", "process", ...texts) : element("div", "", arrow, ...texts);
-  label.title = `${name} (${isProcess ? "process" : "thread"} ${id})\nClick selects; Ctrl+click adds`;
-  label.onclick = (e) => {
-    if (e.target === arrow) set({ open: toggled(track, getList("open")) });
-    else select(track, e);
-  };
-  return label;
-}
-
-/** @param {HTMLElement} column @param {Track[]} tracks those in view @param {number} scrolled */
-export function showLabels(column, tracks, scrolled) {
-  const chosen = new Set(getList("threads"));
-  const labels = tracks.map((track) => {
-    track.label ??= newLabel(track);
-    const { label } = track;
-    const bottom = track.top + track.height - scrolled;
-    const top = clamp(track.top - scrolled, trackHeight, bottom - trackHeight); // a chart's name stays in view
-    label.style.cssText = `top: ${top}px; height: ${bottom - top}px`;
-    label.classList.toggle("on", track.threads.every((n) => chosen.has(n)));
-    label.classList.toggle("open", Boolean(track.chart));
-    return label;
-  });
-  // Putting a label back would lose a click that has begun on it.
-  const shown = column.children;
-  const areShown = labels.length === shown.length && labels.every((label, i) => label === shown[i]);
-  if (!areShown) column.replaceChildren(...labels);
 }
