@@ -1,10 +1,20 @@
 package viewer
 
-import "github.com/stackloom/stackloom/timeline"
+import (
+	"github.com/stackloom/stackloom/profile"
+	"github.com/stackloom/stackloom/timeline"
+)
+
+// A chart is the picture of a track. Its boxes are cut at the ends of the period, and merge calls that lie within a
+// column of each other, so the page asks for the time of a box by its node: see call.
+type chart struct {
+	*picture
+	Nodes []profile.NodeID `json:"nodes"` // by box, in the timeline's tree
+}
 
 // chart answers with the flame chart of one track.
 func (v *shownProfile) chart(q *query) any {
-	p := v.newPicture(q)
+	p := &chart{picture: v.newPicture(q), Nodes: []profile.NodeID{}}
 	tracks := v.byEvent[q.event].tracks()
 	if q.item >= len(tracks) {
 		return p
@@ -28,8 +38,27 @@ func (v *shownProfile) chart(q *query) any {
 			width: s.End - s.Start,
 			depth: int(s.Depth),
 		})
+		if len(p.Boxes) > len(p.Nodes) { // its row is wanted
+			p.Nodes = append(p.Nodes, s.Node)
+		}
 	})
 	return p
+}
+
+// call answers with the time of a box of a chart, from all samples: that of the stretches during which its frame
+// stayed on the stack and that reach into the box.
+func (v *shownProfile) call(q *query) any {
+	tracks := v.byEvent[q.event].tracks()
+	tree := v.timelineTree().CallTree
+	var time, stretches int64
+	if q.item < len(tracks) && q.node < tree.Len() {
+		box := timeline.Slice{Start: q.period.from, End: q.period.to, Node: profile.NodeID(q.node)}
+		timeline.SlicesOf(v.Profile, tree, tracks[q.item].Samples, v.Interval(q.event), box, func(s timeline.Slice) {
+			time += s.End - s.Start
+			stretches++
+		})
+	}
+	return object{"time": time, "stretches": stretches}
 }
 
 // samplesAround returns those in a period, and one more at each end, since its slices may reach into the period.

@@ -24,7 +24,7 @@ func TestChartsKeepUnknownAddressesApart(t *testing.T) {
 		p.Samples = append(p.Samples, profile.Sample{Time: int64(i+1) * 1e6, Weight: 1e6, Stack: stack})
 	}
 	v := newShownProfile(p, "", Options{})
-	chart, _ := answerTo(v, "chart", "from=0&to=4000000").(*picture)
+	chart, _ := answerTo(v, "chart", "from=0&to=4000000").(*chart)
 	var drawn, functions []string
 	for _, box := range chart.Boxes {
 		name, _ := chart.Labels[box[3]][0].(string)

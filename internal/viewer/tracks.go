@@ -3,6 +3,7 @@ package viewer
 import (
 	"sort"
 
+	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/timeline"
 )
@@ -40,6 +41,20 @@ func (s *series) count(from, to int) int {
 		return to - from
 	}
 	return s.runningCounts[to] - s.runningCounts[from]
+}
+
+func describeTracks(tracks []track) []object {
+	list := []object{}
+	for _, t := range tracks {
+		list = append(list, object{
+			"pid":     t.PID,
+			"tid":     t.TID,
+			"name":    text.Printable(t.Name),
+			"samples": t.observations,
+			"weight":  t.weight,
+		})
+	}
+	return list
 }
 
 func (v *shownProfile) listTracks(event profile.EventID) (tracks []track) {
@@ -93,7 +108,7 @@ func (v *shownProfile) surveySamples(event profile.EventID) ([]origin, []threadS
 
 // originsOfStacks judges each stack by its innermost function.
 func (v *shownProfile) originsOfStacks() []origin {
-	own := v.OwnCode()
+	own := v.ownCode()
 	origins := make([]origin, v.Stacks.Len())
 	for stack := range origins {
 		origins[stack] = inLibrary

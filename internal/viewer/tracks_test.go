@@ -14,7 +14,7 @@ func TestASampleCountsForAllThatItStandsFor(t *testing.T) {
 		Samples: []profile.Sample{{Weight: 1, Repeats: 999}, {Time: 1, Weight: 1}, {Time: 15, Weight: 1, Repeats: 9}},
 	}
 	v := newShownProfile(p, "", Options{})
-	if got := fmt.Sprint(answerTo(v, "activity", "to=20&width=2&threads=0")); got != "[[1001 10]]" {
+	if got := fmt.Sprint(answerTo(v, "activity", "to=20&width=2&threads=0")); got != "[[[0 0] [1001 10] [0 0]]]" {
 		t.Errorf("the activity is %s", got)
 	}
 	threads := answerTo(v, "overview", "").(object)["threads"].([]object)

@@ -1,5 +1,4 @@
 // Draws the parts of the timeline other than flame charts: the ruler, activity, and the selection.
-import { ownHue } from "./colours.js";
 import { isDark } from "./dom.js";
 import { clamp, duration } from "./format.js";
 import { trackHeight } from "./tracks.js";
@@ -43,7 +42,7 @@ export function drawLineAbove({ pen, width }, y) {
 /** @returns {string[]} of own code, libraries and the kernel, in the order of the server's counts */
 export function originColours() {
   const lightness = isDark() ? 52 : 56;
-  return [`hsl(${ownHue} 62% ${lightness - 8}%)`, `hsl(215 45% ${lightness + 8}%)`, `hsl(28 85% ${lightness}%)`];
+  return [`hsl(140 62% ${lightness - 8}%)`, `hsl(215 45% ${lightness + 8}%)`, `hsl(28 85% ${lightness}%)`];
 }
 
 /**
