@@ -29,7 +29,7 @@ func TestChartsKeepUnknownAddressesApart(t *testing.T) {
 	for _, box := range chart.Boxes {
 		name, _ := chart.Labels[box[3]][0].(string)
 		drawn = append(drawn, name)
-		functions = append(functions, v.tree.Places[chart.IDs[box[3]]].Name)
+		functions = append(functions, v.tree.Places[v.placeOf(chart.IDs[box[3]])].Name)
 	}
 	want := []string{"prog 0x0000000000000010 (not_found)", "prog 0x0000000000000020 (not_found)", "[prog+0x40]"}
 	if !slices.Equal(drawn, want) {

@@ -15,6 +15,7 @@ func (v *shownProfile) overview(q *query) any {
 		"event":        q.event,
 		"events":       v.describeEvents(),
 		"threads":      describeTracks(v.byEvent[q.event].tracks()),
+		"processes":    v.byEvent[q.event].processes(),
 		"duration":     v.end - v.start,
 		"interval":     v.Interval(q.event),
 		"completeness": report.Completeness(trust),
@@ -32,19 +33,6 @@ func (v *shownProfile) describeEvents() []object {
 	for _, e := range v.Events {
 		isTime := e.Unit == profile.Nanoseconds && !v.Count
 		list = append(list, object{"name": text.Printable(e.Name), "timed": isTime, "unit": v.unitOf(e)})
-	}
-	return list
-}
-
-func describeTracks(tracks []track) []object {
-	list := []object{}
-	for _, t := range tracks {
-		list = append(list, object{
-			"pid":     t.PID,
-			"tid":     t.TID,
-			"name":    text.Printable(t.Name),
-			"samples": t.count(0, len(t.Samples)),
-		})
 	}
 	return list
 }

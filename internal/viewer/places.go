@@ -34,7 +34,7 @@ func (v *shownProfile) newCatalogue() *catalogue {
 	var parts sync.WaitGroup
 	parts.Go(func() { c.namer.Of("") }) // the first question makes it work out all names
 	parts.Go(func() {
-		c.own = v.OwnCode(v.Given.OwnCode...)
+		c.own = v.ownCode()
 		c.own.Place(profile.Place{})
 	})
 	c.places = slices.Clone(v.tree.Places)

@@ -16,7 +16,9 @@ type query struct {
 	event       profile.EventID
 	period      period // on the recording's clock
 	tracks      []int
-	processes   []int // each as one of its tracks
+	processes   []int
+	families    []int // processes, each with all that descend from it
+	node        int   // of the timeline's tree
 	path        []int // the places that lead to the box that is zoomed to
 	width       int   // in columns
 	item        int   // the track that is meant
@@ -31,7 +33,7 @@ type query struct {
 
 // ask answers one of the questions, under the transforms that the values name.
 func (v *shownProfile) ask(question string, values url.Values) any {
-	if question != "chart" && question != "activity" {
+	if question != "chart" && question != "call" && question != "activity" {
 		v = v.under(values.Get("transforms"))
 	}
 	return questions[question](v, v.parse(values))
@@ -48,6 +50,7 @@ func (v *shownProfile) parse(values url.Values) *query {
 		catalogue: v.catalogue(),
 		spans:     parseSpanQuery(given),
 		width:     int(given.number("width", usualWidth, 1, widest)),
+		node:      given.index("node", 0),
 		item:      given.index("item", 0),
 		top:       given.index("top", 0),
 		bottom:    given.index("bottom", math.MaxInt32),
@@ -63,7 +66,9 @@ func (v *shownProfile) parse(values url.Values) *query {
 
 	isNoTrack := func(n int) bool { return n >= len(v.byEvent[q.event].tracks()) }
 	q.tracks = slices.DeleteFunc(given.list("threads"), isNoTrack)
-	q.processes = slices.DeleteFunc(given.list("processes"), isNoTrack)
+	isNoProcess := func(n int) bool { return n >= len(v.byEvent[q.event].processes()) }
+	q.processes = slices.DeleteFunc(given.list("processes"), isNoProcess)
+	q.families = slices.DeleteFunc(given.list("families"), isNoProcess)
 	return q
 }
 

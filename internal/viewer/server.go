@@ -130,6 +130,7 @@ var questions = map[string]func(*shownProfile, *query) any{
 	"spanlist":     (*shownProfile).spanList,
 	"spanlanes":    (*shownProfile).spanLanes,
 	"spanchoice":   (*shownProfile).spanChoice,
+	"call":         (*shownProfile).call,
 	"chart":        (*shownProfile).chart,
 	"flame":        (*shownProfile).flame,
 	"functions":    (*shownProfile).functions,

@@ -32,6 +32,7 @@ type shownProfile struct {
 	isBefore     bool // in a comparison
 
 	catalogue      func() *catalogue
+	ownCode        func() *profile.OwnCode
 	annotatable    func() *annotate.Catalogue
 	stackExamples  func() []uint32
 	lineSelections *recent[[]uint64]
@@ -49,6 +50,7 @@ type shownProfile struct {
 type eventTables struct {
 	quality     func() quality.Report
 	tracks      func() []track
+	processes   func() []*process
 	weights     func() *profile.Weights // in the tree by function
 	lineWeights func() []uint64         // by node of the line tree
 }
@@ -61,6 +63,7 @@ func newShownProfile(p *profile.Profile, title string, options Options) *shownPr
 	}
 	v.spans = sync.OnceValue(func() *spanIndex { return newSpanIndex(p) })
 	v.lineTree = sync.OnceValue(v.newLineTree)
+	v.ownCode = sync.OnceValue(func() *profile.OwnCode { return v.OwnCode(v.Given.OwnCode...) })
 	v.catalogue = sync.OnceValue(v.newCatalogue)
 	v.annotatable = sync.OnceValue(v.newAnnotatable)
 	v.stackExamples = sync.OnceValue(v.listStackExamples)
@@ -119,9 +122,11 @@ func (v *shownProfile) measure(event profile.EventID) profile.Measure {
 }
 
 func (v *shownProfile) newEventTables(event profile.EventID) eventTables {
+	tracks := sync.OnceValue(func() []track { return v.listTracks(event) })
 	return eventTables{
 		quality:     sync.OnceValue(func() quality.Report { return quality.By(v.Profile, v.measure(event)) }),
-		tracks:      sync.OnceValue(func() []track { return v.listTracks(event) }),
+		tracks:      tracks,
+		processes:   sync.OnceValue(func() []*process { return listProcesses(tracks()) }),
 		weights:     sync.OnceValue(func() *profile.Weights { return v.Weigh(v.tree, v.measure(event)) }),
 		lineWeights: sync.OnceValue(func() []uint64 { return v.weighPeriods(event, nil, period{v.start, v.end + 1}) }),
 	}

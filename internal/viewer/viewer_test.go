@@ -102,15 +102,16 @@ func TestSelectionsAcrossBlocks(t *testing.T) {
 }
 
 func TestActivityAddsUpProcessesAndLeavesOutSleeps(t *testing.T) {
-	got := fmt.Sprint(answerTo(steps(5), "activity", "from=-2e6&to=8e6&width=5&processes=1&threads=0.2"))
-	if want := "[[0 4 4 2 0] [0 2 2 1 0] [0 0 0 0 0]]"; got != want {
+	const none = "[0 0 0 0 0]"
+	got := fmt.Sprint(answerTo(steps(5), "activity", "from=-2e6&to=8e6&width=5&processes=0&threads=0.2"))
+	if want := fmt.Sprintf("[[%[1]s [0 4 4 2 0] %[1]s] [%[1]s [0 2 2 1 0] %[1]s] [%[1]s %[1]s %[1]s]]", none); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
 func TestOnlyTheWantedRowsAreSent(t *testing.T) {
 	for parameters, name := range map[string]string{"bottom=1": "main", "top=1": "callee"} {
-		p := answerTo(steps(5), "chart", "item=1&to=5e6&"+parameters).(*picture)
+		p := answerTo(steps(5), "chart", "item=1&to=5e6&"+parameters).(*chart)
 		if len(p.Boxes) != 1 || len(p.Labels) != 1 || p.Labels[0][0] != name || p.Rows != 2 {
 			t.Errorf("%s: got %+v, want only %s, of 2 rows", parameters, p, name)
 		}

@@ -8,7 +8,8 @@ import { get } from "./state.js";
  * @property {string} title
  * @property {number} event
  * @property {{name: string, timed: boolean, unit: string}[]} events
- * @property {{pid: number, tid: number, name: string, samples: number}[]} threads
+ * @property {{pid: number, tid: number, name: string, samples: number, weight: number}[]} threads
+ * @property {import("./tracks.js").Process[]} processes
  * @property {number} duration
  * @property {number} interval
  * @property {string} completeness
