@@ -13,22 +13,24 @@ import (
 
 // A query is what the page asks about.
 type query struct {
-	event       profile.EventID
-	period      period // on the recording's clock
-	tracks      []int
-	processes   []int
-	families    []int // processes, each with all that descend from it
-	node        int   // of the timeline's tree
-	path        []int // the places that lead to the box that is zoomed to
-	width       int   // in columns
-	item        int   // the track that is meant
-	function    int   // the place that is meant, or noPlace
-	top, bottom int   // the rows of a picture or table that are wanted
-	search      string
-	direction   flame.Direction
-	byTotal     bool
-	catalogue   *catalogue
-	spans       spanQuery
+	event          profile.EventID
+	period         period // on the recording's clock
+	tracks         []int
+	processes      []int
+	families       []int // processes, each with all that descend from it
+	node           int   // of the timeline's tree
+	path           []int // the places that lead to the box that is zoomed to
+	width          int   // in columns
+	item           int   // the track that is meant
+	function       int   // the place that is meant, or noPlace
+	top, bottom    int   // the rows of a picture or table that are wanted
+	search         string
+	direction      flame.Direction
+	sort           string          // the column of a table
+	comparesTotals bool            // and not self costs
+	openings       map[opening]int // the open branches of the call tree
+	catalogue      *catalogue
+	spans          spanQuery
 }
 
 // ask answers one of the questions, under the transforms that the values name.
@@ -55,8 +57,10 @@ func (v *shownProfile) parse(values url.Values) *query {
 		top:       given.index("top", 0),
 		bottom:    given.index("bottom", math.MaxInt32),
 		search:    strings.ToLower(strings.TrimSpace(given.Get("search"))),
-		byTotal:   given.Get("sort") == "total",
+		sort:      given.Get("sort"),
 	}
+	q.comparesTotals = given.Get("costs") == "total"
+	q.openings = v.parseOpenings(given)
 	if given.Get("tab") == "bottomup" {
 		q.direction = flame.BottomUp
 	}

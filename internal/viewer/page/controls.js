@@ -50,7 +50,7 @@ const keys = {
   escape: clearSelection,
   "/": () => byId("search").focus(),
 };
-for (const [i, tab] of tabs.entries()) keys[i + 1] = () => showTab(tab);
+for (const tab of tabs) keys[tab.title.toLowerCase()] = () => showTab(tab);
 
 /** @param {KeyboardEvent} e @param {Overview | undefined} overview */
 function onKey(e, overview) {

@@ -1,86 +1,136 @@
-// The table of functions.
+// The table of functions: their costs in the selection or, in a comparison, how those changed.
+import { costCell, fitFigures, markChosen, nameCell, originCells, placeHeadings, withUnit } from "./cells.js";
+import { ratioText, trendOf, verdictText } from "./change.js";
 import { byId, element } from "./dom.js";
-import { percent } from "./format.js";
+import { figure } from "./format.js";
+import { Grid } from "./grid.js";
+import { openMenu } from "./menu.js";
 import { asker } from "./server.js";
 import { get, selection, set, showFunction } from "./state.js";
 
-/** @typedef {{id: number, name: string, module: string, self: number, total: number}} Row */
-/** @typedef {{rows: Row[], total: number}} Functions */
+/** @typedef {import("./server.js").Overview} Overview */
+/** @typedef {import("./menu.js").Place} Place */
+/** @typedef {Place & {self: number, total: number}} Row */
+/** @typedef {Place & {cost: import("./change.js").Pair}} ChangeRow */
+/**
+ * A form of the table.
+ * @typedef {object} Form
+ * @property {(values: import("./state.js").Values) => Promise<any>} ask
+ * @property {(overview: Overview) => HTMLElement[]} headings of the figures
+ * @property {(overview: Overview, row: any, whole: number) => HTMLElement[]} figures
+ */
 
 const askFunctions = asker("functions");
-/** @type {{functions?: Functions}} making rows is slow, so only a new answer is painted */
-const painted = {};
+const askChanges = asker("changes");
+const formButtons = [...byId("forms").querySelectorAll("button")];
+let listedSubject = "";
 
-/** @param {number} weight @param {number} whole */
-function shareCell(weight, whole) {
-  const cell = element("td", "number share", weight ? percent(weight, whole) : "");
-  cell.style.setProperty("--share", `${(100 * weight) / (whole || 1)}%`);
-  return cell;
+/** @type {Grid<Place>} */
+const grid = new Grid(byId("list"), {
+  keys: { Enter: (row) => showFunction(row.id) },
+  click: (row) => showFunction(row.id),
+  menu: (row, e, at) => openMenu(e, row, at),
+});
+
+/**
+ * @param {[title: string, className: string, sort: string][]} columns each with the state's value for sorting by it.
+ * The one with an empty value is the default.
+ */
+function sortingHeadings(columns) {
+  const sorted = columns.some(([, , sort]) => sort === get("sort")) ? get("sort") : "";
+  return columns.map(([title, className, sort]) => {
+    const button = element("button", "", title);
+    button.id = `sort-${sort || "default"}`;
+    button.title = `Sort by ${title}`;
+    button.onclick = () => set({ sort });
+    const heading = element("th", className, button);
+    if (sort === sorted) heading.ariaSort = "descending";
+    return heading;
+  });
 }
 
-/** @param {Row} row @param {...HTMLElement} numbers */
-function functionRow({ id, name, module }, ...numbers) {
-  const row = element("tr", "link", ...numbers, element("td", "name", name), element("td", "module dim", module));
-  row.title = `${name}\n${module}`;
-  row.dataset.id = String(id);
-  row.onclick = () => showFunction(id);
-  return row;
+/** @type {Form} */
+const costs = {
+  ask: (values) => askFunctions({ ...selection(), ...values }),
+  headings: (overview) =>
+    sortingHeadings([
+      [withUnit(overview, "Self"), "cost", ""],
+      [withUnit(overview, "Total"), "cost", "total"],
+    ]),
+  figures: (overview, /** @type {Row} */ row, whole) => [
+    costCell(overview, row.self, whole),
+    costCell(overview, row.total, whole),
+  ],
+};
+
+/** @param {Overview} overview @param {ChangeRow} row */
+function changeCells(overview, { cost }) {
+  const [before, after] = [cost.before, cost.after].map((weight) => (weight ? figure(overview, weight) : "–"));
+  const difference = cost.after - cost.before;
+  const sign = difference > 0 ? "+" : "−";
+  const change = difference ? sign + figure(overview, Math.abs(difference)) : "0";
+  const verdict = element("td", "verdict dim", { real: "", unsure: "unsure", noise: "within noise" }[cost.verdict]);
+  verdict.title = verdictText(cost.verdict);
+  return [
+    element("td", "figure", before),
+    element("td", "figure", after),
+    element("td", `figure ${trendOf(cost)}`, change),
+    element("td", `ratio ${trendOf(cost)}`, ratioText(cost)),
+    verdict,
+  ];
 }
 
-/** @param {string} title @param {string} sort the state's value for sorting by this column */
-function sortingHeading(title, sort) {
-  const isSorted = Boolean(get("sort")) === Boolean(sort);
-  const heading = element("th", "number", isSorted ? `${title} ▾` : title);
-  heading.onclick = () => set({ sort });
-  return heading;
+/** @type {Form} */
+const changes = {
+  ask: (values) => askChanges({ costs: get("costs"), ...values }),
+  headings: () => [
+    ...sortingHeadings([
+      ["Before", "figure", "before"],
+      ["After", "figure", "after"],
+      ["Change", "figure", ""],
+      ["Ratio", "ratio", "ratio"],
+    ]),
+    element("th", "verdict", "Noise"),
+  ],
+  figures: changeCells,
+};
+
+/** @param {Overview} overview @param {Form} form */
+function paintForms(overview, form) {
+  byId("forms").hidden = !overview.comparison;
+  for (const button of formButtons) button.ariaPressed = String(button.value === get("costs"));
+  const basis = `${withUnit(overview, "Per run")}, in the whole recordings, whatever is selected or transformed here`;
+  byId("basis").textContent = form === changes ? basis : "The selection in this recording alone, with all its runs";
 }
 
-/** @param {Functions} functions */
-function functionsTable({ rows, total }) {
-  const head = element(
-    "tr",
-    "link",
-    sortingHeading("Self", ""),
-    sortingHeading("Total", "total"),
-    element("th", "name", "Function"),
-    element("th", "module", "Module"),
+/** @param {Overview} overview @param {Form} form @param {import("./grid.js").Page<Place>} table */
+function paint(overview, form, table) {
+  const followed = grid.rowAt(grid.cursor)?.id;
+  grid.follow(table, (row) => row.id === followed);
+  grid.show(table, [...form.headings(overview), ...placeHeadings()], (row) =>
+    element("tr", "", ...form.figures(overview, row, table.total), nameCell(row), ...originCells(row)),
   );
-  const body = rows.map((row) => functionRow(row, shareCell(row.self, total), shareCell(row.total, total)));
-  return element("table", "", head, ...body);
-}
-
-/** @param {Functions} functions @param {string} chosen a function's id, or empty */
-function paintList(functions, chosen) {
-  const list = byId("list");
-  if (functions !== painted.functions) list.replaceChildren(functionsTable(functions));
-  for (const row of list.querySelectorAll("tr")) row.classList.toggle("on", row.dataset.id === chosen);
-  painted.functions = functions;
-}
-
-/** Rows are asked for in steps, so that most scrolling needs no request. */
-function rowsWanted() {
-  const rowHeight = 21;
-  const rowsPerStep = 32;
-  const rows = (byId("list").scrollTop + innerHeight) / rowHeight;
-  return Math.ceil(rows / rowsPerStep) * rowsPerStep;
+  const { before = 0, after = 0 } = overview.comparison?.total ?? {};
+  fitFigures(grid.table, [figure(overview, Math.max(table.total, before, after))]);
+  markChosen(grid.drawnRows());
+  paintForms(overview, form);
 }
 
 /** @type {import("./panel.js").Panel} */
-export async function loadFunctions() {
-  const chosen = get("function");
-  /** @type {Functions} */
-  const functions = await askFunctions({
-    ...selection(),
-    search: get("search"),
-    sort: get("sort"),
-    bottom: rowsWanted(),
-  });
+export async function loadFunctions(overview) {
+  const form = overview.comparison && get("costs") !== "side" ? changes : costs;
+  const values = { search: get("search"), sort: get("sort") };
+  const subject = [values.search, values.sort, get("costs"), get("transforms")].join();
+  if (subject !== listedSubject) grid.restart(0);
+  listedSubject = subject;
+  const table = await grid.fetch((rows) => form.ask({ ...values, ...rows }));
+  const isEmpty = !table.count && !overview.comparison; // a comparison keeps its buttons in view
   return {
     element: byId("functions"),
-    total: functions.total,
-    note: functions.rows.length ? "" : "No functions here. Esc clears the search and the selection.",
-    paint() {
-      paintList(functions, chosen);
-    },
+    total: table.total,
+    note: isEmpty ? "No functions here. Esc clears the search and the selection." : "",
+    paint: () => paint(overview, form, table),
   };
 }
+
+for (const button of formButtons) button.onclick = () => set({ costs: button.value, sort: "" });

@@ -3,10 +3,12 @@ import { byId, isDark } from "./dom.js";
 import { loadFlame } from "./flame.js";
 import { amount, percent } from "./format.js";
 import { loadFunctions } from "./functions.js";
+import { gridRevision } from "./grid.js";
 import { loadQuality } from "./quality.js";
 import { progress } from "./server.js";
 import { loadSpans } from "./spans.js";
 import { address, get, selection } from "./state.js";
+import { loadTree } from "./tree.js";
 
 /** @typedef {import("./server.js").Overview} Overview */
 /**
@@ -24,19 +26,20 @@ import { address, get, selection } from "./state.js";
 
 /** @type {Map<string, Panel>} by tab; the other tabs are flame graphs */
 const tables = new Map([
+  ["tree", loadTree],
   ["functions", loadFunctions],
   ["quality", loadQuality],
   ["spans", loadSpans],
 ]);
 /** Their rows are fetched as they scroll. */
-export const growingScrollers = [byId("flame"), byId("list"), byId("span-list")];
+export const growingScrollers = [byId("flame"), byId("list"), byId("branches"), byId("span-list")];
 let paintedKey = "";
 
 /** All that the panel's looks depend on. */
 function panelKey() {
   const size = [devicePixelRatio, byId("panel").clientWidth, byId("panel").clientHeight];
   const scrolled = growingScrollers.map((scroller) => scroller.scrollTop);
-  return [address("view", "open"), progress.stage, isDark(), ...size, ...scrolled].join();
+  return [address("view", "open"), progress.stage, isDark(), gridRevision(), ...size, ...scrolled].join();
 }
 
 /** @param {Overview} overview @param {Content} content */
@@ -52,9 +55,12 @@ function show(overview, content) {
   const { element, note = "" } = content;
   byId("note").textContent = overview.threads.length ? note : "There are no samples of this event.";
   const visible = note ? byId("note") : element;
+  const isNew = visible.hidden;
   for (const child of byId("panel").children) child.toggleAttribute("hidden", child !== visible);
   byId("status").textContent = describeWeight(overview, content);
   content.paint();
+  const isTyping = document.activeElement instanceof HTMLInputElement;
+  if (isNew && !isTyping) visible.querySelector("table")?.focus({ preventScroll: true });
 }
 
 /** @param {Overview} overview @returns {Promise<boolean>} false if the answer was out of date when it came */

@@ -1,0 +1,84 @@
+package viewer
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/stackloom/stackloom/internal/compare"
+	"github.com/stackloom/stackloom/profile"
+)
+
+// A changeRow is a function with its self or total cost per run, before and after.
+type changeRow struct {
+	placeInfo
+	Cost compare.Pair `json:"cost"`
+}
+
+// A changedFunction is a function of either side of a comparison.
+type changedFunction struct {
+	side  *shownProfile
+	place profile.Place
+	cost  *compare.Pair
+}
+
+// changeTable answers with some rows of the table that compares the functions of the whole recordings.
+func (v *shownProfile) changeTable(q *query) any {
+	functions := v.changedFunctions(q)
+	slices.SortStableFunc(functions, func(a, b changedFunction) int { return orderOfChanges(a.cost, b.cost, q.sort) })
+	table := newRowPage[changeRow](q, 0)
+	table.Count = len(functions)
+	for index, f := range functions {
+		if q.wantsRow(index) {
+			table.Rows = append(table.Rows, changeRow{f.side.describePlace(f.place), *f.cost})
+		}
+	}
+	return table
+}
+
+// changedFunctions returns those that the search finds and that have the wanted kind of cost on either side.
+func (v *shownProfile) changedFunctions(q *query) (functions []changedFunction) {
+	found := v.changes(q.event)
+	if found == nil {
+		return nil
+	}
+	byName := map[string]changedFunction{}
+	for _, side := range []*shownProfile{v.other, v} { // this side's description wins
+		for _, place := range side.catalogue().places {
+			byName[place.Name] = changedFunction{side: side, place: place}
+		}
+	}
+	for _, change := range found.Functions {
+		f, isKnown := byName[change.Name]
+		if !isKnown {
+			f = changedFunction{side: v, place: profile.Place{Name: change.Name}}
+		}
+		f.cost = &change.Self
+		if q.comparesTotals {
+			f.cost = &change.Total
+		}
+		hasCost := f.cost.Before > 0 || f.cost.After > 0
+		if hasCost && (q.search == "" || f.side.catalogue().finds(q.search, f.place)) {
+			functions = append(functions, f)
+		}
+	}
+	return functions
+}
+
+// orderOfChanges sorts by a column, greatest first. By change or ratio, what is within the noise comes last.
+func orderOfChanges(a, b *compare.Pair, column string) int {
+	switch column {
+	case "before":
+		return cmp.Compare(b.Before, a.Before)
+	case "after":
+		return cmp.Compare(b.After, a.After)
+	case "ratio":
+		return cmp.Or(noiseLast(a, b), cmp.Compare(b.Ratio, a.Ratio))
+	}
+	return cmp.Or(noiseLast(a, b), cmp.Compare(math.Abs(b.Change), math.Abs(a.Change)))
+}
+
+func noiseLast(a, b *compare.Pair) int {
+	order := []compare.Verdict{compare.Real, compare.Unsure, compare.Noise}
+	return slices.Index(order, a.Verdict) - slices.Index(order, b.Verdict)
+}
