@@ -38,7 +38,9 @@ func (l *lab) recordStacks(file string, all ...stackSamples) {
 	l.sh("gcc -O0 -g stacks.c -o %s.app", file)
 	program := testenv.Load(l, l.path(file+".app"))
 	r := perftest.New()
+	const softwareEvent = 1 // the first of which is the clock
 	r.Events = []string{"cpu-clock"}
+	r.Type = softwareEvent
 	r.BuildIDs[program.Path] = program.ID
 	r.Mmap(0, 1, program.Start, program.Size, program.Offset, program.Path)
 	now := int64(1e9)
