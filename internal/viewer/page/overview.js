@@ -1,6 +1,6 @@
 // Shows what is known of the whole recording, in the header and the footer.
 import { describePair, verdictText } from "./change.js";
-import { byId, tabs } from "./dom.js";
+import { byId } from "./dom.js";
 import { duration, percent } from "./format.js";
 import { progress } from "./server.js";
 import { get } from "./state.js";
@@ -57,7 +57,7 @@ export function showOverview(overview) {
   showText("title", title);
   byId("event").replaceChildren(...events.map((e, id) => new Option(e.name, String(id), false, id === event)));
   const weighty = findings.filter((f) => !f.trifle).length;
-  const qualityTab = tabs[3];
+  const qualityTab = byId("quality-tab");
   qualityTab.textContent = weighty ? `Quality (${weighty})` : "Quality";
   byId("legend").textContent = legend(overview);
   byId("comparison").hidden = !hasSides;
