@@ -24,6 +24,7 @@ type comparison struct {
 	app       *app
 	analysis  *analysis
 	viewer    *viewerFlags
+	html      *htmlFlags
 	format    string
 	asJSON    bool
 	lines     bool
@@ -60,6 +61,7 @@ func (a *app) diffCommand() *cobra.Command {
 	c.viewer = addViewerFlags(flags)
 	c.analysis = a.newAnalysis(command)
 	c.analysis.isOneOfSeveral = true
+	c.html = c.analysis.addHTMLFlags(flags)
 	_ = flags.MarkHidden("input")
 	command.RunE = action(func(ctx context.Context, args []string) (err error) {
 		c.hasLimit = flags.Changed("fail-above")
@@ -101,6 +103,9 @@ func (c *comparison) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := c.html.check(format.name); err != nil {
+		return err
+	}
 	out, err := c.analysis.openOutput(slices.Concat(c.before, c.after))
 	if err != nil {
 		return err
@@ -127,10 +132,23 @@ func (c *comparison) run(ctx context.Context) error {
 			layout.Gate = diff.Gate(c.limit, layout)
 		}
 	}
-	if err := out.write(func(w io.Writer) error { return format.write(diff, w, layout) }); err != nil {
+	err = out.write(func(w io.Writer) error {
+		if format.name == htmlFormat.Name {
+			return c.writeHTML(w, diff, before, after)
+		}
+		return format.write(diff, w, layout)
+	})
+	if err != nil {
 		return err
 	}
 	return cmp.Or(cutShort, c.enforce(layout.Gate))
+}
+
+func (c *comparison) writeHTML(w io.Writer, diff *compare.Diff, before, after *profile.Profile) error {
+	if diff.Withheld != "" {
+		return errors.New(diff.Withheld)
+	}
+	return c.html.write(w, titledProfile{after, c.after}, titledProfile{before, c.before})
 }
 
 // analyse reads one side, and prints its findings after the label.

@@ -22,6 +22,7 @@ var diffFormats = []diffFormat{
 	{name: "json", extensions: []string{".json"}, write: writeDiffAsJSON},
 	{name: "markdown", extensions: []string{".md", ".markdown"}, write: (*compare.Diff).Markdown},
 	{name: "svg", extensions: []string{".svg"}, write: (*compare.Diff).SVG},
+	{name: htmlFormat.Name, extensions: htmlFormat.Extensions}, // see comparison.writeHTML
 }
 
 func writeDiffAsJSON(diff *compare.Diff, w io.Writer, _ compare.Layout) error { return diff.JSON(w) }

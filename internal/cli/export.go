@@ -13,8 +13,10 @@ import (
 	"github.com/stackloom/stackloom/profile"
 )
 
+func exportFormats() []export.Format { return append(export.Formats(), htmlFormat) }
+
 func formatNames() (names []string) {
-	for _, f := range export.Formats() {
+	for _, f := range exportFormats() {
 		names = append(names, f.Name)
 	}
 	return names
@@ -24,7 +26,7 @@ func chooseFormat(name, output string) (export.Format, error) {
 	if name == "" && meansStandardOutput(output) {
 		return export.Formats()[0], nil
 	}
-	for _, f := range export.Formats() {
+	for _, f := range exportFormats() {
 		hasExtension := func(extension string) bool { return strings.HasSuffix(strings.ToLower(output), extension) }
 		if strings.EqualFold(name, f.Name) || name == "" && slices.ContainsFunc(f.Extensions, hasExtension) {
 			return f, nil
@@ -42,13 +44,14 @@ func (a *app) exportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "export [FILE...]",
 		Short:   "Write the stacks for another tool; several recordings are merged",
-		Example: "  stackloom export -o profile.pprof\n  stackloom export -o flame.svg",
+		Example: "  stackloom export -o profile.pprof\n  stackloom export -o flame.svg\n  stackloom export -o profile.html",
 	}
 	name := command.Flags().StringP("format", "f", "",
 		"`"+strings.Join(formatNames(), "|")+"` (default: by the extension of -o, else folded)")
 	timestamps := command.Flags().Bool("timestamps", false,
 		"keep each sample's time in pprof, so that the file reopens with its timeline")
 	s := a.newAnalysis(command)
+	html := s.addHTMLFlags(command.Flags())
 	command.RunE = action(func(ctx context.Context, args []string) error {
 		f, err := chooseFormat(*name, s.output)
 		switch {
@@ -58,6 +61,12 @@ func (a *app) exportCommand() *cobra.Command {
 			return usagef("--timestamps is for pprof")
 		case f.Binary && meansStandardOutput(s.output) && isTerminal(a.stdout):
 			return usagef("%s is binary: write it to a file with -o", f.Name)
+		}
+		if err := html.check(f.Name); err != nil {
+			return err
+		}
+		if f.Name == htmlFormat.Name {
+			return html.export(ctx, args)
 		}
 		write := f.Write
 		if f.ShowsTime {

@@ -14,16 +14,19 @@ import (
 
 // listings returns one for each source file that a function has lines in.
 func (v *shownProfile) listings(function profile.Place, lineCosts []*profile.Cost) []object {
+	// Files are read anew for each request, as the user may be editing them.
+	binaries := reopen.New(context.Background(), v.Profile, v.Binaries)
+	defer binaries.Close()
+	return listingsFrom(source.NewFinder(v.Profile, binaries, v.Sources), function, lineCosts)
+}
+
+func listingsFrom(sources *source.Finder, function profile.Place, lineCosts []*profile.Cost) []object {
 	byFile := map[string][]*profile.Cost{}
 	for _, c := range lineCosts {
 		if profile.ByFunction(c.Place) == function && c.Line != 0 {
 			byFile[c.File] = append(byFile[c.File], c)
 		}
 	}
-	// Files are read anew for each request, as the user may be editing them.
-	binaries := reopen.New(context.Background(), v.Profile, v.Binaries)
-	defer binaries.Close()
-	sources := source.NewFinder(v.Profile, binaries, v.Sources)
 	listings := []object{}
 	for _, path := range slices.Sorted(maps.Keys(byFile)) {
 		file := sources.OfPlace(byFile[path][0].Place)

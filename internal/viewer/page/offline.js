@@ -2,20 +2,20 @@
 import { byId } from "./dom.js";
 import { clamp } from "./format.js";
 import { activity } from "./offlineactivity.js";
+import { callTree, hottestPath } from "./offlinebranches.js";
 import { flame } from "./offlineflame.js";
-import { details, functions } from "./offlinetables.js";
+import { changeTable, details, functions, instructions } from "./offlinetables.js";
 import { costsOf, newTree, weigh } from "./offlinetree.js";
-import { listIn, numberIn } from "./offlinevalues.js";
+import { finds, listIn, numberIn } from "./offlinevalues.js";
 
 /** @typedef {import("./offlinetree.js").Weights} Weights */
-/** @typedef {import("./offlinetree.js").StoredPlace} StoredPlace */
 /**
  * @typedef {object} StoredEvent
  * @property {import("./server.js").Overview} overview
  * @property {import("./offlinetree.js").StoredTrack[]} tracks
  * @property {import("./offlineactivity.js").StoredActivity} activity
- * @property {Record<number, any> | null} changes by place, in a comparison
- * @property {Record<number, any> | null} listings by place, if source was asked for
+ * @property {import("./offlinetables.js").StoredChanges | null} changes in a comparison
+ * @property {import("./listings.js").Listing[][] | null} listings by place, if source was asked for
  * @property {Weights} [whole] the weights of all tracks, once they were needed
  */
 /** One of the profiles. @typedef {{tree: Weights["tree"], events: StoredEvent[], defaultEvent: number}} Side */
@@ -63,19 +63,12 @@ function select(side, event, list) {
   const threads = list.join();
   if (lastSelection?.event === event && lastSelection.threads === threads) return lastSelection;
   const tracks = [...new Set(list)].map((n) => event.tracks[n]).filter(Boolean);
-  const weights = tracks.length ? weigh(side.tree, tracks) : wholeOf(side, event);
+  const whole = wholeOf(side, event);
+  const weights = tracks.length ? weigh(side.tree, tracks) : whole;
   /** @type {import("./offlinetree.js").Costs | undefined} */
   let costs;
   lastSelection = { event, threads, weights, costs: () => (costs ??= costsOf(weights)) };
   return lastSelection;
-}
-
-/** As catalogue.finds in places.go. @param {string} search in lower case @param {StoredPlace} stored */
-function finds(search, { place }) {
-  if (!search) return false;
-  if (place.name.toLowerCase().includes(search) || place.module.toLowerCase() === search) return true;
-  const file = /[/\\]/.test(search) ? place.file : place.file.replace(/.*[/\\]/, "");
-  return file.toLowerCase().includes(search);
 }
 
 /** @param {URLSearchParams} values @param {Side} side @param {Side | undefined} other @returns {Query} */
@@ -92,7 +85,7 @@ function parse(values, side, other) {
     costs,
     wholes: wholes ?? undefined,
     search,
-    matches: side.tree.places.map((stored) => finds(search, stored)),
+    matches: side.tree.places.map(({ place }) => search !== "" && finds(search, place)),
     bottomUp: values.get("tab") === "bottomup",
     path: listIn(values, "path").map((id) => side.tree.placeWithID.get(id) ?? -1),
     width: clamp(numberIn(values, "width", 1000), 1, 8192),
@@ -109,6 +102,12 @@ const questions = {
   flame,
   functions,
   function: details,
+  instructions,
+  changes: changeTable,
+  tree: callTree,
+  hottest: hottestPath,
+  trail: () => ({ crumbs: [], command: "", warning: "" }),
+  spannames: () => ({ rows: [], count: 0 }),
 };
 
 /** @param {string} request a question, and its values after a question mark */

@@ -1,17 +1,20 @@
 // An exported file's answer to the question for the timeline's activity. It matches activity.go's.
 import { listIn, numberIn } from "./offlinevalues.js";
 
+/** @typedef {{gaps: number[], counts: number[]}} StoredRow */
 /**
- * Samples were counted in bins of time, from the start of the recording.
- * @typedef {{binTime: number, tracks: {gaps: number[], counts: number[]}[]}} StoredActivity
+ * @typedef {object} StoredActivity
+ * @property {number} binTime samples were counted in bins of this length, from the start of the recording
+ * @property {StoredRow[][]} tracks each has a row for each origin of code
+ * @property {{tracks: number[], familyEnd: number}[]} processes
  */
 /** @typedef {{from: number, columnTime: number, count: number}} Columns */
 
 /**
  * Shares each bin's count among the columns that it overlaps, or steady work would look jagged.
- * @param {number[]} row @param {Columns} columns @param {number} binTime @param {StoredActivity["tracks"][0]} track
+ * @param {number[]} row @param {Columns} columns @param {number} binTime @param {StoredRow} stored
  */
-function addTrack(row, { from, columnTime, count }, binTime, { gaps, counts }) {
+function addRow(row, { from, columnTime, count }, binTime, { gaps, counts }) {
   let bin = 0;
   for (const [i, gap] of gaps.entries()) {
     bin += gap;
@@ -29,13 +32,17 @@ export function activity({ values, event, width }) {
   const from = numberIn(values, "from", 0);
   const columnTime = Math.max(Math.floor((numberIn(values, "to", 0) - from) / width), 1);
   const columns = { from, columnTime, count: width };
-  const { threads } = event.overview;
-  /** @param {number} member */
-  const processOf = (member) => [...threads.keys()].filter((n) => threads[n].pid === threads[member].pid);
-  const groups = [...listIn(values, "processes").map(processOf), ...listIn(values, "threads").map((n) => [n])];
-  return groups.map((members) => {
-    const row = new Array(width).fill(0);
-    for (const n of members) addTrack(row, columns, event.activity.binTime, event.activity.tracks[n]);
-    return row;
-  });
+  const { binTime, tracks, processes } = event.activity;
+  const groups = [
+    ...listIn(values, "families").map((n) => processes.slice(n, processes[n].familyEnd).flatMap((p) => p.tracks)),
+    ...listIn(values, "processes").map((n) => processes[n].tracks),
+    ...listIn(values, "threads").map((n) => [n]),
+  ];
+  return groups.map((members) =>
+    tracks[0].map((_, origin) => {
+      const row = new Array(width).fill(0);
+      for (const n of members) addRow(row, columns, binTime, tracks[n][origin]);
+      return row;
+    }),
+  );
 }

@@ -1,27 +1,39 @@
-// An exported file's answers about functions. They match those of functions.go and details.go.
+// An exported file's answers about functions. They match those of functions.go, changetable.go and details.go.
 import { sumOutermost } from "./offlinetree.js";
-import { numberIn } from "./offlinevalues.js";
+import { finds, numberIn } from "./offlinevalues.js";
 
 /** @typedef {import("./offline.js").Query} Query */
+/**
+ * @typedef {object} StoredChanges
+ * @property {(import("./change.js").Change | null)[]} byPlace
+ * @property {Record<string, {rows: import("./menu.js").Place[], orders: Record<string, number[]>}>} tables
+ */
 
 const mostCalls = 300;
 
-/** @param {Query} query @param {number} place @param {number} total */
-function describeCost({ weights, costs }, place, total) {
-  const { id, name, module } = weights.tree.places[place].place;
-  return { id, name, module, self: costs().self[place], total };
+/** @param {Query} query @param {number} place */
+function withCosts({ weights, costs }, place) {
+  return { ...weights.tree.places[place].place, self: costs().self[place], total: costs().totals[place] };
 }
 
 /** @param {Query} query */
 export function functions(query) {
-  const { values, weights, search, matches, bottom } = query;
+  const { values, weights, search, matches, top, bottom } = query;
   const { places } = weights.tree;
   const { self, totals } = query.costs();
   const listed = [...places.keys()].filter((place) => totals[place] && (!search || matches[place]));
   listed.sort((a, b) => self[b] - self[a] || totals[b] - totals[a] || places[a].rank - places[b].rank);
   if (values.get("sort") === "total") listed.sort((a, b) => totals[b] - totals[a]);
-  const rows = listed.slice(0, bottom).map((place) => describeCost(query, place, totals[place]));
-  return { rows, total: weights.totals[0] };
+  const rows = listed.slice(top, bottom).map((place) => withCosts(query, place));
+  return { rows, top, count: listed.length, total: weights.totals[0], matched: 0 };
+}
+
+/** @param {Query} query */
+export function changeTable({ values, event, search, top, bottom }) {
+  const table = event.changes?.tables[values.get("costs") === "total" ? "total" : "self"];
+  const order = table?.orders[values.get("sort") ?? ""] ?? table?.orders.change ?? [];
+  const listed = order.flatMap((i) => table?.rows[i] ?? []).filter((row) => !search || finds(search, row));
+  return { rows: listed.slice(top, bottom), top, count: listed.length, total: 0, matched: 0 };
 }
 
 /** @param {Query} query @param {(node: number) => number} otherEnd the place that a node is a call to or from, or -1 */
@@ -30,22 +42,34 @@ function describeCalls(query, otherEnd) {
   const sums = sumOutermost(query.weights, places.length, otherEnd);
   const others = [...places.keys()].filter((place) => sums[place]);
   others.sort((a, b) => sums[b] - sums[a] || places[a].rank - places[b].rank);
-  return others.slice(0, mostCalls).map((place) => describeCost(query, place, sums[place]));
+  return others.slice(0, mostCalls).map((place) => ({ ...places[place].place, total: sums[place] }));
+}
+
+/** The costs of source lines are stored for all threads together. @param {Query} query */
+const hasAllThreads = ({ weights, event }) => weights.totals[0] === event.whole?.totals[0];
+
+/** A file has no instructions. In their place it says why, and why source may be missing. @param {Query} query */
+export function instructions(query) {
+  let note = "An exported file has no instructions.";
+  if (!query.event.listings) note = "This file has no source or instructions. Exporting --with-source adds source.";
+  else if (!hasAllThreads(query)) note = "This file has source lines only for all threads together.";
+  return { parts: [], moreParts: 0, notes: [note] };
 }
 
 /** @param {Query} query */
 export function details(query) {
   const { tree, totals } = query.weights;
   const { parents, placeOf } = tree;
-  const chosen = tree.placeWithID.get(numberIn(query.values, "function", 0)) ?? -1;
-  if (!query.costs().totals[chosen]) return null;
+  const chosen = tree.placeWithID.get(numberIn(query.values, "function", 0));
+  if (chosen === undefined) return null;
   /** @param {number} node */
   const callerOf = (node) => (parents[node] ? placeOf[parents[node]] : -1);
   return {
-    function: describeCost(query, chosen, query.costs().totals[chosen]),
+    function: withCosts(query, chosen),
     callers: describeCalls(query, (node) => (placeOf[node] === chosen ? callerOf(node) : -1)),
     callees: describeCalls(query, (node) => (callerOf(node) === chosen ? placeOf[node] : -1)),
-    files: [],
+    files: (hasAllThreads(query) && query.event.listings?.[chosen]) || [],
+    change: query.event.changes?.byPlace[chosen] ?? null,
     total: totals[0],
   };
 }

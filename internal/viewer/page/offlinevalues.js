@@ -8,3 +8,10 @@ export function numberIn(values, key, otherwise) {
 
 /** @param {URLSearchParams} values @param {string} key */
 export const listIn = (values, key) => (values.get(key) ?? "").split(".").filter(Boolean).map(Number);
+
+/** As catalogue.finds in places.go. @param {string} search in lower case @param {import("./menu.js").Place} place */
+export function finds(search, place) {
+  if (place.name.toLowerCase().includes(search) || place.module.toLowerCase() === search) return true;
+  const file = /[/\\]/.test(search) ? place.file : place.file.replace(/.*[/\\]/, "");
+  return file.toLowerCase().includes(search);
+}
