@@ -101,7 +101,8 @@ func TestTheViewerDropsAnswersThatAreOutOfDate(t *testing.T) {
 	v := l.viewFinal()
 	v.run("window.seen = []")
 	v.run("window.realFetch = fetch")
-	v.run(`fetch = (path) => new Promise((go) => window.release = go).then(() => realFetch(path))`)
+	v.run(`fetch = (path) => path === "api/progress" ? realFetch(path)
+		: new Promise((go) => window.release = go).then(() => realFetch(path))`)
 	v.run(`new MutationObserver((changes) => {
 		for (const change of changes) for (const node of change.addedNodes) seen.push(node.data);
 	}).observe(document.getElementById("status"), {childList: true})`)

@@ -5,9 +5,10 @@ import "math"
 // A Digest is a profile whose samples are added up by stack, so that a transform takes time only for each distinct
 // stack. Make it once, and then try any number of transforms. Goroutines may share it.
 type Digest struct {
-	sums  Profile  // each of its samples is a sum
-	sumOf []uint32 // by sample of the original
-	sizes []uint32 // by sum: how many samples it is of
+	sums     Profile  // each of its samples is a sum
+	sumOf    []uint32 // by sample of the original
+	sizes    []uint32 // by sum: how many samples it is of
+	examples []uint32 // by sum: its first sample
 }
 
 // Digest adds up the samples of the profile. Add the wall clock first, if sleeps are to count.
@@ -26,6 +27,7 @@ func (p *Profile) Digest() *Digest {
 		if at == 0 {
 			sums = append(sums, *s)
 			d.sizes = append(d.sizes, 0)
+			d.examples = append(d.examples, uint32(i))
 			next = append(next, first[s.Stack])
 			at = uint32(len(sums))
 			first[s.Stack] = at
@@ -53,6 +55,8 @@ func (s *Sample) absorb(other *Sample) bool {
 // A TransformedTree is the call tree that a profile has after a transform. Goroutines may share it.
 type TransformedTree struct {
 	*CallTree
+	Warning string // that which Profile.Transform would add, if any
+
 	sums  *Profile // from which the tree was built
 	sumOf []uint32 // as in the Digest
 	nodes []NodeID // by sum of the Digest
@@ -63,10 +67,23 @@ const droppedNode = ^NodeID(0)
 
 // CallTree returns the tree that Profile.Transform and Profile.CallTree would give.
 func (d *Digest) CallTree(t Transform, reduce func(Place) Place) *TransformedTree {
+	return d.transform(t, func(p *Profile) *CallTree { return p.CallTree(reduce) })
+}
+
+// TimelineTree returns the tree that Profile.Transform and Profile.TimelineTree would give.
+func (d *Digest) TimelineTree(t Transform) *TransformedTree {
+	return d.transform(t, (*Profile).TimelineTree)
+}
+
+// Examples returns the index of one sample for each sum. The others of a sum are at the same node in every tree.
+func (d *Digest) Examples() []uint32 { return d.examples }
+
+func (d *Digest) transform(t Transform, build func(*Profile) *CallTree) *TransformedTree {
 	r := reshape(&d.sums, &t)
 	sums := r.result
 	sums.Samples = r.applyToAll(d.sums.Samples)
-	tree := &TransformedTree{CallTree: sums.CallTree(reduce), sums: sums, sumOf: d.sumOf}
+	tree := &TransformedTree{CallTree: build(sums), sums: sums, sumOf: d.sumOf}
+	tree.Warning = r.doubtAboutFocus(&d.sums)
 	tree.nodes = make([]NodeID, len(d.sums.Samples))
 	tree.sizes = make([]uint32, 0, len(sums.Samples))
 	for i := range d.sums.Samples {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/stackloom/stackloom"
 	"github.com/stackloom/stackloom/internal/remedy"
@@ -39,6 +40,7 @@ const (
 type analysis struct {
 	app     *app
 	options stackloom.Options
+	flags   *pflag.FlagSet
 
 	// Flags as they were typed.
 	inputs         []string
@@ -57,11 +59,12 @@ type analysis struct {
 	wall             wallUse
 	onProgress       func(stackloom.Progress) // in place of the line on the terminal
 	isOneOfSeveral   bool                     // each profile is compared with others
+	viewerTransforms bool                     // so the profile is left untransformed
 	resultHasSummary bool                     // so the summary of the quality is not repeated on standard error
 }
 
 func (a *app) newAnalysis(command *cobra.Command) *analysis {
-	s := &analysis{app: a}
+	s := &analysis{app: a, flags: command.Flags()}
 	options := &s.options
 	flags := command.Flags()
 	flags.SortFlags = false

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -80,7 +81,7 @@ func (s *analysis) transformFor(p *profile.Profile, warn func(string)) (profile.
 
 func badPattern(flag, pattern string, cause error) error {
 	return usagef("--%s: pattern %q: %v; to match it as plain text, write %s",
-		flag, pattern, cause, quotePattern(regexp.QuoteMeta(pattern)))
+		flag, pattern, cause, text.SingleQuoted(regexp.QuoteMeta(pattern)))
 }
 
 // compilePatterns checks the patterns of all flags, and completes the filters and the transform.
@@ -115,6 +116,9 @@ func (s *analysis) reshape(p *profile.Profile, warn func(string)) (*profile.Prof
 	transform, err := s.transformFor(p, warn)
 	if err != nil {
 		return nil, err
+	}
+	if s.viewerTransforms {
+		return p, nil
 	}
 	p = p.Transform(transform)
 	if len(p.Samples) == 0 && len(p.Sleeps) == 0 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stackloom/stackloom/internal/provenance"
 	"github.com/stackloom/stackloom/internal/shortname"
+	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 	"github.com/stackloom/stackloom/symbol/model"
 )
@@ -121,7 +122,7 @@ func warnOfUnmatched(p *profile.Profile, flag string, patterns []string, s subje
 		if anyMatches(s.textsOf(p), pattern) {
 			continue
 		}
-		message := fmt.Sprintf("--%s %s matches no %v", flag, quotePattern(pattern), s)
+		message := fmt.Sprintf("--%s %s matches no %v", flag, text.SingleQuoted(pattern), s)
 		if hint := hintFor(p, pattern, s); hint != "" {
 			message += ": " + hint
 		}
@@ -136,11 +137,11 @@ func hintFor(p *profile.Profile, pattern string, s subject) string {
 	literal := regexp.QuoteMeta(pattern)
 	switch {
 	case anyMatches(texts, literal):
-		return "it is a regular expression; to match it as plain text, write " + quotePattern(literal)
+		return "it is a regular expression; to match it as plain text, write " + text.SingleQuoted(literal)
 	case anyMatches(texts, anyCase+pattern):
-		return "to match it in any case, write " + quotePattern(anyCase+pattern)
+		return "to match it in any case, write " + text.SingleQuoted(anyCase+pattern)
 	case anyMatches(texts, anyCase+literal):
-		return "to match it as plain text in any case, write " + quotePattern(anyCase+literal)
+		return "to match it as plain text in any case, write " + text.SingleQuoted(anyCase+literal)
 	case s&functionNames != 0:
 		return hintForShortName(p, pattern, texts)
 	}
@@ -161,7 +162,7 @@ func hintForShortName(p *profile.Profile, pattern string, texts iter.Seq[string]
 		}
 		for _, suggestion := range patternsForShortName(short) {
 			if anyMatches(texts, suggestion) {
-				return start + "; for " + short + ", write " + quotePattern(suggestion)
+				return start + "; for " + short + ", write " + text.SingleQuoted(suggestion)
 			}
 		}
 		return start + ", and that of " + short + " is " + fullNames[short]
@@ -173,9 +174,4 @@ func hintForShortName(p *profile.Profile, pattern string, texts iter.Seq[string]
 func patternsForShortName(short string) []string {
 	wildcards := strings.ReplaceAll(regexp.QuoteMeta(short), "…", ".*")
 	return []string{"^" + wildcards + `\(`, wildcards}
-}
-
-// quotePattern returns a pattern as it is typed in a shell.
-func quotePattern(pattern string) string {
-	return "'" + strings.ReplaceAll(pattern, "'", `'\''`) + "'"
 }

@@ -79,6 +79,7 @@ func (s *analysis) view(ctx context.Context, flags *viewerFlags, paths, baseline
 			defer remove()
 		}
 	}
+	s.viewerTransforms = true
 	s.onProgress = func(p stackloom.Progress) { server.Progress(describeProgress(p)) }
 	if baseline == nil {
 		err = s.showProfile(ctx, server, paths)
@@ -94,7 +95,12 @@ func (s *analysis) view(ctx context.Context, flags *viewerFlags, paths, baseline
 }
 
 func (s *analysis) viewerOptions() viewer.Options {
-	return viewer.Options{Count: s.measure.Count, Sources: s.sourceOptions(), Binaries: s.binaryOptions()}
+	return viewer.Options{
+		Count:    s.measure.Count,
+		Given:    profile.Transform{OwnCode: s.transform.OwnCode},
+		Sources:  s.sourceOptions(),
+		Binaries: s.binaryOptions(),
+	}
 }
 
 func (s *analysis) showProfile(ctx context.Context, server *viewer.Server, paths []string) error {
@@ -103,7 +109,7 @@ func (s *analysis) showProfile(ctx context.Context, server *viewer.Server, paths
 		if reshaped, err := s.reshape(p, func(string) {}); err == nil {
 			p = reshaped
 		}
-		options := s.viewerOptions()
+		options := s.optionsWithTransforms(reportCommandLine(paths), p)
 		options.Provisional = true
 		server.Show(p, options)
 	}
@@ -111,7 +117,7 @@ func (s *analysis) showProfile(ctx context.Context, server *viewer.Server, paths
 	if err != nil {
 		return err
 	}
-	server.Show(p, s.viewerOptions())
+	server.Show(p, s.optionsWithTransforms(reportCommandLine(paths), p))
 	return nil
 }
 
@@ -131,7 +137,7 @@ func (s *analysis) showComparison(ctx context.Context, server *viewer.Server, pa
 	if why := compare.WhyNotByFunction(before, after, compareOptions); why != "" {
 		return errors.New(why)
 	}
-	options := s.viewerOptions()
+	options := s.optionsWithTransforms(diffCommandLine(baseline, paths), before, after)
 	options.Baseline = before
 	options.BaselineTitle = strings.Join(baseline, ", ")
 	server.Show(after, options)

@@ -15,6 +15,9 @@ type Box struct {
 	Start, Weight uint64
 	Place         int            // index into the tree's Places
 	Node          profile.NodeID // in a bottom-up graph, the heaviest of those merged
+	// Narrow marks a box that is no frame. It stands for those of its row that are too narrow, but have
+	// a sought place in or on them.
+	Narrow bool
 }
 
 // A Direction is the way in which a graph follows stacks.
@@ -33,6 +36,8 @@ type View struct {
 	Path []int
 	// Resolution is how many of the narrowest wanted box fit into the one that is zoomed to.
 	Resolution int
+	// Sought, if set, says by place which ones should not go unseen for being narrow.
+	Sought []bool
 }
 
 // Layout returns the boxes of a view, each before those that stand on it.
@@ -44,6 +49,7 @@ func Layout(weights *profile.Weights, view View) []Box {
 		groupOf:    make([]int32, len(weights.Tree.Places)),
 	}
 	l.narrowest = weights.Totals[0] / l.resolution
+	l.leadsToSought = l.findSought(view.Sought)
 	l.addRow(l.firstStrands(), Box{Parent: -1}, view.Path)
 	return l.boxes
 }
@@ -68,6 +74,47 @@ type layout struct {
 	narrowest  uint64  // the weight of the narrowest box that is wanted
 	groupOf    []int32 // scratch, by place: one more than the index of its group
 	boxes      []Box
+
+	leadsToSought []bool // by node; nil if nothing is sought
+}
+
+// findSought reports, by node, whether it or a node that the graph goes on to from it is at a sought place.
+func (l *layout) findSought(sought []bool) []bool {
+	if sought == nil {
+		return nil
+	}
+	tree := l.weights.Tree
+	leads := make([]bool, tree.Len())
+	if l.direction == BottomUp {
+		for node := 1; node < len(leads); node++ {
+			parent, place := tree.Node(profile.NodeID(node))
+			leads[node] = sought[place] || leads[parent]
+		}
+		return leads
+	}
+	for node := len(leads) - 1; node > 0; node-- {
+		parent, place := tree.Node(profile.NodeID(node))
+		if l.weights.Totals[node] > 0 && (sought[place] || leads[node]) {
+			leads[node] = true
+			leads[parent] = true
+		}
+	}
+	return leads
+}
+
+// soughtButNarrow returns the weight of the groups that are too narrow and lead to a sought place.
+func (l *layout) soughtButNarrow(groups []group) (weight uint64) {
+	if l.leadsToSought == nil {
+		return 0
+	}
+	for _, g := range groups {
+		for _, s := range g.strands {
+			if g.box.Weight < l.narrowest && l.leadsToSought[s.node] {
+				weight += s.weight
+			}
+		}
+	}
+	return weight
 }
 
 func (l *layout) firstStrands() (first []strand) {
@@ -124,15 +171,17 @@ func (l *layout) groupByPlace(strands []strand) (groups []group) {
 	return groups
 }
 
-// choose returns the groups that become boxes, in their order, and the path that goes on from them.
-func (l *layout) choose(groups []group, path []int) (chosen []group, rest []int) {
+// choose returns the groups that become boxes, in their order, the path that goes on from them,
+// and the weight for a Narrow box.
+func (l *layout) choose(groups []group, path []int) (chosen []group, rest []int, narrow uint64) {
 	if len(path) > 0 {
 		at := slices.IndexFunc(groups, func(g group) bool { return g.box.Place == path[0] && g.box.Weight > 0 })
 		if at >= 0 {
 			l.narrowest = groups[at].box.Weight / l.resolution
-			return groups[at : at+1], path[1:]
+			return groups[at : at+1], path[1:], 0
 		}
 	}
+	narrow = l.soughtButNarrow(groups)
 	groups = slices.DeleteFunc(groups, func(g group) bool { return g.box.Weight < max(l.narrowest, 1) })
 	places := l.weights.Tree.Places
 	slices.SortFunc(groups, func(a, b group) int {
@@ -142,13 +191,13 @@ func (l *layout) choose(groups []group, path []int) (chosen []group, rest []int)
 			cmp.Compare(a.box.Place, b.box.Place),
 		)
 	})
-	return groups, nil
+	return groups, nil, narrow
 }
 
 // addRow adds the boxes that stand side by side on one parent, and all that stand on them.
 // The first gets the parent, depth and start of next.
 func (l *layout) addRow(strands []strand, next Box, path []int) {
-	groups, path := l.choose(l.groupByPlace(strands), path)
+	groups, path, narrow := l.choose(l.groupByPlace(strands), path)
 	for _, g := range groups {
 		next.Place = g.box.Place
 		next.Node = g.box.Node
@@ -157,5 +206,9 @@ func (l *layout) addRow(strands []strand, next Box, path []int) {
 		l.boxes = append(l.boxes, next)
 		l.addRow(l.follow(g.strands), above, path)
 		next.Start += next.Weight
+	}
+	if narrow > 0 {
+		rest := Box{Parent: next.Parent, Depth: next.Depth, Start: next.Start, Weight: narrow, Narrow: true}
+		l.boxes = append(l.boxes, rest)
 	}
 }

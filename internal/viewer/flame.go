@@ -8,10 +8,19 @@ import (
 // flame answers with the flame graph of a selection.
 func (v *shownProfile) flame(q *query) any {
 	weights := v.selection(q).Weights
-	boxes := flame.Layout(weights, flame.View{Direction: q.direction, Path: q.path, Resolution: q.width})
+	view := flame.View{Direction: q.direction, Path: q.path, Resolution: q.width}
+	if q.search != "" {
+		view.Sought = markPlaces(v.tree, q.matches)
+	}
+	boxes := flame.Layout(weights, view)
 	compared := v.compare(boxes, q)
 	p := v.newPicture(q)
 	for i, b := range boxes {
+		if b.Narrow {
+			p.Narrow = append(p.Narrow, [3]uint64{b.Start, b.Weight, uint64(b.Depth)})
+			p.Rows = max(p.Rows, b.Depth+1)
+			continue
+		}
 		drawn := box{
 			node:  b.Node,
 			place: v.tree.Places[b.Place],
@@ -26,18 +35,26 @@ func (v *shownProfile) flame(q *query) any {
 	}
 	p.Total = weights.Totals[0]
 	if q.search != "" {
-		p.Matched = weightThrough(weights, q.matches)
+		p.Matched = weightThroughMarked(weights, view.Sought)
 	}
 	return p
 }
 
 // weightThrough returns the weight of the stacks that have any frame that matches.
-func weightThrough(weights *profile.Weights, matches func(profile.Place) bool) (sum uint64) {
-	tree := weights.Tree
-	placeMatches := make([]bool, len(tree.Places))
+func weightThrough(weights *profile.Weights, matches func(profile.Place) bool) uint64 {
+	return weightThroughMarked(weights, markPlaces(weights.Tree, matches))
+}
+
+func markPlaces(tree *profile.CallTree, matches func(profile.Place) bool) []bool {
+	marks := make([]bool, len(tree.Places))
 	for id, place := range tree.Places {
-		placeMatches[id] = matches(place)
+		marks[id] = matches(place)
 	}
+	return marks
+}
+
+func weightThroughMarked(weights *profile.Weights, placeMatches []bool) (sum uint64) {
+	tree := weights.Tree
 	stackMatches := make([]bool, tree.Len())
 	for node := 1; node < len(stackMatches); node++ {
 		parent, place := tree.Node(profile.NodeID(node))

@@ -14,6 +14,8 @@ type picture struct {
 	Rows    int          `json:"rows"`   // with those that were not wanted
 	Total   uint64       `json:"total"`
 	Matched uint64       `json:"matched"`
+	// Narrow has the start, width and depth of where the search matches in frames that are too narrow to be boxes.
+	Narrow [][3]uint64 `json:"narrow,omitempty"`
 
 	profile *shownProfile
 	query   *query

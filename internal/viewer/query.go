@@ -35,7 +35,7 @@ type query struct {
 
 // ask answers one of the questions, under the transforms that the values name.
 func (v *shownProfile) ask(question string, values url.Values) any {
-	if question != "chart" && question != "call" && question != "activity" {
+	if question != "activity" { // which is of the recording, and should not wait
 		v = v.under(values.Get("transforms"))
 	}
 	return questions[question](v, v.parse(values))

@@ -32,6 +32,7 @@ type Options struct {
 	Count         bool              // weigh samples as 1
 	Provisional   bool              // some names are missing, and the page should expect another profile
 	Given         profile.Transform // from the command line; the page adds to it
+	Command       Command
 	Sources       source.Options
 	Binaries      reopen.Options
 }
@@ -139,6 +140,7 @@ var questions = map[string]func(*shownProfile, *query) any{
 	"functions":    (*shownProfile).functions,
 	"function":     (*shownProfile).function,
 	"instructions": (*shownProfile).instructions,
+	"trail":        (*shownProfile).describeTrail,
 }
 
 func (s *Server) tellProgress(w http.ResponseWriter, _ *http.Request) {

@@ -38,7 +38,7 @@ type shownProfile struct {
 	lineSelections *recent[[]uint64]
 	transformTables
 
-	// A transform replaces these, and also tree, inferred, other and the events' weights: see under.
+	// A transform replaces these, and also tree, timelineTree, inferred, other and the events' weights: see under.
 	trail       []trailStep
 	transformed *profile.TransformedTree // nil without transforms
 	selections  *recent[*selection]

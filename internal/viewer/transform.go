@@ -1,11 +1,13 @@
 package viewer
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/stackloom/stackloom/internal/shortname"
 	"github.com/stackloom/stackloom/profile"
@@ -22,6 +24,8 @@ const (
 	ownOnly           action = "own"
 )
 
+func (a action) hasFunction() bool { return a == focus || a == ignore || a == collapse }
+
 // A trailStep is one transform that the user chose. In the address it is "focus_ID" or "own", with dots between steps.
 type trailStep struct {
 	text     string
@@ -35,7 +39,7 @@ func (v *shownProfile) parseTrail(trail string) (steps []trailStep) {
 		name, digits, _ := strings.Cut(text, "_")
 		step := trailStep{text: text, action: action(name)}
 		isValid := step.action == collapseRecursion || step.action == ownOnly
-		if step.action == focus || step.action == ignore || step.action == collapse {
+		if step.action.hasFunction() {
 			id, _ := strconv.ParseInt(digits, 10, 64)
 			step.function, isValid = v.findOnEitherSide(functionID(id))
 		}
@@ -58,8 +62,15 @@ func (v *shownProfile) findOnEitherSide(id functionID) (profile.Place, bool) {
 
 // pattern matches the step's function, as a value of its flag.
 func (s trailStep) pattern() string {
-	// A pattern has to be UTF-8. It takes each stray byte of a name for the replacement character, as this does.
-	return "^" + regexp.QuoteMeta(string([]rune(s.function.Name))) + "$"
+	var pattern strings.Builder
+	for _, letter := range s.function.Name {
+		if unicode.IsPrint(letter) {
+			pattern.WriteString(regexp.QuoteMeta(string(letter)))
+		} else { // it may be pasted into a terminal
+			fmt.Fprintf(&pattern, `\x{%x}`, letter)
+		}
+	}
+	return "^" + pattern.String() + "$"
 }
 
 // transformOf adds steps to the command line's transform. A focus replaces any earlier one,
@@ -129,6 +140,7 @@ func (v *shownProfile) reshape(steps []trailStep) *shownProfile {
 	r := *v
 	r.trail = steps
 	r.transformed = tree
+	r.timelineTree = sync.OnceValue(func() timelineTree { return r.transformedTimelineTree(transform) })
 	r.tree = tree.BySample()
 	r.inferred = tree.MostlyInferred()
 	r.selections = newRecent[*selection](1)

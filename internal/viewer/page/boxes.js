@@ -1,13 +1,14 @@
 // Draws the boxes of flame graphs and flame charts.
-import { colourOf } from "./colours.js";
+import { colourOf, matchColour } from "./colours.js";
 import { font, isDark } from "./dom.js";
-import { isInferred, isInlined, labelOf, rowHeight } from "./picture.js";
+import { isInferred, isInlined, isMatch, placeOf, rowHeight } from "./picture.js";
 
 /** @typedef {import("./dom.js").Surface} Surface */
 /** @typedef {import("./picture.js").Picture} Picture */
 /** @typedef {{box: import("./picture.js").Box, x: number, y: number, width: number}} Placed a box, in pixels */
 
 const narrowestNamed = 28;
+const narrowestMatch = 4;
 
 /**
  * @param {Surface} surface @param {Picture} picture
@@ -16,18 +17,32 @@ const narrowestNamed = 28;
  */
 export function drawBoxes(surface, picture, from, to, top) {
   const dark = isDark();
-  const placed = placeInView(surface, picture, from, to, top);
+  const placed = placeInView(surface, picture.boxes, from, to, top);
   fill(surface, picture, placed, dark);
   stripeInferred(surface, placed, dark);
   writeNames(surface, picture, placed, dark);
+  const narrowMatches = placed.filter(({ box, width }) => width < narrowestMatch && isMatch(picture, box));
+  const undrawnMatches = placeInView(surface, picture.narrow ?? [], from, to, top);
+  markMatches(surface, [...narrowMatches, ...undrawnMatches], dark);
 }
 
-/** @param {Surface} surface @param {Picture} picture @param {number} from @param {number} to @param {number} top */
-function placeInView(surface, picture, from, to, top) {
+/** @param {Surface} surface @param {{x: number, y: number, width: number}[]} matches @param {boolean} dark */
+function markMatches(surface, matches, dark) {
+  surface.pen.fillStyle = matchColour(dark);
+  for (const { x, y, width } of matches) {
+    const left = Math.min(x, surface.width - narrowestMatch);
+    surface.pen.fillRect(left, y, Math.max(width, narrowestMatch), rowHeight - 1);
+  }
+}
+
+/**
+ * @template {[start: number, width: number, depth: number, ...unknown[]]} Extent
+ * @param {Surface} surface @param {Extent[]} boxes @param {number} from @param {number} to @param {number} top
+ */
+function placeInView(surface, boxes, from, to, top) {
   const scale = surface.width / (to - from);
-  /** @type {Placed[]} */
   const placed = [];
-  for (const box of picture.boxes) {
+  for (const box of boxes) {
     const [start, extent, depth] = box;
     const x = Math.max((start - from) * scale, 0);
     const y = top + depth * rowHeight;
@@ -70,7 +85,7 @@ function writeNames({ pen }, picture, placed, dark) {
   pen.fillStyle = dark ? "#f2f4f8" : "#14181f";
   for (const { box, x, y, width } of placed) {
     if (width < narrowestNamed) continue;
-    const [name] = labelOf(picture, box);
+    const name = placeOf(picture, box).short;
     pen.save();
     pen.beginPath();
     pen.rect(x, y, width - padding, rowHeight);

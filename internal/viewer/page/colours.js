@@ -6,10 +6,11 @@ import { get } from "./state.js";
 /** @typedef {import("./picture.js").Box} Box */
 /** @typedef {{hue: number, saturation: number, paleness: number}} Tint a colour, before the theme is known */
 
-const hues = { red: 2, blue: 215, magenta: 312, slate: 220 };
+const hues = { red: 2, blue: 215, magenta: 312, slate: 220, own: 135 };
+const matchTint = { hue: hues.magenta, saturation: 90, paleness: -4 };
 const kindHues = [212, 28, 280, 135];
-const moduleHues = [48, 168, 190, 262, 62, 88, 236, 212];
-const nativeKind = 0;
+const libraryHues = [212, 196, 232, 256]; // all far from those of own code, the kernel and matches
+const kernelKind = 1;
 
 /** @param {string} text */
 function hash(text) {
@@ -24,18 +25,24 @@ function tintOfChange([before, after]) {
   return { hue: after > before ? hues.red : hues.blue, saturation: Math.min(saturation, 95), paleness: 0 };
 }
 
+/** @param {import("./picture.js").Label} label */
+function hueOf([, module, kind, , , , own]) {
+  if (get("colour") === "kind" || kind === kernelKind) return kindHues[kind];
+  return own ? hues.own : libraryHues[hash(module) % libraryHues.length];
+}
+
 /** @param {Picture} picture @param {Box} box @returns {Tint} */
 function tintOf(picture, box) {
-  const [name, module, kind, matches] = labelOf(picture, box);
-  if (matches) return { hue: hues.magenta, saturation: 90, paleness: -4 };
+  const label = labelOf(picture, box);
+  const [name, module, , matches, , , own] = label;
+  if (matches) return matchTint;
   const compared = comparedWeights(box);
   if (compared) return tintOfChange(compared);
   if (name === incompleteName) return { hue: hues.red, saturation: 85, paleness: 0 };
-  if (!module) return { hue: hues.slate, saturation: 8, paleness: 6 };
-  const byKind = get("colour") === "kind" || kind !== nativeKind;
+  if (!module && !own) return { hue: hues.slate, saturation: 8, paleness: 6 };
   return {
-    hue: byKind ? kindHues[kind] : moduleHues[hash(module) % moduleHues.length],
-    saturation: get("search") ? 14 : 66, // so that the matches stand out
+    hue: hueOf(label),
+    saturation: get("search").trim() ? 14 : 60, // so that the matches stand out
     paleness: (hash(name) % 5) * 1.5, // so that neighbours differ
   };
 }
@@ -47,3 +54,6 @@ export function colourOf(picture, box, dark) {
   if (dark) return `hsl(${hue} ${saturation * 0.7}% ${40 - paler}%)`;
   return `hsl(${hue} ${saturation}% ${73 + paler}%)`;
 }
+
+/** It is stronger than that of a box, to be seen in a few pixels. @param {boolean} dark */
+export const matchColour = (dark) => `hsl(${hues.magenta} 90% ${dark ? 62 : 48}%)`;

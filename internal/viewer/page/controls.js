@@ -1,6 +1,9 @@
 // The page's buttons, fields and keys, which show the state and change it.
 import { byId, isDark, systemIsDark, tabs } from "./dom.js";
-import { get, set } from "./state.js";
+import { notify } from "./notice.js";
+import { asker } from "./server.js";
+import { endGesture, get, getList, set } from "./state.js";
+import { switchOwnCode, undoStep } from "./trail.js";
 import { moveView } from "./view.js";
 
 /** @typedef {import("./server.js").Overview} Overview */
@@ -20,9 +23,26 @@ export function showControls() {
 /** @param {Overview | undefined} overview @param {string} side "before", or empty for after */
 function showSide(overview, side) {
   if (!overview?.hasSides || side === get("side")) return;
-  // Times, threads and functions are numbered differently in each recording.
+  // A time or a thread of one recording has no counterpart in the other.
   const event = overview.comparison?.event || "";
-  set({ ...nothingSelected, search: get("search"), side, event, open: "", function: "" });
+  set({ ...nothingSelected, search: get("search"), path: get("path"), side, event, open: "" });
+}
+
+const askOverview = asker("overview");
+
+/** Each event numbers the threads that have samples of it. @param {Overview | undefined} old @param {string} event */
+async function showEvent(old, event) {
+  /** @type {Overview} */
+  const { threads, events } = await askOverview({ event });
+  const numbers = new Map(threads.map(({ pid, tid }, number) => [`${pid} ${tid}`, number]));
+  /** @param {string} key of a list of threads */
+  const renumber = (key) =>
+    getList(key).flatMap((number) => numbers.get(`${old?.threads[number]?.pid} ${old?.threads[number]?.tid}`) ?? []);
+  const selected = renumber("threads");
+  if (get("threads") && !selected.length) {
+    notify(`The selected threads have no samples of ${events[Number(event)].name}, so all threads are shown`);
+  }
+  set({ event, threads: selected.join("."), open: renumber("open").join(".") });
 }
 
 /** @param {HTMLElement} tab */
@@ -47,6 +67,8 @@ const keys = {
   b: (overview) => showSide(overview, get("side") ? "" : "before"),
   z: zoomToSelection,
   t: switchTheme,
+  o: switchOwnCode,
+  u: undoStep,
   escape: clearSelection,
   "/": () => byId("search").focus(),
 };
@@ -70,9 +92,10 @@ function onSearchKey(e) {
 /** @param {() => Overview | undefined} currentOverview */
 export function connectControls(currentOverview) {
   for (const tab of tabs) tab.onclick = () => showTab(tab);
-  byId("event").onchange = () => set({ event: byId("event").value, threads: "", open: "", path: "" });
+  byId("event").onchange = () => showEvent(currentOverview(), byId("event").value);
   byId("colour").onchange = () => set({ colour: byId("colour").value });
   byId("search").oninput = () => set({ search: byId("search").value }, { continuous: true });
+  byId("search").onblur = endGesture;
   byId("search").onkeydown = onSearchKey;
   byId("before").onclick = () => showSide(currentOverview(), "before");
   byId("after").onclick = () => showSide(currentOverview(), "");

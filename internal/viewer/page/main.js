@@ -4,14 +4,14 @@ import { placeDetails, updateDetails } from "./details.js";
 import { byId, hideTip, systemIsDark } from "./dom.js";
 import { connectGestures } from "./gestures.js";
 import { setLane } from "./lanes.js";
-import "./menu.js";
 import { showOverview, showSummary } from "./overview.js";
 import { growingScrollers, updatePanel } from "./panel.js";
-import { asker, followProgress, progress } from "./server.js";
+import { asker, followProgress, progress, watchServer } from "./server.js";
 import { spanLane } from "./spanlanes.js";
 import { updateSpanControls } from "./spans.js";
 import { address } from "./state.js";
 import { loadTimeline, resetTimeline, sketchTimeline } from "./timeline.js";
+import { updateTrail } from "./trail.js";
 
 const askOverview = asker("overview");
 /** @type {import("./server.js").Overview | undefined} */
@@ -29,6 +29,7 @@ async function updateOnce() {
     resetTimeline(answer);
   }
   await updateSpanControls(answer);
+  await updateTrail(); // it may take room from the panel
   const [panelIsCurrent] = await Promise.all([updatePanel(answer), loadTimeline(), updateDetails(answer)]);
   if (!panelIsCurrent) outdated = true;
 }
@@ -76,6 +77,7 @@ byId("timeline").onscroll = redraw;
 for (const scroller of growingScrollers) scroller.onscroll = update;
 new ResizeObserver(redraw).observe(byId("panel"));
 systemIsDark.onchange = showState;
+addEventListener("scroll", hideTip, { capture: true });
 addEventListener("statechange", showState);
 showState();
-followProgress(showProgress);
+followProgress(showProgress).then(watchServer);

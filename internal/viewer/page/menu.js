@@ -1,7 +1,9 @@
 // The context menu of a frame or a row.
 import { byId, element, hideTip } from "./dom.js";
+import { isExported } from "./exported.js";
+import { copy } from "./notice.js";
 import { showFunction } from "./state.js";
-import { addStep, copy, hasStep } from "./trail.js";
+import { addStep, hasStep } from "./trail.js";
 
 /**
  * A function, as the server describes it. Its id holds under every transform and on both sides of a comparison.
@@ -16,7 +18,7 @@ let opener = null;
 /** @param {string} label @param {string} key @param {string} step @returns {Item} */
 function transformItem(label, key, step) {
   const [action] = step.split("_");
-  return { label, key, hint: `--${action}`, disabled: hasStep(step), act: () => addStep(step) };
+  return { label, key, hint: `--${action}`, disabled: isExported || hasStep(step), act: () => addStep(step) };
 }
 
 /** @param {Place} place @returns {Item[][]} in groups */
@@ -106,7 +108,7 @@ function closeIfOutside(e) {
 }
 
 menu.onkeydown = onKey;
-menu.oncontextmenu = (e) => e.preventDefault();
+menu.addEventListener("contextmenu", (e) => e.preventDefault());
 addEventListener("pointerdown", closeIfOutside, { capture: true });
 addEventListener("wheel", closeIfOutside, { capture: true, passive: true });
 addEventListener("popstate", closeMenu);

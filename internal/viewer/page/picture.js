@@ -19,6 +19,7 @@ import { get } from "./state.js";
  * @property {number} rows with those that were not asked for
  * @property {number} total
  * @property {number} matched the weight that the search matches
+ * @property {[start: number, width: number, depth: number][]} [narrow] where it matches in frames too narrow for a box
  */
 
 export const rowHeight = 18;
@@ -44,6 +45,9 @@ export function placeOf(picture, box) {
   return { id: functionOf(picture, box), name, short, module, file, own };
 }
 
+/** @param {Picture} picture @param {Box} box */
+export const isMatch = (picture, box) => labelOf(picture, box)[3];
+
 /** @param {Box} box */
 export const isInlined = (box) => (box[4] & styles.inlined) !== 0;
 
@@ -61,9 +65,11 @@ export function comparedWeights([, , , , , own, other = 0]) {
 /** @param {Picture} picture @param {Box} box */
 export function describe(picture, box) {
   const longest = 600;
-  const [name, module, kind] = labelOf(picture, box);
+  const [name, module, kind, , , file, own] = labelOf(picture, box);
   const title = name.length > longest ? `${name.slice(0, longest)}…` : name;
   const notes = module ? [module, kindNames[kind]] : [];
+  if (own) notes.push("own code");
+  if (file) notes.push(file.slice(file.search(/[^/\\]*$/)));
   if (isInlined(box)) notes.push("inlined");
   if (isInferred(box)) notes.push("mostly inferred from other samples");
   if (notes.length) return `${title}\n${notes.join(" · ")}`;

@@ -1,6 +1,7 @@
 // Asks the server, and remembers its last answers.
 import { byId } from "./dom.js";
 import { isExported } from "./exported.js";
+import { notify } from "./notice.js";
 import { get } from "./state.js";
 
 /**
@@ -27,13 +28,22 @@ export let progress = { stage: "reading", text: "" };
 /** @param {string} path @returns {Promise<any>} */
 async function request(path) {
   if (isExported) return (await import("./offline.js")).answer(path);
-  try {
-    const response = await fetch(`api/${path}`);
-    return await response.json();
-  } catch (error) {
-    byId("summary").textContent = "stackloom has stopped: see its terminal";
-    throw error;
-  }
+  const response = await fetch(`api/${path}`).catch(() => undefined);
+  const hasStopped = !response || response.status === forbidden; // by another run that has the same port
+  byId("stopped").hidden = !hasStopped;
+  if (hasStopped) throw new Error("stackloom has stopped");
+  if (response.ok) return response.json();
+  const cause = await response.text();
+  notify(`stackloom failed: ${cause.split("\n")[0]}`);
+  throw new Error(cause);
+}
+
+const forbidden = 403;
+
+/** Notices a server that stops while the page is idle. */
+export function watchServer() {
+  const pause = 2000;
+  if (!isExported) setInterval(() => request("progress").catch(() => {}), pause);
 }
 
 /** @param {(previousStage: string) => void} report is called until the analysis is done */
