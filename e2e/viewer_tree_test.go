@@ -41,6 +41,7 @@ func (l *lab) recordStacks(file string, all ...stackSamples) {
 	const softwareEvent = 1 // the first of which is the clock
 	r.Events = []string{"cpu-clock"}
 	r.Type = softwareEvent
+	r.Period = 1e6
 	r.BuildIDs[program.Path] = program.ID
 	r.Mmap(0, 1, program.Start, program.Size, program.Offset, program.Path)
 	now := int64(1e9)
@@ -172,15 +173,15 @@ func TestTheViewerComparesFunctions(t *testing.T) {
 		stackSamples{1, "main;rare", 1},
 	)
 	l.recordStacks("perf.data", stackSamples{1, "main;steady", 440}, stackSamples{1, "main;slower", 1000})
-	v := l.view("diff --view --count before.data perf.data")
+	v := l.view("diff --view before.data perf.data")
 	v.shows("stacks are complete")
 	v.do(chromedp.KeyEvent("3"))
 	v.awaitText("#list .label", "slower,removed,rare,steady")
 	for row, want := range []string{
-		"200,1,000,+800,5.0×,",
-		"300,–,−300,gone,",
-		"1,–,−1,–,within noise",
-		"440,440,0,1.00×,within noise",
+		"200 ms,1 s,+800 ms,5.0×,",
+		"300 ms,–,−300 ms,gone,",
+		"1 ms,–,−1 ms,–,within noise",
+		"440 ms,440 ms,0,1.00×,within noise",
 	} {
 		v.awaitText(fmt.Sprintf("#list-row-%d td:nth-child(-n+5)", row), want)
 	}

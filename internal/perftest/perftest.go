@@ -88,6 +88,7 @@ type Recording struct {
 	StackSize                                    uint32
 	Type                                         uint32 // of all events
 	Config                                       uint64
+	Period                                       uint64 // that the events state; 0 is 1
 	Records                                      [][]byte
 }
 
@@ -166,7 +167,7 @@ func (r *Recording) attr() []byte {
 	const identifier, ip, tid, time, callchain, period = 1 << 16, 1, 2, 4, 32, 256
 	const sampleIDAll = 1 << 18
 	sampleType := r.SampleType | identifier | ip | tid | time | callchain | period
-	attr := Pack(r.Type, uint32(attrSize), r.Config, 1, sampleType, r.ReadFormat, sampleIDAll)
+	attr := Pack(r.Type, uint32(attrSize), r.Config, max(r.Period, 1), sampleType, r.ReadFormat, sampleIDAll)
 	attr = Pack(attr, 0, 0, 0, r.BranchType, r.RegsMask, r.StackSize)
 	return append(attr, make([]byte, attrSize-len(attr))...)
 }
