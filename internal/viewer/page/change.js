@@ -57,7 +57,7 @@ export function describePair(overview, pair) {
 export function describeBoxChange(overview, name, weights) {
   if (!overview.comparison) return "";
   const { runs, beyondNoise } = overview.comparison;
-  const perRun = { before: Math.round(weights[0] / runs.before), after: Math.round(weights[1] / runs.after) };
+  const perRun = { before: weights[0] / runs.before, after: weights[1] / runs.after };
   const pair = Object.hasOwn(beyondNoise, name) ? beyondNoise[name] : undefined;
   const verdict = pair ? `${ratioText(pair)}, ${verdictText(pair.verdict)}` : verdictText("noise");
   return `Per run: ${describePair(overview, perRun)}\nAll calls of this function: ${verdict}`;

@@ -22,8 +22,11 @@ export function costCell({ overview, whole, full }, weight) {
   return cell;
 }
 
-/** @param {string} text */
-export const captionRow = (text) => element("tr", "caption", element("td", "", text));
+/** The headings of a listing's costs, and its title. @param {string} title */
+export function captionRow(title) {
+  const headings = ["Total", "Self"].map((text) => element("td", "cost", text));
+  return element("tr", "caption", ...headings, element("td", "", title));
+}
 
 /**
  * @param {HTMLElement[]} cells @param {Place} place whose menu it opens

@@ -38,10 +38,11 @@ function changeLine(overview, label, pair) {
 
 /** @param {Overview} overview @param {Details} details */
 function factLines(overview, { function: chosen, total: whole, change }) {
-  const cost = (/** @type {number} */ weight) => [
-    element("b", "", amount(overview, weight)),
-    element("span", "dim", ` ${percent(weight, whole)}`),
-  ];
+  /** @param {number} weight */
+  function cost(weight) {
+    if (!weight) return ["none"];
+    return [element("b", "", amount(overview, weight)), element("span", "dim", ` ${percent(weight, whole)}`)];
+  }
   const origin = [chosen.module, chosen.file.split(/[/\\]/).at(-1)].filter(Boolean).join(" · ");
   const costs = ["Total ", ...cost(chosen.total), " · Self ", ...cost(chosen.self)];
   const summary = chosen.total ? costs : ["The selection has no samples of this function."];
@@ -150,6 +151,7 @@ function connectEdge() {
 const close = () => set({ function: "" });
 
 connectEdge();
+new ResizeObserver(revealMarked).observe(byId("details"));
 for (const id of ["callers", "callees", "source", "instructions"]) connectArrows(byId(id));
 for (const name of ["calls", "source"]) {
   byId(`${name}-fold`).onclick = () => {

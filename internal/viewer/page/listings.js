@@ -137,10 +137,10 @@ export function paintInstructions(scale, place, code) {
     const rows = part.rows.map((instruction) => instructionRow(scale, place, instruction));
     return element("table", "", captionRow(describePart(scale, part)), ...rows);
   });
-  if (moreParts) tables.push(element("table", "", captionRow(`${moreParts} cooler places are left out`)));
+  const rest = moreParts ? element("p", "dim", `Its code in ${moreParts} cooler places is left out.`) : "";
   const reasons = parts.length || notes.length ? notes : ["There are no instructions to show for this frame."];
   byId("instructions-notes").replaceChildren(...reasons.map(caveatOf));
-  fill(instructions, tables, hottestOf(tables.flatMap(rowsOf)));
+  fill(instructions, [...tables, rest], hottestOf(tables.flatMap(rowsOf)));
   markRows(instructions);
 }
 
