@@ -18,6 +18,16 @@ import { amount } from "./format.js";
 
 const verdicts = { real: "a real change", noise: "within the noise", unsure: "perhaps only the machine's speed" };
 
+let runs = { before: 1, after: 1 };
+
+/** @param {Overview} overview */
+export function noteRuns({ comparison }) {
+  runs = comparison?.runs ?? runs;
+}
+
+/** The sides may differ in their number of runs. @param {number[]} weights before and after, in all runs */
+export const perRun = ([before, after]) => [before / runs.before, after / runs.after];
+
 /** @param {Verdict} verdict */
 export const verdictText = (verdict) => verdicts[verdict];
 
@@ -52,13 +62,12 @@ export function describePair(overview, pair) {
 /**
  * Diff judges whole functions, so the verdict is told apart from the figures of one box.
  * @param {Overview} overview @param {string} name the function's full one
- * @param {number[]} weights of the box before and after, in all runs
+ * @param {number[]} weights of the box before and after, per run
  */
-export function describeBoxChange(overview, name, weights) {
+export function describeBoxChange(overview, name, [before, after]) {
   if (!overview.comparison) return "";
-  const { runs, beyondNoise } = overview.comparison;
-  const perRun = { before: weights[0] / runs.before, after: weights[1] / runs.after };
+  const { beyondNoise } = overview.comparison;
   const pair = Object.hasOwn(beyondNoise, name) ? beyondNoise[name] : undefined;
   const verdict = pair ? `${ratioText(pair)}, ${verdictText(pair.verdict)}` : verdictText("noise");
-  return `Per run: ${describePair(overview, perRun)}\nAll calls of this function: ${verdict}`;
+  return `Per run: ${describePair(overview, { before, after })}\nAll calls of this function: ${verdict}`;
 }

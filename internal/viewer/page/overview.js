@@ -1,5 +1,5 @@
 // Shows what is known of the whole recording, in the header and the footer.
-import { describePair, verdictText } from "./change.js";
+import { describePair, noteRuns, verdictText } from "./change.js";
 import { byId } from "./dom.js";
 import { duration, percent } from "./format.js";
 import { progress } from "./server.js";
@@ -53,6 +53,7 @@ function legend({ comparison, losses }) {
 /** @param {Overview} overview */
 export function showOverview(overview) {
   const { title, events, event, findings, hasSides } = overview;
+  noteRuns(overview);
   document.title = `${title} – stackloom`;
   showText("title", title);
   byId("event").replaceChildren(...events.map((e, id) => new Option(e.name, String(id), false, id === event)));

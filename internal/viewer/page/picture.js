@@ -1,4 +1,5 @@
 // What the server sends for a flame graph or a flame chart, and what can be read from it.
+import { perRun } from "./change.js";
 import { get } from "./state.js";
 
 /**
@@ -57,9 +58,9 @@ export const isInferred = (box) => (box[4] & styles.inferred) !== 0;
 /** @param {number} own @param {number} other a weight in the recording shown, and in the other one */
 export const beforeAndAfter = (own, other) => (get("side") ? [own, other] : [other, own]);
 
-/** @param {Box} box @returns {number[] | undefined} its weights before and after, in a comparison */
+/** @param {Box} box @returns {number[] | undefined} its weights per run before and after, in a comparison */
 export function comparedWeights([, , , , , own, other = 0]) {
-  return own === undefined ? undefined : beforeAndAfter(own, other);
+  return own === undefined ? undefined : perRun(beforeAndAfter(own, other));
 }
 
 /** @param {Picture} picture @param {Box} box */
