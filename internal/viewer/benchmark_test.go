@@ -83,6 +83,8 @@ func BenchmarkTenMillionSamples(b *testing.B) {
 	// Just under half of the time is the selection that reads the most samples.
 	for _, c := range []struct{ name, question, parameters string }{
 		{"zoom", "chart", "item=1&from=%d&to=9e11"},
+		{"time of a call", "call", "item=1&node=1&from=%d"},
+		{"activity", "activity", "families=0&threads=0.1.2.3.4.5.6.7&from=%d&to=125e10"},
 		{"selection", "flame", "from=%d&to=6e11"},
 		{"thread", "flame", "from=%d&threads=1"},
 		{"search", "flame", "search=function%d"},

@@ -104,7 +104,8 @@ func TestSelectionsAcrossBlocks(t *testing.T) {
 func TestActivityAddsUpProcessesAndLeavesOutSleeps(t *testing.T) {
 	const none = "[0 0 0 0 0]"
 	got := fmt.Sprint(answerTo(steps(5), "activity", "from=-2e6&to=8e6&width=5&processes=0&threads=0.2"))
-	if want := fmt.Sprintf("[[%[1]s [0 4 4 2 0] %[1]s] [%[1]s [0 2 2 1 0] %[1]s] [%[1]s %[1]s %[1]s]]", none); got != want {
+	want := fmt.Sprint([][]string{{"[0 4 4 2 0]", none, none}, {"[0 2 2 1 0]", none, none}, {none, none, none}})
+	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -57,3 +57,10 @@ export function colourOf(picture, box, dark) {
 
 /** It is stronger than that of a box, to be seen in a few pixels. @param {boolean} dark */
 export const matchColour = (dark) => `hsl(${hues.magenta} 90% ${dark ? 62 : 48}%)`;
+
+/** @param {boolean} dark @returns {string[]} for the timeline's bars: own code, libraries and the kernel */
+export const originColours = (dark) => [
+  `hsl(${hues.own} 50% ${dark ? 44 : 48}%)`,
+  `hsl(${libraryHues[0]} 60% ${dark ? 58 : 64}%)`,
+  `hsl(${kindHues[kernelKind]} 80% ${dark ? 52 : 58}%)`,
+];

@@ -1,4 +1,5 @@
 // Draws the parts of the timeline other than flame charts: the ruler, activity, and the selection.
+import { originColours } from "./colours.js";
 import { isDark } from "./dom.js";
 import { clamp, duration } from "./format.js";
 import { trackHeight } from "./tracks.js";
@@ -39,12 +40,6 @@ export function drawLineAbove({ pen, width }, y) {
   pen.fillRect(0, y - 1, width, 1);
 }
 
-/** @returns {string[]} of own code, libraries and the kernel, in the order of the server's counts */
-export function originColours() {
-  const lightness = isDark() ? 52 : 56;
-  return [`hsl(140 62% ${lightness - 8}%)`, `hsl(215 45% ${lightness + 8}%)`, `hsl(28 85% ${lightness}%)`];
-}
-
 /**
  * @param {Sheet} sheet @param {import("./tracks.js").Track} track
  * @param {number} interval the time between samples @param {number} bottom
@@ -56,7 +51,7 @@ export function drawActivity(sheet, { activity }, interval, bottom) {
   const fullCount = Math.max(columnTime / interval, ...totals, 1);
   const halfBar = Math.max(columnTime, interval) / 2;
   const stacked = totals.map(() => 0);
-  for (const [origin, colour] of originColours().entries()) {
+  for (const [origin, colour] of originColours(isDark()).entries()) {
     sheet.pen.fillStyle = colour;
     counts[origin].forEach((count, column) => {
       if (!count) return;

@@ -1,7 +1,7 @@
 // Fills the bar above the timeline.
-import { byId } from "./dom.js";
+import { originColours } from "./colours.js";
+import { byId, isDark } from "./dom.js";
 import { duration } from "./format.js";
-import { originColours } from "./layers.js";
 import { get, getList } from "./state.js";
 
 /** @typedef {import("./server.js").Overview} Overview */
@@ -46,6 +46,6 @@ export function showTrackBar(overview, tracks, selected) {
   chosen.textContent = describeChosen(overview);
   chosen.hidden = !chosen.textContent;
   byId("range").textContent = describePeriod(selected);
-  const colours = originColours();
+  const colours = originColours(isDark());
   byId("origins").querySelectorAll("span").forEach((key, n) => key.style.setProperty("--key", colours[n]));
 }
