@@ -178,8 +178,8 @@ func TestTheViewerComparesFunctions(t *testing.T) {
 	v.do(chromedp.KeyEvent("3"))
 	v.awaitText("#list .label", "slower,removed,rare,steady")
 	for row, want := range []string{
-		"200 ms,1 s,+800 ms,5.0×,",
-		"300 ms,–,−300 ms,gone,",
+		"200 ms,1 s,+800 ms,5.0×,real",
+		"300 ms,–,−300 ms,gone,real",
 		"1 ms,–,−1 ms,–,within noise",
 		"440 ms,440 ms,0,1.00×,within noise",
 	} {

@@ -62,14 +62,17 @@ func (b *brancher) children(of branch) []branch {
 	return b.merge(callers)
 }
 
-func (b *brancher) hasChildren(of branch) bool {
+// ownWeight returns the part of a branch's weight that is in none of its children.
+func (b *brancher) ownWeight(of branch) (weight uint64) {
 	if b.direction == flame.TopDown {
-		return b.Self[of.parts[0].node] < of.weight
+		return b.Self[of.parts[0].node]
 	}
-	return slices.ContainsFunc(of.parts, func(part branchPart) bool {
-		caller, _ := b.Tree.Node(part.node)
-		return caller != 0
-	})
+	for _, part := range of.parts {
+		if caller, _ := b.Tree.Node(part.node); caller == 0 {
+			weight += part.weight
+		}
+	}
+	return weight
 }
 
 // isInlined reports whether the function was inlined in most of a branch's weight.

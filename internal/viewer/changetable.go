@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stackloom/stackloom/internal/compare"
+	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -28,6 +29,9 @@ func (v *shownProfile) changeTable(q *query) any {
 	slices.SortStableFunc(functions, func(a, b changedFunction) int { return orderOfChanges(a.cost, b.cost, q.sort) })
 	table := newRowPage[changeRow](q, 0)
 	table.Count = len(functions)
+	if found := v.changes(q.event); found != nil && found.Withheld != "" {
+		table.Note = text.Printable("Only the totals are compared: " + found.Withheld + ".")
+	}
 	for index, f := range functions {
 		if q.wantsRow(index) {
 			table.Rows = append(table.Rows, changeRow{f.side.describePlace(f.place), *f.cost})

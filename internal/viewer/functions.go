@@ -14,6 +14,7 @@ type rowPage[Row any] struct {
 	Count   int    `json:"count"` // of all rows
 	Total   uint64 `json:"total"` // the weight of the selection
 	Matched uint64 `json:"matched"`
+	Note    string `json:"note,omitempty"` // why there are no rows
 }
 
 func newRowPage[Row any](q *query, total uint64) rowPage[Row] {

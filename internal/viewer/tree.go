@@ -91,18 +91,19 @@ func (l *treeListing) describe(b branch, row treeRow) treeRow {
 	place := l.profile.tree.Places[b.place]
 	row.functionRow = functionRow{placeInfo: l.profile.describePlace(place), Self: b.weight}
 	if l.query.direction == flame.TopDown {
-		row.Self = l.brancher.Self[b.parts[0].node]
+		row.Self = l.brancher.ownWeight(b)
 		row.Total = b.weight
 	} else if row.Level == 0 {
 		row.Total = l.totals[b.place]
 	}
-	row.HasChildren = l.brancher.hasChildren(b)
+	row.HasChildren = l.brancher.ownWeight(b) < b.weight
 	row.Inlined = l.brancher.isInlined(b)
 	row.Matches = l.query.matches(place)
 	return row
 }
 
 // hottestPath answers with the functions that follow the query's path by the heaviest branch of each level.
+// It ends at a function that spends more itself than in any callee, or it would lead into a stray interrupt.
 func (v *shownProfile) hottestPath(q *query) any {
 	b := newBrancher(v.searched(q).Weights, q.direction)
 	level := b.roots()
@@ -118,6 +119,9 @@ func (v *shownProfile) hottestPath(q *query) any {
 		hottest := level[0]
 		path = append(path, object{"id": v.idOf(hottest.place), "matches": q.matches(v.tree.Places[hottest.place])})
 		level = b.children(hottest)
+		if len(level) > 0 && level[0].weight < b.ownWeight(hottest) {
+			break
+		}
 	}
 	return path
 }
@@ -138,16 +142,9 @@ func (v *shownProfile) searched(q *query) *selection {
 // selfThrough returns, by node, the self weights of the stacks that have any frame that matches.
 func selfThrough(weights *profile.Weights, matches func(profile.Place) bool) []uint64 {
 	tree := weights.Tree
-	placeMatches := make([]bool, len(tree.Places))
-	for id, place := range tree.Places {
-		placeMatches[id] = matches(place)
-	}
 	self := make([]uint64, tree.Len())
-	stackMatches := make([]bool, tree.Len())
-	for node := 1; node < len(stackMatches); node++ {
-		parent, place := tree.Node(profile.NodeID(node))
-		if stackMatches[parent] || placeMatches[place] {
-			stackMatches[node] = true
+	for node, isMarked := range markStacks(tree, markPlaces(tree, matches)) {
+		if isMarked {
 			self[node] = weights.Self[node]
 		}
 	}

@@ -6,10 +6,11 @@ import { get } from "./state.js";
 /** @typedef {import("./server.js").Overview} Overview */
 /** @typedef {import("./menu.js").Place} Place */
 
-/** Makes the columns of figures as wide as the greatest needs. @param {HTMLElement} table @param {string[]} texts */
-export function fitFigures(table, texts) {
+/** Makes the columns of figures wide enough. @param {HTMLElement} table @param {string} greatest figure */
+export function fitFigures(table, greatest) {
   const usualLength = 7;
-  table.style.setProperty("--figure", `${Math.max(usualLength, ...texts.map((text) => text.length))}ch`);
+  const digitWidth = 8.3; // in pixels, as the unit ch would be wider in bold cells
+  table.style.setProperty("--figure", `${Math.max(usualLength, greatest.length) * digitWidth}px`);
 }
 
 /** An amount and its share. @param {Overview} overview @param {number} weight @param {number} whole */

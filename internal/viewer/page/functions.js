@@ -69,7 +69,7 @@ function changeCells(overview, { cost }) {
   const difference = cost.after - cost.before;
   const sign = difference > 0 ? "+" : "−";
   const change = difference ? sign + figure(overview, Math.abs(difference)) : "0";
-  const verdict = element("td", "verdict dim", { real: "", unsure: "unsure", noise: "within noise" }[cost.verdict]);
+  const verdict = element("td", "verdict dim", cost.verdict === "noise" ? "within noise" : cost.verdict);
   verdict.title = verdictText(cost.verdict);
   return [
     element("td", "figure", before),
@@ -90,17 +90,17 @@ const changes = {
       ["Change", "figure", ""],
       ["Ratio", "ratio", "ratio"],
     ]),
-    element("th", "verdict", "Noise"),
+    element("th", "verdict", "Verdict"),
   ],
   figures: changeCells,
 };
 
-/** @param {Overview} overview @param {Form} form */
-function paintForms(overview, form) {
+/** @param {Overview} overview @param {Form} form @param {string} [note] */
+function paintForms(overview, form, note) {
   byId("forms").hidden = !overview.comparison;
   for (const button of formButtons) button.ariaPressed = String(button.value === get("costs"));
   const basis = `${withUnit(overview, "Per run")}, in the whole recordings, whatever is selected or transformed here`;
-  byId("basis").textContent = form === changes ? basis : "The selection in this recording alone, with all its runs";
+  byId("basis").textContent = note ?? (form === changes ? basis : "The selection in this recording, with all its runs");
 }
 
 /** @param {Overview} overview @param {Form} form @param {import("./grid.js").Page<Place>} table */
@@ -111,9 +111,9 @@ function paint(overview, form, table) {
     element("tr", "", ...form.figures(overview, row, table.total), nameCell(row), ...originCells(row)),
   );
   const { before = 0, after = 0 } = overview.comparison?.total ?? {};
-  fitFigures(grid.table, [figure(overview, Math.max(table.total, before, after))]);
+  fitFigures(grid.table, figure(overview, Math.max(table.total, before, after)));
   markChosen(grid.drawnRows());
-  paintForms(overview, form);
+  paintForms(overview, form, table.note);
 }
 
 /** @type {import("./panel.js").Panel} */

@@ -11,6 +11,7 @@ import { isMenuKey } from "./menu.js";
  * @property {number} count of all rows
  * @property {number} total the weight of the selection
  * @property {number} matched the part of it that the search finds
+ * @property {string} [note] why there are no rows
  */
 /**
  * @template Row

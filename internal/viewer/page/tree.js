@@ -152,9 +152,9 @@ async function unfold(start, mostLevels = Infinity) {
 async function prepare() {
   const subject = [direction(), get("search"), get("transforms"), progress.stage].join();
   if (subject !== painted.subject) {
-    painted.subject = subject;
     const fewCallers = 3; // more would push the other hot functions out of sight
     const levels = await unfold(roots[direction()], direction() === "bottomup" ? fewCallers : Infinity);
+    painted.subject = levels ? subject : ""; // an empty selection has nothing to open yet
     grid.restart(get("search") ? levels - 1 : 0);
   } else if (unfolding) {
     grid.startAt(grid.cursor + (await unfold(unfolding)));
@@ -184,9 +184,12 @@ function drawRow(overview, row, whole) {
 function fitIndentation() {
   const { top, bottom } = grid.inView();
   const levels = Array.from({ length: bottom - top }, (_, i) => grid.rowAt(top + i)?.level ?? 0);
-  const levelsThatFit = Math.floor((0.28 * grid.scroller.clientWidth) / 10); // as in grid.css
+  const indent = 10; // as in grid.css
+  const roomForNames = grid.table.querySelector("th.name")?.clientWidth ?? 0;
+  const levelsThatFit = Math.floor((0.35 * roomForNames) / indent);
   const skipped = Math.max(Math.max(...levels) - levelsThatFit, 0);
   grid.table.style.setProperty("--skipped", String(skipped));
+  grid.table.style.setProperty("--deepest", `${levelsThatFit * indent}px`);
   grid.table.classList.toggle("deep", skipped > 0);
 }
 
@@ -198,7 +201,7 @@ function paint(overview, tree, branches) {
   const headings = ["Total", "Self"].map((title) => element("th", "cost", withUnit(overview, title)));
   grid.follow(tree, (row) => branchOf(row) === followed);
   grid.show(tree, [...headings, ...placeHeadings()], (row) => drawRow(overview, row, tree.total));
-  fitFigures(grid.table, [figure(overview, tree.total)]);
+  fitFigures(grid.table, figure(overview, tree.total));
   fitIndentation();
   markChosen(grid.drawnRows());
   byId("tree-topdown").ariaPressed = String(direction() === "topdown");
