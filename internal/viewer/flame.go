@@ -53,13 +53,19 @@ func markPlaces(tree *profile.CallTree, matches func(profile.Place) bool) []bool
 	return marks
 }
 
-func weightThroughMarked(weights *profile.Weights, placeMatches []bool) (sum uint64) {
-	tree := weights.Tree
-	stackMatches := make([]bool, tree.Len())
-	for node := 1; node < len(stackMatches); node++ {
+// markStacks reports, by node, whether its stack has any place that is marked.
+func markStacks(tree *profile.CallTree, placeMarks []bool) []bool {
+	marks := make([]bool, tree.Len())
+	for node := 1; node < len(marks); node++ {
 		parent, place := tree.Node(profile.NodeID(node))
-		if stackMatches[parent] || placeMatches[place] {
-			stackMatches[node] = true
+		marks[node] = marks[parent] || placeMarks[place]
+	}
+	return marks
+}
+
+func weightThroughMarked(weights *profile.Weights, placeMarks []bool) (sum uint64) {
+	for node, isMarked := range markStacks(weights.Tree, placeMarks) {
+		if isMarked {
 			sum += weights.Self[node]
 		}
 	}
