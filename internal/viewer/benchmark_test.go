@@ -89,6 +89,11 @@ func BenchmarkTenMillionSamples(b *testing.B) {
 		{"thread", "flame", "from=%d&threads=1"},
 		{"search", "flame", "search=function%d"},
 		{"bottom-up", "flame", "tab=bottomup&round=%d"},
+		{"call tree", "tree", "from=%d&to=6e11"},
+		{"call tree bottom-up", "tree", "tab=bottomup&from=%d&to=6e11"},
+		{"call tree search", "tree", "tab=bottomup&search=function%d"},
+		{"call tree scroll", "tree", "tab=bottomup&round=%d"},
+		{"hottest path", "hottest", "tab=bottomup&round=%d"},
 		{"functions", "functions", "from=%d&to=6e11"},
 		{"function", "function", "from=%d&to=6e11&function=" + fmt.Sprint(hashToID("function1"))},
 	} {

@@ -99,7 +99,7 @@ const changes = {
 function paintForms(overview, form, note) {
   byId("forms").hidden = !overview.comparison;
   for (const button of formButtons) button.ariaPressed = String(button.value === get("costs"));
-  const basis = `${withUnit(overview, "Per run")}, in the whole recordings, whatever is selected or transformed here`;
+  const basis = `${withUnit(overview, "Per run")}, in the whole recordings, whatever time or threads are selected`;
   byId("basis").textContent = note ?? (form === changes ? basis : "The selection in this recording, with all its runs");
 }
 
