@@ -14,8 +14,8 @@ import (
 	"github.com/stackloom/stackloom/internal/testenv"
 )
 
-// longFunctionRecording has a function "work" of 200 lines. Thread 1 spends 300 ms in its line 152,
-// and thread 2 spends 100 ms in its line 12. The function "bare" has no debug information, and 20 ms.
+// longFunctionRecording has a function "work" of 200 lines. The first 300 ms are spent in its line 152,
+// the next 100 in its line 12, and the last 20 in "bare", which has no debug information.
 func (l *lab) longFunctionRecording() {
 	var code strings.Builder
 	code.WriteString("volatile int n; void bare(void);\nvoid work(void) {\n")
@@ -52,7 +52,7 @@ func (t *tab) chooseOutermost() {
 		new MouseEvent("click", {shiftKey: true, clientX: %f, clientY: %f}))`, x, y))
 }
 
-// marksInView waits until the first marked row of a list has a text and can be seen.
+// marksInView waits until a marked row of a list has a text and can be seen.
 func (t *tab) marksInView(list, text string) {
 	t.Helper()
 	t.await(fmt.Sprintf(`%s && [...document.querySelectorAll("%s tr.on")].some((row) => {
@@ -89,7 +89,6 @@ func TestTheSidePanelLinksCallsSourceAndInstructions(t *testing.T) {
 	v.shows("Focus on this function")
 	v.do(chromedp.KeyEvent(kb.Escape))
 
-	// The first 300 ms are left out.
 	v.run(`document.getElementById("side-close").click()`)
 	v.await(`document.getElementById("side").hidden`)
 	v.run("history.back()")
@@ -135,23 +134,32 @@ func TestTheSidePanelOpensAtTheHottestLineOfTheSelection(t *testing.T) {
 }
 
 func TestAComparisonInTheViewerGivesRatiosPerRun(t *testing.T) {
-	l := newLab(t, "chromium")
-	l.write("before.folded", "main;steady 1000\nmain;slower 1000\nmain;rare 1\n")
-	l.write("after.folded", "main;steady 1000\nmain;slower 3002\n")
-	v := l.view("diff --view --before before.folded before.folded --after after.folded")
-	const whole = "2,001 samples before, 4,002 samples after: 2.00×"
+	l := newLab(t, "gcc", "chromium")
+	l.knownRecording("before1.data", 900)
+	l.knownRecording("before2.data", 900)
+	l.knownRecording("after.data", 1900)
+	v := l.view("diff --view --before before1.data before2.data --after after.data")
+	const whole = "1,000 cycles before, 2,000 cycles after: 2.00×"
 	v.shows("Per run: " + whole + ", a real change.")
-	if bar := v.run(`document.getElementById("change").textContent`); strings.Contains(bar, "gone") {
-		t.Errorf("a function with one sample a run is called gone: %s", bar)
-	}
 	v.hover("#flame canvas", 0.5, 27)
-	v.shows("1,000 samples before, 3,002 samples after: 3.0×", "All calls of this function: 3.0×, a real change")
+	v.shows("900 cycles before, 1,900 cycles after: 2.11×", "All calls of this function: 2.11×, a real change")
 	v.awaitColour(red, 9) // though all runs together cost the same on both sides
 	v.chooseOutermost()
 	v.shows("Total per run: " + whole)
 	v.focusRowOf("#callees")
 	v.do(chromedp.KeyEvent(kb.ArrowDown + kb.Enter))
-	v.shows("Self per run: 1,000 samples before, 1,000 samples after: 1.00×, within the noise")
+	v.shows("Self per run: 100 cycles before, 100 cycles after: 1.00×, within the noise")
+}
+
+func TestTheViewerCallsNoFunctionGoneThatMerelyWentUnsampled(t *testing.T) {
+	l := newLab(t, "gcc", "chromium")
+	l.knownRecording("before.data", 1)
+	l.knownRecording("after.data", 0)
+	v := l.view("diff --view before.data after.data")
+	v.shows("101 cycles before, 100 cycles after: 0.99×, within the noise.")
+	if bar := v.run(`document.getElementById("change").textContent`); strings.Contains(bar, "gone") {
+		t.Errorf("a function that had one sample is called gone: %s", bar)
+	}
 }
 
 func TestQualityIsOfTheChosenEventAndGroupsModules(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 // The most that the page is sent of one function. The parts come costliest first.
 const (
 	maxParts               = 20
-	maxInstructionsPerPart = 2000
+	maxInstructionsPerPart = 1000
 )
 
 func (v *shownProfile) newAnnotatable() *annotate.Catalogue {
@@ -64,6 +64,7 @@ func (v *shownProfile) describePart(part *annotate.Part) object {
 	}
 	for i := range shown {
 		rows[i] = describeInstruction(part, &shown[i], shorten)
+		rows[i].FollowsGap = part.Decoded && i > 0 && shown[i-1].Address+uint64(shown[i-1].Size) != shown[i].Address
 	}
 	return object{
 		"symbol":  shorten(part.Symbol),
@@ -98,14 +99,15 @@ func aroundHottest(instructions []annotate.Instruction) (kept []annotate.Instruc
 
 // An instructionRow has its address as text, since a JavaScript number cannot hold all of 64 bits.
 type instructionRow struct {
-	Address  string `json:"address"`
-	Text     string `json:"text"`
-	Self     uint64 `json:"self"`
-	Total    uint64 `json:"total"`
-	IsTarget bool   `json:"isTarget"`
-	File     string `json:"file"` // with Line, the place in the chosen function
-	Line     uint32 `json:"line"`
-	Inlined  string `json:"inlined"` // the function that is inlined at that place, if the instruction is of one
+	Address    string `json:"address"`
+	Text       string `json:"text"`
+	Self       uint64 `json:"self"`
+	Total      uint64 `json:"total"`
+	IsTarget   bool   `json:"isTarget"`
+	FollowsGap bool   `json:"followsGap"` // other code lies between it and the row before
+	File       string `json:"file"`       // with Line, the place in the chosen function
+	Line       uint32 `json:"line"`
+	Inlined    string `json:"inlined"` // the function that is inlined at that place, if the instruction is of one
 }
 
 func describeInstruction(part *annotate.Part, in *annotate.Instruction, shorten func(string) string) instructionRow {

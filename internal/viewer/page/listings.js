@@ -15,6 +15,7 @@ import { set } from "./state.js";
  * @property {number} self
  * @property {number} total
  * @property {boolean} isTarget of a jump
+ * @property {boolean} [followsGap]
  * @property {string} file
  * @property {number} line in the chosen function, or 0
  * @property {string} inlined the function that it is of, if that is inlined into the chosen one
@@ -94,7 +95,9 @@ function listingTable(scale, place, { path, lines }) {
     row.classList.toggle("jump", i > 0 && lines[i - 1].line < line - 1);
     return row;
   });
-  return element("table", "", captionRow(path), ...rows);
+  const caption = captionRow(path.replace(/.*[/\\]/, ""));
+  caption.title = path;
+  return element("table", "", caption, ...rows);
 }
 
 /** @param {Scale} scale @param {Place} place @param {Listing[]} files */
@@ -127,7 +130,9 @@ function instructionRow(scale, place, instruction) {
     element("td", isTarget ? "address dim target" : "address dim", address),
     element("td", "text", text, inlined && element("i", "dim", `  ${inlined}`)),
   ];
-  return codeRow(instructions, cells, place, instruction);
+  const row = codeRow(instructions, cells, place, instruction);
+  row.classList.toggle("jump", Boolean(instruction.followsGap));
+  return row;
 }
 
 /** @param {Scale} scale @param {Place} place @param {Code | null} code null if it cannot be had at all */
