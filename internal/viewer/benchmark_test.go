@@ -95,6 +95,7 @@ func BenchmarkTenMillionSamples(b *testing.B) {
 		{"call tree scroll", "tree", "tab=bottomup&round=%d"},
 		{"hottest path", "hottest", "tab=bottomup&round=%d"},
 		{"functions", "functions", "from=%d&to=6e11"},
+		{"instructions", "instructions", "from=%d&to=6e11&function=" + fmt.Sprint(hashToID("function1"))},
 		{"function", "function", "from=%d&to=6e11&function=" + fmt.Sprint(hashToID("function1"))},
 	} {
 		b.Run(c.name, func(b *testing.B) {
