@@ -96,7 +96,7 @@ func (t *tab) statesToCompare() (states []string) {
 	return states
 }
 
-// comparable leaves out of an answer what a file is meant to have otherwise.
+// withoutExpectedDifferences leaves out of an answer what a file is meant to have otherwise.
 func withoutExpectedDifferences(request string, answer any) any {
 	question, _, _ := strings.Cut(request, "?")
 	fields, _ := answer.(map[string]any)
@@ -149,7 +149,8 @@ func TestAnExportedComparisonAnswersAsTheServerDoes(t *testing.T) {
 	v := l.view("diff --view before.data after.data")
 	v.shows("stacks are complete")
 	v.expectSameAnswers("diff.html")
-	v.shows("before.data")
+	v.do(chromedp.KeyEvent("b"))
+	v.shows("before.data", "cycles before", "cycles after", "×, a real change")
 }
 
 func TestAnExportedFileStandsAlone(t *testing.T) {
