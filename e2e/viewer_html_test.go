@@ -160,6 +160,7 @@ func TestAnExportedFileStandsAlone(t *testing.T) {
 		stackloom export "$PWD"/'<!--<script>.data' -o plain.html
 		stackloom export "$PWD"/'<!--<script>.data' --format html | cmp - plain.html
 		stackloom export --with-source -o source.html
+		stackloom export --ignore "^cal" -o ignored.html
 		rm app known.c *.data`)
 	v := &tab{lab: l, ctx: l.browser()}
 	v.openFile("plain.html")
@@ -185,6 +186,9 @@ func TestAnExportedFileStandsAlone(t *testing.T) {
 	if data := l.sh(unpack, "plain.html"); !strings.Contains(data, "callee") || strings.Contains(data, "as text") {
 		t.Errorf("the file should hold names and no source: %s", data)
 	}
+	if data := l.sh(unpack, "ignored.html"); strings.Contains(data, `"name":"callee"`) {
+		t.Errorf("the file holds what --ignore dropped: %s", data)
+	}
 	if asked := v.run(`performance.getEntriesByType("resource").map((entry) => entry.name)`); asked != "" {
 		t.Errorf("the file asked for %s", asked)
 	}
@@ -192,4 +196,6 @@ func TestAnExportedFileStandsAlone(t *testing.T) {
 	v.openFile("source.html")
 	v.run(showCallee)
 	v.shows("/* <b>as text</b> */")
+	v.openFile("ignored.html")
+	v.shows("^cal", "100 cycles in all")
 }

@@ -64,6 +64,8 @@ func (p titledProfile) title() string {
 // write takes a baseline without a profile to mean that there is nothing to compare with.
 func (h *htmlFlags) write(w io.Writer, shown, baseline titledProfile) error {
 	options := viewer.FileOptions{Options: h.analysis.viewerOptions(), Title: shown.title(), WithSource: h.withSource}
+	// The page only lists these. They have been applied, so that the file lacks what they dropped.
+	options.Command.Transforms = h.analysis.repeatFlags(nil).Transforms
 	options.Baseline = baseline.Profile
 	options.BaselineTitle = baseline.title()
 	return viewer.WriteFile(w, shown.Profile, options)

@@ -39,6 +39,7 @@ type storedPlace struct {
 // A storedEvent has whole answers where they do not depend on the chosen threads.
 type storedEvent struct {
 	Overview any            `json:"overview"`
+	Trail    any            `json:"trail"`
 	Tracks   []storedTrack  `json:"tracks"`
 	Activity storedActivity `json:"activity"`
 	Changes  *storedChanges `json:"changes"`  // in a comparison
@@ -57,6 +58,7 @@ func (v *shownProfile) snapshot(options FileOptions) snapshot {
 		q := v.parse(url.Values{"event": {strconv.Itoa(event)}})
 		stored := storedEvent{
 			Overview: v.overview(q),
+			Trail:    v.describeTrail(q),
 			Tracks:   []storedTrack{},
 			Activity: v.storeActivity(q.event),
 			Changes:  v.storeChanges(q.event),

@@ -12,6 +12,7 @@ import { finds, listIn, numberIn } from "./offlinevalues.js";
 /**
  * @typedef {object} StoredEvent
  * @property {import("./server.js").Overview} overview
+ * @property {import("./trail.js").Trail} trail
  * @property {import("./offlinetree.js").StoredTrack[]} tracks
  * @property {import("./offlineactivity.js").StoredActivity} activity
  * @property {import("./offlinetables.js").StoredChanges | null} changes in a comparison
@@ -106,7 +107,7 @@ const questions = {
   changes: changeTable,
   tree: callTree,
   hottest: hottestPath,
-  trail: () => ({ crumbs: [], command: "", warning: "" }),
+  trail: ({ event }) => event.trail,
   spannames: () => ({ rows: [], count: 0 }),
 };
 

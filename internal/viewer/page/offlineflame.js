@@ -5,45 +5,79 @@ import { groupsAfter, keepMatching } from "./offlinetree.js";
 /** @typedef {import("./offlinetree.js").Group} Group */
 /** @typedef {import("./offlinetree.js").Weights} Weights */
 /** @typedef {{group: Group, start: number, depth: number, parent: number}} Frame its parent is an index, or -1 */
+/** @typedef {[start: number, width: number, depth: number]} Narrow matches in frames that are too narrow to draw */
 
-/** @param {Query} query @returns {Frame[]} those wide enough to see, each before those that stand on it */
-function layOut({ weights, bottomUp, path, width }) {
+/** @param {Query} query @returns {Uint8Array} by node, whether the graph has a match in it or further on */
+function findSought({ weights, bottomUp, matches }) {
+  const { parents, placeOf } = weights.tree;
+  const leads = new Uint8Array(parents.length);
+  if (bottomUp) {
+    for (let node = 1; node < leads.length; node++) leads[node] = matches[placeOf[node]] ? 1 : leads[parents[node]];
+    return leads;
+  }
+  for (let node = leads.length - 1; node > 0; node--) {
+    if (!weights.totals[node] || !(matches[placeOf[node]] || leads[node])) continue;
+    leads[node] = 1;
+    leads[parents[node]] = 1;
+  }
+  return leads;
+}
+
+/** @param {Group[]} groups @param {Uint8Array} leadsToSought */
+function soughtWeight(groups, leadsToSought) {
+  const strands = groups.flatMap((group) => group.strands);
+  return strands.reduce((sum, { node, weight }) => sum + leadsToSought[node] * weight, 0);
+}
+
+/** @param {Query} query @returns the frames wide enough to see, each before those that stand on it */
+function layOut(query) {
+  const { weights, bottomUp, path, width } = query;
+  const leadsToSought = query.search ? findSought(query) : undefined;
   let narrowest = Math.floor(weights.totals[0] / width);
   let zoomed = 0; // how many steps of the path have been found
   /** @type {Frame[]} */
   const frames = [];
-  /** @type {Frame[]} */
+  /** @type {Narrow[]} */
+  const narrow = [];
+  /** @type {(Frame | Narrow)[]} the next is last; recursion would not get through the deepest stacks */
   const pending = [];
 
-  /** @param {Group[]} groups @param {number} depth */
+  /** @param {Group[]} groups @param {number} depth @returns {Group[][]} those to draw, and those too narrow */
   function choose(groups, depth) {
     const isOnPath = depth === zoomed && frames.length === depth;
     const onPath = isOnPath && groups.find((group) => group.place === path[depth]);
-    if (!onPath) return groups.filter((group) => group.weight >= narrowest);
+    if (!onPath) return [groups.filter((g) => g.weight >= narrowest), groups.filter((g) => g.weight < narrowest)];
     zoomed++;
     narrowest = Math.floor(onPath.weight / width);
-    return [onPath];
+    return [[onPath], []];
   }
 
   /** @param {Frame} [below] the last of the frames */
   function addRow(below) {
     const depth = below ? below.depth + 1 : 0;
+    const [drawn, tooNarrow] = choose(groupsAfter(weights, bottomUp, below?.group), depth);
     let start = below?.start ?? 0;
     const row = [];
-    for (const group of choose(groupsAfter(weights, bottomUp, below?.group), depth)) {
+    for (const group of drawn) {
       row.push({ group, start, depth, parent: frames.length - 1 });
       start += group.weight;
     }
+    const sought = leadsToSought && soughtWeight(tooNarrow, leadsToSought);
+    if (sought) pending.push([start, sought, depth]);
     pending.push(...row.reverse());
   }
 
   addRow();
-  for (let frame = pending.pop(); frame; frame = pending.pop()) {
-    frames.push(frame);
-    addRow(frame);
-    frame.group.strands = []; // a deep graph would keep them for every row
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    if (Array.isArray(next)) {
+      narrow.push(next);
+      continue;
+    }
+    frames.push(next);
+    addRow(next);
+    next.group.strands = []; // a deep graph would keep them for every row
   }
-  return frames;
+  return { frames, narrow };
 }
 
 /** Paths of names, as a tree. @typedef {{sums: number[], next: Map<string, Path>}} Path */
@@ -97,11 +131,13 @@ function compare(frames, { weights, wholes, bottomUp }) {
 /** @param {Query} query @returns {import("./picture.js").Picture} */
 export function flame(query) {
   const { weights, matches, top, bottom } = query;
-  const frames = layOut(query);
+  const { frames, narrow } = layOut(query);
   const compared = compare(frames, query);
   const matched = query.search ? keepMatching(weights, matches).totals[0] : 0;
   /** @type {import("./picture.js").Picture} */
   const picture = { boxes: [], labels: [], ids: [], rows: 0, total: weights.totals[0], matched };
+  if (narrow.length) picture.narrow = narrow;
+  for (const [, , depth] of narrow) picture.rows = Math.max(picture.rows, depth + 1);
   const labelOf = new Map();
   for (const [i, { group, start, depth }] of frames.entries()) {
     picture.rows = Math.max(picture.rows, depth + 1);

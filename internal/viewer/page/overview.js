@@ -1,6 +1,7 @@
 // Shows what is known of the whole recording, in the header and the footer.
 import { describePair, noteRuns, verdictText } from "./change.js";
 import { byId } from "./dom.js";
+import { isExported } from "./exported.js";
 import { duration, percent } from "./format.js";
 import { progress } from "./server.js";
 import { get } from "./state.js";
@@ -45,7 +46,9 @@ function legend({ comparison, losses }) {
     "Striped: inferred",
     losses.length > 0 && "Red on the ruler: lost samples",
     "Click zooms, Shift+click shows source",
-    "W S zoom, A D pan, Z zooms to the selection, Esc clears",
+    isExported
+      ? "Time, flame charts and transforms need stackloom view"
+      : "W S zoom, A D pan, Z zooms to the selection, Esc clears",
   ];
   return entries.filter(Boolean).join("  ·  ");
 }
