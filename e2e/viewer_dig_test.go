@@ -242,7 +242,7 @@ func TestTheViewerKeepsItsZoomOnTheOtherSideAndSeesTheServerStop(t *testing.T) {
 	v.rightClickFrame(0.5, 2)
 	v.do(chromedp.KeyEvent("sb"))
 	v.awaitStatus("600")
-	v.await(`document.getElementById("details").innerText.trim().startsWith("leaf")`)
+	v.await(`document.getElementById("facts").innerText.startsWith("Total 100 ms")`)
 	v.hoverFrame(0.1, 1)
 	v.awaitTip("kept")
 
