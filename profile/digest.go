@@ -9,6 +9,8 @@ type Digest struct {
 	sumOf    []uint32 // by sample of the original
 	sizes    []uint32 // by sum: how many samples it is of
 	examples []uint32 // by sum: its first sample
+
+	groundwork *groundwork
 }
 
 // Digest adds up the samples of the profile. Add the wall clock first, if sleeps are to count.
@@ -36,6 +38,7 @@ func (p *Profile) Digest() *Digest {
 		d.sizes[at-1]++
 	}
 	d.sums.Samples = sums
+	d.groundwork = newGroundwork(&d.sums)
 	return d
 }
 
@@ -79,7 +82,7 @@ func (d *Digest) TimelineTree(t Transform) *TransformedTree {
 func (d *Digest) Examples() []uint32 { return d.examples }
 
 func (d *Digest) transform(t Transform, build func(*Profile) *CallTree) *TransformedTree {
-	r := reshape(&d.sums, &t)
+	r := d.groundwork.reshape(&t)
 	sums := r.result
 	sums.Samples = r.applyToAll(d.sums.Samples)
 	tree := &TransformedTree{CallTree: build(sums), sums: sums, sumOf: d.sumOf}
@@ -119,6 +122,9 @@ func (t *TransformedTree) BySample() *CallTree {
 
 // MostlyInferred is as for a CallTree.
 func (t *TransformedTree) MostlyInferred() []bool {
+	if len(t.lastInferred) == 0 {
+		return make([]bool, t.Len())
+	}
 	all := make([]uint64, t.Len())
 	inferred := make([]uint64, t.Len())
 	lastInferred := t.lastInferred

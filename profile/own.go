@@ -21,12 +21,13 @@ type OwnCode struct {
 //
 // With patterns, own code is instead that whose source file's or binary's path matches one of them.
 func (p *Profile) OwnCode(patterns ...*regexp.Regexp) *OwnCode {
-	var isOwn func(*Frame, Line) bool
 	if len(patterns) > 0 {
-		isOwn = ownByPatterns(p, patterns)
-	} else {
-		isOwn = newOwnRule(p).isOwn
+		return p.judge(ownByPatterns(p, patterns))
 	}
+	return p.judge(newOwnRule(p).isOwn)
+}
+
+func (p *Profile) judge(isOwn func(*Frame, Line) bool) *OwnCode {
 	o := &OwnCode{firstLine: make([]uint32, len(p.Frames)+1)}
 	for id := range p.Frames {
 		frame := &p.Frames[id]

@@ -112,6 +112,9 @@ func (c *recursionCollapser) before(stack StackID, key functionKey) (shorter Sta
 
 // withLines returns a frame with some lines of another. The indexes fall, and end with 0.
 func (c *recursionCollapser) withLines(frame FrameID, indexes []int) FrameID {
+	if len(indexes) == len(c.keys[frame]) { // most often, and known without reading the frame
+		return frame
+	}
 	if hasNoGaps := indexes[0] == len(indexes)-1; hasNoGaps {
 		return c.part(frame, 0, len(indexes))
 	}

@@ -22,11 +22,39 @@ type framePart struct {
 	inner, outer int
 }
 
-func reshape(p *Profile, t *Transform) *reshaping {
+// A groundwork is what all transforms of one profile have in common. Goroutines may share it.
+type groundwork struct {
+	profile *Profile
+	titles  func() []string
+
+	ruleLock sync.Mutex // the rule remembers its verdicts
+	rule     func() *ownRule
+}
+
+func newGroundwork(p *Profile) *groundwork {
+	return &groundwork{
+		profile: p,
+		titles:  sync.OnceValue(p.Titles),
+		rule:    sync.OnceValue(func() *ownRule { return newOwnRule(p) }),
+	}
+}
+
+// ownCode takes the profile with the frames that a transform has added to it.
+func (g *groundwork) ownCode(reshaped *Profile, patterns []*regexp.Regexp) *OwnCode {
+	if len(patterns) > 0 {
+		return reshaped.OwnCode(patterns...)
+	}
+	g.ruleLock.Lock()
+	defer g.ruleLock.Unlock()
+	return reshaped.judge(g.rule().isOwn)
+}
+
+func (g *groundwork) reshape(t *Transform) *reshaping {
+	p := g.profile
 	result := *p
 	result.Functions = slices.Clip(p.Functions)
 	result.Frames = slices.Clip(p.Frames)
-	r := &reshaping{result: &result, titles: sync.OnceValue(p.Titles), parts: map[framePart]FrameID{}}
+	r := &reshaping{result: &result, titles: g.titles, parts: map[framePart]FrameID{}}
 	if len(t.Ignore) > 0 {
 		r.ignore(r.findMatches(t.Ignore, t.ShortName))
 	}
@@ -40,7 +68,7 @@ func reshape(p *Profile, t *Transform) *reshaping {
 		r.collapseRecursion()
 	}
 	if t.Own {
-		r.keepOwn(result.OwnCode(t.OwnCode...))
+		r.keepOwn(g.ownCode(&result, t.OwnCode))
 	}
 	return r
 }
@@ -198,6 +226,7 @@ func (r *reshaping) keepOwn(own *OwnCode) {
 		ownParts[id] = r.ownPart(FrameID(id), own.linesOf(FrameID(id)))
 	}
 	m := newStackMap(p.Stacks)
+	m.to.tree = m.from.tree.WithSameRoom()
 	m.standIn = m.to.Push(0, p.addMarkerFrame(NoOwnCodeName))
 	m.stacks[0] = m.standIn
 	m.fill(func(_, callers StackID, frame FrameID) StackID {

@@ -57,7 +57,7 @@ func (p *Profile) Transform(t Transform) *Profile {
 	if t.ChangesNothing() {
 		return p
 	}
-	r := reshape(p, &t)
+	r := newGroundwork(p).reshape(&t)
 	result := r.result
 	result.Samples = r.applyToAll(p.Samples)
 	result.Sleeps = r.applyToAll(p.Sleeps)

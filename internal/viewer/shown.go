@@ -98,6 +98,10 @@ func (v *shownProfile) warmUp() {
 	if !v.Provisional {
 		v.digest()
 		v.plainNames()
+		// These take longest, and are the same whichever function they are chosen on.
+		for _, step := range []action{ownOnly, collapseRecursion} {
+			v.under(string(step))
+		}
 	}
 }
 

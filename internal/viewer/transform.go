@@ -104,7 +104,7 @@ type transformTables struct {
 }
 
 func newTransformTables(p *profile.Profile) transformTables {
-	const keptTrails = 3 // so that undoing a step takes no time
+	const keptTrails = 4 // so that undoing a step takes no time
 	return transformTables{
 		digest:     sync.OnceValue(p.Digest),
 		plainNames: sync.OnceValue(func() map[string]string { return shortname.PlainNames(p) }),
@@ -142,6 +142,7 @@ func (v *shownProfile) reshape(steps []trailStep) *shownProfile {
 	r.transformed = tree
 	r.timelineTree = sync.OnceValue(func() timelineTree { return r.transformedTimelineTree(transform) })
 	r.tree = tree.BySample()
+	go r.tree.Children(0) // every graph needs the lists, which can be made while the tree is weighed
 	r.inferred = tree.MostlyInferred()
 	r.selections = newRecent[*selection](1)
 	r.toFunctions = v.regroupingInto(tree)

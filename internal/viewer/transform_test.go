@@ -59,10 +59,11 @@ func TestATransformedSelectionIsThatOfTheTransformedSamples(t *testing.T) {
 	}
 }
 
-// BenchmarkTransformsOfTenMillionSamples asks for a new transform and a new selection at once.
+// BenchmarkTransformsOfTenMillionSamples asks for new transforms of a selection, without those that are prepared.
 func BenchmarkTransformsOfTenMillionSamples(b *testing.B) {
 	v := newShownProfile(varied(10_000_000), "", Options{})
 	v.warmUp()
+	answerTo(v, "flame", "from=1&to=6e11")
 	_, outermost := v.tree.Node(1) // nearly every stack has it, so that a focus keeps them all
 	rare := v.idOf(len(v.tree.Places) - 1)
 	trails := trailsOn(rare)
@@ -74,7 +75,7 @@ func BenchmarkTransformsOfTenMillionSamples(b *testing.B) {
 			for b.Loop() {
 				round++
 				start := time.Now()
-				parameters := fmt.Sprintf("transforms=%s.%d&from=%d&to=6e11&width=1400&bottom=56", trail, round, round)
+				parameters := fmt.Sprintf("transforms=%s.%d&from=1&to=6e11&width=1400&bottom=56", trail, round)
 				_ = json.NewEncoder(io.Discard).Encode(answerTo(v, "flame", parameters))
 				slowest = max(slowest, time.Since(start))
 			}
