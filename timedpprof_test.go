@@ -56,6 +56,7 @@ func expectSameProfile(t *testing.T, want, got *profile.Profile) {
 	t.Helper()
 	byID := cmpopts.IgnoreFields(profile.Profile{}, "Functions", "Frames", "Stacks", "LabelSets", "Samples")
 	notStored := cmp.Options{
+		cmpopts.IgnoreUnexported(profile.Profile{}),
 		cmpopts.IgnoreFields(profile.Input{}, "Host", "Start"),
 		cmpopts.IgnoreFields(profile.Event{}, "Sampling"),
 	}

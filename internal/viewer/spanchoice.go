@@ -24,14 +24,14 @@ func parseSpanQuery(given parameters) spanQuery {
 
 // chosenSpans are the spans of a name with a range of ranks, and the time that they cover.
 type chosenSpans struct {
-	name        string
+	group       *spanGroup
 	first, last int         // ranks; last is less than first if there are none
 	stretchesOf []stretches // by ThreadID
 	whole       period      // from the start of the earliest to the end of the latest
 }
 
-func (c *chosenSpans) has(name string, rank int) bool {
-	return c.first <= rank && rank <= c.last && name == c.name
+func (c *chosenSpans) has(group *spanGroup, rank int) bool {
+	return group == c.group && c.first <= rank && rank <= c.last
 }
 
 // ranksOf reads "10%" or "3". A share is rounded up, so that it never is no span at all.
@@ -52,14 +52,18 @@ func (v *shownProfile) chosenSpans(choice string) *chosenSpans {
 	if choice == "" {
 		return nil
 	}
+	return v.spans().choices.get(choice, func() *chosenSpans { return v.chooseSpans(choice) })
+}
+
+func (v *shownProfile) chooseSpans(choice string) *chosenSpans {
 	x := v.spans()
 	which, name, _ := strings.Cut(choice, ":")
-	c := &chosenSpans{name: name, whole: period{math.MaxInt64, math.MinInt64}}
-	c.first, c.last = ranksOf(which, len(x.groupNamed(name).spans))
+	c := &chosenSpans{group: x.groupNamed(name), whole: period{math.MaxInt64, math.MinInt64}}
+	c.first, c.last = ranksOf(which, len(c.group.spans))
 	byKey := map[threadKey]stretches{}
 	for _, i := range x.inOrder {
 		span := &v.Spans[i]
-		if c.has(x.groups[span.Name].name, x.ranks[i]) {
+		if c.has(&x.groups[span.Name], x.ranks[i]) {
 			key := keyOfThread(v.Threads[span.Thread])
 			byKey[key] = byKey[key].with(period{span.Start, span.End})
 			c.whole = c.whole.including(period{span.Start, span.End})
@@ -123,6 +127,7 @@ type spanCursor struct {
 type stretchOrGap struct {
 	period
 	isStretch bool
+	next      int // the index of the first stretch after it
 }
 
 func (c *chosenSpans) newCursor() *spanCursor {
@@ -145,19 +150,24 @@ func (c *spanCursor) covers(s *profile.Sample) bool { return c == nil || c.lookU
 func (c *spanCursor) lookUp(s *profile.Sample) bool {
 	latest := &c.latest[s.Thread]
 	if s.Time < latest.from || s.Time >= latest.to {
-		*latest = c.stretchesOf[s.Thread].around(s.Time)
+		latest.moveTo(s.Time, c.stretchesOf[s.Thread])
 	}
 	return latest.isStretch
 }
 
-// around returns the stretch that a time is in, or else the gap from that time on.
-func (s stretches) around(time int64) stretchOrGap {
-	switch i := s.firstAfter(time); {
-	case i == len(s):
-		return stretchOrGap{period: period{time, math.MaxInt64}}
-	case s[i].from > time:
-		return stretchOrGap{period: period{time, s[i].from}}
+// moveTo makes it the stretch that a time is in, or else the gap from that time on.
+func (at *stretchOrGap) moveTo(time int64, all stretches) {
+	i := at.next
+	endsAfter := func(i int) bool { return i >= 0 && (i == len(all) || all[i].to > time) }
+	if !endsAfter(i) || endsAfter(i-1) { // mostly the next stretch is the one, which saves the search
+		i = all.firstAfter(time)
+	}
+	switch {
+	case i == len(all):
+		*at = stretchOrGap{period: period{time, math.MaxInt64}, next: i}
+	case all[i].from > time:
+		*at = stretchOrGap{period: period{time, all[i].from}, next: i}
 	default:
-		return stretchOrGap{period: s[i], isStretch: true}
+		*at = stretchOrGap{period: all[i], isStretch: true, next: i + 1}
 	}
 }

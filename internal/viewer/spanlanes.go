@@ -126,7 +126,7 @@ type laneBox struct {
 	Count    int    `json:"count"`
 	Rank     int    `json:"rank,omitzero"` // of a single span among those of its name, and how many those are
 	Of       int    `json:"of,omitzero"`
-	IsChosen bool   `json:"isChosen,omitzero"` // it is or holds a span that is selected
+	IsChosen bool   `json:"isChosen,omitzero"` // a span that is selected, or several in the selected time
 }
 
 // spanLanes answers with the rows of each track's lane.
@@ -166,6 +166,6 @@ func (v *shownProfile) laneBox(row *laneRow, from, to int, chosen *chosenSpans) 
 	}
 	box.Rank = x.ranks[first.index]
 	box.Of = len(x.groups[span.Name].spans)
-	box.IsChosen = chosen != nil && chosen.has(box.Name, box.Rank)
+	box.IsChosen = chosen != nil && chosen.has(&x.groups[span.Name], box.Rank)
 	return box
 }

@@ -16,6 +16,7 @@ type spanIndex struct {
 	ranks   []int       // by span: its place in its group, from 1
 	inOrder []uint32    // the spans by start, and the longer first
 	lanes   map[threadKey]*lane
+	choices *recent[*chosenSpans]
 }
 
 // A spanGroup is the spans and marks of one name.
@@ -50,6 +51,7 @@ func newSpanIndex(p *profile.Profile) *spanIndex {
 	}
 	radix.Sort(order, func(i *uint32) uint64 { return radix.Signed(p.Spans[*i].Start) }) // which is stable
 	x.inOrder = order
+	x.choices = newRecent[*chosenSpans](1)
 	x.lanes = layOutLanes(p, order)
 	return x
 }

@@ -66,9 +66,7 @@ func (v *shownProfile) weighSpans(q *query) []uint64 {
 // The stacks that a transform drops have none.
 func (v *shownProfile) weighStacks(q *query) []uint64 {
 	filter := sampleFilter{measure: v.measure(q.event), threads: v.threadsOf(q.event, q.tracks), byStack: true}
-	if q.spans.choice != "" {
-		filter.spans = v.chosenSpans(q.spans.choice)
-	}
+	filter.spans = v.chosenSpans(q.spans.choice)
 	weights := v.weighFiltered(filter, q.period)
 	if v.transformed == nil {
 		return weights
@@ -98,6 +96,7 @@ func (v *shownProfile) weighFiltered(filter sampleFilter, periods ...period) []u
 	parts := make([][]uint64, min(workers.Count(), mostWeighers))
 	_ = workers.Each(len(parts), func(part int) error {
 		parts[part] = make([]uint64, nodes)
+		clear(parts[part]) // a fresh page that is read before it is written faults twice
 		cursor := filter.spans.newCursor()
 		for block := part; block < len(v.blocks); block += len(parts) {
 			for _, p := range periods {

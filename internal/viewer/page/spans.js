@@ -84,7 +84,8 @@ function nameRow(summary, listed) {
 /** @param {{rows: Summary[], count: number}} names @param {Summary} listed */
 function namesTable({ rows, count }, listed) {
   const title = rows.length < count ? `Name (${rows.length} of ${counted(count)}: search for others)` : "Name";
-  const numbers = ["Count", "Median", "99th pct.", "Longest", "Total"].map((text) => element("th", "number", text));
+  const numbers = ["Count", "Median", "99th", "Longest", "Total"].map((text) => element("th", "number", text));
+  numbers[2].title = "The 99th percentile: one span in a hundred is longer";
   const body = rows.map((summary) => nameRow(summary, listed));
   return table([element("th", "name", title), ...numbers], body);
 }
