@@ -49,8 +49,7 @@ func (l *lab) view(args string, environment ...string) *tab {
 	return t
 }
 
-// viewFinal waits for all names. On a busy machine the page first shows the profile without them,
-// and their arrival ends a zoom.
+// viewFinal waits for all names. On a busy machine the page first shows the profile without them.
 func (l *lab) viewFinal() *tab {
 	t := l.view("view")
 	t.shows("stacks are complete")

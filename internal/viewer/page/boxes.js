@@ -77,6 +77,15 @@ function stripeInferred({ pen }, placed, dark) {
   }
 }
 
+/** A narrow box would show little but "std::". @param {string} name @param {number} width in pixels */
+function withScopesThatFit(name, width) {
+  const usualLetter = 6.2;
+  const outermostScope = /^\w+(<…>)?::/;
+  let rest = name;
+  while (rest.length * usualLetter > width && outermostScope.test(rest)) rest = rest.replace(outermostScope, "");
+  return rest;
+}
+
 /** @param {Surface} surface @param {Picture} picture @param {Placed[]} placed @param {boolean} dark */
 function writeNames({ pen }, picture, placed, dark) {
   const padding = 4;
@@ -85,7 +94,7 @@ function writeNames({ pen }, picture, placed, dark) {
   pen.fillStyle = dark ? "#f2f4f8" : "#14181f";
   for (const { box, x, y, width } of placed) {
     if (width < narrowestNamed) continue;
-    const name = placeOf(picture, box).short;
+    const name = withScopesThatFit(placeOf(picture, box).short, width - 2 * padding);
     pen.save();
     pen.beginPath();
     pen.rect(x, y, width - padding, rowHeight);

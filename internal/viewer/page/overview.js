@@ -45,7 +45,7 @@ function legend({ comparison, losses }) {
     "Italic: inlined",
     "Striped: inferred",
     losses.length > 0 && "Red on the ruler: lost samples",
-    "Click zooms, Shift+click shows source",
+    "Click zooms, Shift+click shows source, right-click for more",
     isExported
       ? "Time, flame charts and transforms need stackloom view"
       : "W S zoom, A D pan, Z zooms to the selection, Esc clears",
