@@ -12,6 +12,7 @@ type selection struct {
 	*profile.Weights
 	costs, lineCosts func() []*profile.Cost
 	searches         *recent[*selection] // the parts that the call tree shows
+	roots            *recent[[]branch]   // of the call tree, by direction
 }
 
 func noCalls(int) bool { return false }
@@ -51,7 +52,7 @@ func (v *shownProfile) selectedLines(q *query) []uint64 {
 }
 
 func (v *shownProfile) newSelection(q *query) *selection {
-	s := &selection{searches: newRecent[*selection](1)}
+	s := &selection{searches: newRecent[*selection](1), roots: newRecent[[]branch](1)}
 	isAll := len(q.tracks) == 0 && q.spans.choice == "" && q.period.from <= v.start && q.period.to > v.end
 	if isAll {
 		s.Weights = v.byEvent[q.event].weights()

@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 
@@ -57,14 +58,27 @@ func (v *shownProfile) callTree(q *query) any {
 	l := treeListing{profile: v, query: q, brancher: newBrancher(s.Weights, q.direction)}
 	l.rowPage = newRowPage[treeRow](q, v.selection(q).Totals[0])
 	l.Matched = s.Totals[0]
+	var totals sync.WaitGroup
 	if q.direction == flame.BottomUp {
-		l.totals = make([]uint64, len(v.tree.Places))
-		for _, cost := range s.costs() {
-			l.totals[cost.Index] = cost.Total
-		}
+		totals.Go(func() { l.totals = s.totalsByPlace() })
 	}
-	l.addLevel(l.brancher.roots(), treeRow{ParentRow: -1})
+	roots := s.firstLevel(l.brancher)
+	totals.Wait()
+	l.addLevel(roots, treeRow{ParentRow: -1})
 	return l.rowPage
+}
+
+func (s *selection) totalsByPlace() []uint64 {
+	totals := make([]uint64, len(s.Tree.Places))
+	for _, cost := range s.costs() {
+		totals[cost.Index] = cost.Total
+	}
+	return totals
+}
+
+// firstLevel is kept, as bottom-up it takes a pass over the whole tree, which scrolling should not repeat.
+func (s *selection) firstLevel(b *brancher) []branch {
+	return s.roots.get(fmt.Sprint(b.direction), b.roots)
 }
 
 // addLevel adds siblings, and all that is open below them. The row has what the siblings have in common.
@@ -105,8 +119,9 @@ func (l *treeListing) describe(b branch, row treeRow) treeRow {
 // hottestPath answers with the functions that follow the query's path by the heaviest branch of each level.
 // It ends at a function that spends more itself than in any callee, or it would lead into a stray interrupt.
 func (v *shownProfile) hottestPath(q *query) any {
-	b := newBrancher(v.searched(q).Weights, q.direction)
-	level := b.roots()
+	s := v.searched(q)
+	b := newBrancher(s.Weights, q.direction)
+	level := s.firstLevel(b)
 	for _, place := range q.path {
 		at := slices.IndexFunc(level, func(candidate branch) bool { return candidate.place == place })
 		if at < 0 {
@@ -133,7 +148,7 @@ func (v *shownProfile) searched(q *query) *selection {
 		return s
 	}
 	return s.searches.get(q.search, func() *selection {
-		found := &selection{Weights: v.tree.Weigh(selfThrough(s.Weights, q.matches))}
+		found := &selection{Weights: v.tree.Weigh(selfThrough(s.Weights, q.matches)), roots: newRecent[[]branch](1)}
 		found.costs = sync.OnceValue(func() []*profile.Cost { return found.Costs(noCalls) })
 		return found
 	})

@@ -75,6 +75,8 @@ export function hottestPath(query) {
     const [hottest] = level;
     path.push({ id: weights.tree.places[hottest.place].place.id, matches: matches[hottest.place] });
     level = groupsAfter(weights, bottomUp, hottest);
+    const inChildren = level.reduce((sum, group) => sum + group.weight, 0);
+    if (level.length && level[0].weight < hottest.weight - inChildren) break;
   }
   return path;
 }
