@@ -74,7 +74,7 @@ func TestTheViewer(t *testing.T) {
 	v.do(chromedp.KeyEvent("z"))
 	v.click("#tracks > :nth-child(2) i", 8)
 	v.hover(timeline, 0.1, 3*24+27) // below the ruler, the process and the thread
-	v.shows("callee\napp · native\nabout 10")
+	v.shows("callee\napp · native\nabout 300 ms")
 
 	v.do(chromedp.KeyEvent("\x1b/\bCALLEE")) // chromedp types the slash even though the page takes it
 	v.shows("75.00% matches")

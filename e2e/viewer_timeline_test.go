@@ -97,7 +97,7 @@ func TestTheTimelineIsATreeOfProcesses(t *testing.T) {
 	v.do(chromedp.KeyEvent(kb.Home + kb.ArrowDown + kb.ArrowLeft))
 	v.awaitRows("1 make 300 ms", "2 sh 70 ms", "2 lone 30 ms")
 	v.do(chromedp.KeyEvent(kb.Enter))
-	v.shows("70 ms selected", "2 threads: linker, worker")
+	v.shows("70 ms selected", "2 threads: worker, linker")
 	v.click("#tracks > :first-child b", 10)
 	v.awaitRows("1 make 400 ms")
 

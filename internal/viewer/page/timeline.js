@@ -35,9 +35,14 @@ let mustReveal = false;
 let dragged;
 let animationFrame = 0;
 
+/** @param {typeof overview} of */
+const rowsAsText = (of) => JSON.stringify([of.title, of.event, of.threads, of.processes]);
+
 /** @param {typeof overview} shown */
 export function resetTimeline(shown) {
+  const hasSameRows = overview && rowsAsText(overview) === rowsAsText(shown);
   overview = shown;
+  if (hasSameRows) return; // as after a transform, which must not make the timeline blink or jump
   allTracks = listTracks(shown);
   tracksChosenBy = undefined;
   cursor = undefined;
