@@ -74,14 +74,14 @@ func TestTheViewer(t *testing.T) {
 	v.do(chromedp.KeyEvent("z"))
 	v.click("#tracks > :nth-child(2) i", 8)
 	v.hover(timeline, 0.1, 3*24+27) // below the ruler, the process and the thread
-	v.shows("callee\napp · native\nabout 300 ms")
+	v.shows("callee\napp · native · own code · known.c\nabout 300 ms")
 
 	v.do(chromedp.KeyEvent("\x1b/\bCALLEE")) // chromedp types the slash even though the page takes it
 	v.shows("75.00% matches")
 	v.do(chromedp.KeyEvent("\x1b2"))
 	v.shows("400 cycles in all")
 	v.hover(flame, 0.1, 9)
-	v.shows("callee\napp · native\n300")
+	v.shows("callee\napp · native · own code · known.c\n300")
 	v.do(chromedp.KeyEvent("3"))
 	v.await(settled)
 	v.click("#list tr:nth-child(2)", 8)

@@ -166,7 +166,8 @@ func TestAFlameChartTellsTheTimeOfACallAtAnyZoom(t *testing.T) {
 
 	v.run(`location.hash = "#open=0"`)
 	from, y := v.at(timeline, 0.5, 10)
-	const rulerInk = `document.querySelector("#timeline canvas").getContext("2d").getImageData(0, 0, 300, 22).data.join()`
+	const pen = `document.querySelector("#timeline canvas").getContext("2d")`
+	const rulerInk = pen + `.getImageData(0, 0, 300, 22).data.join()`
 	v.run("window.ruler = " + rulerInk)
 	v.do(
 		chromedp.MouseEvent("mousePressed", from, y, chromedp.ButtonLeft),

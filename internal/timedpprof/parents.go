@@ -41,7 +41,8 @@ func (p storedProfile) restoreParents(threads []profile.Thread) error {
 		if !isKnown(stored.Parent) {
 			return errNoParent
 		}
-		byNumber = append(byNumber, &profile.Parent{PID: stored.PID, Name: stored.Name, Parent: byNumber[stored.Parent]})
+		parent := &profile.Parent{PID: stored.PID, Name: stored.Name, Parent: byNumber[stored.Parent]}
+		byNumber = append(byNumber, parent)
 	}
 	for i, stored := range p.Threads {
 		if !isKnown(stored.Parent) {

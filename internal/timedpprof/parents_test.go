@@ -25,7 +25,8 @@ func TestParentsAreStoredOnceAndComeBack(t *testing.T) {
 }
 
 func TestAParentOutsideTheTableIsRefused(t *testing.T) {
-	for _, stored := range []string{`"Threads":[{"Parent":1}]`, `"Threads":[{"Parent":-1}]`, `"Parents":[{"Parent":1}]`} {
+	damaged := []string{`"Threads":[{"Parent":1}]`, `"Threads":[{"Parent":-1}]`, `"Parents":[{"Parent":1}]`}
+	for _, stored := range damaged {
 		if _, err := decode(`{"Profile":{` + stored + `}}`); !errors.Is(err, errNoParent) {
 			t.Errorf("%s: %v", stored, err)
 		}

@@ -29,7 +29,9 @@ func (v *shownProfile) activityOf(q *query, members ...int) (row activity) {
 		counts := make([]int, q.width)
 		for _, n := range members {
 			s := &tracks[n].running[of]
-			v.eachColumn(s.samples, q.period, q.width, func(column, from, to int) { counts[column] += s.count(from, to) })
+			v.eachColumn(s.samples, q.period, q.width, func(column, from, to int) {
+				counts[column] += s.count(from, to)
+			})
 		}
 		row[of] = counts
 	}
