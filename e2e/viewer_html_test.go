@@ -186,7 +186,7 @@ func TestAnExportedFileStandsAlone(t *testing.T) {
 	if data := l.sh(unpack, "plain.html"); !strings.Contains(data, "callee") || strings.Contains(data, "as text") {
 		t.Errorf("the file should hold names and no source: %s", data)
 	}
-	if data := l.sh(unpack, "ignored.html"); strings.Contains(data, `"name":"callee"`) {
+	if data := l.sh(unpack, "ignored.html"); strings.Contains(data, "callee") {
 		t.Errorf("the file holds what --ignore dropped: %s", data)
 	}
 	if asked := v.run(`performance.getEntriesByType("resource").map((entry) => entry.name)`); asked != "" {

@@ -103,13 +103,21 @@ func (v *shownProfile) storeTrack(event profile.EventID, samples []uint32) store
 	return stored
 }
 
+// storePlaces leaves blank the places that no stack has, as a filter or a transform may have been meant to hide them.
 func (v *shownProfile) storePlaces() []storedPlace {
 	places := v.tree.Places
 	stored := make([]storedPlace, len(places))
-	byName := make([]int, len(places))
+	isInTree := make([]bool, len(places))
+	for node := profile.NodeID(1); int(node) < v.tree.Len(); node++ {
+		_, place := v.tree.Node(node)
+		isInTree[place] = true
+	}
+	var byName []int
 	for i, place := range places {
-		stored[i] = storedPlace{Place: v.describePlace(place), Kind: v.kinds[place.Module]}
-		byName[i] = i
+		if isInTree[i] {
+			stored[i] = storedPlace{Place: v.describePlace(place), Kind: v.kinds[place.Module]}
+			byName = append(byName, i)
+		}
 	}
 	slices.SortFunc(byName, func(a, b int) int {
 		return cmp.Or(cmp.Compare(places[a].Name, places[b].Name), cmp.Compare(places[a].Module, places[b].Module))
