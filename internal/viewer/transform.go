@@ -104,7 +104,7 @@ type transformTables struct {
 }
 
 func newTransformTables(p *profile.Profile) transformTables {
-	const keptTrails = 4 // so that undoing a step takes no time
+	const keptTrails = 6 // for undoing a step, and for those that the menu asks about ahead
 	return transformTables{
 		digest:     sync.OnceValue(p.Digest),
 		plainNames: sync.OnceValue(func() map[string]string { return shortname.PlainNames(p) }),

@@ -1,10 +1,12 @@
 package viewer
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -64,10 +66,11 @@ func BenchmarkTransformsOfTenMillionSamples(b *testing.B) {
 	v := newShownProfile(varied(10_000_000), "", Options{})
 	v.warmUp()
 	answerTo(v, "flame", "from=1&to=6e11")
-	_, outermost := v.tree.Node(1) // nearly every stack has it, so that a focus keeps them all
+	byTotal := func(a, b *profile.Cost) int { return cmp.Compare(a.Total, b.Total) }
+	commonest := slices.MaxFunc(v.byEvent[0].weights().Costs(noCalls), byTotal).Index // a focus on it keeps the most
 	rare := v.idOf(len(v.tree.Places) - 1)
 	trails := trailsOn(rare)
-	trails["focus"] = trailsOn(v.idOf(outermost))["focus"]
+	trails["focus"] = trailsOn(v.idOf(commonest))["focus"]
 	round := 0 // goes into each question, so that no answer is a remembered one
 	for name, trail := range trails {
 		b.Run(name, func(b *testing.B) {

@@ -3,22 +3,23 @@ import { byId, element, hideTip } from "./dom.js";
 import { isExported } from "./exported.js";
 import { copy } from "./notice.js";
 import { showFunction } from "./state.js";
-import { addStep, hasStep } from "./trail.js";
+import { addStep, hasStep, prepareStep } from "./trail.js";
 
 /**
  * A function, as the server describes it. Its id holds under every transform and on both sides of a comparison.
  * @typedef {{id: number, name: string, short: string, module: string, file: string, own: boolean}} Place
  */
-/** @typedef {{label: string, key: string, hint?: string, disabled?: boolean, act: () => void}} Item */
+/** @typedef {{label: string, key: string, hint?: string, step?: string, disabled?: boolean, act: () => void}} Item */
 
 const menu = byId("menu");
 /** @type {Element | null} has the focus again when the menu closes */
 let opener = null;
+let pendingPreparation = 0; // a timer
 
 /** @param {string} label @param {string} key @param {string} step @returns {Item} */
 function transformItem(label, key, step) {
   const [action] = step.split("_");
-  return { label, key, hint: `--${action}`, disabled: isExported || hasStep(step), act: () => addStep(step) };
+  return { label, key, hint: `--${action}`, step, disabled: isExported || hasStep(step), act: () => addStep(step) };
 }
 
 /** @param {Place} place @returns {Item[][]} in groups */
@@ -40,14 +41,22 @@ function itemsFor(place) {
   ];
 }
 
+/** Waits a little, to skip the items that the pointer only crosses. @param {string | undefined} step */
+function prepareSoon(step) {
+  const rest = 60;
+  clearTimeout(pendingPreparation);
+  if (step) pendingPreparation = setTimeout(() => prepareStep(step), rest);
+}
+
 /** @param {Item} item */
-function buttonFor({ label, key, hint = "", disabled = false, act }) {
+function buttonFor({ label, key, hint = "", step, disabled = false, act }) {
   const parts = [element("span", "", label), element("code", "dim", hint), element("kbd", "", key.toUpperCase())];
   const button = element("button", "", ...parts);
   button.role = "menuitem";
   button.disabled = disabled;
   button.dataset.key = key;
   button.onmousemove = () => button.focus();
+  button.onfocus = () => prepareSoon(step);
   button.onclick = () => {
     closeMenu();
     act();
@@ -86,6 +95,7 @@ export function openMenu(event, place, at = pointOf(event)) {
 function closeMenu() {
   if (menu.hidden) return;
   menu.hidden = true;
+  clearTimeout(pendingPreparation);
   if (opener instanceof HTMLElement) opener.focus({ preventScroll: true });
 }
 

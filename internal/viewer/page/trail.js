@@ -42,6 +42,11 @@ const without = (step) => steps().filter((other) => other !== step);
 /** @param {string} step */
 export const addStep = (step) => setSteps([...without(step), step]);
 
+const askAhead = asker("trail");
+
+/** Lets the server work on a step that is likely to be chosen next. @param {string} step */
+export const prepareStep = (step) => askAhead({ transforms: [...without(step), step].join(".") });
+
 export function undoStep() {
   if (steps().length) setSteps(steps().slice(0, -1));
 }
