@@ -86,3 +86,21 @@ func BenchmarkTransformsOfTenMillionSamples(b *testing.B) {
 		})
 	}
 }
+
+func TestChartsFollowTheTransforms(t *testing.T) {
+	p := profiletest.Folded(t, "main;a;libc!? 2", "main;b 2", "main;a;c 2")
+	for i := range p.Samples {
+		p.Samples[i].Time = int64(i) * int64(profiletest.Period)
+	}
+	v := newShownProfile(p, "", Options{})
+	chart, _ := answerTo(v, "chart", fmt.Sprint("transforms=focus_", hashToID("a"))).(*chart)
+	var drawn []string
+	for _, box := range chart.Boxes {
+		function := v.tree.Places[v.placeOf(chart.IDs[box[3]])]
+		drawn = append(drawn, fmt.Sprint(box[2], " ", function.Name))
+	}
+	slices.Sort(drawn)
+	if want := []string{"0 a", "0 a", "1 [libc]", "1 c"}; !slices.Equal(drawn, want) {
+		t.Errorf("depths and functions: %q, want %q", drawn, want)
+	}
+}
