@@ -178,7 +178,8 @@ func TestAnExportedFileStandsAlone(t *testing.T) {
 	v.do(chromedp.KeyEvent("w"))
 	v.shows("An exported file cannot do this", "400 cycles in all")
 
-	const callee = `import("page/offline.js").then((m) => m.answer("functions?search=callee")).then((t) => t.rows[0].id)`
+	const callee = `import("page/offline.js").then((m) => m.answer("functions?search=callee")).
+		then((t) => t.rows[0].id)`
 	showCallee := fmt.Sprintf("location.hash = 'function=%.0f'", v.awaited(callee))
 	v.run(showCallee)
 	v.shows("--with-source")

@@ -42,9 +42,11 @@ func chooseFormat(name, output string) (export.Format, error) {
 
 func (a *app) exportCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "export [FILE...]",
-		Short:   "Write the stacks for another tool; several recordings are merged",
-		Example: "  stackloom export -o profile.pprof\n  stackloom export -o flame.svg\n  stackloom export -o profile.html",
+		Use:   "export [FILE...]",
+		Short: "Write the stacks for another tool; several recordings are merged",
+		Example: `  stackloom export -o profile.pprof
+  stackloom export -o flame.svg
+  stackloom export -o profile.html`,
 	}
 	name := command.Flags().StringP("format", "f", "",
 		"`"+strings.Join(formatNames(), "|")+"` (default: by the extension of -o, else folded)")

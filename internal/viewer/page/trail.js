@@ -72,7 +72,6 @@ function crumbElement({ step, action, pattern, function: place, replaced }) {
 }
 
 export async function updateTrail() {
-  if (isExported) return;
   /** @type {Trail} */
   const trail = await askTrail({});
   if (trail === shown) return;
