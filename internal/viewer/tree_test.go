@@ -25,7 +25,9 @@ func describeTree(v *shownProfile, parameters string) string {
 func TestTheCallTreeUnfoldsInBothDirections(t *testing.T) {
 	p := profiletest.Folded(t, "main;a;a;b 5", "main;a 2", "main;b 3", "b 1")
 	v := newShownProfile(p, "", Options{Count: true})
-	main, a, b := hashToID("main"), hashToID("a"), hashToID("b")
+	main := hashToID("main")
+	a := hashToID("a")
+	b := hashToID("b")
 	twoLevels := fmt.Sprintf("under=0.1&opened=%d.%d", main, a)
 	callersOfB := fmt.Sprintf("tab=bottomup&under=0&opened=%d", b)
 	for parameters, want := range map[string]string{
