@@ -88,12 +88,12 @@ func BenchmarkTransformsOfTenMillionSamples(b *testing.B) {
 }
 
 func TestChartsFollowTheTransforms(t *testing.T) {
-	p := profiletest.Folded(t, "main;a;libc!? 2", "main;b 2", "main;a;c 2")
+	p := profiletest.Folded(t, "main;a;libc!? 1", "main;b 1", "main;a;c 1")
 	for i := range p.Samples {
 		p.Samples[i].Time = int64(i) * int64(profiletest.Period)
 	}
 	v := newShownProfile(p, "", Options{})
-	chart, _ := answerTo(v, "chart", fmt.Sprint("transforms=focus_", hashToID("a"))).(*chart)
+	chart, _ := answerTo(v, "chart", fmt.Sprint("to=4e6&transforms=focus_", hashToID("a"))).(*chart)
 	var drawn []string
 	for _, box := range chart.Boxes {
 		function := v.tree.Places[v.placeOf(chart.IDs[box[3]])]
