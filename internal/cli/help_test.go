@@ -39,7 +39,7 @@ func TestCompletion(t *testing.T) {
 		"report --sysroot ": folders,
 		"report --top ":     nothing,
 		"diff --weight ":    "period\nsamples\nwall\n" + nothing,
-		"export -f ":        "folded\npprof\nchrome\nsvg\n" + nothing,
+		"export -f ":        "folded\npprof\nchrome\nsvg\nhtml\n" + nothing,
 		"symbols --view ":   "symbols\ninlines\nlines\n" + nothing,
 		"symbolize --ob":    "--obj\n" + nothing,
 		"addr2line -e ":     files,

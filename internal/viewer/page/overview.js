@@ -47,7 +47,7 @@ function legend({ comparison, losses }) {
     losses.length > 0 && "Red on the ruler: lost samples",
     "Click zooms, Shift+click shows source, right-click for more",
     isExported
-      ? "Time, flame charts and transforms need stackloom view"
+      ? "Selecting time needs stackloom view"
       : "W S zoom, A D pan, Z zooms to the selection, Esc clears",
   ];
   return entries.filter(Boolean).join("  ·  ");
