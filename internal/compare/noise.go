@@ -60,6 +60,21 @@ func (s series) without(part series) series {
 	return rest
 }
 
+// isTraceOf reports whether each of enough runs costs a small fraction of what any run of the other side does.
+func (s series) isTraceOf(other series) bool {
+	const fraction = 0.1
+	if min(len(s.runs), len(other.runs)) < enoughRuns {
+		return false
+	}
+	return slices.Max(s.runs) < fraction*slices.Min(other.runs)
+}
+
+// atItsCostliest returns s as if every run had cost what its costliest did.
+func (s series) atItsCostliest() series {
+	s.runs = slices.Repeat([]float64{slices.Max(s.runs)}, len(s.runs))
+	return s
+}
+
 func (s series) showsSpread() bool { return len(s.runs) > 1 && s.sum() > 0 }
 
 // excessVariance returns how much more the runs vary than sampling explains, relative to the square of the mean.
@@ -139,6 +154,16 @@ func (j judge) decide(c contrast, chance float64) (span, Verdict) {
 		return j.decideSinglePair(c, quantile)
 	}
 	interval := j.spanOfRuns(c, quantile)
+	// The few samples left of a cost may bunch in one run. That spread is vast as a share of their mean, but
+	// says little about the gap to the other side, so the limit towards it comes from their costliest run.
+	if c.after.isTraceOf(c.before) {
+		cautious := contrast{before: c.before, after: c.after.atItsCostliest()}
+		interval.high = min(interval.high, j.spanOfRuns(cautious, quantile).high)
+	}
+	if c.before.isTraceOf(c.after) {
+		cautious := contrast{before: c.before.atItsCostliest(), after: c.after}
+		interval.low = max(interval.low, j.spanOfRuns(cautious, quantile).low)
+	}
 	if interval.excludesNoChange() {
 		return interval, Real
 	}

@@ -145,6 +145,26 @@ func TestEqualRunsAreNoSurerThanTheirSamples(t *testing.T) {
 	}
 }
 
+func TestACostThatAllButVanishedInEveryRunIsReal(t *testing.T) {
+	costly := series{runs: []float64{195, 210, 188, 221, 206}, period: 1}
+	for _, c := range []struct {
+		left []float64
+		want Verdict
+	}{
+		{[]float64{0, 0, 3, 0, 0}, Real},
+		{[]float64{0, 5, 0, 0, 1}, Real},
+		{[]float64{0, 0, 200, 0, 0}, Noise}, // one run kept it all
+	} {
+		left := series{runs: c.left, period: 1}
+		for _, change := range []contrast{{before: costly, after: left}, {before: left, after: costly}} {
+			interval, got := (judge{}).decide(change, 0.00002)
+			if ratio := change.logRatio(); got != c.want || ratio < interval.low || ratio > interval.high {
+				t.Errorf("from %v to %v is %s, within %v", change.before.runs, change.after.runs, got, interval)
+			}
+		}
+	}
+}
+
 func TestWhatFailsTheGateInASinglePair(t *testing.T) {
 	before := []string{"main;a 4000", "main;b 4000", "main;c 2000"}
 	for _, c := range []struct {
