@@ -3,6 +3,7 @@ package viewer
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/stackloom/stackloom/internal/compare"
 	"github.com/stackloom/stackloom/internal/text"
@@ -12,7 +13,8 @@ import (
 // changes is what the diff command finds for one event: costs per run in the whole recordings, with verdicts.
 type changes struct {
 	*compare.Diff
-	byName map[string]*compare.Change
+	byName    map[string]*compare.Change
+	namesakes func() map[string]namesakes // by name
 }
 
 // A comparer keeps what is needed to work out the changes between two profiles.
@@ -76,7 +78,17 @@ func (v *shownProfile) changes(event profile.EventID) *changes {
 	}
 	key := fmt.Sprint(eventAfter, v.trail)
 	return v.comparer.found.get(key, func() *changes {
-		return v.comparer.findChanges(before.toCompare(eventBefore), after.toCompare(eventAfter))
+		found := v.comparer.findChanges(before.toCompare(eventBefore), after.toCompare(eventAfter))
+		if found == nil {
+			return nil
+		}
+		found.namesakes = sync.OnceValue(func() map[string]namesakes {
+			byName := map[string]namesakes{}
+			before.addNamesakes(byName, eventBefore)
+			after.addNamesakes(byName, eventAfter)
+			return byName
+		})
+		return found
 	})
 }
 

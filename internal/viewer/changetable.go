@@ -46,16 +46,15 @@ func (v *shownProfile) changedFunctions(q *query) (functions []changedFunction) 
 	if found == nil {
 		return nil
 	}
-	byName := map[string]changedFunction{}
-	for _, side := range []*shownProfile{v.other, v} { // this side's description wins
-		for _, place := range side.catalogue().places {
-			byName[place.Name] = changedFunction{side: side, place: place}
-		}
+	byCost := bySelf
+	if q.comparesTotals {
+		byCost = byTotal
 	}
 	for _, change := range found.Functions {
-		f, isKnown := byName[change.Name]
-		if !isKnown {
-			f = changedFunction{side: v, place: profile.Place{Name: change.Name}}
+		f := changedFunction{side: v, place: profile.Place{Name: change.Name}}
+		if all := found.namesakes()[change.Name]; len(all) > 0 {
+			costliest := all.costliest(v, byCost)
+			f = changedFunction{side: costliest.side, place: costliest.place}
 		}
 		f.cost = &change.Self
 		if q.comparesTotals {

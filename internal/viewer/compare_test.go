@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stackloom/stackloom/internal/profiletest"
+	"github.com/stackloom/stackloom/profile"
 )
 
 func TestABoxIsComparedByItsPathOfNames(t *testing.T) {
@@ -44,5 +45,41 @@ func TestOnlyAFunctionThatChanceCannotHaveMissedIsGone(t *testing.T) {
 	}
 	if got := after.other.comparison(0)["absent"]; got != uint64(300) {
 		t.Errorf("the functions that are new weigh %v, want 300", got)
+	}
+}
+
+// mallocs has a malloc in each of three modules, with so many samples.
+func mallocs(counts ...int) *profile.Profile {
+	p := &profile.Profile{Events: []profile.Event{{Name: "cycles"}}, Threads: []profile.Thread{{PID: 1, TID: 1}}}
+	for i, name := range []string{"ld.so", "libc.so", "libz.so"} {
+		module := profile.ModuleID(i)
+		p.Modules = append(p.Modules, profile.Module{ModuleInfo: profile.ModuleInfo{Name: name}})
+		p.Functions = append(p.Functions, profile.Function{Name: "malloc", Module: module})
+		lines := []profile.Line{{Function: profile.FunctionID(i)}}
+		p.Frames = append(p.Frames, profile.Frame{Module: module, Lines: lines})
+		sample := profile.Sample{Stack: p.Stacks.Push(0, profile.FrameID(i)), Weight: 1}
+		p.Samples = append(p.Samples, slices.Repeat([]profile.Sample{sample}, counts[i])...)
+	}
+	return p
+}
+
+func TestARowOfChangesStandsForTheCostliestOfItsNamesakes(t *testing.T) {
+	var s Server
+	s.Show(mallocs(3, 0, 1), Options{Baseline: mallocs(1, 500, 2), Count: true})
+	after := s.shown.Load()
+	var row changeRow
+	for _, side := range []*shownProfile{after, after.other} {
+		rows := answerTo(side, "changes", "top=0&bottom=9").(rowPage[changeRow]).Rows
+		if len(rows) != 1 || rows[0].Module != "libc.so" || rows[0].Cost.Before != 503 {
+			t.Fatalf("the rows are %+v, want libc's malloc with 503 before", rows)
+		}
+		row = rows[0]
+	}
+	panel := answerTo(after.other, "function", fmt.Sprint("function=", row.ID)).(object)
+	if got := panel["function"].(chosenFunction).Total; got != 500 {
+		t.Errorf("the panel's function costs %d, want 500", got)
+	}
+	if got := panel["change"].(*functionChange).Modules; !slices.Equal(got, []string{"ld.so", "libc.so", "libz.so"}) {
+		t.Errorf("the panel's change is said to add up %q", got)
 	}
 }

@@ -47,7 +47,7 @@ func (v *shownProfile) function(q *query) any {
 		"callers":  v.describeCalls(cost.Callers),
 		"callees":  v.describeCalls(cost.Callees),
 		"files":    v.listings(cost.Place, s.lineCosts()),
-		"change":   v.changes(q.event).of(cost.Place),
+		"change":   v.changes(q.event).describe(cost.Place),
 		"total":    s.Totals[0],
 	}
 }

@@ -3,13 +3,12 @@ package viewer
 import (
 	"slices"
 
-	"github.com/stackloom/stackloom/internal/compare"
 	"github.com/stackloom/stackloom/profile"
 )
 
 // storedChanges has the verdicts of a comparison, which are about the whole recordings whatever is selected.
 type storedChanges struct {
-	ByPlace []*compare.Change            `json:"byPlace"`
+	ByPlace []*functionChange            `json:"byPlace"`
 	Tables  map[string]storedChangeTable `json:"tables"` // of self and of total costs
 }
 
@@ -29,7 +28,7 @@ func (v *shownProfile) storeChanges(event profile.EventID) *storedChanges {
 		"total": storeChangeTable(v.changedFunctions(&query{event: event, comparesTotals: true})),
 	}}
 	for _, place := range v.tree.Places {
-		stored.ByPlace = append(stored.ByPlace, found.of(place))
+		stored.ByPlace = append(stored.ByPlace, found.describe(place))
 	}
 	return stored
 }
