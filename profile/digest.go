@@ -82,7 +82,7 @@ func (d *Digest) TimelineTree(t Transform) *TransformedTree {
 func (d *Digest) Examples() []uint32 { return d.examples }
 
 func (d *Digest) transform(t Transform, build func(*Profile) *CallTree) *TransformedTree {
-	r := d.groundwork.reshape(&t)
+	r := d.groundwork.reshape(&t, repeatedStacks)
 	sums := r.result
 	sums.Samples = r.applyToAll(d.sums.Samples)
 	tree := &TransformedTree{CallTree: build(sums), sums: sums, sumOf: d.sumOf}

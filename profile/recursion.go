@@ -24,8 +24,7 @@ type recursionCollapser struct {
 }
 
 func (r *reshaping) collapseRecursion() {
-	m := newStackMap(r.result.Stacks)
-	m.to.tree = m.from.tree.WithSameRoom()
+	m := newStackMap(r.result.Stacks, r.numbering)
 	m.survivors = make([]uint32, m.from.Len())
 	c := recursionCollapser{
 		reshaping: r,
@@ -136,7 +135,7 @@ func (c *recursionCollapser) push(callers StackID, frame FrameID) StackID {
 	for len(c.keys) <= int(frame) { // it is a new variant
 		c.keys = append(c.keys, c.appendKeys(nil, c.result.Frames[len(c.keys)].Lines))
 	}
-	stack := c.step.to.Push(callers, frame)
+	stack := c.step.push(callers, frame)
 	if isNew := int(stack) == len(c.summaries); isNew {
 		summary := c.summaries[callers]
 		for _, key := range c.keys[frame] {

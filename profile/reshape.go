@@ -8,12 +8,13 @@ import (
 
 // A reshaping is a Transform worked out for the stacks of one profile. Any sample then needs only a look-up.
 type reshaping struct {
-	result  *Profile // with the new frames and stacks, and still with the old samples
-	titles  func() []string
-	ignored []bool // by old stack; nil if none is
-	focuses bool
-	steps   []*stackMap
-	parts   map[framePart]FrameID
+	result    *Profile // with the new frames and stacks, and still with the old samples
+	titles    func() []string
+	ignored   []bool // by old stack; nil if none is
+	focuses   bool
+	numbering numbering
+	steps     []*stackMap
+	parts     map[framePart]FrameID
 }
 
 // A framePart is a frame with only its Lines[inner:outer].
@@ -49,12 +50,12 @@ func (g *groundwork) ownCode(reshaped *Profile, patterns []*regexp.Regexp) *OwnC
 	return reshaped.judge(g.rule().isOwn)
 }
 
-func (g *groundwork) reshape(t *Transform) *reshaping {
+func (g *groundwork) reshape(t *Transform, numbering numbering) *reshaping {
 	p := g.profile
 	result := *p
 	result.Functions = slices.Clip(p.Functions)
 	result.Frames = slices.Clip(p.Frames)
-	r := &reshaping{result: &result, titles: g.titles, parts: map[framePart]FrameID{}}
+	r := &reshaping{result: &result, titles: g.titles, numbering: numbering, parts: map[framePart]FrameID{}}
 	if len(t.Ignore) > 0 {
 		r.ignore(r.findMatches(t.Ignore, t.ShortName))
 	}
@@ -181,16 +182,16 @@ func (r *reshaping) ignore(matches []int) {
 }
 
 func (r *reshaping) focus(matches []int) {
-	m := newStackMap(r.result.Stacks)
+	m := newStackMap(r.result.Stacks, r.numbering)
 	m.stacks[0] = droppedStack
 	m.fill(func(stack, callers StackID, frame FrameID) StackID {
 		switch {
 		case r.ignores(stack):
 			return droppedStack
 		case callers != droppedStack:
-			return m.to.Push(callers, frame)
+			return m.push(callers, frame)
 		case matches[frame] != noMatch:
-			return m.to.Push(0, r.part(frame, 0, matches[frame]+1))
+			return m.push(0, r.part(frame, 0, matches[frame]+1))
 		}
 		return droppedStack
 	})
@@ -200,8 +201,7 @@ func (r *reshaping) focus(matches []int) {
 }
 
 func (r *reshaping) collapse(matches []int) {
-	m := newStackMap(r.result.Stacks)
-	m.to.tree = m.from.tree.WithSameRoom()
+	m := newStackMap(r.result.Stacks, r.numbering)
 	collapsed := make([]bool, m.from.Len())
 	m.fill(func(stack, callers StackID, frame FrameID) StackID {
 		oldCallers, _ := m.from.Pop(stack)
@@ -210,9 +210,9 @@ func (r *reshaping) collapse(matches []int) {
 		case collapsed[oldCallers] && !r.result.isMarker(frame, OffCPUName): // a sleep stays a sleep
 			return callers
 		case matches[frame] != noMatch:
-			return m.to.Push(callers, r.part(frame, matches[frame], r.lineCount(frame)))
+			return m.push(callers, r.part(frame, matches[frame], r.lineCount(frame)))
 		}
-		return m.to.Push(callers, frame)
+		return m.push(callers, frame)
 	})
 	r.addStep(m)
 }
@@ -225,18 +225,17 @@ func (r *reshaping) keepOwn(own *OwnCode) {
 	for id := range ownParts {
 		ownParts[id] = r.ownPart(FrameID(id), own.linesOf(FrameID(id)))
 	}
-	m := newStackMap(p.Stacks)
-	m.to.tree = m.from.tree.WithSameRoom()
-	m.standIn = m.to.Push(0, p.addMarkerFrame(NoOwnCodeName))
+	m := newStackMap(p.Stacks, r.numbering)
+	m.standIn = m.push(0, p.addMarkerFrame(NoOwnCodeName))
 	m.stacks[0] = m.standIn
 	m.fill(func(_, callers StackID, frame FrameID) StackID {
 		switch {
 		case ownParts[frame] == noFrame:
 			return callers
 		case callers == m.standIn && !p.isMarker(frame, OffCPUName):
-			return m.to.Push(0, ownParts[frame])
+			return m.push(0, ownParts[frame])
 		}
-		return m.to.Push(callers, ownParts[frame])
+		return m.push(callers, ownParts[frame])
 	})
 	r.addStep(m)
 }

@@ -1,15 +1,30 @@
 package profile
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/stackloom/stackloom/internal/trie"
+)
 
 // droppedStack is what becomes of a stack whose samples are dropped.
 const droppedStack = ^StackID(0)
 
+// A numbering is how a transform numbers the stacks that it makes.
+type numbering uint8
+
+const (
+	// uniqueStacks gives equal stacks the same id, as a Profile promises.
+	uniqueStacks numbering = iota
+	// repeatedStacks spares the search for an equal stack. It is enough for a call tree, which merges them anyway.
+	repeatedStacks
+)
+
 // A stackMap says what one step of a transform makes of each stack. It is built from the root outwards, with one
 // visit to each node of the tree of stacks, so its cost does not depend on the number of samples.
 type stackMap struct {
-	from, to Stacks
-	stacks   []StackID // by stack of from: the stack of to, or droppedStack
+	from, to  Stacks
+	numbering numbering // of to
+	stacks    []StackID // by stack of from: the stack of to, or droppedStack
 	// standIn is a stack of to that stands for none of the frames, or 0.
 	standIn StackID
 	// survivors is, by stack of from, how many frames of its callers' new stack stay in its own.
@@ -18,11 +33,24 @@ type stackMap struct {
 	fromDepths, toDepths func() []uint32
 }
 
-func newStackMap(from Stacks) *stackMap {
-	m := &stackMap{from: from, stacks: make([]StackID, from.Len())}
+func newStackMap(from Stacks, numbering numbering) *stackMap {
+	m := &stackMap{from: from, numbering: numbering, stacks: make([]StackID, from.Len())}
+	if numbering == uniqueStacks {
+		m.to.tree = from.tree.WithSameRoom()
+	} else {
+		m.to.tree = trie.WithRoom(from.Len())
+	}
 	m.fromDepths = sync.OnceValue(m.from.depths)
 	m.toDepths = sync.OnceValue(m.to.depths)
 	return m
+}
+
+// push returns the new stack in which callers has called frame.
+func (m *stackMap) push(callers StackID, frame FrameID) StackID {
+	if m.numbering == uniqueStacks {
+		return m.to.Push(callers, frame)
+	}
+	return StackID(m.to.tree.Append(uint32(callers), uint32(frame)))
 }
 
 // depths returns the number of frames of each stack.

@@ -57,7 +57,7 @@ func (p *Profile) Transform(t Transform) *Profile {
 	if t.ChangesNothing() {
 		return p
 	}
-	r := newGroundwork(p).reshape(&t)
+	r := newGroundwork(p).reshape(&t, uniqueStacks)
 	result := r.result
 	result.Samples = r.applyToAll(p.Samples)
 	result.Sleeps = r.applyToAll(p.Sleeps)

@@ -48,6 +48,15 @@ func (t *Trie) WithSameRoom() Trie {
 	return Trie{nodes: make([]Node, 1, len(t.nodes)+len(t.nodes)/8), forks: make([]fork, len(t.forks))}
 }
 
+// WithRoom returns an empty trie for Append, which can take so many nodes without growing.
+func WithRoom(nodes int) Trie { return Trie{nodes: make([]Node, 1, nodes+1)} }
+
+// Append is Child without the search, so a path may get several numbers. A trie is built by only one of the two.
+func (t *Trie) Append(parent, step uint32) uint32 {
+	t.nodes = append(t.nodes, Node{Parent: parent, Step: step})
+	return uint32(len(t.nodes) - 1)
+}
+
 // Child returns the path that extends parent by one step.
 func (t *Trie) Child(parent, step uint32) uint32 {
 	node := Node{Parent: parent, Step: step}
