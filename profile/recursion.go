@@ -2,9 +2,6 @@ package profile
 
 import "slices"
 
-// A functionKey numbers what a row of a report stands for, so that all copies of a function have the same.
-type functionKey uint32
-
 // A keySet is a small summary of a set of keys. It may claim a key that was never added, but misses none.
 // It spares most calls the search through their callers.
 type keySet [4]uint64
@@ -15,68 +12,61 @@ func (s *keySet) mayHave(key functionKey) bool { return s[key/64%4]&(1<<(key%64)
 // A recursionCollapser builds stacks in which no function occurs twice.
 type recursionCollapser struct {
 	*reshaping
+	known     *functionKeys
 	step      *stackMap
-	keyOf     []functionKey         // by function
-	keys      [][]functionKey       // by frame, in the order of its lines
-	summaries []keySet              // by new stack
-	depths    []uint32              // by new stack
+	keys      [][]functionKey       // by frame, with those that transforms have added
+	mayRecur  []bool                // by frame: whether any of its keys recurs
+	stacks    []collapsedStack      // by new stack
+	summaries []keySet              // of the keys that recur, so most stacks share that of their callers
 	gapped    map[FrameID][]FrameID // the variants of a frame that lack lines in their middle
 }
 
-func (r *reshaping) collapseRecursion() {
+// A collapsedStack is what a recursionCollapser knows of a stack that it has made.
+type collapsedStack struct {
+	depth   uint32
+	summary uint32 // an index into summaries
+}
+
+func (r *reshaping) collapseRecursion(known *functionKeys) {
 	m := newStackMap(r.result.Stacks, r.numbering)
 	m.survivors = make([]uint32, m.from.Len())
 	c := recursionCollapser{
 		reshaping: r,
+		known:     known,
 		step:      m,
+		keys:      slices.Clip(known.byFrame),
+		stacks:    make([]collapsedStack, 1, m.from.Len()),
+		summaries: make([]keySet, 1),
 		gapped:    map[FrameID][]FrameID{},
-		summaries: make([]keySet, 1, m.from.Len()),
-		depths:    make([]uint32, 1, m.from.Len()),
 	}
-	c.numberFunctions()
+	c.learnNewFrames()
 	m.fill(c.extend)
 	r.addStep(m)
 }
 
-// numberFunctions fills keyOf and keys.
-func (c *recursionCollapser) numberFunctions() {
-	p := c.result
-	var count functionKey
-	newKey := func() functionKey {
-		count++
-		return count
+// learnNewFrames makes keys and mayRecur cover all frames.
+func (c *recursionCollapser) learnNewFrames() {
+	for _, variant := range c.result.Frames[len(c.keys):] {
+		c.keys = append(c.keys, c.known.appendKeys(nil, variant.Lines))
 	}
-	keyOfPlace := remembered(func(Place) functionKey { return newKey() })
-	for id, title := range c.titles() {
-		c.keyOf = append(c.keyOf, keyOfPlace(Place{Name: title, Module: p.ModuleName(p.Functions[id].Module)}))
-	}
-	c.keys = make([][]functionKey, len(p.Frames))
-	var all []functionKey // shared, to spare an allocation for each frame
-	for id := range p.Frames {
-		frame := &p.Frames[id]
-		start := len(all)
-		switch {
-		case len(frame.Lines) > 0:
-			all = c.appendKeys(all, frame.Lines)
-		case frame.Start != 0:
-			all = append(all, keyOfPlace(Place{Name: p.UnnamedTitle(frame)}))
-		default: // a module's placeholder stands for many functions
-			all = append(all, newKey())
-		}
-		c.keys[id] = all[start:]
+	for _, keys := range c.keys[len(c.mayRecur):] {
+		c.mayRecur = append(c.mayRecur, slices.ContainsFunc(keys, c.recurs))
 	}
 }
 
-func (c *recursionCollapser) appendKeys(keys []functionKey, lines []Line) []functionKey {
-	for _, line := range lines {
-		keys = append(keys, c.keyOf[line.Function])
-	}
-	return keys
-}
+func (c *recursionCollapser) recurs(key functionKey) bool { return c.known.recurs[key] }
 
-// extend adds the functions of a frame from the outermost on. One that is there already replaces its earlier call,
-// with all that lies between.
 func (c *recursionCollapser) extend(stack, callers StackID, frame FrameID) StackID {
+	if c.mayRecur[frame] {
+		callers, frame = c.withoutEarlierCalls(callers, frame)
+	}
+	c.step.survivors[stack] = c.stacks[callers].depth
+	return c.push(callers, frame)
+}
+
+// withoutEarlierCalls adds the functions of a frame from the outermost on. One that is there already replaces
+// its earlier call, with all that lies between. It returns what is left of the callers and of the frame.
+func (c *recursionCollapser) withoutEarlierCalls(callers StackID, frame FrameID) (StackID, FrameID) {
 	keys := c.keys[frame]
 	var room [16]int
 	kept := room[:0] // indexes of the frame's lines, outermost first
@@ -89,13 +79,12 @@ func (c *recursionCollapser) extend(stack, callers StackID, frame FrameID) Stack
 		}
 		kept = append(kept, index)
 	}
-	c.step.survivors[stack] = c.depths[callers]
-	return c.push(callers, c.withLines(frame, kept))
+	return callers, c.withLines(frame, kept)
 }
 
 // before returns the part of a new stack that leads to the call of a function, if it has one.
 func (c *recursionCollapser) before(stack StackID, key functionKey) (shorter StackID, found bool) {
-	for stack != 0 && c.summaries[stack].mayHave(key) {
+	for stack != 0 && c.summaries[c.stacks[stack].summary].mayHave(key) {
 		callers, frame := c.step.to.Pop(stack)
 		keys := c.keys[frame]
 		switch index := slices.Index(keys, key); {
@@ -132,17 +121,31 @@ func (c *recursionCollapser) withLines(frame FrameID, indexes []int) FrameID {
 }
 
 func (c *recursionCollapser) push(callers StackID, frame FrameID) StackID {
-	for len(c.keys) <= int(frame) { // it is a new variant
-		c.keys = append(c.keys, c.appendKeys(nil, c.result.Frames[len(c.keys)].Lines))
+	if int(frame) >= len(c.keys) {
+		c.learnNewFrames()
 	}
 	stack := c.step.push(callers, frame)
-	if isNew := int(stack) == len(c.summaries); isNew {
-		summary := c.summaries[callers]
-		for _, key := range c.keys[frame] {
-			summary.add(key)
+	if isNew := int(stack) == len(c.stacks); isNew {
+		made := c.stacks[callers]
+		made.depth++
+		if c.mayRecur[frame] {
+			made.summary = c.addSummary(c.summaries[made.summary], frame)
 		}
-		c.summaries = append(c.summaries, summary)
-		c.depths = append(c.depths, c.depths[callers]+1)
+		c.stacks = append(c.stacks, made)
 	}
 	return stack
+}
+
+// addSummary adds a frame's keys to a copy of its callers' summary, and returns the index of that.
+func (c *recursionCollapser) addSummary(summary keySet, frame FrameID) uint32 {
+	for _, key := range c.keys[frame] {
+		if c.recurs(key) {
+			summary.add(key)
+		}
+	}
+	if len(c.summaries) == cap(c.summaries) { // append grows too timidly
+		c.summaries = slices.Grow(c.summaries, len(c.summaries))
+	}
+	c.summaries = append(c.summaries, summary)
+	return uint32(len(c.summaries) - 1)
 }

@@ -27,15 +27,18 @@ type framePart struct {
 type groundwork struct {
 	profile *Profile
 	titles  func() []string
+	keys    func() *functionKeys
 
 	ruleLock sync.Mutex // the rule remembers its verdicts
 	rule     func() *ownRule
 }
 
 func newGroundwork(p *Profile) *groundwork {
+	titles := sync.OnceValue(p.Titles)
 	return &groundwork{
 		profile: p,
-		titles:  sync.OnceValue(p.Titles),
+		titles:  titles,
+		keys:    sync.OnceValue(func() *functionKeys { return newFunctionKeys(p, titles()) }),
 		rule:    sync.OnceValue(func() *ownRule { return newOwnRule(p) }),
 	}
 }
@@ -66,7 +69,7 @@ func (g *groundwork) reshape(t *Transform, numbering numbering) *reshaping {
 		r.collapse(r.findMatches(t.Collapse, t.ShortName))
 	}
 	if t.CollapseRecursion {
-		r.collapseRecursion()
+		r.collapseRecursion(g.keys())
 	}
 	if t.Own {
 		r.keepOwn(g.ownCode(&result, t.OwnCode))
