@@ -55,18 +55,21 @@ type CallTree struct {
 
 // CallTree builds the tree of all samples. Frames are merged when reduce gives them equal places.
 func (p *Profile) CallTree(reduce func(Place) Place) *CallTree {
-	return buildCallTree(p, reduce, p.UnnamedTitle)
+	return buildCallTree(p, placeFrames(p, p.Titles(), reduce, p.UnnamedTitle), 0)
 }
 
 // TimelineTree is the tree by function, but code of no known function has a node for each address.
 // A slice of time then never claims that one function ran where several may have.
 func (p *Profile) TimelineTree() *CallTree {
-	return buildCallTree(p, ByFunction, func(f *Frame) string {
-		if f.Start != 0 {
-			return p.UnnamedTitle(f)
-		}
-		return fmt.Sprintf("%s 0x%016x (%v)", cmp.Or(p.ModuleName(f.Module), UnknownName), f.Offset, f.Status)
-	})
+	return buildCallTree(p, placeFrames(p, p.Titles(), ByFunction, p.titleByAddress), 0)
+}
+
+// titleByAddress is UnnamedTitle, but tells apart the addresses that are in no known function.
+func (p *Profile) titleByAddress(f *Frame) string {
+	if f.Start != 0 {
+		return p.UnnamedTitle(f)
+	}
+	return fmt.Sprintf("%s 0x%016x (%v)", cmp.Or(p.ModuleName(f.Module), UnknownName), f.Offset, f.Status)
 }
 
 // Len returns the number of nodes, with the root.
@@ -155,13 +158,18 @@ type treeBuilder struct {
 	path       []uint32 // scratch
 }
 
-func buildCallTree(p *Profile, reduce func(Place) Place, unnamedTitle func(*Frame) string) *CallTree {
-	t := &CallTree{samples: make([]NodeID, len(p.Samples))}
+// buildCallTree starts with room for so many nodes.
+func buildCallTree(p *Profile, places *FramePlaces, room int) *CallTree {
+	t := &CallTree{
+		tree:    trie.WithRoom(room),
+		samples: make([]NodeID, len(p.Samples)),
+		inlined: make([]bool, 0, room),
+	}
 	t.children = sync.OnceValue(func() childLists { return listChildren(t.tree.Nodes()) })
 	b := treeBuilder{
 		result: t,
 		stacks: p.Stacks.tree.Nodes(),
-		places: placeFrames(p, reduce, unnamedTitle),
+		places: places,
 		whole:  make([]uint32, p.Stacks.Len()),
 	}
 	for i := range p.Samples {

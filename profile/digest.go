@@ -1,6 +1,9 @@
 package profile
 
-import "math"
+import (
+	"math"
+	"sync"
+)
 
 // A Digest is a profile whose samples are added up by stack, so that a transform takes time only for each distinct
 // stack. Make it once, and then try any number of transforms. Goroutines may share it.
@@ -70,22 +73,29 @@ const droppedNode = ^NodeID(0)
 
 // CallTree returns the tree that Profile.Transform and Profile.CallTree would give.
 func (d *Digest) CallTree(t Transform, reduce func(Place) Place) *TransformedTree {
-	return d.transform(t, func(p *Profile) *CallTree { return p.CallTree(reduce) })
+	return d.transform(t, reduce, d.sums.UnnamedTitle)
 }
 
 // TimelineTree returns the tree that Profile.Transform and Profile.TimelineTree would give.
 func (d *Digest) TimelineTree(t Transform) *TransformedTree {
-	return d.transform(t, (*Profile).TimelineTree)
+	return d.transform(t, ByFunction, d.sums.titleByAddress)
 }
 
 // Examples returns the index of one sample for each sum. The others of a sum are at the same node in every tree.
 func (d *Digest) Examples() []uint32 { return d.examples }
 
-func (d *Digest) transform(t Transform, build func(*Profile) *CallTree) *TransformedTree {
+func (d *Digest) transform(t Transform, reduce func(Place) Place, unnamedTitle func(*Frame) string) *TransformedTree {
+	// The frames that are there before the transform are placed while the stacks are reshaped.
+	var places *FramePlaces
+	var placing sync.WaitGroup
+	placing.Go(func() { places = placeFrames(&d.sums, d.groundwork.titles(), reduce, unnamedTitle) })
 	r := d.groundwork.reshape(&t, repeatedStacks)
 	sums := r.result
 	sums.Samples = r.applyToAll(d.sums.Samples)
-	tree := &TransformedTree{CallTree: build(sums), sums: sums, sumOf: d.sumOf}
+	placing.Wait()
+	places.placeNewFrames(sums, r.allTitles())
+
+	tree := &TransformedTree{CallTree: buildCallTree(sums, places, sums.Stacks.Len()), sums: sums, sumOf: d.sumOf}
 	tree.Warning = r.doubtAboutFocus(&d.sums)
 	tree.nodes = make([]NodeID, len(d.sums.Samples))
 	tree.sizes = make([]uint32, 0, len(sums.Samples))

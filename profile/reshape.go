@@ -77,6 +77,15 @@ func (g *groundwork) reshape(t *Transform, numbering numbering) *reshaping {
 	return r
 }
 
+// allTitles returns the titles of the result's functions. Those that a transform adds are markers.
+func (r *reshaping) allTitles() []string {
+	titles := slices.Clip(r.titles())
+	for _, marker := range r.result.Functions[len(titles):] {
+		titles = append(titles, marker.Name)
+	}
+	return titles
+}
+
 func (r *reshaping) addStep(m *stackMap) {
 	r.steps = append(r.steps, m)
 	r.result.Stacks = m.to

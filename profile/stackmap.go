@@ -38,7 +38,7 @@ func newStackMap(from Stacks, numbering numbering) *stackMap {
 	if numbering == uniqueStacks {
 		m.to.tree = from.tree.WithSameRoom()
 	} else {
-		m.to.tree = trie.WithRoom(from.Len())
+		m.to.tree = trie.WithRoom(from.Len() + from.Len()/8) // a step may split frames
 	}
 	m.fromDepths = sync.OnceValue(m.from.depths)
 	m.toDepths = sync.OnceValue(m.to.depths)

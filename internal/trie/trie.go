@@ -48,8 +48,10 @@ func (t *Trie) WithSameRoom() Trie {
 	return Trie{nodes: make([]Node, 1, len(t.nodes)+len(t.nodes)/8), forks: make([]fork, len(t.forks))}
 }
 
-// WithRoom returns an empty trie for Append, which can take so many nodes without growing.
-func WithRoom(nodes int) Trie { return Trie{nodes: make([]Node, 1, nodes+1)} }
+// WithRoom returns an empty trie that can take so many nodes without moving them.
+func WithRoom(nodes int) Trie {
+	return Trie{nodes: make([]Node, 1, max(nodes, 1)), forks: make([]fork, 256)}
+}
 
 // Append is Child without the search, so a path may get several numbers. A trie is built by only one of the two.
 func (t *Trie) Append(parent, step uint32) uint32 {
@@ -65,8 +67,7 @@ func (t *Trie) Child(parent, step uint32) uint32 {
 		return uint32(next)
 	}
 	if t.nodes == nil {
-		t.nodes = make([]Node, 1, 1024)
-		t.forks = make([]fork, 256)
+		*t = WithRoom(1024)
 	}
 	child := uint32(len(t.nodes))
 	if next != len(t.nodes) {
