@@ -21,7 +21,8 @@ func newFunctionKeys(p *Profile, titles []string) *functionKeys {
 	}
 	keyOfPlace := remembered(func(Place) functionKey { return newKey() })
 	for id, title := range titles {
-		k.byFunction = append(k.byFunction, keyOfPlace(Place{Name: title, Module: p.ModuleName(p.Functions[id].Module)}))
+		place := Place{Name: title, Module: p.ModuleName(p.Functions[id].Module)}
+		k.byFunction = append(k.byFunction, keyOfPlace(place))
 	}
 	var all []functionKey // shared, to spare an allocation for each frame
 	for id := range p.Frames {
