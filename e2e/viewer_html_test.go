@@ -108,6 +108,7 @@ func withoutExpectedDifferences(request string, answer any) any {
 		return nil
 	case "trail":
 		delete(fields, "command")
+		delete(fields, "leftOut")
 	case "function":
 		delete(fields, "files")
 	}
@@ -153,6 +154,16 @@ func TestAnExportedComparisonAnswersAsTheServerDoes(t *testing.T) {
 	v.shows("before.data", "cycles before", "cycles after", "×, a real change")
 }
 
+// expectLinesWithoutText is about the callee of knownRecording, which has 300 cycles in line 1.
+func (t *tab) expectLinesWithoutText() {
+	t.shows("known.c", "--with-source")
+	const row = `document.querySelector('#source [data-place$="known.c:1"]')`
+	t.await(row + `?.dataset.total === "300" && ` + row + `.checkVisibility()`)
+	t.await(`!document.getElementById("side").innerText.includes("Instructions")`)
+	const icons = `[...document.querySelectorAll("#tracks .charts i")]`
+	t.await(icons + `.length && ` + icons + `.every((icon) => getComputedStyle(icon).visibility === "hidden")`)
+}
+
 func TestAnExportedFileStandsAlone(t *testing.T) {
 	l := newLab(t, "gcc", "chromium")
 	l.knownRecording("perf.data", 300)
@@ -182,7 +193,7 @@ func TestAnExportedFileStandsAlone(t *testing.T) {
 		then((t) => t.rows[0].id)`
 	showCallee := fmt.Sprintf("location.hash = 'function=%.0f'", v.awaited(callee))
 	v.run(showCallee)
-	v.shows("--with-source")
+	v.expectLinesWithoutText()
 	const unpack = `sed -n 's/.*application.gzip">\([^<]*\).*/\1/p' %s | base64 -d | gunzip`
 	if data := l.sh(unpack, "plain.html"); !strings.Contains(data, "callee") || strings.Contains(data, "as text") {
 		t.Errorf("the file should hold names and no source: %s", data)

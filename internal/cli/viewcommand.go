@@ -27,6 +27,7 @@ func (s *analysis) optionsWithTransforms(command []string, profiles ...*profile.
 // repeatFlags adds the flags that were given to the first words of a command, except those for the viewer alone.
 func (s *analysis) repeatFlags(words []string) viewer.Command {
 	command := viewer.Command{Words: slices.Clip(words)}
+	command.From, command.To, _ = parseTimeSpan(s.timeSpan) // both are 0 without the flag
 	s.flags.Visit(func(flag *pflag.Flag) {
 		switch flag.Name {
 		case "view", "port", "no-open", "input", "before", "after":

@@ -17,10 +17,25 @@ func (v *shownProfile) listings(function profile.Place, lineCosts []*profile.Cos
 	// Files are read anew for each request, as the user may be editing them.
 	binaries := reopen.New(context.Background(), v.Profile, v.Binaries)
 	defer binaries.Close()
-	return listingsFrom(source.NewFinder(v.Profile, binaries, v.Sources), function, lineCosts)
+	return listingsFrom(textFrom(source.NewFinder(v.Profile, binaries, v.Sources)), function, lineCosts)
 }
 
-func listingsFrom(sources *source.Finder, function profile.Place, lineCosts []*profile.Cost) []object {
+// A textSource gives the file that a place is in, and what the reader should know about its text.
+type textSource func(profile.Place) (file *source.File, caveat string)
+
+func textFrom(sources *source.Finder) textSource {
+	return func(place profile.Place) (*source.File, string) {
+		file := sources.OfPlace(place)
+		return file, file.Caveat()
+	}
+}
+
+// noText reads no file, so that a listing has only the numbers and costs of lines.
+func noText(profile.Place) (*source.File, string) {
+	return &source.File{}, "The text of the lines is left out. Exporting --with-source adds it."
+}
+
+func listingsFrom(textOf textSource, function profile.Place, lineCosts []*profile.Cost) []object {
 	byFile := map[string][]*profile.Cost{}
 	for _, c := range lineCosts {
 		if profile.ByFunction(c.Place) == function && c.Line != 0 {
@@ -29,10 +44,10 @@ func listingsFrom(sources *source.Finder, function profile.Place, lineCosts []*p
 	}
 	listings := []object{}
 	for _, path := range slices.Sorted(maps.Keys(byFile)) {
-		file := sources.OfPlace(byFile[path][0].Place)
+		file, caveat := textOf(byFile[path][0].Place)
 		listings = append(listings, object{
 			"path":   text.Printable(path),
-			"caveat": text.Printable(file.Caveat()),
+			"caveat": text.Printable(caveat),
 			"lines":  describeLines(byFile[path], file),
 		})
 	}

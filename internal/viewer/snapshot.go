@@ -43,7 +43,7 @@ type storedEvent struct {
 	Tracks   []storedTrack  `json:"tracks"`
 	Activity storedActivity `json:"activity"`
 	Changes  *storedChanges `json:"changes"`  // in a comparison
-	Listings [][]object     `json:"listings"` // by place, for all threads; nil unless source was asked for
+	Listings [][]object     `json:"listings"` // by place, for all threads
 }
 
 // A storedTrack has the self weights of a thread, for the nodes that have any.
@@ -53,6 +53,12 @@ type storedTrack struct {
 }
 
 func (v *shownProfile) snapshot(options FileOptions) snapshot {
+	textOf := noText
+	if options.WithSource {
+		binaries := reopen.New(context.Background(), v.Profile, v.Binaries)
+		defer binaries.Close()
+		textOf = textFrom(source.NewFinder(v.Profile, binaries, v.Sources))
+	}
 	s := snapshot{Tree: v.storeTree(), Places: v.storePlaces(), DefaultEvent: int(v.defaultEvent)}
 	for event := range v.Events {
 		q := v.parse(url.Values{"event": {strconv.Itoa(event)}})
@@ -62,12 +68,10 @@ func (v *shownProfile) snapshot(options FileOptions) snapshot {
 			Tracks:   []storedTrack{},
 			Activity: v.storeActivity(q.event),
 			Changes:  v.storeChanges(q.event),
+			Listings: v.storeListings(q, textOf),
 		}
 		for _, t := range v.byEvent[event].tracks() {
 			stored.Tracks = append(stored.Tracks, v.storeTrack(q.event, t.Samples))
-		}
-		if options.WithSource {
-			stored.Listings = v.storeListings(q)
 		}
 		s.Events = append(s.Events, stored)
 	}
@@ -128,18 +132,15 @@ func (v *shownProfile) storePlaces() []storedPlace {
 	return stored
 }
 
-func (v *shownProfile) storeListings(q *query) [][]object {
+func (v *shownProfile) storeListings(q *query, textOf textSource) [][]object {
 	byFunction := map[profile.Place][]*profile.Cost{}
 	for _, c := range v.selection(q).lineCosts() {
 		function := profile.ByFunction(c.Place)
 		byFunction[function] = append(byFunction[function], c)
 	}
-	binaries := reopen.New(context.Background(), v.Profile, v.Binaries)
-	defer binaries.Close()
-	sources := source.NewFinder(v.Profile, binaries, v.Sources)
 	var listings [][]object
 	for _, function := range v.tree.Places {
-		listings = append(listings, listingsFrom(sources, function, byFunction[function]))
+		listings = append(listings, listingsFrom(textOf, function, byFunction[function]))
 	}
 	return listings
 }

@@ -12,6 +12,7 @@ import (
 type Command struct {
 	Words      []string // the program, its files, and all flags but those in Transforms
 	Transforms []Flag   // those that Options.Given was made from
+	From, To   int64    // the time that Words select, as in profile.Filter
 }
 
 // A Flag is one of a command line. Its name has no dashes, and a switch has no value.
@@ -35,10 +36,11 @@ type crumb struct {
 	flag Flag
 }
 
-// describeTrail answers with the transforms that are in force, and a command that has the same ones.
+// describeTrail answers with the transforms that are in force, and a command that has the same ones
+// and the same selection.
 func (v *shownProfile) describeTrail(q *query) any {
 	crumbs := v.listCrumbs()
-	words := slices.Concat(v.Command.Words, v.eventFlag(q))
+	words := v.withSelection(slices.Concat(v.Command.Words, v.eventFlag(q)), q)
 	for _, c := range crumbs {
 		if !c.Replaced {
 			words = append(words, c.flag.words()...)
@@ -48,7 +50,7 @@ func (v *shownProfile) describeTrail(q *query) any {
 	if v.transformed != nil {
 		warning = v.transformed.Warning
 	}
-	return object{"crumbs": crumbs, "command": joinForShell(words), "warning": warning}
+	return object{"crumbs": crumbs, "command": joinForShell(words), "leftOut": v.leftOut(q), "warning": warning}
 }
 
 func (v *shownProfile) listCrumbs() []crumb {

@@ -16,7 +16,7 @@ import { finds, listIn, numberIn } from "./offlinevalues.js";
  * @property {import("./offlinetree.js").StoredTrack[]} tracks
  * @property {import("./offlineactivity.js").StoredActivity} activity
  * @property {import("./offlinetables.js").StoredChanges | null} changes in a comparison
- * @property {import("./listings.js").Listing[][] | null} listings by place, if source was asked for
+ * @property {import("./listings.js").Listing[][]} listings by place
  * @property {Weights} [whole] the weights of all tracks, once they were needed
  */
 /** One of the profiles. @typedef {{tree: Weights["tree"], events: StoredEvent[], defaultEvent: number}} Side */

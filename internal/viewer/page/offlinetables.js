@@ -48,11 +48,11 @@ function describeCalls(query, otherEnd) {
 /** The costs of source lines are stored for all threads together. @param {Query} query */
 const hasAllThreads = ({ weights, event }) => weights.totals[0] === event.whole?.totals[0];
 
-/** A file has no instructions. In their place it says why, and why source may be missing. @param {Query} query */
+/** A file has no instructions. In their place it says why a function has no lines. @param {Query} query */
 export function instructions(query) {
-  let note = "An exported file has no instructions.";
-  if (!query.event.listings) note = "This file has no source or instructions. Exporting --with-source adds source.";
-  else if (!hasAllThreads(query)) note = "This file has source lines only for all threads together.";
+  const note = hasAllThreads(query)
+    ? "No source lines are known for this function, and an exported file has no instructions."
+    : "This file has the costs of lines only for all threads together. Clear the selection to see them.";
   return { parts: [], moreParts: 0, notes: [note] };
 }
 
@@ -68,7 +68,7 @@ export function details(query) {
     function: withCosts(query, chosen),
     callers: describeCalls(query, (node) => (placeOf[node] === chosen ? callerOf(node) : -1)),
     callees: describeCalls(query, (node) => (callerOf(node) === chosen ? placeOf[node] : -1)),
-    files: (hasAllThreads(query) && query.event.listings?.[chosen]) || [],
+    files: (hasAllThreads(query) && query.event.listings[chosen]) || [],
     change: query.event.changes?.byPlace[chosen] ?? null,
     total: totals[0],
   };

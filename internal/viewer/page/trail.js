@@ -3,7 +3,7 @@ import { byId, element } from "./dom.js";
 import { isExported } from "./exported.js";
 import { copy } from "./notice.js";
 import { asker } from "./server.js";
-import { get, set } from "./state.js";
+import { get, selection, set } from "./state.js";
 
 /**
  * @typedef {object} Crumb one transform
@@ -13,7 +13,7 @@ import { get, set } from "./state.js";
  * @property {import("./menu.js").Place | null} function
  * @property {boolean} replaced by a later focus
  */
-/** @typedef {{crumbs: Crumb[], command: string, warning: string}} Trail */
+/** @typedef {{crumbs: Crumb[], command: string, leftOut: string, warning: string}} Trail */
 
 /** @type {Record<string, string>} by action */
 const labels = {
@@ -73,19 +73,24 @@ function crumbElement({ step, action, pattern, function: place, replaced }) {
 
 export async function updateTrail() {
   /** @type {Trail} */
-  const trail = await askTrail({});
+  const trail = await askTrail(selection());
   if (trail === shown) return;
   shown = trail;
   byId("trail").hidden = !trail.crumbs.length;
   byId("crumbs").replaceChildren(...trail.crumbs.map(crumbElement));
   byId("doubt").textContent = trail.warning && `Note: ${trail.warning}.`;
   byId("undo").disabled = !steps().length;
+  byId("command").hidden = !trail.crumbs.length && !Object.values(selection()).some(Boolean);
   byId("command").title = trail.command;
   byId("own").checked = hasStep("own");
   byId("own").disabled = hasStep("own") && !steps().includes("own");
 }
 
+function copyCommand() {
+  if (shown) copy(shown.command, shown.leftOut ? `Copied the command, without ${shown.leftOut}` : "Copied the command");
+}
+
 byId("undo").onclick = undoStep;
 byId("ownswitch").hidden = isExported;
 byId("own").onchange = switchOwnCode;
-byId("command").onclick = () => copy(shown?.command ?? "", "Copied the command");
+byId("command").onclick = copyCommand;
