@@ -72,4 +72,9 @@ func TestViewerSelectsTheSlowestSpans(t *testing.T) {
 	page.shows("frame: number 2 of 100, 20 ms")
 	page.do(chromedp.KeyEvent(kb.Escape))
 	page.await(settled + ` && document.getElementById("span-choice").hidden`)
+
+	page.run(`location.hash = "tab=spans&function=1"`)
+	page.await(settled + ` && !document.getElementById("side").hidden`)
+	page.await(`[...document.querySelectorAll("#span-names td")].every((cell) => cell.scrollWidth <= cell.clientWidth)`)
+	page.await(`((names) => names.scrollWidth <= names.clientWidth)(document.getElementById("span-names"))`)
 }

@@ -192,3 +192,39 @@ func TestTheViewerComparesFunctions(t *testing.T) {
 	v.click(`#forms [value="side"]`, 8)
 	v.awaitText("#list .label", "slower,steady,main")
 }
+
+func TestTheCallTreeBesideTheSidePanel(t *testing.T) {
+	l := newLab(t, "gcc", "chromium")
+	l.recordStacks("perf.data", stackSamples{1, "main;" + strings.Repeat("again;", 20) + "deepest", 5})
+	v := l.viewFinal()
+	v.do(chromedp.KeyEvent("c"))
+	v.awaitCursorInView(treeCursor, "main")
+	v.await(`!document.getElementById("legend").textContent.includes("Click zooms")`)
+	v.click("#branches-row-0 .label", 8)
+	v.shows("int main(void)")
+	v.await(`[...document.querySelectorAll("#branches .label")]
+		.map((label) => label.getBoundingClientRect().left)
+		.every((left, row, all) => row === 0 || left > all[row - 1])`)
+
+	v.run(`location.hash += "&search=deepest&threads=0"`)
+	v.shows("100.00% matches")
+	v.do(chromedp.KeyEvent(kb.Escape))
+	v.shows("5 ms selected", "int main(void)")
+	v.do(chromedp.KeyEvent(kb.Escape))
+	v.await(`document.getElementById("side").hidden`)
+	v.shows("5 ms selected")
+	v.do(chromedp.KeyEvent(kb.Escape))
+	v.shows("5 ms in all")
+}
+
+func TestAFlameLabelThatDoesNotFitEndsInAnEllipsis(t *testing.T) {
+	l := newLab(t, "gcc", "chromium")
+	l.recordStacks("perf.data", stackSamples{1, "main;wide", 95}, stackSamples{1, "main;much_too_long_for_its_box", 5})
+	v := l.viewFinal()
+	v.run(`(() => {
+		window.labels = [];
+		document.querySelector("#flame canvas").getContext("2d").fillText = (text) => labels.push(text);
+	})()`)
+	v.do(chromedp.KeyEvent("t")) // to draw again
+	v.await(`labels.includes("wide") && labels.some((label) => /^much\w*…$/.test(label))`)
+}

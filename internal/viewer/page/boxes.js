@@ -86,21 +86,32 @@ function withScopesThatFit(name, width) {
   return rest;
 }
 
+/** @param {CanvasRenderingContext2D} pen @param {string} name @param {number} room in pixels */
+function withEllipsis(pen, name, room) {
+  if (pen.measureText(name).width <= room) return name;
+  const letters = [...name];
+  const cutAt = (/** @type {number} */ length) => `${letters.slice(0, length).join("").replace(/…$/, "")}…`;
+  let fitting = 0;
+  let tooLong = letters.length;
+  while (tooLong - fitting > 1) {
+    const middle = Math.floor((fitting + tooLong) / 2);
+    if (pen.measureText(cutAt(middle)).width <= room) fitting = middle;
+    else tooLong = middle;
+  }
+  return cutAt(fitting);
+}
+
 /** @param {Surface} surface @param {Picture} picture @param {Placed[]} placed @param {boolean} dark */
 function writeNames({ pen }, picture, placed, dark) {
   const padding = 4;
   const baseline = 13;
-  const narrowestLetter = 3;
   pen.fillStyle = dark ? "#f2f4f8" : "#14181f";
   for (const { box, x, y, width } of placed) {
     if (width < narrowestNamed) continue;
-    const name = withScopesThatFit(placeOf(picture, box).short, width - 2 * padding);
-    pen.save();
-    pen.beginPath();
-    pen.rect(x, y, width - padding, rowHeight);
-    pen.clip();
-    if (isInlined(box)) pen.font = `italic ${font}`;
-    pen.fillText(name.slice(0, width / narrowestLetter), x + padding, y + baseline);
-    pen.restore();
+    const room = width - padding - 2;
+    const name = withScopesThatFit(placeOf(picture, box).short, room);
+    pen.font = isInlined(box) ? `italic ${font}` : font;
+    pen.fillText(withEllipsis(pen, name, room), x + padding, y + baseline);
   }
+  pen.font = font;
 }

@@ -55,6 +55,13 @@ const clearSelection = () => set(nothingSelected);
 const switchTheme = () => set({ theme: isDark() ? "light" : "dark" });
 const zoomToSelection = () => set({ view: get("to") ? `${get("from")}_${get("to")}` : "" });
 
+/** While the side panel is open the selection stays: a search ends first, and then the panel closes. */
+function dismiss() {
+  if (!get("function")) clearSelection();
+  else if (get("search")) set({ search: "" });
+  else set({ function: "" });
+}
+
 const zoomFactor = 0.7;
 const panShare = 0.15;
 
@@ -69,7 +76,7 @@ const keys = {
   t: switchTheme,
   o: switchOwnCode,
   u: undoStep,
-  escape: clearSelection,
+  escape: dismiss,
   "/": () => byId("search").focus(),
 };
 for (const tab of tabs) keys[tab.title.toLowerCase()] = () => showTab(tab);

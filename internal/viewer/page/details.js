@@ -148,8 +148,6 @@ function connectEdge() {
   };
 }
 
-const close = () => set({ function: "" });
-
 connectEdge();
 new ResizeObserver(revealMarked).observe(byId("details"));
 for (const id of ["callers", "callees", "source", "instructions"]) connectArrows(byId(id));
@@ -160,9 +158,4 @@ for (const name of ["calls", "source"]) {
   };
 }
 byId("instructions-fold").onclick = () => set({ code: isOpen("instructions") ? "off" : "on" });
-byId("side-close").onclick = close;
-side.addEventListener("keydown", (e) => {
-  if (e.key !== "Escape") return;
-  e.stopPropagation(); // elsewhere it clears the selection
-  close();
-});
+byId("side-close").onclick = () => set({ function: "" });

@@ -4,7 +4,7 @@ import { placeDetails, updateDetails } from "./details.js";
 import { byId, hideTip, systemIsDark } from "./dom.js";
 import { connectGestures } from "./gestures.js";
 import { setLane } from "./lanes.js";
-import { showOverview, showSummary } from "./overview.js";
+import { showLegend, showOverview, showSummary } from "./overview.js";
 import { growingScrollers, updatePanel } from "./panel.js";
 import { asker, followProgress, progress, watchServer } from "./server.js";
 import { spanLane } from "./spanlanes.js";
@@ -28,6 +28,7 @@ async function updateOnce() {
     showOverview(answer);
     resetTimeline(answer);
   }
+  showLegend(answer);
   await updateSpanControls(answer);
   await updateTrail(); // it may take room from the panel
   const [panelIsCurrent] = await Promise.all([updatePanel(answer), loadTimeline(), updateDetails(answer)]);

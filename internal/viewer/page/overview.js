@@ -38,19 +38,41 @@ function describeComparison(overview) {
   return `Per run: ${describePair(overview, total)}, ${verdictText(total.verdict)}. ${warning}`;
 }
 
+const rowActions = "Click shows source, right-click for more";
+/** By tab; the other tabs are flame graphs. */
+const tableLegends = new Map([
+  ["tree", ["Italic: inlined", "Green dot: own code", rowActions]],
+  ["functions", ["Green dot: own code", "A heading sorts", rowActions]],
+  ["quality", []],
+  ["spans", ["Click a name to list its spans, and a span to select it"]],
+]);
+
 /** @param {Overview} overview */
-function legend({ comparison, losses }) {
-  const entries = [
+function flameLegend({ comparison }) {
+  return [
     comparison && "Red grew, blue shrank, over the whole recordings",
     "Italic: inlined",
     "Striped: inferred",
-    losses.length > 0 && "Red on the ruler: lost samples",
     "Click zooms, Shift+click shows source, right-click for more",
+  ];
+}
+
+/** @param {Overview} overview */
+function legend(overview) {
+  const { losses } = overview;
+  const entries = [
+    ...(tableLegends.get(get("tab")) ?? flameLegend(overview)),
+    losses.length > 0 && "Red on the ruler: lost samples",
     isExported
       ? "Selecting time needs stackloom view"
       : "W S zoom, A D pan, Z zooms to the selection, Esc clears",
   ];
   return entries.filter(Boolean).join("  ·  ");
+}
+
+/** @param {Overview} overview */
+export function showLegend(overview) {
+  byId("legend").textContent = legend(overview);
 }
 
 /** @param {Overview} overview */
@@ -63,7 +85,6 @@ export function showOverview(overview) {
   const weighty = findings.filter((f) => !f.trifle).length;
   const qualityTab = byId("quality-tab");
   qualityTab.textContent = weighty ? `Quality (${weighty})` : "Quality";
-  byId("legend").textContent = legend(overview);
   byId("comparison").hidden = !hasSides;
   byId("before").classList.toggle("on", Boolean(get("side")));
   byId("after").classList.toggle("on", !get("side"));

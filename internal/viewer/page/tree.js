@@ -1,7 +1,7 @@
 // The call tree, top-down or bottom-up. The server unfolds it; the page keeps which branches are open.
 import { costCell, fitFigures, markChosen, nameCell, originCells, placeHeadings, withUnit } from "./cells.js";
 import { byId, element } from "./dom.js";
-import { figure } from "./format.js";
+import { clamp, figure } from "./format.js";
 import { Grid } from "./grid.js";
 import { openMenu } from "./menu.js";
 import { asker, progress } from "./server.js";
@@ -180,14 +180,25 @@ function drawRow(overview, row, whole) {
   return line;
 }
 
-/** Leaves the outer levels unindented where the rows in view would not fit otherwise. */
+/** In pixels for each level. */
+const indents = { usual: 10, narrowest: 3 };
+
+/**
+ * Where the rows in view would not fit, the levels outside them lose their indentation, and the others get less.
+ * Only if that is not enough do rows of different levels line up.
+ */
 function fitIndentation() {
   const { top, bottom } = grid.inView();
-  const levels = Array.from({ length: bottom - top }, (_, i) => grid.rowAt(top + i)?.level ?? 0);
-  const indent = 10; // as in grid.css
-  const roomForNames = grid.table.querySelector("th.name")?.clientWidth ?? 0;
-  const levelsThatFit = Math.floor((0.35 * roomForNames) / indent);
-  const skipped = Math.max(Math.max(...levels) - levelsThatFit, 0);
+  const rows = Array.from({ length: bottom - top }, (_, i) => grid.rowAt(top + i));
+  const levels = rows.flatMap((row) => row?.level ?? []);
+  const deepest = Math.max(0, ...levels);
+  const shallowest = Math.min(deepest, ...levels);
+  const room = 0.35 * (grid.table.querySelector("th.name")?.clientWidth ?? 0);
+  const roomPerLevel = Math.floor(room / Math.max(deepest - shallowest, 1));
+  const indent = clamp(roomPerLevel, indents.narrowest, indents.usual);
+  const levelsThatFit = Math.floor(room / indent);
+  const skipped = Math.max(deepest - levelsThatFit, 0);
+  grid.table.style.setProperty("--indent", `${indent}px`);
   grid.table.style.setProperty("--skipped", String(skipped));
   grid.table.style.setProperty("--deepest", `${levelsThatFit * indent}px`);
   grid.table.classList.toggle("deep", skipped > 0);
