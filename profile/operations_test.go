@@ -47,6 +47,14 @@ var operations = map[string]operation{
 	"Untransformed": func(_ *testing.T, p, _ *profile.Profile) *profile.Profile {
 		return p.Transform(profile.Transform{Ignore: patterns("function1")}).Untransformed()
 	},
+	"WithSpans": func(_ *testing.T, p, _ *profile.Profile) *profile.Profile {
+		return p.WithSpans(&profile.Profile{
+			Threads:   []profile.Thread{{PID: 900, TID: 901, Name: "logger"}},
+			SpanNames: []string{"request"},
+			Spans:     []profile.Span{{Start: 10_000, End: 20_000}},
+			Marks:     []profile.Mark{{Time: 15_000}},
+		})
+	},
 	"SelectFunctions": func(_ *testing.T, p, _ *profile.Profile) *profile.Profile {
 		return p.SelectFunctions(rejecting{function: "space::function1"})
 	},
@@ -55,7 +63,8 @@ var operations = map[string]operation{
 // spellOut prints all of a profile, with its private tables. It includes the room after the tables
 // that operations add to, as two results that appended there would overwrite each other.
 func spellOut(p *profile.Profile) string {
-	return fmt.Sprintf("%#v", []any{*p, roomAfter(p.Events), roomAfter(p.Functions), roomAfter(p.Frames)})
+	rooms := []any{roomAfter(p.Events), roomAfter(p.Functions), roomAfter(p.Frames), roomAfter(p.Spans)}
+	return fmt.Sprintf("%#v %#v", *p, rooms)
 }
 
 func roomAfter[T any](table []T) []T { return table[len(table):cap(table)] }
