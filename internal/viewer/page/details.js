@@ -2,6 +2,7 @@
 import { describePair, trendOf, verdictText } from "./change.js";
 import { activeRow, connectArrows, costCell, fill } from "./costrows.js";
 import { byId, element } from "./dom.js";
+import { isExported } from "./exported.js";
 import { amount, clamp, percent } from "./format.js";
 import { forgetLine, paintInstructions, paintSource, revealMarked } from "./listings.js";
 import { openMenu } from "./menu.js";
@@ -148,6 +149,8 @@ function connectEdge() {
   };
 }
 
+// A file has no instructions, and uses their section only to say why there are no lines.
+if (isExported) byId("instructions-fold").replaceChildren(element("span", "", "Source"));
 connectEdge();
 new ResizeObserver(revealMarked).observe(byId("details"));
 for (const id of ["callers", "callees", "source", "instructions"]) connectArrows(byId(id));
