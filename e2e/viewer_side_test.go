@@ -149,6 +149,9 @@ func TestAComparisonInTheViewerGivesRatiosPerRun(t *testing.T) {
 	v.focusRowOf("#callees")
 	v.do(chromedp.KeyEvent(kb.ArrowDown + kb.Enter))
 	v.shows("Self per run: 100 cycles before, 100 cycles after: 1.00×, within the noise")
+	v.await(`document.getElementById("colour").hidden`)
+	v.do(chromedp.KeyEvent("b"))
+	v.shows("the call tree add up 2 runs.")
 }
 
 func TestTheViewerCallsNoFunctionGoneThatMerelyWentUnsampled(t *testing.T) {

@@ -1,10 +1,11 @@
 // Puts a comparison's figures into words.
 import { amount } from "./format.js";
+import { get } from "./state.js";
 
 /** @typedef {import("./server.js").Overview} Overview */
 /** @typedef {"real" | "noise" | "unsure"} Verdict */
 /** @typedef {{before: number, after: number, change: number, verdict: Verdict}} Pair a cost per run on each side */
-/** @typedef {{self: Pair, total: Pair}} Change of a function */
+/** @typedef {{self: Pair, total: Pair, modules?: string[]}} Change of a function, with its namesakes in modules */
 /**
  * @typedef {object} Comparison
  * @property {number} event the other recording's
@@ -27,6 +28,9 @@ export function noteRuns({ comparison }) {
 
 /** The sides may differ in their number of runs. @param {number[]} weights before and after, in all runs */
 export const perRun = ([before, after]) => [before / runs.before, after / runs.after];
+
+/** @param {Overview} overview @returns {number} how many runs the shown side of a comparison adds up */
+export const shownRuns = ({ comparison }) => comparison?.runs[get("side") ? "before" : "after"] ?? 1;
 
 /** @param {Verdict} verdict */
 export const verdictText = (verdict) => verdicts[verdict];

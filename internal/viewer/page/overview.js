@@ -1,5 +1,5 @@
 // Shows what is known of the whole recording, in the header and the footer.
-import { describePair, noteRuns, verdictText } from "./change.js";
+import { describePair, noteRuns, shownRuns, verdictText } from "./change.js";
 import { byId } from "./dom.js";
 import { isExported } from "./exported.js";
 import { duration, percent } from "./format.js";
@@ -35,7 +35,9 @@ function describeComparison(overview) {
     ? "of the cost after is in new functions, which only After shows"
     : "of the cost before was in functions that are gone, which only Before shows";
   const warning = absent ? `${percent(absent, other)} ${unseen}.` : "";
-  return `Per run: ${describePair(overview, total)}, ${verdictText(total.verdict)}. ${warning}`;
+  const runs = shownRuns(overview);
+  const sums = runs > 1 ? `The graphs and the call tree add up ${runs} runs. ` : "";
+  return `Per run: ${describePair(overview, total)}, ${verdictText(total.verdict)}. ${sums}${warning}`;
 }
 
 const rowActions = "Click shows source, right-click for more";
@@ -86,6 +88,8 @@ export function showOverview(overview) {
   const qualityTab = byId("quality-tab");
   qualityTab.textContent = weighty ? `Quality (${weighty})` : "Quality";
   byId("comparison").hidden = !hasSides;
+  byId("timeline").classList.toggle("compared", hasSides);
+  byId("colour").hidden = Boolean(overview.comparison); // boxes then have the colour of their change
   byId("before").classList.toggle("on", Boolean(get("side")));
   byId("after").classList.toggle("on", !get("side"));
   showText("change", describeComparison(overview));
