@@ -151,7 +151,7 @@ func TestAComparisonInTheViewerGivesRatiosPerRun(t *testing.T) {
 	v.shows("Self per run: 100 cycles before, 100 cycles after: 1.00×, within the noise")
 	v.await(`document.getElementById("colour").hidden`)
 	v.do(chromedp.KeyEvent("b"))
-	v.shows("the call tree add up 2 runs.")
+	v.shows("the call tree add up 2 runs.", "Sum of 2 runs: Total")
 }
 
 func TestTheViewerCallsNoFunctionGoneThatMerelyWentUnsampled(t *testing.T) {

@@ -1,5 +1,5 @@
 // The side panel, which shows the chosen function beside any tab.
-import { describePair, trendOf, verdictText } from "./change.js";
+import { describePair, shownRuns, trendOf, verdictText } from "./change.js";
 import { activeRow, connectArrows, costCell, fill } from "./costrows.js";
 import { byId, element } from "./dom.js";
 import { isExported } from "./exported.js";
@@ -37,6 +37,13 @@ function changeLine(overview, label, pair) {
   return line;
 }
 
+/** @param {string[]} modules */
+function namesakesLine(modules) {
+  const line = element("p", "dim", `Compared as one, the functions of this name in ${modules.length} modules:`);
+  line.title = modules.join("\n");
+  return line;
+}
+
 /** @param {Overview} overview @param {Details} details */
 function factLines(overview, { function: chosen, total: whole, change }) {
   /** @param {number} weight */
@@ -45,9 +52,11 @@ function factLines(overview, { function: chosen, total: whole, change }) {
     return [element("b", "", amount(overview, weight)), element("span", "dim", ` ${percent(weight, whole)}`)];
   }
   const origin = [chosen.module, chosen.file.split(/[/\\]/).at(-1)].filter(Boolean).join(" · ");
-  const costs = ["Total ", ...cost(chosen.total), " · Self ", ...cost(chosen.self)];
+  const runs = shownRuns(overview);
+  const costs = [runs > 1 ? `Sum of ${runs} runs: Total ` : "Total ", ...cost(chosen.total), " · Self ", ...cost(chosen.self)];
   const summary = chosen.total ? costs : ["The selection has no samples of this function."];
   const lines = [element("p", "", ...summary, element("span", "dim", origin && ` · ${origin}`))];
+  if (change?.modules) lines.push(namesakesLine(change.modules));
   if (change) lines.push(changeLine(overview, "Total", change.total));
   if (change?.self.before || change?.self.after) lines.push(changeLine(overview, "Self", change.self));
   return lines;
