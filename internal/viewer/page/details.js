@@ -53,7 +53,8 @@ function factLines(overview, { function: chosen, total: whole, change }) {
   }
   const origin = [chosen.module, chosen.file.split(/[/\\]/).at(-1)].filter(Boolean).join(" · ");
   const runs = shownRuns(overview);
-  const costs = [runs > 1 ? `Sum of ${runs} runs: Total ` : "Total ", ...cost(chosen.total), " · Self ", ...cost(chosen.self)];
+  const scope = runs > 1 ? `Sum of ${runs} runs: ` : "";
+  const costs = [scope, "Total ", ...cost(chosen.total), " · Self ", ...cost(chosen.self)];
   const summary = chosen.total ? costs : ["The selection has no samples of this function."];
   const lines = [element("p", "", ...summary, element("span", "dim", origin && ` · ${origin}`))];
   if (change?.modules) lines.push(namesakesLine(change.modules));
