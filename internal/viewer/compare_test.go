@@ -83,3 +83,15 @@ func TestARowOfChangesStandsForTheCostliestOfItsNamesakes(t *testing.T) {
 		t.Errorf("the panel's change is said to add up %q", got)
 	}
 }
+
+func TestAnIDMeansOneFunctionOnBothSides(t *testing.T) {
+	before := profiletest.Folded(t, "main;ld.so!malloc 1", "main;libc.so!malloc 9")
+	after := profiletest.Folded(t, "main;ld.so!start 1", "main;libc.so!malloc 5")
+	v := prepare(after, "", Options{Baseline: before})
+	wanted := profile.Place{Name: "malloc", Module: "libc.so"}
+	other := v.other.catalogue()
+	index, found := other.indexOf[v.catalogue().ids[wanted]]
+	if !found || other.places[index] != wanted {
+		t.Errorf("libc's malloc is %+v on the other side (found: %v)", other.places[index], found)
+	}
+}

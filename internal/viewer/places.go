@@ -49,17 +49,38 @@ func (v *shownProfile) newCatalogue() *catalogue {
 
 // assignIDs hashes the module only where a name is in several, since two builds may name their binaries differently.
 func (c *catalogue) assignIDs() {
-	firstModule := make(map[string]string, len(c.places)) // by name
-	for _, place := range c.places {
-		if module, seen := firstModule[place.Name]; !seen || place.Module < module {
-			firstModule[place.Name] = place.Module
-		}
+	modules := c.modulesByName()
+	c.hashPlaces(func(place profile.Place) bool { return place.Module != slices.Min(modules[place.Name]) })
+}
+
+// assignIDsBeside makes an id mean the same as on the other side of a comparison, which may have other namesakes.
+func (c *catalogue) assignIDsBeside(other *catalogue) {
+	modules := c.modulesByName()
+	otherModules := other.modulesByName()
+	isOnBothSides := map[string]bool{}
+	for _, place := range other.places {
+		isOnBothSides[place.Module] = true
 	}
+	c.hashPlaces(func(place profile.Place) bool {
+		hasNamesakes := len(modules[place.Name]) > 1 || len(otherModules[place.Name]) > 1
+		return hasNamesakes && isOnBothSides[place.Module]
+	})
+}
+
+func (c *catalogue) modulesByName() map[string][]string {
+	modules := make(map[string][]string, len(c.places))
+	for _, place := range c.places {
+		modules[place.Name] = append(modules[place.Name], place.Module)
+	}
+	return modules
+}
+
+func (c *catalogue) hashPlaces(needsModule func(profile.Place) bool) {
 	c.ids = make(map[profile.Place]functionID, len(c.places))
 	c.indexOf = make(map[functionID]int, len(c.places))
 	for index, place := range c.places {
 		key := place.Name
-		if place.Module != firstModule[place.Name] {
+		if needsModule(place) {
 			key += "\x00" + place.Module
 		}
 		id := hashToID(key)

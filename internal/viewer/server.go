@@ -114,6 +114,8 @@ func prepare(p *profile.Profile, title string, options Options) *shownProfile {
 		v.other = newShownProfile(options.Baseline, options.BaselineTitle, options)
 		v.other.other = v
 		v.other.isBefore = true
+		v.catalogue().assignIDsBeside(v.other.catalogue())
+		v.other.catalogue().assignIDsBeside(v.catalogue())
 		v.comparer = differences
 		v.other.comparer = differences
 	}
