@@ -1,6 +1,7 @@
 package shortname_test
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -76,8 +77,12 @@ func TestAllFunctionsOfTheCxxLibrary(t *testing.T) {
 	}
 }
 
-func TestAllFunctionsOfCargo(t *testing.T) {
+func TestAllFunctionsOfTheRustLibrary(t *testing.T) {
 	testenv.Need(t, "rustc", "nm")
-	sysroot := strings.TrimSpace(testenv.Output(t, "", "rustc", "--print", "sysroot"))
-	expectDistinctAndShort(t, functionsOf(t, sysroot+"/bin/cargo"))
+	folder := strings.TrimSpace(testenv.Output(t, "", "rustc", "--print", "target-libdir"))
+	libraries, err := filepath.Glob(filepath.Join(folder, "libstd-*.so"))
+	if err != nil || len(libraries) == 0 {
+		testenv.Lacks(t, "%s has no shared standard library", folder)
+	}
+	expectDistinctAndShort(t, functionsOf(t, "--dynamic", libraries[0]))
 }
