@@ -27,7 +27,8 @@ func ByName(p Place) Place { return Place{Name: p.Name} }
 // ByLine is the reduction that keeps everything.
 func ByLine(p Place) Place { return p }
 
-func (p Place) compare(other Place) int {
+// Compare orders places by name, module, file and line.
+func (p Place) Compare(other Place) int {
 	return cmp.Or(
 		strings.Compare(p.Name, other.Name),
 		strings.Compare(p.Module, other.Module),

@@ -18,7 +18,7 @@ func (p *Profile) Interval(event EventID) int64 {
 		return usual
 	}
 	isClock := p.Events[event].Unit == Nanoseconds
-	isWallClock := p.Events[event].isWallClock()
+	isWallClock := p.Events[event].IsWallClock()
 	var gaps []int64
 	last := make([]*Sample, len(p.Threads))
 	for i := 0; i < len(p.Samples) && len(gaps) < enough; i++ {

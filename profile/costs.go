@@ -189,7 +189,7 @@ func sortCosts(costs []Cost) []*Cost {
 		if order := cmp.Or(cmp.Compare(b.Self, a.Self), cmp.Compare(b.Total, a.Total)); order != 0 {
 			return order
 		}
-		return a.compare(b.Place)
+		return a.Compare(b.Place)
 	})
 	return sorted
 }
@@ -198,5 +198,5 @@ func heavierCallFirst(a, b Call) int {
 	if a.Weight != b.Weight {
 		return cmp.Compare(b.Weight, a.Weight)
 	}
-	return a.Other.compare(b.Other.Place)
+	return a.Other.Compare(b.Other.Place)
 }

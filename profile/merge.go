@@ -28,7 +28,7 @@ func (p *Profile) clone() *Profile {
 // overflow, Merge fails. If one profile has the wall clock, the time of the others is added to it.
 // Each input keeps its own host and start. Runs stay apart, and are numbered in the order of the profiles.
 func Merge(profiles ...*Profile) (*Profile, error) {
-	hasWallClock := func(p *Profile) bool { return slices.ContainsFunc(p.Events, Event.isWallClock) }
+	hasWallClock := func(p *Profile) bool { return slices.ContainsFunc(p.Events, Event.IsWallClock) }
 	needsWallClock := slices.ContainsFunc(profiles, hasWallClock)
 	isUnfocused := func(p *Profile) bool { return !p.Focused }
 	merged := &Profile{Focused: len(profiles) > 0 && !slices.ContainsFunc(profiles, isUnfocused)}

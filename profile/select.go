@@ -63,7 +63,7 @@ func (p *Profile) selectSamples(f *Filter, threads []bool) {
 
 func (f *Filter) admitSample(s *Sample, event *Event) bool {
 	// A pprof file without times has sums at time 0, which are no stretch of time.
-	if event.isWallClock() && (s.Time != 0 || s.Flags&(Asleep|Between) != 0) {
+	if event.IsWallClock() && (s.Time != 0 || s.Flags&(Asleep|Between) != 0) {
 		return f.cut(s)
 	}
 	return f.AdmitsTime(s.Time)

@@ -35,7 +35,7 @@ const warningNoSleeps = "an input has no context switches, so wall-clock time la
 //
 // A profile that has the event already is returned as it is.
 func (p *Profile) WithWallClock() (*Profile, EventID, error) {
-	if id := slices.IndexFunc(p.Events, Event.isWallClock); id >= 0 {
+	if id := slices.IndexFunc(p.Events, Event.IsWallClock); id >= 0 {
 		return p, EventID(id), nil
 	}
 	if len(p.Lifetimes) == 0 {
@@ -47,7 +47,8 @@ func (p *Profile) WithWallClock() (*Profile, EventID, error) {
 	return p.addWallClock()
 }
 
-func (e Event) isWallClock() bool { return e.Name == wallClockName && e.Unit == Nanoseconds }
+// IsWallClock reports whether the event is the one that WithWallClock adds.
+func (e Event) IsWallClock() bool { return e.Name == wallClockName && e.Unit == Nanoseconds }
 
 // addWallClock returns a copy with the event. It also takes a profile whose sleeps are not known.
 func (p *Profile) addWallClock() (*Profile, EventID, error) {

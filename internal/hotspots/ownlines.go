@@ -145,10 +145,5 @@ func heavierFirst(a, b Share) int {
 	if a.Weight != b.Weight {
 		return cmp.Compare(b.Weight, a.Weight)
 	}
-	return cmp.Or(
-		cmp.Compare(a.Name, b.Name),
-		cmp.Compare(a.Module, b.Module),
-		cmp.Compare(a.File, b.File),
-		cmp.Compare(a.Line, b.Line),
-	)
+	return a.Compare(b.Place)
 }

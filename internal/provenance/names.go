@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/stackloom/stackloom/internal/text"
 )
 
 // linkedIn are functions that the linker adds to a program, or that a static C library brings.
@@ -23,7 +25,7 @@ var rustLibraries = []string{"core::", "alloc::", "std::", "hashbrown::"}
 
 // ForeignName reports whether a function's demangled name shows that it belongs to a toolchain.
 func ForeignName(name string) bool {
-	if strings.HasSuffix(name, "@plt") || hasAnyPrefix(name, []string{"operator new", "operator delete"}) {
+	if strings.HasSuffix(name, "@plt") || text.HasAnyPrefix(name, "operator new", "operator delete") {
 		return true
 	}
 	if strings.HasPrefix(name, "<") {
@@ -34,8 +36,8 @@ func ForeignName(name string) bool {
 		return false
 	}
 	withoutCloneSuffix, _, _ := strings.Cut(name, ".")
-	return hasAnyPrefix(qualified, foreignPrefixes) || slices.Contains(linkedIn, withoutCloneSuffix) ||
-		!hasParameters && hasAnyPrefix(qualified, rustLibraries) || goStandardName.MatchString(name)
+	return text.HasAnyPrefix(qualified, foreignPrefixes...) || slices.Contains(linkedIn, withoutCloneSuffix) ||
+		!hasParameters && text.HasAnyPrefix(qualified, rustLibraries...) || goStandardName.MatchString(name)
 }
 
 // qualifiedName returns a name without its return type and parameters: "a::f<int>" for "int a::f<int>(char)".
@@ -72,7 +74,7 @@ func isForeignRustType(name string) bool {
 		name = name[:end]
 	}
 	isBuiltIn := !strings.Contains(name, "::")
-	return isBuiltIn || hasAnyPrefix(name, rustLibraries)
+	return isBuiltIn || text.HasAnyPrefix(name, rustLibraries...)
 }
 
 // scriptInName matches how Node and Python name generated code: "JS:*f /app/a.js:3:7" and "py::f:/app/a.py".

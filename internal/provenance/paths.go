@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/stackloom/stackloom/internal/text"
 )
 
 // Clean gives the spellings of a path one form, with forward slashes and without "..".
@@ -68,12 +70,8 @@ var runtimeFile = regexp.MustCompile(`^(?:` +
 	`ld-linux|ld-musl|libpython[0-9]|libstd-[0-9a-f]+\.|` +
 	`(?:ntdll|kernel32|kernelbase|ucrtbased?|msvcrt|msvcp[0-9]+d?|vcruntime[0-9_]+d?|python[0-9]+|jvm)\.dll$)`)
 
-func hasAnyPrefix(text string, prefixes []string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
-}
-
 func inForeignFolder(file string) bool {
-	if hasAnyPrefix(file, systemRoots) {
+	if text.HasAnyPrefix(file, systemRoots...) {
 		return true
 	}
 	rooted := "/" + file // so that a relative path's first folder counts too

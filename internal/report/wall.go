@@ -16,7 +16,7 @@ const (
 
 // isAddedWallClock reports whether an event is the wall clock, beside others.
 func isAddedWallClock(p *profile.Profile, event int) bool {
-	return event > 0 && p.Events[event].Name == "wall-clock"
+	return event > 0 && p.Events[event].IsWallClock()
 }
 
 // wallSection is for the view of the wall clock.

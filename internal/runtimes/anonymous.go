@@ -1,9 +1,6 @@
 package runtimes
 
-import (
-	"slices"
-	"strings"
-)
+import "github.com/stackloom/stackloom/internal/text"
 
 var anonymousPrefixes = []string{
 	"//anon", "[anon", "[heap", "[stack", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "/dev/ashmem",
@@ -11,6 +8,5 @@ var anonymousPrefixes = []string{
 
 // IsAnonymous reports whether the path of a mapping stands for memory that no file backs.
 func IsAnonymous(path string) bool {
-	startsPath := func(prefix string) bool { return strings.HasPrefix(path, prefix) }
-	return path == "" || slices.ContainsFunc(anonymousPrefixes, startsPath)
+	return path == "" || text.HasAnyPrefix(path, anonymousPrefixes...)
 }

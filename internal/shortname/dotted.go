@@ -3,6 +3,8 @@ package shortname
 import (
 	"strings"
 	"unicode"
+
+	"github.com/stackloom/stackloom/internal/text"
 )
 
 // This file reads the names of Java and Go.
@@ -36,7 +38,7 @@ func parseJava(title string) phrase {
 		signature = dotted.group(title, end, nil)
 	}
 	after := title[end+len(signature):]
-	isJava := signature != "" || hasAnyPrefix(title, javaRoots...) && !strings.Contains(title[:end], "/")
+	isJava := signature != "" || text.HasAnyPrefix(title, javaRoots...) && !strings.Contains(title[:end], "/")
 	if dot <= 0 || !isJava || !isSuffix(after) {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/stackloom/stackloom/internal/mangled"
+	"github.com/stackloom/stackloom/internal/text"
 	"github.com/stackloom/stackloom/profile"
 )
 
@@ -70,7 +71,7 @@ func (n *Namer) titlesWith(hash stemHash) map[string]facts {
 // with adds what one copy of a function knows. Of several profiles, the last has the say.
 func (about facts) with(f *profile.Function) facts {
 	symbol, _, _ := strings.Cut(f.SystemName, ".llvm.")
-	isRustSymbol := hasAnyPrefix(symbol, "_R", "_ZN") && mangled.IsRust(symbol)
+	isRustSymbol := text.HasAnyPrefix(symbol, "_R", "_ZN") && mangled.IsRust(symbol)
 	about.isRust = about.isRust || isRustSymbol || strings.HasSuffix(f.Origin.File, ".rs")
 	if f.Origin.File != "" && f.Origin.Line != 0 {
 		file := f.Origin.File[strings.LastIndexAny(f.Origin.File, `/\`)+1:]

@@ -1,6 +1,10 @@
 package shortname
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/stackloom/stackloom/internal/text"
+)
 
 // This file reads the syntax that the demangled names of C++ and Rust share.
 
@@ -91,7 +95,7 @@ func (s *segment) isRustArguments() bool {
 	if !strings.HasPrefix(s.name, "<") || *s != (segment{name: s.name}) {
 		return false
 	}
-	return !hasAnyPrefix(s.name, "<impl ", "<lambda", "<unnamed")
+	return !text.HasAnyPrefix(s.name, "<impl ", "<lambda", "<unnamed")
 }
 
 func (s *scanner) segment() segment {
@@ -156,13 +160,4 @@ func (s *scanner) qualifiers() string {
 		}
 	}
 	return s.text[start:s.at]
-}
-
-func hasAnyPrefix(s string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(s, prefix) {
-			return true
-		}
-	}
-	return false
 }

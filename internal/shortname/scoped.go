@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/stackloom/stackloom/internal/text"
 )
 
 // This file decides what is shown of the names of C++ and Rust.
@@ -54,7 +56,7 @@ func findFunction(title string) (before string, function path, after string) {
 		}
 		start := s.at
 		p := s.path()
-		isWhole := start == 0 && isSuffix(s.rest()) && !hasAnyPrefix(s.rest(), " (*", " (&", " (anonymous")
+		isWhole := start == 0 && isSuffix(s.rest()) && !text.HasAnyPrefix(s.rest(), " (*", " (&", " (anonymous")
 		if !s.failed && (isWhole || p.isFunction() && isSuffix(s.rest())) && !strings.Contains(title[:start], "/") {
 			return title[:start], p, s.rest()
 		}
@@ -62,8 +64,8 @@ func findFunction(title string) (before string, function path, after string) {
 	return "", nil, ""
 }
 
-func isSuffix(text string) bool {
-	return text == "" || hasAnyPrefix(text, " (", " [", "@", ".", "#", " requires ")
+func isSuffix(rest string) bool {
+	return rest == "" || text.HasAnyPrefix(rest, " (", " [", "@", ".", "#", " requires ")
 }
 
 func (p path) isFunction() bool {
@@ -78,7 +80,7 @@ func (p path) looksLikeRust() bool {
 
 // isRustType recognises "<Type>", "<Type as Trait>" and "<impl Trait for Type>".
 func (s *segment) isRustType() bool {
-	return strings.HasPrefix(s.name, "<") && !hasAnyPrefix(s.name, "<lambda", "<unnamed")
+	return strings.HasPrefix(s.name, "<") && !text.HasAnyPrefix(s.name, "<lambda", "<unnamed")
 }
 
 // withoutCallOperator lets a lambda stand for its operator().
@@ -95,9 +97,9 @@ func (p path) withoutCallOperator() path {
 // closure returns what its language calls a function without a name, or "" if the segment is none.
 func (s *segment) closure() string {
 	switch {
-	case hasAnyPrefix(s.name, "'lambda", "{lambda", "<lambda", "$_"):
+	case text.HasAnyPrefix(s.name, "'lambda", "{lambda", "<lambda", "$_"):
 		return "lambda"
-	case hasAnyPrefix(s.name, "{{closure}}", "{closure"):
+	case text.HasAnyPrefix(s.name, "{{closure}}", "{closure"):
 		return "closure"
 	}
 	return ""
@@ -126,7 +128,7 @@ func (s *segment) closureNumber() string {
 func (s *segment) isSilent() bool {
 	isBlock := len(s.name) > 1 && s.name[0] == '`' && '0' <= s.name[1] && s.name[1] <= '9' // MSVC numbers them
 	return isBlock || isInlineNamespace(s.name) || s.name == anonymousNamespace ||
-		hasAnyPrefix(s.name, "`anonymous namespace'", "`anonymous-namespace'", "{impl#")
+		text.HasAnyPrefix(s.name, "`anonymous namespace'", "`anonymous-namespace'", "{impl#")
 }
 
 func isInlineNamespace(word string) bool {
@@ -224,7 +226,7 @@ func (w pathWriter) name(s *segment, position string) phrase {
 // plainRustType returns the Type of "<Type>" or "<impl Type>" if it is a path, which needs no brackets.
 func plainRustType(inBrackets string) (typ string, isPlain bool) {
 	typ = strings.TrimPrefix(inBrackets, "impl ")
-	if typ == "" || !wordBytes[typ[0]] || hasAnyPrefix(typ, "lambda", "unnamed") {
+	if typ == "" || !wordBytes[typ[0]] || text.HasAnyPrefix(typ, "lambda", "unnamed") {
 		return "", false
 	}
 	_, _, hasSpace := scoped.cutOutside(typ, " ")
@@ -306,24 +308,24 @@ func parseFiller(text string, nesting int) phrase {
 }
 
 // suffixes keeps what follows a name, but for the marks of copies that compilers make.
-func suffixes(text string) (parts phrase) {
+func suffixes(rest string) (parts phrase) {
 	const hashSuffix, shortHash = len(" (h0123456789abcdef)"), len(" (h0123")
-	if strings.HasPrefix(text, " requires ") {
-		return phrase{optional(result, text)}
+	if strings.HasPrefix(rest, " requires ") {
+		return phrase{optional(result, rest)}
 	}
-	for strings.HasPrefix(text, " (") || strings.HasPrefix(text, " [") {
-		suffix := " " + dotted.group(text, 1, nil)
+	for strings.HasPrefix(rest, " (") || strings.HasPrefix(rest, " [") {
+		suffix := " " + dotted.group(rest, 1, nil)
 		switch {
 		case len(suffix) == hashSuffix && suffix[2] == 'h' && wordEnd(suffix, 2) == hashSuffix-1:
 			parts = append(parts, &part{role: decoration, forms: []string{"", suffix[:shortHash] + ")", suffix}})
-		case hasAnyPrefix(suffix, " (.", " [clone ", " [enable_if") && !isPiece(suffix):
+		case text.HasAnyPrefix(suffix, " (.", " [clone ", " [enable_if") && !isPiece(suffix):
 			parts = append(parts, optional(decoration, suffix))
 		default:
 			parts = append(parts, fixed(suffix))
 		}
-		text = text[len(suffix):]
+		rest = rest[len(suffix):]
 	}
-	return append(parts, fixed(text))
+	return append(parts, fixed(rest))
 }
 
 // isPiece reports whether a clone's suffix is that of a piece split off a function, which is not the function.

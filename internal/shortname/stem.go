@@ -2,6 +2,8 @@ package shortname
 
 import (
 	"strings"
+
+	"github.com/stackloom/stackloom/internal/text"
 )
 
 // A stemHash stands for the last two words of a name that no shortening leaves out: "map" and "operator" for
@@ -136,7 +138,7 @@ func (r *stemReader) angleBrackets() {
 	}
 	// Rust's "<Type as Trait>", of which the type is read. A module before it is left out.
 	r.rest, _ = splitRustType(group[1:max(len(group)-1, 1)])
-	if hasAnyPrefix(r.rest, "lambda", "unnamed") {
+	if text.HasAnyPrefix(r.rest, "lambda", "unnamed") {
 		r.rest = ""
 	}
 }
@@ -145,7 +147,7 @@ func (r *stemReader) angleBrackets() {
 func (r *stemReader) quotes() {
 	r.rest = r.rest[:len(r.rest)-1]
 	start := strings.LastIndexAny(r.rest, "'`")
-	if start >= 0 && hasAnyPrefix(r.rest[start+1:], "lambda", "unnamed", "anonymous") {
+	if start >= 0 && text.HasAnyPrefix(r.rest[start+1:], "lambda", "unnamed", "anonymous") {
 		r.rest = r.rest[:start]
 	}
 }

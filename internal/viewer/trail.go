@@ -80,13 +80,11 @@ func (v *shownProfile) eventFlag(q *query) []string {
 	switch {
 	case len(v.Events) == 1:
 		return nil
-	case v.hasSleeps && v.Events[q.event].Name == wallClockName:
+	case v.hasSleeps && v.Events[q.event].IsWallClock():
 		return []string{"--weight", "wall"}
 	}
 	return []string{"--event", v.Events[q.event].Name}
 }
-
-const wallClockName = "wall-clock"
 
 var plainWord = regexp.MustCompile(`^[\w/.,:+-][\w/.,:+=-]*$`)
 
